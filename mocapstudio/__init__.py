@@ -1,0 +1,64 @@
+"""Key motion capture, compare interpolators side by side, and export marker traces.
+
+>>> import mocapstudio
+>>> clip = mocapstudio.load(mocapstudio.sample_path("walk"))
+>>> mocapstudio.compare(clip, every=8).methods["quat-slerp"].position_mean
+
+The names in `__all__` are the public API. The modules below this one are not, and may change.
+"""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from mocapstudio.comparison.compare import Comparison, Score, compare
+    from mocapstudio.interpolation.keying import interpolate, key
+    from mocapstudio.interpolation.sampling import sample
+    from mocapstudio.jobs.clips import load, save
+    from mocapstudio.jobs.samples import sample_path
+    from mocapstudio.model.animation import Animation
+    from mocapstudio.model.clip import Clip
+    from mocapstudio.model.skeleton import Skeleton
+    from mocapstudio.problems import MocapError, MocapWarning
+
+__all__ = [
+    "Animation",
+    "Clip",
+    "Comparison",
+    "MocapError",
+    "MocapWarning",
+    "Score",
+    "Skeleton",
+    "compare",
+    "interpolate",
+    "key",
+    "load",
+    "sample",
+    "sample_path",
+    "save",
+]
+
+# Imported on first use, so that `mocapstudio --help` does not wait for NumPy and Numba.
+_HOMES = {
+    "comparison.compare": ("Comparison", "Score", "compare"),
+    "interpolation.keying": ("interpolate", "key"),
+    "interpolation.sampling": ("sample",),
+    "jobs.clips": ("load", "save"),
+    "jobs.samples": ("sample_path",),
+    "model.animation": ("Animation",),
+    "model.clip": ("Clip",),
+    "model.skeleton": ("Skeleton",),
+    "problems": ("MocapError", "MocapWarning"),
+}
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> Any:
+        for home, names in _HOMES.items():
+            if name in names:
+                globals()[name] = getattr(importlib.import_module(f"{__name__}.{home}"), name)
+                return globals()[name]
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+    def __dir__() -> list[str]:
+        return __all__

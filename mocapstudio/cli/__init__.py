@@ -1,0 +1,1 @@
+"""The command line. Each command imports its heavy modules when it runs, so that `--help` is quick."""

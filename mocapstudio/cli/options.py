@@ -1,0 +1,90 @@
+"""The arguments that several commands share, each defined once."""
+
+from enum import StrEnum
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Option
+
+if TYPE_CHECKING:
+    from mocapstudio.model.clip import Clip
+
+
+class PositionRule(StrEnum):
+    REPLACE = "replace"
+    ADD = "add"
+
+
+_KEYS, _READING = "Keys and range", "Reading the file"
+
+File = Annotated[Path, Argument(metavar="FILE", help="A BVH file.", show_default=False, readable=False)]
+Json = Annotated[bool, Option("--json", help="Print one JSON object and nothing else.")]
+Methods = Annotated[
+    list[str] | None,
+    Option(
+        "--methods",
+        metavar="A,B",
+        help="From euler-linear, euler-cardinal, quat-slerp, quat-rational, expmap-linear and expmap-slerp. "
+        "Options follow a colon: euler-cardinal:tension=0.5.",
+    ),
+]
+Every = Annotated[
+    int | None,
+    Option(
+        "--every", metavar="N", help="Key every Nth frame of the range, and its last.", rich_help_panel=_KEYS
+    ),
+]
+Keys = Annotated[
+    list[str] | None, Option("--keys", metavar="1,10,25", help="Key these frames.", rich_help_panel=_KEYS)
+]
+Start = Annotated[
+    int | None, Option("--start", metavar="S", help="The range's first frame, from 0.", rich_help_panel=_KEYS)
+]
+End = Annotated[
+    int | None, Option("--end", metavar="E", help="The range's last frame, included.", rich_help_panel=_KEYS)
+]
+Unit = Annotated[
+    str | None,
+    Option(
+        "--unit",
+        metavar="U",
+        help="The file's unit: mm, cm, m, in, cmu or a number of centimetres. Lengths are then given in cm.",
+        rich_help_panel=_READING,
+    ),
+]
+Fps = Annotated[
+    float | None,
+    Option("--fps", metavar="R", help="Override a wrong or missing frame rate.", rich_help_panel=_READING),
+]
+Positions = Annotated[
+    PositionRule,
+    Option(
+        "--positions",
+        help="Whether position channels replace a joint's OFFSET or add to it.",
+        case_sensitive=False,
+        rich_help_panel=_READING,
+    ),
+]
+Encoding = Annotated[
+    str | None,
+    Option(
+        "--encoding", metavar="NAME", help="The text encoding, such as shift_jis.", rich_help_panel=_READING
+    ),
+]
+Repair = Annotated[
+    bool, Option("--repair", help="Fill NaN and infinity from neighbouring frames.", rich_help_panel=_READING)
+]
+
+
+def load_clip(
+    file: Path, fps: float | None, positions: PositionRule, encoding: str | None, repair: bool
+) -> "Clip":
+    from mocapstudio.jobs.clips import load
+
+    return load(file, fps=fps, positions=positions.value, encoding=encoding, repair=repair)
+
+
+def key_frames(keys: list[str] | None) -> list[int] | None:
+    from mocapstudio.formats.key_lists import parse_keys
+
+    return None if keys is None else [frame for typed in keys for frame in parse_keys(typed)]

@@ -1,0 +1,1 @@
+"""Scoring interpolated motion against the original."""

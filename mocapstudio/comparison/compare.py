@@ -1,0 +1,111 @@
+"""The main job: key a clip, run several methods on the same keys, and rank them."""
+
+import math
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import asdict, dataclass
+from typing import Any
+
+import numpy as np
+
+from mocapstudio.comparison.errors import Errors, measure
+from mocapstudio.interpolation.choices import Choice, choose_all
+from mocapstudio.interpolation.keying import KeyedMotion, Keying, choose_keys, require_frames_to_score
+from mocapstudio.model.clip import Clip
+from mocapstudio.model.skeleton import Skeleton
+from mocapstudio.model.units import Unit, parse_unit
+from mocapstudio.problems import MocapError
+
+
+@dataclass(frozen=True, kw_only=True)
+class Score:
+    """One method's errors over the scored frames. Lengths are in the comparison's unit, angles in degrees."""
+
+    position_mean: float
+    position_rms: float
+    position_max: float
+    rotation_mean: float
+    rotation_max: float
+    worst_joint: str  # where and when `position_max` occurs
+    worst_frame: int
+
+
+@dataclass(frozen=True, kw_only=True)
+class Comparison:
+    """`methods` maps each method's name to its score, the lowest mean position error first."""
+
+    keys: tuple[int, ...]
+    scored_frames: int
+    start: int
+    end: int
+    unit: str  # "cm", or "file" for the file's own unit
+    methods: Mapping[str, Score]
+
+    def to_dict(self) -> dict[str, Any]:
+        """What `mocapstudio compare --json` prints."""
+        return asdict(self) | {"keys": list(self.keys)}
+
+
+def score(skeleton: Skeleton, distances: Errors, angles: Errors, unit: Unit | None) -> Score:
+    scale = unit.centimetres if unit else 1.0
+    if not math.isfinite(distances.rms * scale):
+        raise MocapError("the clip's lengths are too large to compute with")
+    node, frame = distances.worst
+    return Score(
+        position_mean=distances.mean * scale,
+        position_rms=distances.rms * scale,
+        position_max=distances.maximum * scale,
+        rotation_mean=angles.mean,
+        rotation_max=angles.maximum,
+        worst_joint=skeleton.names[node],
+        worst_frame=frame,
+    )
+
+
+def ranked(scores: Mapping[str, Score]) -> dict[str, Score]:
+    """Best first. Methods that differ only by rounding error keep the order they came in."""
+
+    def standing(label: str) -> tuple[float, ...]:
+        return tuple(
+            float(f"{mean:.9g}") for mean in (scores[label].position_mean, scores[label].rotation_mean)
+        )
+
+    return {label: scores[label] for label in sorted(scores, key=standing)}
+
+
+def compare_keyed(clip: Clip, keying: Keying, choices: Sequence[Choice], unit: Unit | None) -> Comparison:
+    require_frames_to_score(clip, keying)
+    frames = keying.scored_frames
+    with np.errstate(all="ignore"):  # overflow is reported once, by `score`
+        measured = measure(clip, [KeyedMotion(clip, keying.keys, choice) for choice in choices], frames)
+    scores = {
+        c.label: score(clip.skeleton, *errors, unit) for c, errors in zip(choices, measured, strict=True)
+    }
+    return Comparison(
+        keys=tuple(keying.keys.tolist()),
+        scored_frames=len(frames),
+        start=keying.start,
+        end=keying.end,
+        unit="cm" if unit else "file",
+        methods=ranked(scores),
+    )
+
+
+def compare(
+    clip: Clip,
+    methods: str | Iterable[str] | None = None,
+    *,
+    every: int | None = None,
+    keys: Iterable[int] | None = None,
+    start: int | None = None,
+    end: int | None = None,
+    unit: str | float | None = None,
+) -> Comparison:
+    """Score `methods`, by default all, on the frames between keys. Keys are chosen as in `key`.
+
+    `unit` is the file's unit: 'mm', 'cm', 'm', 'in', 'cmu' or a number of centimetres. With it, lengths
+    are reported in centimetres.
+
+    >>> mocapstudio.compare(clip, every=8).methods["quat-slerp"].position_mean
+    """
+    choices, file_unit = choose_all(methods), None if unit is None else parse_unit(unit)
+    return compare_keyed(clip, choose_keys(clip, every, keys, start, end), choices, file_unit)

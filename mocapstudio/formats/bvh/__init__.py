@@ -1,0 +1,1 @@
+"""BVH, as real exporters write it."""

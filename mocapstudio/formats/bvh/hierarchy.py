@@ -1,0 +1,200 @@
+"""Reading the HIERARCHY section into a skeleton, with a stack and not by recursion."""
+
+import re
+from dataclasses import dataclass
+
+from mocapstudio.formats.bvh.source import Source, to_number
+from mocapstudio.model.channels import POSITIONS, ROTATIONS, SCALES, Channel
+from mocapstudio.model.skeleton import Joint, Skeleton, Vector
+from mocapstudio.problems import counted, near_match, quoted, warn
+
+MAX_JOINTS = 4096  # and as many end sites
+
+_CHANNELS = {channel.lower(): channel for channel in (*POSITIONS, *ROTATIONS, *SCALES)}
+_KEYWORDS = ("ROOT", "JOINT", "End Site", "OFFSET", "CHANNELS", "MOTION")
+_TITLE_BYTES = 1 << 20
+# A title may mention a hierarchy; the real one is followed by ROOT.
+_LINE_START = rb"(?:^|(?<=[\r\n])|(?<=^\xef\xbb\xbf))[ \t]*+"
+_OPENINGS = (
+    re.compile(_LINE_START + rb"HIERARCHY:?(?=(?:\s|\xc2\xa0|(?:#|//)[^\r\n]*)++ROOT\b)", re.I),
+    re.compile(_LINE_START + rb"HIERARCHY\b:?", re.I),
+    re.compile(_LINE_START + rb"(?=ROOT\b[^\r\n{]{0,4096}+\s*+\{)", re.I),
+)
+# A name may contain braces. The one that opens the joint ends the line or is followed by a keyword.
+_OPENING_BRACE = re.compile(rb"\{\s*(?:$|#|//|(?:OFFSET|CHANNELS|JOINT|END)\b)", re.I)
+_MOTION = re.compile(rb"MOTION\b:?|(?=FRAMES?\b)", re.I)
+
+
+@dataclass
+class _Node:
+    name: str
+    parent: int
+    position: int  # in the file, for messages
+    is_end_site: bool
+    offset: Vector | None = None
+    channels: tuple[Channel, ...] | None = None
+
+    @property
+    def described(self) -> str:
+        return "an End Site" if self.is_end_site else f"joint {quoted(self.name)}"
+
+
+def read_hierarchy(source: Source) -> Skeleton:
+    """Leaves the cursor after MOTION, or at the end of a file that has none."""
+    _find_opening(source)
+    nodes: list[_Node] = []
+    stack: list[int] = []
+    counts = {"joint": 0, "end site": 0}
+    while not source.match(_MOTION) and (word := source.word()):
+        keyword, node = word.upper(), nodes[stack[-1]] if stack else None
+        if keyword in ("ROOT", "JOINT", "END", "ENDSITE", "END_SITE"):
+            opened = _open_node(source, keyword, node, stack[-1] if stack else -1, bool(nodes))
+            kind = "end site" if opened.is_end_site else "joint"
+            counts[kind] += 1
+            if counts[kind] > MAX_JOINTS:
+                raise source.error_here(
+                    f"the skeleton has more than the limit of {counted(MAX_JOINTS, kind)}"
+                )
+            stack.append(len(nodes))
+            nodes.append(opened)
+        elif node is None:
+            cause = "the braces are unbalanced: this '}' closes nothing" if word == "}" else None
+            expected = f"expected {'MOTION' if nodes else 'ROOT'}, not {quoted(word)}"
+            raise source.error_here(cause or expected + near_match(word, _KEYWORDS))
+        elif keyword == "OFFSET":
+            _read_offset(source, node)
+        elif keyword == "CHANNELS":
+            _read_channels(source, node)
+        elif word == "}":
+            if node.offset is None:
+                raise source.error(f"{node.described} has no OFFSET", node.position)
+            stack.pop()
+        elif word == "{":
+            raise source.error_here("the braces are unbalanced: this '{' follows no joint's name")
+        else:
+            raise source.error_here(
+                f"unexpected {quoted(word)} in {node.described}{near_match(word, _KEYWORDS)}"
+            )
+    if stack:
+        node = nodes[stack[-1]]
+        raise source.error_here(
+            f"the braces are unbalanced: {node.described}, from line {source.line_at(node.position)}, "
+            "is never closed"
+        )
+    if not nodes:
+        raise source.error_here("the hierarchy has no ROOT")
+    return _skeleton(source, nodes)
+
+
+def _find_opening(source: Source) -> None:
+    if error := source.not_bvh():
+        raise error
+    for pattern in _OPENINGS:
+        if found := pattern.search(source.content, 0, _TITLE_BYTES):
+            source.word_start, source.cursor = found.span()
+            return
+    source.word()
+    raise source.error_here("this is not a whole BVH file: it has no HIERARCHY and no ROOT")
+
+
+def _open_node(source: Source, keyword: str, inside: _Node | None, parent: int, has_root: bool) -> _Node:
+    position, is_end_site = source.word_start, keyword.startswith("END")
+    if keyword == "ROOT" and inside:
+        raise source.error_here(f"the braces are unbalanced: a ROOT opens inside {inside.described}")
+    if keyword != "ROOT" and not inside:
+        cause = "the braces are unbalanced" if has_root else "the hierarchy has no ROOT"
+        raise source.error_here(f"{cause}: this {'End Site' if is_end_site else 'JOINT'} is inside no joint")
+    if inside and inside.is_end_site:
+        raise source.error_here("the braces are unbalanced: an End Site cannot have children")
+    name = _read_name(source)
+    if not name and source.peek() not in ("{", "") and source.peek().upper() not in _KEYWORDS:
+        source.word()  # the name is on a line of its own
+        source.cursor = source.word_start
+        name = _read_name(source)
+    node = _Node("" if is_end_site else source.name(name), parent, position, is_end_site)
+    if source.word() != "{":
+        raise source.error_here(f"the braces are unbalanced: {node.described} has no opening brace")
+    return node
+
+
+def _read_name(source: Source) -> bytes:
+    line = source.rest_of_line()
+    brace = _OPENING_BRACE.search(line)
+    name = line[: brace.start()] if brace else line
+    source.cursor += len(name)
+    return name.strip(b" \t\v\f")
+
+
+def _read_offset(source: Source, node: _Node) -> None:
+    if node.offset is not None:
+        # Two joints run together repeat both lines, and it is the channels that make the rows unreadable.
+        position, twice = source.word_start, "OFFSET"
+        if [source.word().upper() for _ in range(4)][-1] == "CHANNELS" and node.channels is not None:
+            position, twice = source.word_start, "CHANNELS"
+        raise source.error(f"{node.described} has two {twice} lines", position)
+    position, values = source.word_start, []
+    for _ in range(3):
+        if (value := to_number(word := source.word())) is None:
+            raise source.error(
+                f"the OFFSET of {node.described} needs three numbers, and {quoted(word)} is not one", position
+            )
+        values.append(value)
+    node.offset = (values[0], values[1], values[2])
+
+
+def _read_channels(source: Source, node: _Node) -> None:
+    position = source.word_start
+    if node.channels is not None:
+        raise source.error_here(f"{node.described} has two CHANNELS lines")
+    if not re.fullmatch(r"0*\d", count := source.word(), re.ASCII):
+        raise source.error_here(f"CHANNELS needs a count from 0 to 9, not {quoted(count)}")
+    channels: list[Channel] = []
+    while channel := _CHANNELS.get(source.peek().lower()):
+        source.word()
+        if channel in channels:
+            raise source.error_here(f"{node.described} lists {channel} twice")
+        channels.append(channel)
+    if len(channels) != int(count[-1]):
+        word = source.word()
+        if len(channels) < int(count[-1]) and word.upper() not in (*_KEYWORDS, "END", "}", ""):
+            raise source.error_here(
+                f"there is no channel {quoted(word)}{near_match(word, _CHANNELS.values())}"
+            )
+        raise source.error(
+            f"{node.described} declares {count[-1]} channels but lists {len(channels)}", position
+        )
+    if channels and node.is_end_site:
+        raise source.error("an End Site cannot have channels", position)
+    node.channels = tuple(channels)
+
+
+def _skeleton(source: Source, nodes: list[_Node]) -> Skeleton:
+    taken = {node.name for node in nodes}
+    last_number: dict[str, int] = {}
+
+    def unused(name: str) -> str:
+        candidate = name
+        while candidate in taken:
+            last_number[name] = last_number.get(name, 1) + 1
+            candidate = f"{name}_{last_number[name]}"
+        taken.add(candidate)
+        return candidate
+
+    joints: list[Joint] = []
+    seen, renamed = {""}, []
+    for index, node in enumerate(nodes):
+        name = node.name
+        if node.is_end_site:
+            name = unused(f"{joints[node.parent].name}_End")
+        elif name in seen:
+            name = unused(name or "Joint")
+            renamed.append((node, name))
+        seen.add(name)
+        assert node.offset is not None
+        joints.append(Joint(index, name, node.parent, node.offset, node.channels or (), node.is_end_site))
+    if renamed:
+        node, name = renamed[0]
+        fault = f"a second joint is named {quoted(node.name)}" if node.name else "a joint has no name"
+        others = f" ({counted(len(renamed) - 1, 'more joint')} renamed alike)" if renamed[1:] else ""
+        warn(source.message(f"{fault}, so it is called {quoted(name)}{others}", node.position))
+    return Skeleton(tuple(joints))

@@ -1,0 +1,169 @@
+"""Turning the bytes of the MOTION rows into numbers, each exactly as `float` would read it."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from mocapstudio.maths.arrays import Bytes, Floats, Ints, frozen
+from mocapstudio.maths.compiled import compiled, inlined
+
+_POWERS = frozen([float(10**n) for n in range(23)])  # every power of ten that a float holds exactly
+_BATCH = 1 << 16
+_NEWLINE, _RETURN, _SPACE, _HASH, _PLUS, _COMMA, _MINUS, _POINT, _SLASH, _ZERO, _E = b"\n\r #+,-./0e"
+_LOWER_CASE = 0x20  # the bit that tells a from A
+_NAN, _INF = (int.from_bytes(word) for word in (b"nan", b"inf"))
+
+# The scanner's state is one array, so that it can stop for Python and go on.
+_CURSOR, _VALUES, _ROWS, _IN_ROW, _HARD, _COMMAS, _POINTS = range(7)
+
+
+class Scan(NamedTuple):
+    """Every number up to the first word that is not one. `nan` and `inf`, however spelled, become NaN."""
+
+    values: Floats
+    widths: Ints  # the count of numbers on each line that has any
+    starts: Ints  # where the first number of each of those lines is
+    stop: int | None  # where the word that is no number is
+    stopped_in_row: bool  # whether that word is on the last of those lines
+    commas: int  # numbers with a decimal comma
+    points: int  # numbers with a decimal point
+
+
+def scan(content: bytes, start: int) -> Scan:
+    data = np.frombuffer(content, dtype=np.uint8)
+    # Sizes come from the bytes that are there, never from the count that the header claims.
+    words, lines = _count(data[start:])
+    values = np.empty(words)
+    widths, starts = np.empty((2, min(words, lines)), dtype=np.int64)
+    hard = np.empty((_BATCH, 3), dtype=np.int64)
+    state = np.zeros(7, dtype=np.int64)
+    state[_CURSOR] = start
+    while True:
+        _scan(data, values, widths, starts, hard, state)
+        batch = hard[: state[_HARD]]
+        values[batch[:, 0]] = [float(content[a:b].replace(b",", b".")) for a, b in batch[:, 1:].tolist()]
+        if len(batch) < _BATCH:
+            break
+    cursor, count, rows, in_row, _, commas, points = state.tolist()
+    stop = cursor if cursor < len(content) else None
+    return Scan(values[:count], widths[:rows], starts[:rows], stop, bool(in_row), commas, points)
+
+
+@compiled
+def _count(data: Bytes) -> tuple[int, int]:
+    """Upper bounds on the words and the lines."""
+    words = lines = 1
+    for i in range(1, len(data)):
+        before = data[i - 1]
+        words += (data[i] > _SPACE) & ((before <= _SPACE) | (before == 0xA0))
+        lines += (before == _NEWLINE) | (before == _RETURN)
+    return words, lines
+
+
+@inlined
+def _byte(data: Bytes, at: int) -> int:
+    """The one place where the scanner reads its input. Past the end it sees a line end."""
+    return np.int64(data[np.uint64(at)]) if at < len(data) else _NEWLINE  # type: ignore[return-value]
+
+
+@inlined
+def _is_no_break_space(data: Bytes, at: int) -> bool:
+    return _byte(data, at) == 0xC2 and _byte(data, at + 1) == 0xA0
+
+
+@compiled
+def _end_of_non_finite(data: Bytes, at: int) -> int:
+    """Where a word like `nan`, `nan(ind)`, `inf`, `Infinity` or `1.#QNAN` ends; -1 for any other word."""
+    end, letters = at, 0
+    while _byte(data, end) > _SPACE and end - at < 16:
+        if end - at < 3:
+            letters = letters << 8 | _byte(data, end) | _LOWER_CASE
+        end += 1
+    fourth, last = _byte(data, at + 3), _byte(data, end - 1) | _LOWER_CASE if end > at else 0
+    is_nan = letters == _NAN and (end - at == 3 or fourth == ord("("))
+    is_inf = letters == _INF and (end - at == 3 or (end - at == 8 and last == ord("y")))
+    is_windows = end - at > 3 and _byte(data, at) == ord("1") and _byte(data, at + 2) == _HASH
+    return end if (is_nan or is_inf or is_windows) and _byte(data, end) <= _SPACE else -1
+
+
+@compiled
+def _scan(data: Bytes, values: Floats, widths: Ints, starts: Ints, hard: Ints, state: Ints) -> None:
+    """A number whose digits and power of ten are both exact floats needs one rounding, so it is done here.
+
+    Any other is listed in `hard`, as (value index, start, end), for Python.
+    """
+    at, count, rows, in_row = state[_CURSOR], state[_VALUES], state[_ROWS], state[_IN_ROW]
+    hard_count = commas = points = 0
+    while at < len(data) and hard_count < len(hard):
+        byte = _byte(data, at)
+        # A zero byte is damage, not space.
+        if 0 < byte <= _SPACE:
+            if byte == _NEWLINE or byte == _RETURN:  # noqa: SIM109
+                in_row = 0
+            at += 1
+            continue
+        if _is_no_break_space(data, at):
+            at += 2
+            continue
+        if byte == _HASH or (byte == _SLASH and _byte(data, at + 1) == _SLASH):
+            while _byte(data, at) != _NEWLINE and _byte(data, at) != _RETURN:
+                at += 1
+            continue
+
+        negative = byte == _MINUS
+        first = end = at + (negative or byte == _PLUS)
+        mantissa = exponent = mark = 0
+        byte = _byte(data, end)
+        while _ZERO <= byte <= _ZERO + 9:
+            mantissa = mantissa * 10 + (byte - _ZERO)
+            end += 1
+            byte = _byte(data, end)
+        digits = end - first
+        if byte == _POINT or byte == _COMMA:  # noqa: SIM109
+            mark = byte
+            end += 1
+            byte = _byte(data, end)
+            while _ZERO <= byte <= _ZERO + 9:
+                mantissa = mantissa * 10 + (byte - _ZERO)
+                exponent -= 1
+                end += 1
+                byte = _byte(data, end)
+            digits -= exponent
+        if byte | _LOWER_CASE == _E:
+            sign = _byte(data, end + 1)
+            end += 1 + (sign == _MINUS or sign == _PLUS)  # noqa: SIM109
+            power, power_start = 0, end
+            byte = _byte(data, end)
+            while _ZERO <= byte <= _ZERO + 9:
+                power = min(power * 10 + (byte - _ZERO), 100_000)
+                end += 1
+                byte = _byte(data, end)
+            exponent += -power if sign == _MINUS else power
+            if end == power_start:
+                digits = 0
+
+        value = np.nan
+        is_number = digits > 0 and (byte <= _SPACE or _is_no_break_space(data, end))
+        if not is_number:
+            end = _end_of_non_finite(data, first)
+        if end < 0 or count == len(values) or (not in_row and rows == len(widths)):
+            break
+        if is_number:
+            commas += mark == _COMMA
+            points += mark == _POINT
+            # Past 18 digits the mantissa has overflowed.
+            if digits <= 18 and mantissa <= 1 << 53 and abs(exponent) < len(_POWERS):
+                value = mantissa / _POWERS[-exponent] if exponent < 0 else mantissa * _POWERS[exponent]
+            else:
+                hard[hard_count, 0], hard[hard_count, 1], hard[hard_count, 2] = count, at, end
+                hard_count += 1
+        if not in_row:
+            widths[rows], starts[rows] = 0, at
+            rows, in_row = rows + 1, 1
+        values[count] = -value if negative else value
+        widths[rows - 1] += 1
+        count, at = count + 1, end
+    state[_CURSOR], state[_VALUES], state[_ROWS], state[_IN_ROW] = at, count, rows, in_row
+    state[_HARD] = hard_count
+    state[_COMMAS] += commas
+    state[_POINTS] += points

@@ -1,0 +1,105 @@
+"""Reading files with clear errors, and writing them so that a failure leaves the old file whole."""
+
+import contextlib
+import os
+import secrets
+import shutil
+from collections.abc import Collection, Iterable, Iterator
+from pathlib import Path
+
+from mocapstudio.problems import MocapError, UsageError, near_match, printable
+
+PathLike = str | os.PathLike[str]
+
+
+def located(path: PathLike, line: int | None, cause: str) -> str:
+    """A message that starts with the file and, where there is one, the line."""
+    return f"{printable(os.fspath(path))}{f', line {line}' if line else ''}: {cause}"
+
+
+def _reason(error: OSError) -> str:
+    return (error.strerror or str(error)).lower()
+
+
+def read_bytes(path: PathLike, limit: int) -> bytes:
+    """The content of a file of at most `limit` bytes."""
+    file = Path(path)
+    size = f"{limit >> 30} GiB" if limit >> 30 else f"{limit >> 20} MiB"
+    too_large = MocapError(located(path, None, f"the file is larger than the limit of {size}"))
+    try:
+        if file.is_dir():
+            raise MocapError(located(path, None, "this is a folder, not a file"))
+        if file.stat().st_size > limit:
+            raise too_large
+        if file.is_file():
+            return file.read_bytes()
+        with file.open("rb") as stream:  # a pipe has no size to check first
+            content = stream.read(limit + 1)
+    except FileNotFoundError:
+        raise MocapError(located(path, None, f"there is no such file{_similar_file(file)}")) from None
+    except OSError as error:
+        raise MocapError(located(path, None, f"the file cannot be read: {_reason(error)}")) from None
+    except ValueError:
+        raise MocapError(located(path, None, "this is not a valid file name")) from None
+    if len(content) > limit:
+        raise too_large
+    return content
+
+
+def _similar_file(file: Path) -> str:
+    try:
+        return near_match(file.name, (entry.name for entry in file.parent.iterdir()))
+    except OSError:
+        return ""
+
+
+def output_suffix(path: PathLike, allowed: Collection[str]) -> str:
+    """The lower-case extension of `path`, which must be one of `allowed`."""
+    suffix = Path(path).suffix.lower()
+    if suffix not in allowed:
+        *others, last = allowed
+        wanted = f"{', '.join(others)} or {last}" if others else last
+        raise UsageError(located(path, None, f"the output's name must end in {wanted}"))
+    return suffix
+
+
+def refuse_to_replace(output: PathLike, inputs: Iterable[PathLike | None]) -> None:
+    for source in inputs:
+        with contextlib.suppress(OSError, ValueError):
+            if source is not None and Path(output).samefile(source):
+                raise MocapError(located(output, None, "the output would replace its own input"))
+
+
+@contextlib.contextmanager
+def replacing(path: PathLike) -> Iterator[Path]:
+    """A temporary file to write, with the same extension. It becomes `path` only if the block succeeds."""
+    temporary = None
+    try:
+        target = Path(os.path.realpath(path))  # write through a link, and leave the link
+        _check_writable(path, target)
+        temporary = target.with_name(f".mocapstudio-{secrets.token_hex(4)}{Path(path).suffix}")
+        temporary.touch(exist_ok=False)
+        yield temporary
+        with temporary.open("rb+") as written:
+            os.fsync(written.fileno())
+        if target.exists():
+            shutil.copymode(target, temporary)
+        temporary.replace(target)
+    except OSError as error:
+        raise MocapError(located(path, None, f"the file cannot be written: {_reason(error)}")) from None
+    finally:
+        if temporary is not None:
+            with contextlib.suppress(OSError):
+                temporary.unlink(missing_ok=True)
+
+
+def _check_writable(path: PathLike, target: Path) -> None:
+    if not target.parent.is_dir():
+        raise MocapError(
+            located(path, None, f"the folder {printable(str(Path(path).parent))} does not exist")
+        )
+    if target.is_dir():
+        raise MocapError(located(path, None, "this is a folder, not a file"))
+    # Renaming over it would succeed, but the user did not mean it to be replaced.
+    if target.exists() and not (target.is_file() and os.access(target, os.W_OK)):
+        raise MocapError(located(path, None, "the file is read-only, or is not an ordinary file"))

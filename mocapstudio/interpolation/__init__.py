@@ -1,0 +1,1 @@
+"""Keying a clip, the interpolation methods, and sampling animations."""

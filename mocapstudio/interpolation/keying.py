@@ -1,0 +1,197 @@
+"""Choosing key frames, and the motion that a method makes from them."""
+
+import operator
+from collections.abc import Iterable
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from mocapstudio.interpolation.choices import Choice, choose
+from mocapstudio.interpolation.methods import DEFAULT_METHOD, PoseKeys
+from mocapstudio.interpolation.sampling import Sampler
+from mocapstudio.maths.arrays import Floats, Ints, frozen, frozen_ints
+from mocapstudio.model.animation import Animation
+from mocapstudio.model.clip import Clip, Motion
+from mocapstudio.model.coordinates import Transforms, tidied
+from mocapstudio.model.t_pose import has_added_t_pose
+from mocapstudio.problems import MocapError, UsageError, counted, notice, warn
+
+DEFAULT_EVERY = 10  # frames
+
+
+class Keying(NamedTuple):
+    """Increasing key frames, and the range, both ends included, in which they are to be judged."""
+
+    keys: Ints
+    start: int
+    end: int
+
+    @property
+    def scored_frames(self) -> Ints:
+        """The frames of the range that lie between keys."""
+        if not len(self.keys):
+            return self.keys
+        frames = np.arange(max(self.start, self.keys[0]), min(self.end, self.keys[-1]) + 1)
+        return frames[~np.isin(frames, self.keys)]
+
+
+def frame_range(motion: Motion, start: int | None = None, end: int | None = None) -> tuple[int, int]:
+    """The first and last frame of a range, checked; by default the whole motion."""
+    if not motion.frame_count:
+        raise MocapError("the clip has too few frames: it is a skeleton with no motion")
+    first = 0 if start is None else _frame(motion, start, "the start frame")
+    last = motion.frame_count - 1 if end is None else _frame(motion, end, "the end frame")
+    if first > last:
+        raise UsageError(f"the start frame {first} is after the end frame {last}")
+    return first, last
+
+
+def _whole(number: Any, what: str) -> int:
+    try:
+        return int(number) if isinstance(number, float) and number.is_integer() else operator.index(number)
+    except TypeError:
+        raise UsageError(f"{what} must be a whole number, not {number!r}") from None
+
+
+def _frame(motion: Motion, number: int, what: str) -> int:
+    if not 0 <= (frame := _whole(number, what)) < motion.frame_count:
+        raise UsageError(
+            f"{what} {frame} is outside the clip, whose frames are 0 to {motion.frame_count - 1}"
+        )
+    return frame
+
+
+def every_nth(every: int, first: int, last: int) -> list[int]:
+    """Every nth frame from `first`, and `last`."""
+    if (step := _whole(every, "the key spacing")) < 1:
+        raise UsageError(f"the key spacing must be 1 or more, not {step}")
+    return [*range(first, last, step), last]
+
+
+def choose_keys(
+    clip: Clip,
+    every: int | None = None,
+    keys: Iterable[int] | None = None,
+    start: int | None = None,
+    end: int | None = None,
+) -> Keying:
+    """Every nth frame of the range and its last, the listed frames, or both.
+
+    An added T-pose is left out of the range unless `start` is given.
+    """
+    first, last = frame_range(clip, start, end)
+    frames = set() if keys is None else {_frame(clip, key, "the key") for key in keys}
+    if keys is None and every is None:
+        every = DEFAULT_EVERY
+    if every is None and not frames:
+        raise UsageError("the list of keys is empty")
+    if start is None and last > 0 and has_added_t_pose(clip):
+        first = 1
+        if 0 in frames:
+            warn("frame 0 is an added T-pose, so the key on it spoils the frames up to the next key")
+        else:
+            notice("frame 0 is an added T-pose, so keys and scores start at frame 1 (--start 0 includes it)")
+    if every is not None:
+        frames.update(every_nth(every, first, last))
+    return Keying(frozen_ints(sorted(frames)), first, last)
+
+
+def require_frames_to_score(clip: Clip, keying: Keying) -> None:
+    if len(keying.scored_frames):
+        return
+    if clip.frame_count < 3 + has_added_t_pose(clip):
+        raise MocapError(
+            f"the clip has too few frames to compare ({counted(clip.frame_count, 'frame')}); "
+            "it takes two keys and a frame between them"
+        )
+    raise UsageError(
+        f"too few frames to compare: none from {keying.start} to {keying.end} lies between two keys"
+    )
+
+
+def animate(clip: Clip, keys: Ints, choice: Choice) -> Animation:
+    return choice.animate(PoseKeys(frozen(keys), clip.at(keys), clip.frame_count))
+
+
+class KeyedMotion:
+    """A method's motion from the first key to the last, and the original outside them."""
+
+    def __init__(self, source: Clip, keys: Ints, choice: Choice) -> None:
+        self.source, self.keys = source, keys
+        self.skeleton, self.frame_time = source.skeleton, source.frame_time
+        self.frame_count = source.frame_count
+        self._sampler = Sampler(animate(source, keys, choice)) if len(keys) else None
+
+    def at(self, frames: Ints) -> Clip:
+        if self._sampler is None:
+            return self.source.at(frames)
+        sampled = self._sampler.at(frames)
+        outside = self._outside(frames)
+        if not outside.any():
+            return sampled
+        original = self.source.at(frames[outside]).transforms
+
+        def spliced(made: Floats, kept: Floats) -> Floats:
+            merged = made.copy()
+            merged[outside] = kept
+            return merged
+
+        rotations, translations, scales = sampled.transforms
+        transforms = Transforms(
+            spliced(rotations, original.rotations),
+            spliced(translations, original.translations),
+            None if scales is None or original.scales is None else spliced(scales, original.scales),
+        )
+        return Clip.from_transforms(self.skeleton, self.frame_time, transforms)
+
+    def _outside(self, frames: Ints) -> np.ndarray:
+        return (frames < self.keys[0]) | (frames > self.keys[-1])
+
+    def whole(self) -> Clip:
+        """Every frame, with coordinates that equal the source's outside the keys and follow on inside."""
+        if self._sampler is None:
+            return self.source
+        frames = np.arange(self.frame_count)
+        guide = np.full(self.source.coordinates.shape, np.nan)
+        if self._sampler.gives_coordinates:
+            guide = tidied(self._sampler.at(frames).coordinates)
+        kept = self._outside(frames) | (frames == self.keys[0])
+        guide[kept] = self.source.coordinates[kept]
+        return Clip.from_transforms(self.skeleton, self.frame_time, self.at(frames).transforms, guide)
+
+
+def key(
+    clip: Clip,
+    method: str = DEFAULT_METHOD,
+    *,
+    every: int | None = None,
+    keys: Iterable[int] | None = None,
+    start: int | None = None,
+    end: int | None = None,
+) -> Animation:
+    """Whole-pose keys from `clip`, joined by `method`, ready for `sample`.
+
+    The keys are every nth frame from `start` to `end` with `end` itself, the frames in `keys`, or both;
+    by default every 10th frame. An added T-pose at frame 0 is left out unless `start` is given.
+
+    >>> animation = mocapstudio.key(clip, "euler-cardinal:tension=0.5", every=8)
+    """
+    return animate(clip, choose_keys(clip, every, keys, start, end).keys, choose(method))
+
+
+def interpolate(
+    clip: Clip,
+    method: str = DEFAULT_METHOD,
+    *,
+    every: int | None = None,
+    keys: Iterable[int] | None = None,
+    start: int | None = None,
+    end: int | None = None,
+) -> Clip:
+    """`clip` with the frames between its keys made by `method`. Keys are chosen as in `key`.
+
+    Frames before the first key and after the last keep the original.
+
+    >>> smooth = mocapstudio.interpolate(clip, "quat-rational", every=8)
+    """
+    return KeyedMotion(clip, choose_keys(clip, every, keys, start, end).keys, choose(method)).whole()

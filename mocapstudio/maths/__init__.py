@@ -1,0 +1,1 @@
+"""Quaternions, Euler angles and splines on plain arrays. Nothing here knows of skeletons."""

@@ -1,0 +1,34 @@
+"""Array types, and the one form in which arrays are stored and handed to compiled code."""
+
+from collections.abc import Iterator
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+Floats = NDArray[np.float64]
+Ints = NDArray[np.int64]
+Bools = NDArray[np.bool_]
+Bytes = NDArray[np.uint8]
+
+
+def frozen(values: ArrayLike) -> Floats:
+    """A read-only, contiguous float64 view of `values`, copied only if need be.
+
+    Numba compiles a kernel again for each mix of layouts and write flags, so every input goes through this.
+    """
+    view = np.ascontiguousarray(values, dtype=np.float64).view()
+    view.flags.writeable = False
+    return view
+
+
+def frozen_ints(values: ArrayLike) -> Ints:
+    view = np.ascontiguousarray(values, dtype=np.int64).view()
+    view.flags.writeable = False
+    return view
+
+
+def in_chunks(frames: Ints, nodes: int) -> Iterator[Ints]:
+    """`frames` in runs small enough that a run's poses stay in the processor's cache."""
+    step = max(1, 20_000 // max(nodes, 1))
+    for first in range(0, len(frames), step):
+        yield frames[first : first + step]

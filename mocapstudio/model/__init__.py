@@ -1,0 +1,1 @@
+"""The immutable values that everything else works on: skeletons, clips, animations and markers."""
