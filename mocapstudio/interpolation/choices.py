@@ -8,8 +8,8 @@ from mocapstudio.interpolation.methods import METHODS, Method, Option, PoseKeys
 from mocapstudio.model.animation import Animation
 from mocapstudio.problems import UsageError, near_match, quoted
 
-# The source motion, where it is listed among methods.
-ORIGINAL = "original"
+# The source motion and its reduction, where they are listed among methods.
+ORIGINAL, REDUCED = "original", "reduced"
 
 _TRUTH = {
     "true": True,
