@@ -5,7 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from mocapstudio.maths.arrays import Ints, frozen_ints
 from mocapstudio.model.clip import Clip
+from mocapstudio.model.skeleton import Skeleton
 from mocapstudio.problems import UsageError, near_match, notice, quoted
 
 CENTIMETRES = {"mm": 0.1, "cm": 1.0, "m": 100.0, "in": 2.54, "cmu": 5.6444}
@@ -42,6 +44,23 @@ def parse_unit(unit: str | float) -> Unit:
     )
 
 
+def bone_ends(skeleton: Skeleton) -> Ints:
+    """The nodes that a bone leads to. A root's only child, if it moves and branches, is a body in the world."""
+    return frozen_ints(
+        [
+            node
+            for node, joint in enumerate(skeleton.joints)
+            if joint.parent >= 0
+            and not (
+                skeleton.parents[joint.parent] < 0
+                and len(skeleton.children[joint.parent]) == 1
+                and len(skeleton.children[node]) > 1
+                and any(channel.moves for channel in joint.channels)
+            )
+        ]
+    )
+
+
 def skeleton_span(clip: Clip) -> float:
     """The longest run of bones from one node to another, in file units. No pose changes it."""
     skeleton = clip.skeleton
@@ -51,16 +70,10 @@ def skeleton_span(clip: Clip) -> float:
     positions = (poses or Clip.at_rest(skeleton)).positions()
     lengths = np.median(np.linalg.norm(positions - positions[:, skeleton.parents], axis=-1), axis=0)
     reach, span = np.zeros(len(skeleton)), 0.0
-    for node in reversed(range(len(skeleton))):
+    for node in bone_ends(skeleton)[::-1]:
         parent = skeleton.parents[node]
-        # The only child of a root is often the body, placed in the world: that is no bone.
-        if parent >= 0 and not (
-            skeleton.parents[parent] < 0
-            and len(skeleton.children[parent]) == 1
-            and any(channel.moves for channel in skeleton.joints[node].channels)
-        ):
-            span = max(span, reach[parent] + reach[node] + lengths[node])
-            reach[parent] = max(reach[parent], reach[node] + lengths[node])
+        span = max(span, reach[parent] + reach[node] + lengths[node])
+        reach[parent] = max(reach[parent], reach[node] + lengths[node])
     return float(span)
 
 

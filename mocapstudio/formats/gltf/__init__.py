@@ -1,0 +1,1 @@
+"""glTF 2.0: metres, Y up, and float32 accessors."""
