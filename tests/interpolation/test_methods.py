@@ -1,0 +1,167 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy.interpolate import CubicHermiteSpline, CubicSpline
+from scipy.spatial.transform import Rotation, Slerp
+
+import mocapstudio
+from mocapstudio import Clip, MocapError, Skeleton
+from mocapstudio.interpolation.choices import choose_all
+from mocapstudio.interpolation.methods import METHODS
+from mocapstudio.maths.rational import RationalSpline
+from mocapstudio.model.channels import rotation_channels
+from mocapstudio.model.skeleton import Joint
+from tests.support.clips import random_clip
+
+seeds = st.integers(0, 10_000)
+UNEVEN = [0, 3, 4, 15, 22, 39]
+FRAMES = np.arange(40)
+
+
+def degrees_apart(a, b):
+    a, b = (Rotation.from_quat(np.array(q).reshape(-1, 4)) for q in (a, b))
+    return np.degrees((a.inv() * b).magnitude())
+
+
+def one_joint(angles, order="ZXY"):
+    skeleton = Skeleton((Joint(0, "a", -1, channels=rotation_channels(order)),))
+    return Clip.from_coordinates(skeleton, 0.1, np.array(angles, dtype=float))
+
+
+@pytest.mark.parametrize("method", METHODS)
+@pytest.mark.parametrize("keys", [[7], [2, 30], UNEVEN])
+def test_every_method_passes_through_its_keys_and_keeps_the_original_outside(method, keys):
+    clip = random_clip(5, any_layout=True, degrees=170)
+    made = mocapstudio.interpolate(clip, method, keys=keys)
+    same = np.isin(FRAMES, keys) | (keys[0] > FRAMES) | (keys[-1] < FRAMES)
+    np.testing.assert_allclose(made.positions()[same], clip.positions()[same], atol=1e-9)
+    outside = (keys[0] >= FRAMES) | (keys[-1] < FRAMES)
+    np.testing.assert_array_equal(made.coordinates[outside], clip.coordinates[outside])
+    np.testing.assert_allclose(np.linalg.norm(made.rotations, axis=-1), 1, atol=1e-12)
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_no_method_sees_the_frames_between_keys(method):
+    clip = random_clip(6, degrees=300)
+    spoilt = clip.coordinates + np.where(np.isin(FRAMES, UNEVEN), 0, 777.0)[:, None]
+    other = Clip.from_coordinates(clip.skeleton, clip.frame_time, spoilt)
+    made = [mocapstudio.interpolate(c, method, keys=UNEVEN, start=0).positions() for c in (clip, other)]
+    np.testing.assert_array_equal(*made)
+
+
+@pytest.mark.parametrize("method", [name for name in METHODS if not name.startswith("euler")])
+def test_quaternion_signs_do_not_matter(method):
+    clip = random_clip(7, degrees=170)
+    signs = np.random.default_rng(0).choice([-1.0, 1.0], (*clip.rotations.shape[:2], 1))
+    flipped = Clip(clip.skeleton, clip.frame_time, clip.rotations * signs, clip.translations)
+    made = [mocapstudio.interpolate(c, method, keys=UNEVEN).positions() for c in (clip, flipped)]
+    np.testing.assert_allclose(*made, atol=1e-9)
+
+
+@given(seeds, st.sampled_from(["quat-slerp", "expmap-slerp"]))
+def test_slerp_equals_scipys(seed, method):
+    clip = random_clip(seed, joints=3, degrees=500)
+    made = mocapstudio.interpolate(clip, method, keys=UNEVEN)
+    for node in clip.skeleton.turning:
+        expected = Slerp(UNEVEN, Rotation.from_quat(clip.rotations[UNEVEN, node]))(FRAMES)
+        assert degrees_apart(made.rotations[:, node], expected.as_quat()).max() < 1e-9
+    for axis in range(3):
+        expected = np.interp(FRAMES, UNEVEN, clip.translations[UNEVEN, 0, axis])
+        np.testing.assert_allclose(made.translations[:, 0, axis], expected, atol=1e-12)
+
+
+@pytest.mark.parametrize("tension", [0, 0.5, 1])
+def test_cardinal_equals_scipys_hermite_spline_on_uneven_keys(tension):
+    clip = random_clip(8)
+    values, times = clip.coordinates[UNEVEN], np.array(UNEVEN)[:, None]
+    before, after = [0, 0, 1, 2, 3, 4], [1, 2, 3, 4, 5, 5]
+    slopes = (1 - tension) * (values[after] - values[before]) / (times[after] - times[before])
+    made = mocapstudio.interpolate(clip, f"euler-cardinal:tension={tension}", keys=UNEVEN)
+    np.testing.assert_allclose(
+        made.coordinates, CubicHermiteSpline(UNEVEN, values, slopes)(FRAMES), atol=1e-8
+    )
+
+
+def test_euler_keys_go_the_short_way_unless_told_not_to():
+    clip = one_joint([[170, 0, 0], [180, 0, 0], [-170, 0, 0]])
+    assert mocapstudio.interpolate(clip, "euler-linear", keys=[0, 2]).coordinates[1, 0] == 180
+    assert mocapstudio.interpolate(clip, "euler-linear:unwrap=false", keys=[0, 2]).coordinates[1, 0] == 0
+
+
+@pytest.mark.parametrize("every", [4, 9, 13])  # at 9 some keys are exactly whole turns, with no axis
+def test_expmap_follows_a_steady_spin_through_whole_turns(every):
+    axis = np.array([2.0, -1.0, 2.0]) / 3
+    spin = Rotation.from_rotvec(np.arange(120)[:, None] * 10.0 * axis, degrees=True)
+    clip = Clip(one_joint([[0, 0, 0]]).skeleton, 0.1, spin.as_quat()[:, None], np.zeros((120, 1, 3)))
+    made = mocapstudio.interpolate(clip, "expmap-linear", every=every)
+    assert degrees_apart(made.rotations, clip.rotations).max() < 1e-6
+
+
+def test_expmap_is_linear_in_scipys_rotation_vectors():
+    clip = one_joint([[40, 10, -70], [0, 0, 0], [-20, 80, 30]])
+    middle = Rotation.from_rotvec(Rotation.from_quat(clip.rotations[[0, 2], 0]).as_rotvec().mean(axis=0))
+    made = mocapstudio.interpolate(clip, "expmap-linear", keys=[0, 2])
+    assert degrees_apart(made.rotations[1], middle.as_quat()) < 1e-9
+
+
+def test_rational_equals_the_papers_construction_with_the_mean_opposite_the_pole():
+    clip = random_clip(9, joints=1)
+    keys = Rotation.from_quat(clip.rotations[UNEVEN, 0])
+    centre = Rotation.from_quat(keys.as_quat().mean(axis=0))
+    x, y, z, w = -(centre.inv() * keys).as_quat(canonical=True).T
+    lifted = np.column_stack([x, y, z, 1 - w])
+    lifted /= np.linalg.norm(lifted, axis=1, keepdims=True)
+    p1, p2, p3, p4 = CubicSpline(UNEVEN, lifted, bc_type="natural")(FRAMES).T
+    mapped = np.column_stack([2 * p1 * p4, 2 * p2 * p4, 2 * p3 * p4, p1**2 + p2**2 + p3**2 - p4**2])
+    made = mocapstudio.interpolate(clip, "quat-rational", keys=UNEVEN)
+    assert degrees_apart(made.rotations[:, 0], (centre * Rotation.from_quat(mapped)).as_quat()).max() < 1e-9
+    path = CubicSpline(UNEVEN, clip.translations[UNEVEN, 0], bc_type="natural")(FRAMES)
+    np.testing.assert_allclose(made.translations[:, 0], path, atol=1e-10)
+
+
+def test_rational_finds_another_pole_for_a_spin_that_passes_the_first():
+    clip = one_joint([[7.0 * frame, 5, 0] for frame in range(400)])
+    score = mocapstudio.compare(clip, "quat-rational", every=6).methods["quat-rational"]
+    assert score.rotation_max < 1
+
+
+def test_rational_splits_a_tumble_that_leaves_no_pole_clear():
+    def tumble(times):
+        return Rotation.from_euler("ZXZ", times[:, None] * [0.173, 0.0271, 0.119]).as_quat()
+
+    times, between = np.arange(4000.0), np.arange(3, 3996, 0.25)
+    rng = np.random.default_rng(0)
+    poles = Rotation.random(300, rng).as_quat() * rng.choice([-1, 1], (300, 1))
+    assert (tumble(times) @ poles.T).max(axis=0).min() > np.cos(np.radians(30))
+    made = RationalSpline(times, tumble(times)[:, None])(between)[:, 0]
+    assert degrees_apart(made, tumble(between)).max() < 0.05
+
+
+@pytest.mark.parametrize(
+    ("typed", "labels"),
+    [
+        ("quat-slerp, Euler_Linear;quat-slerp", ["quat-slerp", "euler-linear"]),
+        ("euler-cardinal:tension=0,5,quat-slerp", ["euler-cardinal:tension=0.5", "quat-slerp"]),
+        ("euler-cardinal: tension = 1,unwrap=no", ["euler-cardinal:tension=1:unwrap=false"]),
+        ("all", list(METHODS)),
+    ],
+)
+def test_method_lists_read_alike_however_typed(typed, labels):
+    assert [choice.label for choice in choose_all(typed)] == labels
+
+
+@pytest.mark.parametrize(
+    ("typed", "cause"),
+    [
+        ("quat-slrp", "did you mean 'quat-slerp'"),
+        ("euler-cardinal:tensoin=1", "did you mean 'tension'"),
+        ("euler-cardinal:tension=nan", "from -1 to 1"),
+        ("quat-slerp:tension=1", "it has none"),
+        ("euler-linear:unwrap=maybe", "true or false"),
+        (",", "no method is named"),
+    ],
+)
+def test_a_mistyped_method_is_explained(typed, cause):
+    with pytest.raises(MocapError, match=cause):
+        choose_all(typed)
