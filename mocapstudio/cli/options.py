@@ -15,7 +15,7 @@ class PositionRule(StrEnum):
     ADD = "add"
 
 
-_KEYS, _READING = "Keys and range", "Reading the file"
+_KEYS, READING = "Keys and range", "Reading the file"
 
 File = Annotated[Path, Argument(metavar="FILE", help="A BVH file.", show_default=False, readable=False)]
 Json = Annotated[bool, Option("--json", help="Print one JSON object and nothing else.")]
@@ -35,7 +35,13 @@ Every = Annotated[
     ),
 ]
 Keys = Annotated[
-    list[str] | None, Option("--keys", metavar="1,10,25", help="Key these frames.", rich_help_panel=_KEYS)
+    list[str] | None,
+    Option(
+        "--keys",
+        metavar="1,10,25",
+        help="Key these frames: a list, with ranges such as 30-90:10, or a file.",
+        rich_help_panel=_KEYS,
+    ),
 ]
 Start = Annotated[
     int | None, Option("--start", metavar="S", help="The range's first frame, from 0.", rich_help_panel=_KEYS)
@@ -48,13 +54,13 @@ Unit = Annotated[
     Option(
         "--unit",
         metavar="U",
-        help="The file's unit: mm, cm, m, in, cmu or a number of centimetres. Lengths are then given in cm.",
-        rich_help_panel=_READING,
+        help="The file's unit: mm, cm, dm, m, in, cmu or a number of centimetres. Lengths are then in cm.",
+        rich_help_panel=READING,
     ),
 ]
 Fps = Annotated[
     float | None,
-    Option("--fps", metavar="R", help="Override a wrong or missing frame rate.", rich_help_panel=_READING),
+    Option("--fps", metavar="R", help="Override a wrong or missing frame rate.", rich_help_panel=READING),
 ]
 Positions = Annotated[
     PositionRule,
@@ -62,17 +68,17 @@ Positions = Annotated[
         "--positions",
         help="Whether position channels replace a joint's OFFSET or add to it.",
         case_sensitive=False,
-        rich_help_panel=_READING,
+        rich_help_panel=READING,
     ),
 ]
 Encoding = Annotated[
     str | None,
     Option(
-        "--encoding", metavar="NAME", help="The text encoding, such as shift_jis.", rich_help_panel=_READING
+        "--encoding", metavar="NAME", help="The text encoding, such as shift_jis.", rich_help_panel=READING
     ),
 ]
 Repair = Annotated[
-    bool, Option("--repair", help="Fill NaN and infinity from neighbouring frames.", rich_help_panel=_READING)
+    bool, Option("--repair", help="Fill NaN and infinity from neighbouring frames.", rich_help_panel=READING)
 ]
 
 
@@ -85,6 +91,6 @@ def load_clip(
 
 
 def key_frames(keys: list[str] | None) -> list[int] | None:
-    from mocapstudio.formats.key_lists import parse_keys
+    from mocapstudio.formats.key_lists import keys_or_file
 
-    return None if keys is None else [frame for typed in keys for frame in parse_keys(typed)]
+    return None if keys is None else [frame for typed in keys for frame in keys_or_file(typed)]

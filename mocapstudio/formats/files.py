@@ -74,10 +74,13 @@ def refuse_to_replace(output: PathLike, inputs: Iterable[PathLike | None]) -> No
 def replacing(path: PathLike) -> Iterator[Path]:
     """A temporary file to write, with the same extension. It becomes `path` only if the block succeeds."""
     temporary = None
+    if "\0" in os.fspath(path):
+        raise MocapError(located(path, None, "this is not a valid file name"))
     try:
         target = Path(os.path.realpath(path))  # write through a link, and leave the link
         _check_writable(path, target)
-        temporary = target.with_name(f".mocapstudio-{secrets.token_hex(4)}{Path(path).suffix}")
+        # Lower case, because ezc3d adds its own extension to any other.
+        temporary = target.with_name(f".mocapstudio-{secrets.token_hex(4)}{Path(path).suffix.lower()}")
         temporary.touch(exist_ok=False)
         yield temporary
         with temporary.open("rb+") as written:
@@ -91,6 +94,12 @@ def replacing(path: PathLike) -> Iterator[Path]:
         if temporary is not None:
             with contextlib.suppress(OSError):
                 temporary.unlink(missing_ok=True)
+
+
+def check_writable(path: PathLike) -> None:
+    """Refuse an output that plainly cannot be written, before any work is done for it."""
+    with contextlib.suppress(OSError, ValueError):  # `replacing` reports these
+        _check_writable(path, Path(os.path.realpath(path)))
 
 
 def _check_writable(path: PathLike, target: Path) -> None:

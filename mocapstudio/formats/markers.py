@@ -1,30 +1,211 @@
-"""Marker request files: one marker a line, `name joint x y z`."""
+"""Marker request files: one marker a line, `name joint x y z`, or the same table from a spreadsheet."""
 
-import shlex
+import re
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
 
-from mocapstudio.formats import text
-from mocapstudio.formats.files import PathLike, located, read_bytes
+from mocapstudio.formats import tables
+from mocapstudio.formats.files import PathLike, located, replacing
+from mocapstudio.formats.joint_lists import JointFinder
+from mocapstudio.formats.tables import SEPARATORS, SPACES, cell_number, split_cells
 from mocapstudio.model.markers import Marker
 from mocapstudio.model.skeleton import Skeleton
-from mocapstudio.problems import MocapError, UsageError, quoted, warn
+from mocapstudio.problems import MocapError, UsageError, counted, notice, quoted, warn
 
-MAX_BYTES = 16 << 20
+_LONGEST_LINE = 20_000  # characters
+_MOST_WARNINGS = 20
+_HEADINGS = {
+    "name": re.compile(r"(marker|point) ?(name|label)?s?|names?|labels?"),
+    "joint": re.compile(r"(parent )?(joint|bone|segment|node|body) ?(name)?s?|parent"),
+    **{axis: re.compile(rf"((offset|local|position|pos|d) ?)?{axis}( ?offset)?( [cm]?m)?") for axis in "xyz"},
+}
+
+
+class _Row(NamedTuple):
+    """One way to read a line."""
+
+    name: str
+    joint: str
+    offset: list[str]
+
+    @property
+    def has_numbers(self) -> bool:
+        return len(self.offset) == 3 and all(cell_number(cell) is not None for cell in self.offset)
+
+    @property
+    def is_whole(self) -> bool:
+        return not self.offset or self.has_numbers
+
+
+class _Header(NamedTuple):
+    separator: str
+    columns: dict[str, int]
+    width: int
 
 
 def read_markers(path: PathLike, skeleton: Skeleton, encoding: str | None = None) -> tuple[Marker, ...]:
-    """The file's markers. One that cannot be used is skipped with a warning."""
-    markers = []
-    for number, line in enumerate(text.decode(read_bytes(path, MAX_BYTES), path, encoding).splitlines(), 1):
-        if not line.strip() or line.lstrip().startswith("#"):
+    """The file's markers. One on an unknown joint is skipped with a warning; a bad offset is refused."""
+    finder = JointFinder(skeleton)
+    found: list[tuple[int, _Row, int]] = []
+    skipped: list[tuple[int, _Row | None]] = []
+    for number, is_comment, readings in _readings(path, encoding):
+        known = [(row, node) for row in readings if (node := finder.find(row.joint)) is not None]
+        if whole := [(row, node) for row, node in known if row.is_whole]:
+            found.append((number, *whole[0]))
+        elif is_comment:
             continue
-        try:
-            name, joint, *numbers = shlex.split(line)
-            x, y, z = map(float, numbers or (0, 0, 0))
-            markers.append(Marker(name, skeleton.joints[skeleton.index(joint)].id, (x, y, z)))
-        except UsageError as error:
-            warn(located(path, number, f"marker {quoted(name)} is skipped: {error}"))
-        except ValueError:
-            warn(located(path, number, "this line is skipped: it is not 'name joint x y z'"))
-    if not markers:
-        raise MocapError(located(path, None, "the file has no usable marker"))
-    return tuple(markers)
+        elif spoilt := [row for row, _ in known if re.search(r"\d", "".join(row.offset)) or found]:
+            raise MocapError(located(path, number, _offset_fault(spoilt[0])))
+        elif row := next((row for row in readings if row.is_whole), None):
+            skipped.append((number, row))
+        elif found or re.search(r"\d\W+\d+\W+\d", " ".join(readings[0].offset) if readings else ""):
+            skipped.append((number, None))
+        else:
+            notice(located(path, number, "this line is taken for a title"))
+    for number, row in skipped[:_MOST_WARNINGS]:
+        cause = "this line is skipped: it is not 'name joint x y z'"
+        if row:
+            cause = f"marker {quoted(row.name)} is skipped: {finder.why_not(row.joint)}"
+        warn(located(path, number, cause))
+    if skipped[_MOST_WARNINGS:]:
+        warn(located(path, None, f"skipped {counted(len(skipped) - _MOST_WARNINGS, 'more line')}"))
+    if not found:
+        raise MocapError(
+            located(path, None, "the file has no usable marker; each line is 'name joint x y z'")
+        )
+    _refuse_unclear_numbers(path, [(number, cell) for number, row, _ in found for cell in row.offset])
+    return tuple(_marker(row, skeleton, node) for _, row, node in found)
+
+
+def _marker(row: _Row, skeleton: Skeleton, node: int) -> Marker:
+    x, y, z = (cell_number(cell) or 0.0 for cell in row.offset or "000")
+    return Marker(row.name or skeleton.names[node], skeleton.joints[node].id, (x, y, z))
+
+
+def _readings(path: PathLike, encoding: str | None) -> Iterator[tuple[int, bool, list[_Row]]]:
+    """For each line: its number, whether it may be a comment, and the ways to read it, likeliest first."""
+    lines = list(tables.read_lines(path, encoding))
+    for number, line in lines:
+        if len(line) > _LONGEST_LINE:
+            raise MocapError(located(path, number, "this line is far too long to be a marker"))
+    lines = [(number, line) for number, line in lines if not line.lstrip().startswith("#") or _header(line)]
+    headers = [_header(line) for _, line in lines]
+    first_header = next((index for index, header in enumerate(headers) if header), 0)
+    header = None
+    for index, (number, line) in enumerate(lines):
+        if headers[index]:
+            header = headers[index]
+            if re.search(r"[(\[]\s*([cm]?m|in)\w*\s*[)\]]", line):
+                notice(
+                    located(path, number, "offsets are read in the clip's own unit, whatever this line says")
+                )
+            continue
+        readings = list(_ways_to_read(line, header))
+        is_title = index < first_header
+        if is_title and not any(row.has_numbers for row in readings):
+            continue
+        # A spreadsheet puts quotes round a comment. Only a quoted name before a space may start with #.
+        is_comment = line.lstrip('" \t,;').startswith("#")
+        if not is_comment or re.match(r'\s*"(?:[^"]|"")*+" ', line):
+            yield number, is_comment, readings
+
+
+def _header(line: str) -> _Header | None:
+    is_comment = line.lstrip().startswith("#")
+    for separator in SEPARATORS:
+        cells = split_cells(line.lstrip("# ") if is_comment and separator == SPACES else line, separator)
+        columns: dict[str, int] = {}
+        for index, cell in enumerate(cells):
+            for field, pattern in _HEADINGS.items():
+                if pattern.fullmatch(tables.heading(cell)):
+                    columns.setdefault(field, index)
+        if {"name", "joint"} <= columns.keys() and all(cell_number(cell) is None for cell in cells):
+            if is_comment and (separator == SPACES or cells[0] != "#"):
+                return None  # a column of row numbers may be headed #; anything else is a comment
+            return _Header(separator, columns, len(cells))
+    return None
+
+
+def _ways_to_read(line: str, header: _Header | None) -> Iterator[_Row]:
+    if header and (row := _under_header(line, header)):
+        yield row
+        return
+    starts_as_typed = re.match(r'\s*"(?:[^"]|"")*+" +[^\s,;|]', line)
+    for separator in (SPACES, *SEPARATORS[:-1]) if starts_as_typed else SEPARATORS:
+        cells = split_cells(line, separator)
+        filled = [cell for cell in cells if cell]
+        if len(filled) > 1:
+            yield _Row(filled[0], filled[1], _offset_cells(filled[2:], separator))
+        elif filled and filled[0] != line.strip() and separator != SPACES:  # the whole line is in one cell
+            line = filled[0]
+    words = split_cells(line, SPACES)
+    # Names with spaces and no quotes: the offset shows where they end, and the skeleton where they part.
+    names, offset = words[:-3], words[-3:]
+    if 2 < len(names) < 12:
+        for cut in range(1, len(names)):
+            yield _Row(" ".join(names[:cut]), " ".join(names[cut:]), offset)
+
+
+def _under_header(line: str, header: _Header) -> _Row | None:
+    """The line by the header's columns, where these are not simply name, joint, x, y and z."""
+    columns = header.columns
+    is_usual = list(columns.items()) == list(zip(_HEADINGS, range(len(columns)), strict=False))
+    cells = split_cells(line, header.separator)
+    if is_usual or len(cells) <= max(columns["name"], columns["joint"]) or any(cells[header.width :]):
+        return None
+    cells += [""] * (header.width - len(cells))
+    offset = [cells[columns[axis]] for axis in "xyz" if axis in columns]
+    if not offset:  # under headings that say nothing
+        offset = _offset_cells(
+            [cell for cell in cells[max(columns.values()) + 1 :] if cell], header.separator
+        )
+    return _Row(cells[columns["name"]], cells[columns["joint"]], offset if any(offset) else [])
+
+
+def _offset_cells(cells: list[str], separator: str) -> list[str]:
+    """The cells after the joint, without a note at their end."""
+    cells = cells[: next((i for i, cell in enumerate(cells) if cell.startswith(("#", "//"))), len(cells))]
+    if separator != SPACES and cells[3:] and cell_number(cells[3]) is None:
+        cells = cells[:3]
+    if len(cells) == 3 and all(cell_number(cell.rstrip(",")) is not None for cell in cells):
+        return [cell.rstrip(",") for cell in cells]
+    # Such as "1 2 3" in one cell, "(1, 2, 3)" or "1,2,3".
+    joined = re.split(r"\s#", " ".join(cells))[0].strip("()[] ")
+    pieces = re.split(r"[,;]?\s+|;", joined) if re.search(r"[\s;]", joined) else joined.split(",")
+    return pieces if len(pieces) == 3 and (separator == SPACES or len(cells) != 2) else cells
+
+
+def _offset_fault(row: _Row) -> str:
+    start = f"the offset of marker {quoted(row.name)}"
+    for cell in row.offset:
+        if cell_number(cell) is None:
+            return f"{start} needs three numbers, and {quoted(cell)} is not one"
+    hint = "; decimal commas need semicolons or spaces between the values" if len(row.offset) > 3 else ""
+    return f"{start} needs three numbers, not {len(row.offset)}{hint}"
+
+
+def _refuse_unclear_numbers(path: PathLike, cells: list[tuple[int, str]]) -> None:
+    """1,250 is not guessed at in a file whose other numbers have decimal points, nor 1.250 among commas."""
+    clear = (cell for _, cell in cells if not tables.may_be_thousands(cell))
+    marks = {found[1] for cell in clear if (found := re.search(r"([.,])\d*(?:[eE].*)?$", cell))}
+    for number, cell in cells:
+        if marks and tables.may_be_thousands(cell) and not marks.intersection(cell):
+            cause = f"{quoted(cell)} could be a decimal or thousands; write it like the other numbers"
+            raise MocapError(located(path, number, cause))
+
+
+def write_markers(markers: Iterable[Marker], skeleton: Skeleton, path: PathLike) -> None:
+    """Write a file from which `read_markers` gives the same markers."""
+    lines = ["# name joint x y z"]
+    for marker in markers:
+        joint = skeleton.names[skeleton.index_of_id(marker.joint)]
+        if not marker.name or re.search(r"[\r\n\0]", marker.name + joint):
+            raise UsageError(f"marker {quoted(marker.name)} needs a name, on one line, to be saved")
+        offset = (repr(float(length)).removesuffix(".0") for length in marker.offset)
+        lines.append(" ".join([_as_word(marker.name), _as_word(joint), *offset]))
+    with replacing(path) as temporary:
+        temporary.write_bytes(("\n".join(lines) + "\n").encode(errors="replace"))
+
+
+def _as_word(name: str) -> str:
+    return name if re.fullmatch(r"\w[\w.:-]*", name) else '"' + name.replace('"', '""') + '"'

@@ -1,6 +1,8 @@
 """Users' names, made fit for the files that carry them."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+
+from mocapstudio.problems import counted, notice, quoted
 
 
 def as_text(name: str) -> str:
@@ -20,3 +22,11 @@ def unique(names: Iterable[str]) -> list[str]:
             listed[index] = f"{name}_{last_number[name]}"
             taken.add(listed[index])
     return listed
+
+
+def tell_of_renaming(names: Sequence[str], written: Sequence[str], why: str) -> None:
+    changed = [(old, new) for old, new in zip(names, written, strict=True) if old != new]
+    if changed:
+        old, new = changed[0]
+        others = f" ({counted(len(changed) - 1, 'more marker')} renamed alike)" if changed[1:] else ""
+        notice(f"marker {quoted(old)} is written as {quoted(new)}, because {why}{others}")

@@ -1,51 +1,94 @@
 """Marker traces as CSV."""
 
+import codecs
 import csv
 import io
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
 from mocapstudio.formats.files import PathLike, replacing
+from mocapstudio.formats.names import as_text, unique
 from mocapstudio.formats.number_rows import fixed_rows
+from mocapstudio.maths.arrays import Floats, Ints
 from mocapstudio.model.traces import Traces
+from mocapstudio.problems import UsageError
 
 DECIMALS = 6
+MOST_DECIMALS = 15
+
+__all__ = ["DECIMALS", "MOST_DECIMALS", "TraceOptions", "as_text", "csv_line", "unique", "write_trace_csv"]
 
 
-def as_text(name: str) -> str:
-    """`name`, kept from being run as a formula by a spreadsheet."""
-    return f"'{name}" if name.lstrip().startswith(("=", "+", "-", "@")) else name
+@dataclass(frozen=True, kw_only=True)
+class TraceOptions:
+    """How to lay out a CSV file. TRC uses only `decimals`, and the other formats none."""
 
+    velocities: bool = False
+    accelerations: bool = False
+    long: bool = False  # a row for each marker on each frame
+    decimal_comma: bool = False  # and semicolons between the cells
+    decimals: int = DECIMALS
 
-def unique(names: Iterable[str]) -> list[str]:
-    taken: dict[str, None] = {}
-    for name in names:
-        candidate, number = name, 1
-        while candidate in taken:
-            number += 1
-            candidate = f"{name}_{number}"
-        taken[candidate] = None
-    return list(taken)
+    def __post_init__(self) -> None:
+        if not 0 <= self.decimals <= MOST_DECIMALS:
+            raise UsageError(f"decimals is a number from 0 to {MOST_DECIMALS}, not {self.decimals}")
+
+    @property
+    def time_decimals(self) -> int:
+        """Never so few that two frames get the same time."""
+        return max(self.decimals, DECIMALS)
 
 
 def csv_line(cells: Sequence[str], separator: str = ",") -> bytes:
     text = io.StringIO()
-    csv.writer(text, delimiter=separator, lineterminator="\n").writerow(cells)
-    return text.getvalue().encode()
+    csv.writer(text, delimiter=separator, lineterminator="\r\n").writerow(cells)  # so that both get quoted
+    return (text.getvalue()[:-2] + "\n").encode(errors="replace")
 
 
-def write_trace_csv(traces: Traces, path: PathLike) -> None:
+def write_trace_csv(traces: Traces, path: PathLike, options: TraceOptions | None = None) -> None:
+    options = options or TraceOptions()
+    separator, point = ";," if options.decimal_comma else ",."
     names = unique(as_text(marker.name) for marker in traces.markers)
-    header = ["frame", "time", *(f"{name}.{axis}" for name in names for axis in "xyz")]
+    kinds = [""] + ["v"] * options.velocities + ["a"] * options.accelerations
+    columns = [kind + axis for kind in kinds for axis in "xyz"]
+    header = ["marker", *columns] if options.long else [f"{name}.{c}" for name in names for c in columns]
     several = len(traces.motions) > 1
+
+    def cell(text: str) -> bytes:
+        return csv_line([text, ""], separator)[:-1]
+
+    def lines(table: Floats, first_decimals: list[int]) -> list[bytes]:
+        decimals = first_decimals + [options.decimals] * (table.shape[1] - len(first_decimals))
+        return fixed_rows(table, decimals, separator, point)
+
+    name_cells = [separator.encode() + cell(name) for name in names]
     with replacing(path) as temporary, temporary.open("wb") as stream:
-        stream.write(csv_line(["method", *header] if several else header))
+        # This dialect is for spreadsheets, and Excel reads UTF-8 only after the mark.
+        if options.decimal_comma and not "".join(names).isascii():
+            stream.write(codecs.BOM_UTF8)
+        stream.write(csv_line(["method"] * several + ["frame", "time", *header], separator))
         for label in traces.motions:
-            prefix = csv_line([as_text(label), ""]).rstrip(b"\n") if several else b""
-            for frames, positions in traces.chunks(label):
-                table = np.column_stack(
-                    [frames, frames * traces.frame_time, positions.reshape(len(frames), -1)]
-                )
-                lines = fixed_rows(table, [0] + [DECIMALS] * (table.shape[1] - 1))
-                stream.write(prefix + prefix.join(lines))
+            method = cell(as_text(label)) if several else b""
+            for frames, values in _values(traces, label, options):
+                clock = np.column_stack([frames, frames * traces.frame_time])
+                if options.long:
+                    rows = iter(lines(values.reshape(-1, len(columns)), []))
+                    starts = lines(clock, [0, options.time_decimals])
+                    body = [start[:-1] + name + next(rows) for start in starts for name in name_cells]
+                else:
+                    body = lines(
+                        np.hstack([clock, values.reshape(len(frames), -1)]), [0, options.time_decimals]
+                    )
+                stream.write(method + method.join(body))
+
+
+def _values(traces: Traces, label: str, options: TraceOptions) -> Iterator[tuple[Ints, Floats]]:
+    """Runs of frames with their values, `(frames, markers, columns)`."""
+    if not options.velocities and not options.accelerations:
+        yield from traces.chunks(label)
+        return
+    for frames, positions, velocities, accelerations in traces.chunks_with_rates(label):
+        parts = [positions] + [velocities] * options.velocities + [accelerations] * options.accelerations
+        yield frames, np.concatenate(parts, axis=-1)

@@ -3,8 +3,7 @@
 from typing import Literal
 
 from mocapstudio.formats.bvh.reading import read_bvh
-from mocapstudio.formats.bvh.writing import write_bvh
-from mocapstudio.formats.files import PathLike, output_suffix
+from mocapstudio.formats.files import PathLike
 from mocapstudio.model.clip import Clip
 
 
@@ -25,7 +24,12 @@ def load(
     return read_bvh(path, fps=fps, positions=positions, encoding=encoding, repair=repair)
 
 
-def save(clip: Clip, path: PathLike) -> None:
-    """Write `clip` as a `.bvh` file. If that fails, an earlier file of the same name stays whole."""
-    output_suffix(path, [".bvh"])
-    write_bvh(clip, path)
+def save(clip: Clip, path: PathLike, *, unit: str | float | None = None) -> None:
+    """Write `clip` as `.bvh`, `.glb`, `.gltf` or `.npz`. If that fails, an earlier file stays whole.
+
+    `unit` is the clip's unit: 'mm', 'cm', 'dm', 'm', 'in', 'cmu' or a number of centimetres. glTF is in
+    metres, so without it the unit is guessed from the skeleton's size. With it, `.npz` is in centimetres.
+    """
+    from mocapstudio.jobs.converting import ConvertOptions, export_clip  # `load` need not wait for it
+
+    export_clip(clip, path, ConvertOptions(unit=unit))

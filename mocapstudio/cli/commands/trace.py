@@ -6,16 +6,22 @@ from typing import Annotated
 from typer import Option
 
 from mocapstudio.cli import options
-from mocapstudio.problems import counted, notice
+from mocapstudio.problems import UsageError, counted, notice
+
+_CSV = "CSV"
 
 
 def trace(
     file: options.File,
     output: Annotated[
-        Path, Option("--output", "-o", metavar="OUT.csv", help="The file to write.", readable=False)
-    ],
+        Path | None,
+        Option("--output", "-o", metavar="OUT", help="A .csv, .trc or .c3d file to write.", readable=False),
+    ] = None,
+    plot: Annotated[
+        Path | None, Option("--plot", metavar="OUT.png", help="Draw the traces.", readable=False)
+    ] = None,
     joints: Annotated[
-        str | None,
+        list[str] | None,
         Option("--joints", metavar="all|ends|NAME,…", help="Joints to trace; the end sites by default."),
     ] = None,
     markers: Annotated[
@@ -23,6 +29,23 @@ def trace(
         Option("--markers", metavar="FILE", help="Markers, one a line: name joint x y z.", readable=False),
     ] = None,
     methods: options.Methods = None,
+    velocities: Annotated[
+        bool, Option("--velocities", help="Add vx, vy and vz, per second.", rich_help_panel=_CSV)
+    ] = False,
+    accelerations: Annotated[
+        bool, Option("--accelerations", help="Add ax, ay and az, per second².", rich_help_panel=_CSV)
+    ] = False,
+    long: Annotated[
+        bool,
+        Option("--long", help="A row for each marker and frame, for pandas and R.", rich_help_panel=_CSV),
+    ] = False,
+    decimal_comma: Annotated[
+        bool,
+        Option("--decimal-comma", help="Decimal commas, and semicolons between cells.", rich_help_panel=_CSV),
+    ] = False,
+    decimals: Annotated[
+        int, Option("--decimals", metavar="N", help="Decimal places, also for TRC.", rich_help_panel=_CSV)
+    ] = 6,
     every: options.Every = None,
     keys: options.Keys = None,
     start: options.Start = None,
@@ -33,7 +56,7 @@ def trace(
     encoding: options.Encoding = None,
     repair: options.Repair = False,
 ) -> None:
-    """Write the world positions of joints or markers on every frame.
+    """Write or draw the world positions of joints or markers on every frame.
 
     They follow the original motion, or any methods; "original" may be one of those.
     """
@@ -43,12 +66,34 @@ def trace(
     from mocapstudio.model.traces import Traces
     from mocapstudio.model.units import parse_unit
 
-    refuse_to_replace(output, [file, markers])
-    output_suffix(output, tracing.TRACE_SUFFIXES)
-    scale = 1.0 if unit is None else parse_unit(unit).centimetres
+    outputs = list(dict.fromkeys(path for path in (output, plot) if path is not None))
+    if not outputs:
+        raise UsageError("name a file to write, with -o OUT.csv or --plot OUT.png")
+    if plot is not None:
+        output_suffix(plot, [".png"])
+    inputs = [file, markers, *(keys or ())]
+    for path in outputs:
+        refuse_to_replace(path, inputs)
+    suffixes = [tracing.check_trace_output(path) for path in outputs]
+    if (velocities or accelerations or long or decimal_comma) and ".csv" not in suffixes:
+        raise UsageError("--velocities, --accelerations, --long and --decimal-comma need a .csv output")
+    layout = tracing.TraceOptions(
+        velocities=velocities,
+        accelerations=accelerations,
+        long=long,
+        decimal_comma=decimal_comma,
+        decimals=decimals,
+    )
+    file_unit = None if unit is None else parse_unit(unit)
     clip = options.load_clip(file, fps, positions, encoding, repair)
     first, last = frame_range(clip, start, end)
     chosen = tracing.choose_markers(clip.skeleton, joints, markers, encoding)
     motions = tracing.choose_motions(clip, methods, every, options.key_frames(keys), start, end)
-    tracing.export_traces(Traces(motions, chosen, first, last, scale), output)
-    notice(f"wrote {output}: {counted(len(chosen), 'marker')} on {counted(last - first + 1, 'frame')}")
+    traces = Traces(motions, chosen, first, last, file_unit)
+    for path in outputs:
+        for target in tracing.trace_paths(traces, path):
+            refuse_to_replace(target, inputs)
+        for written in tracing.export_traces(traces, path, layout):
+            notice(
+                f"wrote {written}: {counted(len(chosen), 'marker')} on {counted(traces.frame_count, 'frame')}"
+            )

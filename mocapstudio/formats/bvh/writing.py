@@ -11,6 +11,7 @@ from mocapstudio.maths import quaternions
 from mocapstudio.model.channels import POSITIONS, SCALES, Channel, rotation_channels
 from mocapstudio.model.clip import Clip
 from mocapstudio.model.coordinates import to_transforms
+from mocapstudio.model.reshaping import with_channels
 from mocapstudio.model.skeleton import Joint, Skeleton
 from mocapstudio.problems import MocapError, counted, notice, quoted
 
@@ -86,12 +87,7 @@ def _with_channels_that_fit(clip: Clip) -> Clip:
     if changed and not has_own_axes:
         others = f" and {counted(len(changed) - 1, 'other')}" if changed[1:] else ""
         notice(f"joint {quoted(changed[0])}{others} moved outside their channels, so they were given more")
-    widened = Skeleton(joints)
-    guide = np.full((clip.frame_count, len(widened.columns)), np.nan)
-    for column, (node, channel) in enumerate(widened.columns):
-        if joints[node] == skeleton.joints[node]:
-            guide[:, column] = clip.coordinates[:, skeleton.column_of[node, channel]]
-    return Clip.from_transforms(widened, clip.frame_time, wanted, guide)
+    return with_channels(clip, joints)
 
 
 def _widened(joint: Joint, turns: bool, moves: bool, scales: bool) -> Joint:

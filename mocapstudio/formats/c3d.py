@@ -1,0 +1,64 @@
+"""Marker traces as C3D, through ezc3d, which checks little: it writes files that it cannot read back."""
+
+import errno
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from mocapstudio.formats.names import tell_of_renaming, unique
+from mocapstudio.model.traces import Traces
+from mocapstudio.problems import MocapError, counted, printable, warn
+
+MAX_FRAMES = 65_535
+_LABEL_BYTES = 64
+_ALL_LABELS_BYTES = 100_000  # the parameters have 255 blocks of 512 bytes
+_MARKERS_IN_LABELS = 255
+_POINT_BYTES = 16
+
+
+def c3d_library() -> Any:
+    try:
+        import ezc3d
+    except ImportError:
+        raise MocapError('writing C3D needs ezc3d; install it with: pip install "mocapstudio[c3d]"') from None
+    return ezc3d
+
+
+def c3d_labels(traces: Traces) -> list[str]:
+    """The markers' labels. Refuses traces that C3D cannot hold."""
+    if traces.frame_count > MAX_FRAMES:
+        raise MocapError(
+            f"C3D holds at most {counted(MAX_FRAMES, 'frame')}, not {traces.frame_count:,} "
+            "(--start and --end choose a part, and TRC has no limit)"
+        )
+    names = [marker.name for marker in traces.markers]
+    cut = (printable(name).encode()[:_LABEL_BYTES].decode(errors="ignore") for name in names)
+    labels = unique(label.strip() or "marker" for label in cut)
+    if len(labels) * (max(len(label.encode()) for label in labels) + 1) > _ALL_LABELS_BYTES:
+        raise MocapError(f"C3D has no room for the names of {len(labels):,} markers (--joints chooses fewer)")
+    tell_of_renaming(names, labels, f"C3D names are unique and at most {_LABEL_BYTES} bytes long")
+    if len(labels) > _MARKERS_IN_LABELS:
+        warn(
+            f"some programs, OpenSim among them, refuse a C3D file of more than {_MARKERS_IN_LABELS} markers"
+        )
+    return labels
+
+
+def fill_c3d(file: Path, traces: Traces, method: str, labels: list[str]) -> None:
+    """Write one method's traces, which are in centimetres, into `file` in millimetres."""
+    points = np.ones((4, len(labels), traces.frame_count))
+    points[:3] = traces.positions(method).T
+    if np.abs(points).max() > np.finfo(np.float32).max / 10:
+        raise MocapError("the clip's lengths are too large for C3D")
+    points[:3] *= 10
+    content = c3d_library().c3d()
+    for name, value in (("RATE", [1 / traces.frame_time]), ("UNITS", ["mm"]), ("LABELS", labels)):
+        content["parameters"]["POINT"][name]["value"] = value
+    content["data"]["points"] = points
+    try:
+        content.write(str(file))
+    except (RuntimeError, ValueError, TypeError) as error:
+        raise OSError(errno.EIO, f"ezc3d failed ({error})") from None
+    if file.stat().st_size < _POINT_BYTES * len(labels) * traces.frame_count:
+        raise OSError(errno.EIO, "ezc3d wrote only part of it")

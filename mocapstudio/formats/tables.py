@@ -1,0 +1,82 @@
+"""Small tables, whether typed by hand or saved by a spreadsheet: their lines, cells and numbers."""
+
+import math
+import re
+import unicodedata
+from collections.abc import Iterator
+
+from mocapstudio.formats import text
+from mocapstudio.formats.files import PathLike, located, read_bytes
+from mocapstudio.problems import MocapError
+
+MAX_BYTES = 4 << 20
+SPACES = " "  # as a separator, it stands for any run of white space
+SEPARATORS = ("\t", ";", ",", "|", SPACES)
+
+_QUOTED = r'"((?:[^"]|"")*+)"|' + r"'([^']*+)'|[“„]([^“”]*+)[”“]|‘([^’]*+)’"
+_CELLS = {SPACES: re.compile(rf"\s*+(?:(?:{_QUOTED})(?=\s|$)|(\S*+))(\s++|$)")} | {
+    separator: re.compile(rf"{pad}(?:(?:{_QUOTED}){pad}(?={mark}|$)|([^{mark}]*+))({mark}|$)")
+    for separator in SEPARATORS[:-1]
+    for mark, pad in [(re.escape(separator), r"[^\S\t]*+" if separator == "\t" else r"\s*+")]
+}
+_INVISIBLE = dict.fromkeys(map(ord, "\ufeff\u200b\u200e\u200f\x1a"))
+_SEPARATOR_HINT = re.compile(r'"?sep=."?\W*', re.I)
+_NUMBER = re.compile(r"[+-]?(?:\d++[.,]?\d*+|[.,]\d++)(?:[eE][+-]?\d++)?", re.ASCII)
+_GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}([,. '’])\d{3}(?:\1\d{3})*+(?:(?!\1)[.,]\d++)?", re.ASCII)
+_EITHER_WAY = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}", re.ASCII)
+
+
+def read_lines(path: PathLike, encoding: str | None = None) -> Iterator[tuple[int, str]]:
+    """Each line that is not blank, with its number."""
+    content = read_bytes(path, MAX_BYTES)
+    if content.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
+        raise MocapError(located(path, None, "this is a workbook or an archive; save the table as CSV"))
+    if content.startswith(b"{\\rtf"):
+        raise MocapError(located(path, None, "this is rich text; save it as plain text"))
+    if b"\0" in content and not (encoding or text.wide_encoding(content)):
+        raise MocapError(located(path, None, "this is a binary file, not text"))
+    for number, line in enumerate(re.split(r"\r\n?|\n", text.decode(content, path, encoding)), 1):
+        line = line.translate(_INVISIBLE).rstrip()
+        if line.strip(',;|"\t ') and not _SEPARATOR_HINT.fullmatch(line):
+            yield number, line
+
+
+def split_cells(line: str, separator: str) -> list[str]:
+    """The cells of a line, without their quotes or padding. A quote that is not closed is just a letter."""
+    cells, position = [], 0
+    while True:
+        found = _CELLS[separator].match(line, position)
+        assert found
+        double, *others, bare, mark = found.groups()
+        quoted = [cell for cell in (double and double.replace('""', '"'), *others) if cell is not None]
+        cells.append(quoted[0] if quoted else bare.strip())
+        if not mark or (separator == SPACES and found.end() == len(line)):
+            return cells
+        position = found.end()
+
+
+def plain(cell: str) -> str:
+    """A number's text, with ASCII for the signs, digits and spaces that word processors put in."""
+    return re.sub("[−–]", "-", unicodedata.normalize("NFKC", cell)).strip().removeprefix("'")
+
+
+def cell_number(cell: str) -> float | None:
+    """A finite number with a decimal point or comma, and perhaps grouped thousands; else None."""
+    cell = plain(cell)
+    if not _NUMBER.fullmatch(cell):
+        if not (grouped := _GROUPED.fullmatch(cell)):
+            return None
+        cell = cell.replace(grouped[1], "")
+    value = float(cell.replace(",", "."))
+    return value if math.isfinite(value) else None
+
+
+def may_be_thousands(cell: str) -> bool:
+    """Whether a cell is like 1,250, which is a thousand times larger in some countries than in others."""
+    return bool(_EITHER_WAY.fullmatch(plain(cell)))
+
+
+def heading(cell: str) -> str:
+    """A header cell's words in lower case, without a unit in brackets: 'Offset_X (cm)' is 'offset x'."""
+    words = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", re.split(r"[(\[]", cell)[0])
+    return " ".join(re.findall(r"[^\W_]+", words.casefold()))
