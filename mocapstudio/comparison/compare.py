@@ -96,11 +96,17 @@ def compare(
     *,
     every: int | None = None,
     keys: Iterable[int] | None = None,
+    tolerance: str | float | None = None,
+    count: int | None = None,
+    max_angle: float | None = None,
     start: int | None = None,
     end: int | None = None,
     unit: str | float | None = None,
 ) -> Comparison:
     """Score `methods`, by default all, on the frames between keys. Keys are chosen as in `key`.
+
+    In place of `every`, a `tolerance` or a `count` chooses the best whole poses as `reduce` does, with `keys`
+    among them. They suit slerp if it is among the methods, and otherwise the first method.
 
     `unit` is the file's unit: 'mm', 'cm', 'm', 'in', 'cmu' or a number of centimetres. With it, lengths
     are reported in centimetres.
@@ -108,4 +114,19 @@ def compare(
     >>> mocapstudio.compare(clip, every=8).methods["quat-slerp"].position_mean
     """
     choices, file_unit = choose_all(methods), None if unit is None else parse_unit(unit)
+    if (tolerance, count, max_angle) != (None, None, None):
+        from mocapstudio.reduction.pose_keys import resolve_keys  # a plain comparison need not wait for it
+
+        keys = resolve_keys(
+            clip,
+            [choice.label for choice in choices],
+            every=every,
+            keys=keys,
+            tolerance=tolerance,
+            count=count,
+            max_angle=max_angle,
+            start=start,
+            end=end,
+            unit=unit,
+        )
     return compare_keyed(clip, choose_keys(clip, every, keys, start, end), choices, file_unit)

@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from mocapstudio.cli import console, options
+from mocapstudio.cli import console, options, reduction_options
 from mocapstudio.problems import counted, printable
 
 if TYPE_CHECKING:
@@ -14,6 +14,9 @@ def compare(
     methods: options.Methods = None,
     every: options.Every = None,
     keys: options.Keys = None,
+    tolerance: reduction_options.KeyTolerance = None,
+    count: reduction_options.KeyCount = None,
+    max_angle: reduction_options.KeyMaxAngle = None,
     start: options.Start = None,
     end: options.End = None,
     unit: options.Unit = None,
@@ -31,7 +34,16 @@ def compare(
 
     clip = options.load_clip(file, fps, positions, encoding, repair)
     result = compare(
-        clip, methods, every=every, keys=options.key_frames(keys), start=start, end=end, unit=unit
+        clip,
+        methods,
+        every=every,
+        keys=options.key_frames(keys),
+        tolerance=tolerance,
+        count=count,
+        max_angle=max_angle,
+        start=start,
+        end=end,
+        unit=unit,
     )
     if as_json:
         console.show_json(result.to_dict())

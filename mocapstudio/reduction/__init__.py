@@ -1,0 +1,1 @@
+"""Choosing and fitting the fewest keys that keep a clip within bounds."""

@@ -1,0 +1,162 @@
+"""What a reduced motion must stay within, and how far from its source a motion really is.
+
+Motions are judged on samples: sample 2f is frame f, and sample 2f + 1 lies halfway to the next frame.
+"""
+
+import copy
+from dataclasses import dataclass
+from typing import NamedTuple, Protocol
+
+import numpy as np
+
+from mocapstudio.interpolation.sampling import between_frames
+from mocapstudio.maths import quaternions
+from mocapstudio.maths.arrays import Bools, Floats, Ints, frozen, frozen_ints, in_chunks
+from mocapstudio.model import kinematics
+from mocapstudio.model.clip import Clip, Motion
+from mocapstudio.model.coordinates import Transforms
+from mocapstudio.problems import MocapError
+from mocapstudio.reduction.progress import Tick, silent
+
+# Halfway between frames, positions may be this many tolerances from the source's midpoint pose.
+MIDPOINT_FACTOR = 2.0
+
+
+class Player(Protocol):
+    """Whatever gives the poses at any frames, whole or not."""
+
+    def at(self, frames: Floats) -> Clip: ...
+
+
+@dataclass(frozen=True, eq=False)
+class Bounds:
+    """Lengths are in file units."""
+
+    tolerances: Floats  # for each node
+    max_angle: float  # radians, between local rotations; π is no bound
+    shell: float = 0.0  # points this far from a node, in its own frame, share its tolerance
+
+    def half_angle_sines(self, room: Floats) -> Floats:
+        """The sine of half the angle allowed on each sample; far above 1 where any angle is."""
+        angles = self.max_angle * room
+        return frozen(np.where((angles < np.pi) & (self.max_angle < np.pi), np.sin(angles / 2), 1e3))
+
+
+class Deviation(NamedTuple):
+    """For each sample measured, the worst over all nodes."""
+
+    distances: Floats
+    farthest: Ints  # the node at that distance
+    angles: Floats  # radians; zero between frames
+    length_ratios: Floats  # to the bound, shells included: above 1 is a breach
+    most_strained: Ints  # the node at that ratio
+    angle_ratios: Floats
+
+    @property
+    def ratios(self) -> Floats:
+        return np.maximum(self.length_ratios, self.angle_ratios)
+
+
+def all_samples(frames: int) -> Ints:
+    return np.arange(2 * frames - 1)
+
+
+def allowance(samples: Ints) -> Floats:
+    """How many tolerances each sample may be off."""
+    return np.where(samples % 2, MIDPOINT_FACTOR, 1.0)
+
+
+def next_pins(pinned: Bools) -> Ints:
+    """For each frame, the first pinned frame at or after it; past the end if there is none."""
+    frames = np.where(pinned, np.arange(len(pinned)), len(pinned))
+    return frozen_ints(np.minimum.accumulate(frames[::-1])[::-1])
+
+
+class Resampled:
+    """A motion's whole frames, joined as a dense clip's are: by short arcs and straight lines."""
+
+    def __init__(self, motion: Motion) -> None:
+        self._motion = motion
+
+    def at(self, frames: Floats) -> Clip:
+        motion, before = self._motion, np.floor(frames)
+        used = np.union1d(before, np.ceil(frames))
+        among_used = np.searchsorted(used, before) + (frames - before)
+        transforms = between_frames(motion.at(used.astype(np.int64)), among_used)
+        return Clip.from_transforms(motion.skeleton, motion.frame_time, transforms)
+
+
+class Judge:
+    """Measures motions against one source. `remember` trades memory for speed over many motions."""
+
+    def __init__(self, source: Clip, bounds: Bounds, remember: bool = False) -> None:
+        self.source, self.bounds = source, bounds
+        self._known: dict[int, tuple[Transforms, Floats]] | None = {} if remember else None
+
+    def with_bounds(self, bounds: Bounds) -> "Judge":
+        """A judge of other bounds with the same shell, that shares what this one remembers."""
+        other = copy.copy(self)
+        other.bounds = bounds
+        return other
+
+    def measure(self, player: Player, tick: Tick = silent, only: Ints | None = None) -> Deviation:
+        """The deviation on every sample, or `only` on some."""
+        samples = all_samples(self.source.frame_count) if only is None else only
+        parts, done = [], 0
+        with np.errstate(all="ignore"):
+            for chunk in in_chunks(samples, len(self.source.skeleton)):
+                tick(done / len(samples))
+                truth = self._truth(chunk, self._known if only is None else None)
+                parts.append(self._compare(chunk, *truth, player.at(chunk / 2).transforms))
+                done += len(chunk)
+        deviation = Deviation(*map(np.concatenate, zip(*parts, strict=True)))
+        if not np.isfinite(deviation.distances).all():
+            raise MocapError("the clip's lengths are too large to compute with")
+        return deviation
+
+    def true_world(self) -> Floats:
+        """The source on every sample: positions `(samples, nodes, 3, 1)`, or transforms with a shell."""
+        chunks = in_chunks(all_samples(self.source.frame_count), len(self.source.skeleton))
+        return frozen(np.concatenate([self._truth(chunk, self._known)[1] for chunk in chunks]))
+
+    def _truth(
+        self, samples: Ints, known: dict[int, tuple[Transforms, Floats]] | None
+    ) -> tuple[Transforms, Floats]:
+        if known is not None and samples[0] in known:
+            return known[samples[0]]
+        local = Resampled(self.source).at(samples / 2).transforms
+        truth = local, self._world(local)
+        if known is not None:
+            known[samples[0]] = truth
+        return truth
+
+    def _world(self, local: Transforms) -> Floats:
+        if self.bounds.shell:
+            return kinematics.world_matrices(self.source.skeleton, local)
+        return kinematics.world_positions(self.source.skeleton, local)[..., None]
+
+    def _compare(self, samples: Ints, truth: Transforms, true_world: Floats, played: Transforms) -> Deviation:
+        apart = self._world(played) - true_world
+        distances = reaches = np.sqrt(quaternions.dot(apart[..., -1], apart[..., -1]))
+        if self.bounds.shell:
+            stretch = np.sqrt(np.square(apart[..., :3]).sum(axis=(-2, -1)) * norm_factor(self.source))
+            reaches = distances + self.bounds.shell * stretch
+        angles, whole = np.zeros(len(samples)), samples % 2 == 0
+        angles[whole] = quaternions.angle_between(played.rotations[whole], truth.rotations[whole]).max(axis=1)
+        ratios = reaches / self.bounds.tolerances
+        return Deviation(
+            distances.max(axis=1),
+            distances.argmax(axis=1),
+            angles,
+            ratios.max(axis=1) / allowance(samples),
+            ratios.argmax(axis=1),
+            angles / self.bounds.max_angle if self.bounds.max_angle < np.pi else np.zeros(len(samples)),
+        )
+
+
+def norm_factor(source: Clip) -> float:
+    """Times the sum of squares of the difference of two linear maps, this bounds its squared stretch.
+
+    The difference of two rotations stretches two directions equally, so there a half is exact.
+    """
+    return 0.5 if source.scales is None else 1.0

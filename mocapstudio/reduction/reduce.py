@@ -1,0 +1,177 @@
+"""The way in to reduction, for the Python API, the command line and the window."""
+
+import math
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import replace
+
+import numpy as np
+
+from mocapstudio.interpolation.sampling import Sampler
+from mocapstudio.maths.arrays import frozen
+from mocapstudio.model.animation import Animation
+from mocapstudio.model.clip import Clip
+from mocapstudio.model.t_pose import has_added_t_pose
+from mocapstudio.model.units import skeleton_span
+from mocapstudio.problems import MocapError, UsageError, counted, notice, warn
+from mocapstudio.reduction import poses
+from mocapstudio.reduction.bounds import Bounds, Deviation, Judge
+from mocapstudio.reduction.counting import tightest_within
+from mocapstudio.reduction.progress import Tick, silent, within
+from mocapstudio.reduction.result import (
+    Reduction,
+    count_keys,
+    loose_midpoints,
+    possible_keys,
+    require_bounds,
+    summarise,
+)
+from mocapstudio.reduction.rig import Rig
+from mocapstudio.reduction.rounding import Rounding
+from mocapstudio.reduction.settings import DEFAULT_MAX_ANGLE, Settings, parse_ratio
+from mocapstudio.reduction.task import Task, make_task
+from mocapstudio.reduction.tracks import reduce_tracks
+
+# With a count, the default angle gives way once the tolerance passes this share of the skeleton's span.
+_SPAN_SHARE_AT_DEFAULT_ANGLE = 0.01
+
+
+def reduce(
+    clip: Clip,
+    tolerance: str | float | None = None,
+    *,
+    count: int | None = None,
+    ratio: str | float | None = None,
+    mode: str | None = None,
+    curve: str | None = None,
+    method: str | None = None,
+    max_angle: float | None = None,
+    shell: str | float = 0.0,
+    joint_tolerances: Mapping[str, str | float] | None = None,
+    pin: Iterable[int] = (),
+    start: int | None = None,
+    end: int | None = None,
+    unit: str | float | None = None,
+    progress: Callable[[float], None] | None = None,
+) -> Reduction:
+    """Few keys that keep every joint and end site within `tolerance` of `clip`, on every frame.
+
+    A length is a text such as '1cm', or a number in file units. In place of a tolerance, `count` or `ratio`
+    ('5%' or 0.05) limits the keys, and the error is made small.
+
+    `mode` 'tracks', the default, fits each joint's own keys, with a `curve` of 'cubic' or 'linear'. 'poses'
+    takes whole poses from the clip, joined by `method`. Local rotations stay within `max_angle` degrees (10
+    by default), and positions halfway between frames within twice the tolerance. `shell` bounds the points
+    that far around each joint too. `joint_tolerances` maps names to tighter bounds, for those joints and all
+    below them. The frames in `pin` are kept exactly. `unit` is the file's, as in `compare`.
+
+    `progress` is called often with the part done, from 0 to 1, and cancels the work by raising.
+
+    >>> reduction = mocapstudio.reduce(clip, "1cm", unit="cmu", joint_tolerances={"LeftFoot": "2mm"})
+    >>> reduction.key_share, mocapstudio.sample(reduction.animation)
+    """
+    settings = Settings(
+        tolerance=tolerance,
+        count=count,
+        ratio=ratio,
+        mode=mode,
+        curve=curve,
+        method=method,
+        max_angle=max_angle,
+        shell=shell,
+        joint_tolerances=dict(joint_tolerances or {}),
+        pin=tuple(pin),
+        start=start,
+        end=end,
+        unit=unit,
+    )
+    return reduce_clip(clip, settings, progress)
+
+
+def reduce_clip(clip: Clip, settings: Settings, progress: Tick | None = None) -> Reduction:
+    task, tick = make_task(clip, settings), progress or silent
+    if settings.start is None and task.end > 0 and has_added_t_pose(clip):
+        notice("frame 0 is an added T-pose; it is kept, at the cost of some keys (--start 1 leaves it out)")
+    reduction = reduce_task(task, tick)
+    if loose := loose_midpoints(task, reduction._deviation):
+        others = f" (and after {counted(len(loose) - 1, 'other frame')})" if loose[1:] else ""
+        warn(
+            f"between frames {loose[0]} and {loose[0] + 1}{others}, {reduction.method} strays more than "
+            "twice the tolerance even with both as keys; the bound holds on every frame"
+        )
+    return reduction
+
+
+def reduce_task(task: Task, tick: Tick) -> Reduction:
+    tick(0.0)
+    reducer = _Reducer(task, within(tick, 0, 0.02))
+    with np.errstate(all="ignore"):  # overflow is reported once, by the judge
+        if task.tolerance is None:
+            animation, deviation = reducer.to_count(within(tick, 0.02, 1))
+        else:
+            animation, deviation = reducer.to_bounds(task.promised, within(tick, 0.02, 1))[1]
+    require_bounds(task, deviation, "float64 numbers", "loosen it")
+    tick(1.0)
+    return summarise(task, animation, deviation)
+
+
+def reassess(animation: Animation, clip: Clip, settings: Settings) -> Reduction:
+    """The result that holds an `animation` made earlier from `clip` with these settings, measured afresh."""
+    task = make_task(clip, settings)
+    if animation.frame_count != task.source.frame_count or len(animation.skeleton) != len(clip.skeleton):
+        raise MocapError("the reduced keys were not made from this clip and range")
+    return summarise(task, animation, Judge(task.source, task.promised).measure(Sampler(animation)))
+
+
+class _Reducer:
+    """What the attempts at one task share."""
+
+    def __init__(self, task: Task, tick: Tick) -> None:
+        self._task, self._settings, self._rounding = task, task.settings, Rounding(task.source, tick)
+        self._judge = Judge(task.source, task.promised, remember=task.settings.whole_poses)
+        self._rig = None if task.settings.whole_poses else Rig(task.source)
+
+    def to_bounds(self, bounds: Bounds, tick: Tick) -> tuple[int, tuple[Animation, Deviation]]:
+        task, judge, room = self._task, self._judge.with_bounds(bounds), self._rounding.room(bounds)
+        if self._rig is None:
+            keys, animation, deviation = poses.reduce_poses(
+                judge, self._settings.choice, room, task.pinned, tick
+            )
+            return len(keys), (animation, deviation)
+        cubic = self._settings.curve != "linear"
+        animation, deviation = reduce_tracks(self._rig, judge, self._rounding, task.pinned, cubic, tick)
+        return count_keys(animation), (animation, deviation)
+
+    def to_count(self, tick: Tick) -> tuple[Animation, Deviation]:
+        task, settings = self._task, self._settings
+        count = settings.count or math.floor(parse_ratio(settings.ratio or 1) * possible_keys(task) + 1e-9)
+        span = skeleton_span(task.source) or self._rounding.size or 1.0
+        size = max(span, self._rounding.size, task.promised.shell)
+
+        def attempt(tolerance: float, tick: Tick) -> tuple[int, tuple[Animation, Deviation]]:
+            degrees = DEFAULT_MAX_ANGLE * max(1.0, tolerance / (_SPAN_SHARE_AT_DEFAULT_ANGLE * span))
+            angle = math.radians(settings.max_angle or min(degrees, 180.0))
+            tolerances = frozen(np.minimum(task.promised.tolerances, tolerance))
+            return self.to_bounds(replace(task.promised, tolerances=tolerances, max_angle=angle), tick)
+
+        limits = (1e-7 * size, 1e4 * size)
+        guess = max(0.004 * span, limits[0])
+        keys, (animation, deviation) = tightest_within(count, attempt, guess, limits, within(tick, 0, 0.95))
+        if keys > count:
+            has_bounds = settings.max_angle or settings.joint_tolerances or settings.pin
+            what = "key pose" if settings.whole_poses else "key"
+            floor = "the first frame and the last" if settings.whole_poses else "one for each track"
+            raise UsageError(
+                f"{counted(count, what)} cannot hold this clip: it needs at least {keys:,} "
+                f"({100 * keys / max(possible_keys(task), keys):.2g}%), "
+                f"{'with the pins and bounds given' if has_bounds else floor}"
+            )
+        last = within(tick, 0.95, 1)
+        if settings.whole_poses and animation.tracks:
+            found = poses.Posed(animation.tracks[0].times.astype(np.int64), animation, deviation)
+            judge = self._judge.with_bounds(
+                replace(task.promised, tolerances=np.full(len(task.source.skeleton), span))
+            )
+            fuller = poses.with_more_keys(judge, settings.choice, found, count, lambda _: last(0)).animation
+            if (measured := self._judge.measure(Sampler(fuller), last)).ratios[::2].max() <= 1:
+                return fuller, measured
+        return animation, self._judge.measure(Sampler(animation), last)

@@ -1,0 +1,110 @@
+"""A reduced animation, with its size and its measured errors."""
+
+import math
+from dataclasses import dataclass, field, fields
+from typing import Any
+
+import numpy as np
+
+from mocapstudio.model.animation import Animation, Track
+from mocapstudio.problems import MocapError, quoted
+from mocapstudio.reduction.bounds import Deviation
+from mocapstudio.reduction.task import Task
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Reduction:
+    """What `reduce` gives. Lengths are in `unit`, angles in degrees, and frames are the source's numbers."""
+
+    animation: Animation = field(repr=False)  # its frame 0 is the source's frame `start`
+    mode: str  # "tracks" or "poses"
+    method: str  # "cubic" or "linear" for tracks; the interpolator's name for poses
+    start: int
+    end: int
+    keys: int  # over all tracks, or the number of key poses
+    key_share: float  # from 0 to 1
+    key_frames: tuple[int, ...] | None = field(repr=False)  # of the key poses
+    numbers: int  # times, values and tangents
+    unit: str  # "cm", or "file" for the file's own unit
+    tolerance: float | None  # None with a count or a ratio
+    position_max: float
+    worst_joint: str  # where and when `position_max` occurs
+    worst_frame: int
+    midpoint_max: float  # the worst position error halfway between frames
+    rotation_max: float
+    _task: Task = field(repr=False)
+    _deviation: Deviation = field(repr=False)
+
+    def to_dict(self) -> dict[str, Any]:
+        """What `mocapstudio reduce --json` prints of it."""
+        names = (entry.name for entry in fields(self) if entry.name[0] != "_" and entry.name != "animation")
+        key_frames = None if self.key_frames is None else list(self.key_frames)
+        return {name: getattr(self, name) for name in names} | {"key_frames": key_frames}
+
+
+def count_keys(animation: Animation) -> int:
+    return sum(len(track.times) for track in animation.tracks)
+
+
+def possible_keys(task: Task) -> float:
+    """What a share of keys is a share of: one key for each pose, or for every three channel values."""
+    frames = task.source.frame_count
+    return frames if task.settings.whole_poses else frames * len(task.source.skeleton.columns) / 3
+
+
+def _numbers_besides_times(track: Track) -> int:
+    return track.values.size + (0 if track.tangents is None else track.tangents.size)
+
+
+def summarise(task: Task, animation: Animation, deviation: Deviation) -> Reduction:
+    settings, tracks, scale = task.settings, animation.tracks, task.report_scale
+    numbers, key_frames = sum(map(_numbers_besides_times, tracks)), None
+    if settings.whole_poses:
+        times = tracks[0].times if tracks else ()
+        key_frames = tuple(task.start + int(time) for time in times)
+        keys, numbers = len(key_frames), numbers + len(key_frames)
+    else:
+        keys = count_keys(animation)
+        numbers += sum(len(track.times) for track in tracks if len(track.times) > 1)
+    worst = 2 * int(deviation.distances[::2].argmax())
+    return Reduction(
+        animation=animation,
+        mode="poses" if settings.whole_poses else "tracks",
+        method=settings.choice.label if settings.whole_poses else settings.curve or "cubic",
+        start=task.start,
+        end=task.end,
+        keys=keys,
+        # A joint with one channel spends a whole key on it, so a dense result could pass 1.
+        key_share=keys / max(possible_keys(task), keys, 1),
+        key_frames=key_frames,
+        numbers=numbers,
+        unit="file" if settings.unit is None else "cm",
+        tolerance=None if task.tolerance is None else float(f"{task.tolerance * scale:.15g}"),
+        position_max=float(deviation.distances[worst]) * scale,
+        worst_joint=task.source.skeleton.names[deviation.farthest[worst]],
+        worst_frame=task.start + worst // 2,
+        midpoint_max=float(deviation.distances[1::2].max(initial=0.0)) * scale,
+        rotation_max=math.degrees(deviation.angles.max()),
+        _task=task,
+        _deviation=deviation,
+    )
+
+
+def require_bounds(task: Task, deviation: Deviation, medium: str, advice: str) -> None:
+    """Refuses a motion that is out of bounds on any frame."""
+    lengths, angles = deviation.length_ratios[::2], deviation.angle_ratios[::2]
+    if lengths.max() > 1:
+        frame = int(lengths.argmax())
+        name = task.source.skeleton.names[deviation.most_strained[2 * frame]]
+        cause = f"the tolerance is too tight for {medium}: joint {quoted(name)} is off by {lengths.max():.3g}"
+    elif angles.max() > 1:
+        frame = int(angles.argmax())
+        cause = f"the largest angle is too tight for {medium}: a joint is off by {angles.max():.3g}"
+    else:
+        return
+    raise MocapError(f"{cause} times that on frame {task.start + frame}; {advice}")
+
+
+def loose_midpoints(task: Task, deviation: Deviation) -> list[int]:
+    """The frames after which the motion is out of bounds halfway to the next."""
+    return (task.start + np.flatnonzero(deviation.length_ratios[1::2] > 1)).tolist()

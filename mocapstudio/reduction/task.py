@@ -1,0 +1,68 @@
+"""Settings applied to one clip: its range, its pins, and the bounds in its own units."""
+
+import math
+import numbers
+from dataclasses import dataclass
+
+import numpy as np
+
+from mocapstudio.interpolation.keying import frame_range
+from mocapstudio.maths.arrays import Bools, frozen
+from mocapstudio.model.clip import Clip
+from mocapstudio.model.units import Unit, parse_unit, real_unit
+from mocapstudio.problems import UsageError, quoted, warn
+from mocapstudio.reduction.bounds import Bounds
+from mocapstudio.reduction.settings import DEFAULT_MAX_ANGLE, Length, Settings
+
+
+@dataclass(frozen=True, eq=False)
+class Task:
+    settings: Settings
+    clip: Clip
+    source: Clip  # the range alone
+    start: int
+    pinned: Bools
+    tolerance: float | None  # in file units
+    promised: Bounds  # with a count or a ratio, only what was asked for besides
+    file_unit: Unit | None  # as given, or guessed because a length needed it
+
+    @property
+    def end(self) -> int:
+        return self.start + self.source.frame_count - 1
+
+    @property
+    def report_scale(self) -> float:
+        """From file units to those of reports, which are centimetres only if the file's unit was given."""
+        return 1.0 if self.settings.unit is None else parse_unit(self.settings.unit).centimetres
+
+
+def make_task(clip: Clip, settings: Settings) -> Task:
+    first, last = frame_range(clip, settings.start, settings.end)
+    pinned = np.zeros(last - first + 1, dtype=bool)
+    for frame in settings.pin:
+        if not (isinstance(frame, numbers.Integral) and first <= frame <= last):
+            raise UsageError(
+                f"the pinned frame {frame} is outside the range, whose frames are {first} to {last}"
+            )
+        pinned[frame - first] = True
+
+    overall, shell, by_name = settings.lengths()
+    needs_unit = any(length and length.is_real for length in (overall, shell, *by_name.values()))
+    unit = real_unit(clip, settings.unit) if needs_unit or settings.unit is not None else None
+
+    def in_file_units(length: Length) -> float:
+        return length.amount / unit.centimetres if unit and length.is_real else length.amount
+
+    skeleton, tolerance = clip.skeleton, None if overall is None else in_file_units(overall)
+    tolerances = np.full(len(skeleton), math.inf if tolerance is None else tolerance)
+    for name, length in by_name.items():
+        node = skeleton.index(name)
+        if tolerance is not None and in_file_units(length) > tolerance:
+            warn(f"the tolerance of {quoted(name)} is looser than the overall one, which holds there too")
+        tolerances[node] = min(tolerances[node], in_file_units(length))
+    for node, parent in enumerate(skeleton.parents):
+        if parent >= 0:  # a foot's bound is meant for its toes too
+            tolerances[node] = min(tolerances[node], tolerances[parent])
+    degrees = settings.max_angle or (180.0 if tolerance is None else DEFAULT_MAX_ANGLE)
+    promised = Bounds(frozen(tolerances), math.radians(degrees), in_file_units(shell))
+    return Task(settings, clip, clip.at(slice(first, last + 1)), first, pinned, tolerance, promised, unit)

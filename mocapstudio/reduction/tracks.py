@@ -1,0 +1,185 @@
+"""Reduction with keys of its own for every track, fitted from the root down."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from mocapstudio.interpolation import curves
+from mocapstudio.interpolation.sampling import Sampler
+from mocapstudio.maths import quaternions
+from mocapstudio.maths.arrays import Bools, Floats, frozen
+from mocapstudio.model.animation import Animation, Curve, Part, Track
+from mocapstudio.reduction import fitting
+from mocapstudio.reduction.bounds import (
+    Bounds,
+    Deviation,
+    Judge,
+    Resampled,
+    allowance,
+    next_pins,
+    norm_factor,
+)
+from mocapstudio.reduction.budgets import Budgets
+from mocapstudio.reduction.progress import Tick, within
+from mocapstudio.reduction.rig import PARTS, Rig, followed_by
+from mocapstudio.reduction.rounding import Rounding
+
+_REPAIRS = 4
+_LARGEST_SMOOTH_STEP = (
+    0.1  # radians a frame; below it, a midpoint's error is close to the mean of its two frames'
+)
+
+
+class _Placed(NamedTuple):
+    """Where a node is in the world, on every sample or on one that stands for all."""
+
+    reduced: Floats
+    true: Floats
+    undo: Floats  # the rotation, in the node's frame, from its reduced orientation to its true one
+
+
+def reduce_tracks(
+    rig: Rig, judge: Judge, rounding: Rounding, pinned: Bools, cubic: bool, tick: Tick
+) -> tuple[Animation, Deviation]:
+    """Keys within the judge's bounds, and exact on the `pinned` frames.
+
+    The budgets leave a way to fit every track, but for rare cases such as the midpoint of a jump between
+    linear keys. Frames at fault are pinned and the pass is run again, in the end with every frame pinned.
+    """
+    bounds, pinned = judge.bounds, pinned.copy()
+    budgets, room = Budgets(rig, bounds), rounding.room(bounds)
+    allowed = room / allowance(np.arange(len(room))) * (1 + 1e-6)
+    jumps = 2 * np.flatnonzero(rounding.turns > _LARGEST_SMOOTH_STEP) + 1
+    for repair in range(_REPAIRS + 1):
+        pinned |= repair == _REPAIRS
+        step = within(tick, 1 - 0.1**repair, 1 - 0.1 ** (repair + 1))
+        animation = _Fitter(rig, budgets, bounds, room, pinned, cubic).run(within(step, 0, 0.85))
+        sampler = Sampler(animation)
+        deviation = judge.measure(sampler, within(step, 0.85, 1))
+        breaches = np.flatnonzero(deviation.ratios > allowed)
+        if cubic and len(
+            jumps
+        ):  # a cubic can follow a jump's midpoint where its frames alone, in BVH, do not
+            resampled = judge.measure(Resampled(sampler), within(step, 1, 1), only=jumps)
+            breaches = np.append(breaches, jumps[resampled.ratios > allowed[jumps]])
+        at_fault = np.union1d(breaches // 2, (breaches + 1) // 2)
+        if pinned[at_fault].all():
+            break
+        pinned[at_fault] = True
+    return animation, deviation
+
+
+class _Fitter:
+    """One pass over the skeleton."""
+
+    def __init__(
+        self, rig: Rig, budgets: Budgets, bounds: Bounds, room: Floats, pinned: Bools, cubic: bool
+    ) -> None:
+        self.rig, self.budgets, self.bounds, self.pinned, self.cubic = rig, budgets, bounds, pinned, cubic
+        self.room, self.times = frozen(room), np.arange(len(room)) / 2
+        self.sines, self.next_pins = bounds.half_angle_sines(room), next_pins(pinned)
+
+    def run(self, tick: Tick) -> Animation:
+        rig, skeleton = self.rig, self.rig.skeleton
+        origin = _Placed(np.eye(3, 4)[None], np.eye(3, 4)[None], quaternions.IDENTITY[None])
+        pending = [(node, origin) for node in reversed(np.flatnonzero(skeleton.parents < 0).tolist())]
+        tracks: dict[tuple[int, int], Track] = {}
+        total = max(int(rig.has_track.sum()), 1)
+        while pending:
+            node, placed = pending.pop()
+            children = [child for child in reversed(skeleton.children[node]) if rig.leads_to_track[child]]
+            for slot in range(3):
+                if slot == 2 and not rig.has_track[node, slot]:
+                    continue
+                tick(len(tracks) / total)
+                source = played = rig.samples(node, slot)
+                true = followed_by(placed.true, slot, source)
+                if rig.moves[node, slot]:
+                    tracks[node, slot] = self._fit(node, slot, placed, true, source)
+                    played = self._play(tracks[node, slot]) if children or slot < 2 else source
+                elif rig.has_track[node, slot]:
+                    tracks[node, slot] = self._track(node, slot, np.zeros(1), source)
+                undo = placed.undo
+                if PARTS[slot] is Part.ROTATION:
+                    undo = quaternions.multiply(
+                        quaternions.conjugate(played), quaternions.multiply(undo, source)
+                    )
+                placed = _Placed(followed_by(placed.reduced, slot, played), true, undo)
+            pending += [(child, placed) for child in children]
+        ordered = tuple(tracks[key] for key in sorted(tracks))
+        return Animation(skeleton, rig.source.frame_time, rig.source.frame_count, ordered)
+
+    def _fit(self, node: int, slot: int, placed: _Placed, true: Floats, source: Floats) -> Track:
+        width, shape = source.shape[1], (len(self.room), 3, 4)
+        padded = np.zeros((len(source), 4))
+        padded[:, :width] = source
+        problem = fitting.Problem(
+            slot,
+            frozen(np.broadcast_to(placed.reduced, shape)),
+            frozen(true),
+            frozen(padded),
+            *self.budgets.load(node, slot),
+            norm_factor(self.rig.source),
+            self.room,
+            self.sines,
+        )
+        target = padded
+        if PARTS[slot] is Part.ROTATION and self.rig.absorbs[node]:
+            target = self._aimed(problem, quaternions.multiply(placed.undo, source))
+        if (constant := self._constant(problem, target)) is not None:
+            return self._track(node, slot, np.zeros(1), constant[None, :width])
+        frames, values, bends = fitting.fit_keys(problem, target, self.next_pins, self.cubic)
+        still = (target == target[0]).all(axis=0) & (PARTS[slot] is not Part.ROTATION)
+        values[:, still], bends[..., still] = target[0, still], 0.0  # such an axis may have no channel
+        if not self.cubic:
+            return self._track(node, slot, frames.astype(float), values[:, :width])
+        gaps, rises = np.diff(frames)[:, None], np.diff(values, axis=0)
+        tangents = np.zeros((len(frames), 2, 4))
+        tangents[1:, 0], tangents[:-1, 1] = (rises - bends[:, 1]) / gaps, (rises + bends[:, 0]) / gaps
+        return self._track(node, slot, frames.astype(float), values[:, :width], tangents[..., :width])
+
+    def _aimed(self, problem: fitting.Problem, upright: Floats) -> Floats:
+        """The rotations that put the joint's load nearest to where it belongs, given where the joint is.
+
+        This is one Gauss-Newton step from `upright`, which restores the true orientation and is always
+        within bounds.
+        """
+        offset = np.einsum("sji,sj->si", problem.truth[..., :3], (problem.before - problem.truth)[..., 3])
+        centres, weights = problem.balls[..., :3], problem.strictness**2
+        spread = np.einsum("sbi,sbj,b->sij", centres, centres, weights)
+        to_true = problem.twist_strictness**2 + (problem.balls[0, :, 3] ** 2 * weights).sum()
+        to_source = 1 / self.bounds.max_angle**2
+        stiffness = (np.einsum("sii->s", spread) * (1 + 1e-9) + to_true + to_source)[:, None, None]
+        back = quaternions.to_rotation_vectors(
+            quaternions.multiply(quaternions.conjugate(upright), problem.source)
+        )
+        torque = np.cross(offset, np.einsum("sbi,b->si", centres, weights)) + to_source * back
+        turn = np.einsum("...ij,...j->...i", np.linalg.inv(stiffness * np.eye(3) - spread), torque)
+        aimed = quaternions.multiply(upright, quaternions.from_rotation_vectors(turn))
+        fits = fitting.squared_errors(problem, aimed) <= 1
+        aimed = np.where(fits[:, None], aimed, upright)
+        aimed[::2][self.pinned] = problem.source[::2][self.pinned]
+        return quaternions.sign_aligned(aimed)
+
+    def _constant(self, problem: fitting.Problem, target: Floats) -> Floats | None:
+        """One value that fits every sample, if the likely ones do."""
+        pinned = target[::2][self.pinned]
+        if len(pinned) and (pinned != pinned[0]).any():
+            return None
+        for value in pinned[:1] if len(pinned) else [(target.min(axis=0) + target.max(axis=0)) / 2]:
+            if problem.part == fitting.ROTATION:
+                value = quaternions.normalised(value)
+            if fitting.squared_errors(problem, np.broadcast_to(value, target.shape)).max() <= 1:
+                return value
+        return None
+
+    def _track(
+        self, node: int, slot: int, times: Floats, values: Floats, tangents: Floats | None = None
+    ) -> Track:
+        name = "hermite" if tangents is not None else "slerp" if PARTS[slot] is Part.ROTATION else "linear"
+        return Track(self.rig.skeleton.joints[node].id, PARTS[slot], times, values, Curve(name), tangents)
+
+    def _play(self, track: Track) -> Floats:
+        tangents = None if track.tangents is None else track.tangents[:, None]
+        keys = curves.Keys(track.times, track.values[:, None], tangents)
+        return curves.fit(track.curve, keys)(self.times if len(track.times) > 1 else self.times[:1])[:, 0]

@@ -1,0 +1,95 @@
+"""Keyframe reduction against its targets: keys kept, time, and growth with the length of the clip."""
+
+import os
+import sys
+import time
+import tracemalloc
+from pathlib import Path
+
+import numpy as np
+
+import mocapstudio
+from mocapstudio.reduction.reduce import reduce
+
+CLIPS = ("02_02", "124_01", "02_09", "124_07", "01_01")
+# Settings, and the most that the mean share of keys may be, in percent.
+CASES = {
+    "tracks": ({}, 2.4),
+    "tracks, linear": ({"curve": "linear"}, 7.0),
+    "tracks, shell 3cm": ({"shell": "3cm"}, None),
+    "poses, slerp, 180°": ({"mode": "poses", "max_angle": 180}, 12.8),
+    "poses, rational, 180°": ({"method": "quat-rational", "max_angle": 180}, None),
+    "poses, cardinal, 180°": ({"method": "euler-cardinal", "max_angle": 180}, None),
+}
+TIMES_LONGER = 10
+
+
+def load_clips():
+    """The clips without their T-pose, and their unit. With no real clips, the synthetic samples."""
+    folder = Path(os.environ.get("MOCAPSTUDIO_CORPUS", ""), "cmu")
+    if all((folder / f"{name}.bvh").is_file() for name in CLIPS):
+        return {name: mocapstudio.load(folder / f"{name}.bvh").at(slice(1, None)) for name in CLIPS}, "cmu"
+    print(f"MOCAPSTUDIO_CORPUS holds no cmu/{CLIPS[0]}.bvh and the rest: synthetic clips, and no targets.\n")
+    return {name: mocapstudio.load(mocapstudio.sample_path(name)) for name in ("cartwheel", "walk")}, None
+
+
+def timed(clip, repeats, **settings):
+    """The result, and the least processor time of some runs."""
+    seconds = []
+    for _ in range(repeats):
+        began = time.process_time()
+        result = reduce(clip, "1cm", **settings)
+        seconds.append(time.process_time() - began)
+    return result, min(seconds)
+
+
+def peak_megabytes(clip, **settings):
+    fresh = mocapstudio.Clip.from_coordinates(clip.skeleton, clip.frame_time, clip.coordinates)
+    tracemalloc.start()
+    reduce(fresh, "1cm", **settings)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    return peak / 1e6
+
+
+def lengthened(clip):
+    """The clip played forward and back in turn, so that it has no jump."""
+    passes = [clip.coordinates[:: -1 if number % 2 else 1] for number in range(TIMES_LONGER)]
+    return mocapstudio.Clip.from_coordinates(clip.skeleton, clip.frame_time, np.concatenate(passes))
+
+
+def main():
+    clips, unit = load_clips()
+    longest_name, longest = list(clips.items())[-1]
+    missed = False
+    print(f"Keys kept within 1 cm, in percent; numbers stored, in percent; CPU seconds on {longest_name}\n")
+    print(f"{'':24}" + "".join(f"{name:>10}" for name in (*clips, "mean", "target", "numbers", "seconds")))
+    for label, (settings, target) in CASES.items():
+        results = [reduce(clip, "1cm", unit=unit, **settings) for clip in clips.values()]
+        shares = [100 * result.key_share for result in results]
+        numbers = [100 * r.numbers / c.coordinates.size for r, c in zip(results, clips.values(), strict=True)]
+        seconds = timed(longest, 3, unit=unit, **settings)[1]
+        verdict = (
+            "" if not (target and unit) else f"{'≤' if np.mean(shares) <= target else 'MISSED'} {target}"
+        )
+        missed |= "MISSED" in verdict
+        cells = "".join(f"{share:10.2f}" for share in (*shares, np.mean(shares)))
+        print(f"{label:24}{cells}{verdict:>10}{np.mean(numbers):10.1f}{seconds:10.2f}", flush=True)
+
+    long = lengthened(longest)
+    print(f"\nFrom {longest.frame_count:,} frames to {long.frame_count:,}\n")
+    print(f"{'':24}{'CPU seconds':>24}{'peak MB':>24}")
+    for label in ("tracks", "tracks, linear", "poses, slerp, 180°"):
+        settings = CASES[label][0] | {"unit": unit}
+        seconds = timed(longest, 3, **settings)[1], timed(long, 1, **settings)[1]
+        memory = peak_megabytes(longest, **settings), peak_megabytes(long, **settings)
+        cells = (
+            f"{a:.{places}f} → {b:.{places}f} ({b / a:.1f}×)"
+            for (a, b), places in ((seconds, 2), (memory, 0))
+        )
+        print(f"{label:24}" + "".join(f"{cell:>24}" for cell in cells), flush=True)
+    return int(missed)
+
+
+if __name__ == "__main__":
+    sys.exit(main())
