@@ -4,6 +4,7 @@ Motions are judged on samples: sample 2f is frame f, and sample 2f + 1 lies half
 """
 
 import copy
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple, Protocol
 
@@ -20,6 +21,7 @@ from mocapstudio.reduction.progress import Tick, silent
 
 # Halfway between frames, positions may be this many tolerances from the source's midpoint pose.
 MIDPOINT_FACTOR = 2.0
+_MOST_NODES_COUNTED = 200  # so that a run is a hundred samples or more, however large the skeleton
 
 
 class Player(Protocol):
@@ -104,7 +106,7 @@ class Judge:
         samples = all_samples(self.source.frame_count) if only is None else only
         parts, done = [], 0
         with np.errstate(all="ignore"):
-            for chunk in in_chunks(samples, len(self.source.skeleton)):
+            for chunk in self._chunks(samples):
                 tick(done / len(samples))
                 truth = self._truth(chunk, self._known if only is None else None)
                 parts.append(self._compare(chunk, *truth, player.at(chunk / 2).transforms))
@@ -116,8 +118,12 @@ class Judge:
 
     def true_world(self) -> Floats:
         """The source on every sample: positions `(samples, nodes, 3, 1)`, or transforms with a shell."""
-        chunks = in_chunks(all_samples(self.source.frame_count), len(self.source.skeleton))
+        chunks = self._chunks(all_samples(self.source.frame_count))
         return frozen(np.concatenate([self._truth(chunk, self._known)[1] for chunk in chunks]))
+
+    def _chunks(self, samples: Ints) -> Iterator[Ints]:
+        """Longer runs than usual, because every track with times of its own costs a call for each."""
+        return in_chunks(samples, min(len(self.source.skeleton) // 4, _MOST_NODES_COUNTED))
 
     def _truth(
         self, samples: Ints, known: dict[int, tuple[Transforms, Floats]] | None

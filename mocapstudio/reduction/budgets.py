@@ -13,7 +13,8 @@ import numpy as np
 
 from mocapstudio.maths.arrays import Floats, frozen
 from mocapstudio.reduction.bounds import Bounds
-from mocapstudio.reduction.rig import Rig, followed_by
+from mocapstudio.reduction.placing import ORIGIN, ROTATION, SCALE, TRANSLATION, followed_by
+from mocapstudio.reduction.rig import Rig
 
 _MOST_BALLS = 24  # past this many nodes, a whole subtree is bounded by one ball
 # The next four were chosen by the keys kept on real clips, which change little over a wide range of each.
@@ -46,7 +47,7 @@ class Budgets:
                 self._absorber_below[above] |= self._absorber_below[node] | rig.absorbs[node]
         # Each moving track has a claim on the tolerance, larger where it swings more.
         lever = (self._reaches / max(self._reaches.max(), 1e-300)) ** _LEVER_POWER
-        claims = rig.moves * np.stack([np.ones(nodes), lever, lever], axis=1)
+        claims = np.sqrt(rig.activity) * np.stack([np.ones(nodes), lever, lever], axis=1)
         self._claimed = np.cumsum(claims, axis=1)  # from the root to each track, itself included
         for node in range(nodes):
             if parents[node] >= 0:
@@ -61,22 +62,22 @@ class Budgets:
         rig, claimed = self._rig, self._claimed[node, slot]
         balls: list[tuple[Floats, Floats, float]] = []
         leans_on = []
-        pending = deque([(node, slot + 1, np.eye(3, 4)[None], np.ones(1))])
+        pending = deque([(node, slot + 1, ORIGIN, np.ones(1))])
         while pending:
             at, next_slot, frame, scale = pending.popleft()
-            if next_slot == 0:
-                frame = followed_by(frame, 0, rig.samples(at, 0))
+            if next_slot == TRANSLATION:
+                frame = followed_by(frame, TRANSLATION, rig.samples(at, TRANSLATION))
             centre, share = (
                 frame[..., 3],
                 (claimed / self._all_claims[at]) ** _SHARE_POWER if claimed else 1.0,
             )
             strictness = 1 / (share * self._tightest[at])
-            if next_slot <= 1 and rig.absorbs[at]:
+            if next_slot <= ROTATION and rig.absorbs[at]:
                 balls.append((centre, 0 * scale, strictness))
                 leans_on.append(at)
                 continue
-            if next_slot <= 2 and rig.is_scaled[at]:
-                scale = scale * np.abs(rig.samples(at, 2)).max(axis=1)
+            if next_slot <= SCALE and rig.is_scaled[at]:
+                scale = scale * np.abs(rig.samples(at, SCALE)).max(axis=1)
             children = rig.skeleton.children[at]
             if len(balls) + len(pending) + len(children) > _MOST_BALLS:
                 balls.append((centre, scale * self._reaches[at], strictness))
@@ -84,16 +85,16 @@ class Budgets:
                 continue
             balls.append((centre, scale * self._bounds.shell, strictness))
             if children:
-                for later in range(max(next_slot, 1), 3):
-                    if rig.has_track[at, later] or later == 1:
+                for later in range(max(next_slot, ROTATION), SCALE + 1):
+                    if rig.has_track[at, later] or later == ROTATION:
                         frame = followed_by(frame, later, rig.samples(at, later))
-                pending.extend((child, 0, frame, scale) for child in children)
-        if slot == 1 and len(balls) > 1 and not self._bounds.shell:
+                pending.extend((child, TRANSLATION, frame, scale) for child in children)
+        if slot == ROTATION and len(balls) > 1 and not self._bounds.shell:
             del balls[0]  # no turn moves the joint itself
         table = np.empty((max(max(len(centre), len(radius)) for centre, radius, _ in balls), len(balls), 4))
         for column, (centre, radius, _) in enumerate(balls):
             table[:, column, :3], table[:, column, 3] = centre, radius
-        twist = self._twist_strictness(leans_on) if slot == 1 else 0.0
+        twist = self._twist_strictness(leans_on) if slot == ROTATION else 0.0
         return Load(frozen(table), frozen([ball[2] for ball in balls]), twist)
 
     def _twist_strictness(self, absorbers: list[int]) -> float:

@@ -16,21 +16,22 @@ import numpy as np
 
 from mocapstudio.maths.arrays import Floats, Ints
 from mocapstudio.maths.compiled import compiled, inlined
+from mocapstudio.reduction.kernels import inner
+from mocapstudio.reduction.placing import ROTATION, SCALE
 
-TRANSLATION, ROTATION, SCALE = 0, 1, 2
-
-_REWEIGHTINGS = 8
+_REWEIGHTINGS = 4
+_HOPELESS = 0.6  # a weighted mean of squared errors above this seldom leads to a fit
 _SHORT_SPAN = 5  # frames; longer spans are fitted to whole frames alone, and only checked between them
-_PRECISION = 32  # a span's length is found to one part in this
-_RETREATS = 5  # earlier places tried for a key, to let the span after it reach further
-_RETREAT_STEP = 16  # each by one part in this of the span before
+_PRECISION = 16  # a span's length is found to one part in this
+_RETREATS = 3  # earlier places tried for a key, to let the span after it reach further
+_RETREAT_STEP = 8  # each by one part in this of the span before
 _FIXED = 1e14  # the weight that holds a value still
 
 
 class Problem(NamedTuple):
     """One track's constraints, sample by sample. Values are padded to four columns."""
 
-    part: int
+    slot: int
     before: Floats  # (samples, 3, 4): the world transform, as reduced, that this track's transform follows
     truth: Floats  # (samples, 3, 4): the source's world transform just after it
     source: Floats  # (samples, 4)
@@ -65,12 +66,19 @@ def squared_errors(problem: Problem, values: Floats) -> Floats:
     return errors
 
 
+def fits_throughout(problem: Problem, value: Floats) -> bool:
+    """Whether one value is within bounds on every sample. Most are not, which a few samples show."""
+    last = len(problem.room) - 1
+    values, errors = np.tile(value, (last + 1, 1)), np.empty(last + 1)
+    return all(_measure(problem, values, 0, last, stride, errors) <= 1 for stride in (last // 16 + 1, 1))
+
+
 def fit_keys(problem: Problem, target: Floats, next_pins: Ints, cubic: bool) -> tuple[Ints, Floats, Floats]:
     """Key frames, values `(keys, 4)` and bends `(keys - 1, 2, 4)`, for two frames or more.
 
     Where even a span of one frame is out of bounds it is kept all the same, for the caller to find.
     """
-    samples, spherical = len(target), problem.part == ROTATION
+    samples, spherical = len(target), problem.slot == ROTATION
     if samples != 2 * len(next_pins) - 1 or samples < 3:
         raise ValueError("a track needs two frames, and one target for each sample")
     floors = np.minimum(squared_errors(problem, target), 0.98)
@@ -87,14 +95,14 @@ def fit_keys(problem: Problem, target: Floats, next_pins: Ints, cubic: bool) -> 
 @compiled
 def _measure(problem: Problem, values: Floats, first: int, last: int, stride: int, errors: Floats) -> float:
     """Fills in the squared errors of some samples, and returns the worst."""
-    part, before, truth, source, balls, strictness, twist_strictness, norm_factor, room, sines = problem
+    slot, before, truth, source, balls, strictness, twist_strictness, norm_factor, room, sines = problem
     worst = 0.0
     for sample in range(first, last + 1, stride):
         i = np.uint64(sample)  # unsigned, so that indexing need not allow for counting from the end
         x, y, z, w = values[i, 0], values[i, 1], values[i, 2], values[i, 3]
         m00 = m11 = m22 = 1.0
         m01 = m02 = m10 = m12 = m20 = m21 = tx = ty = tz = turned = 0.0
-        if part == ROTATION:
+        if slot == ROTATION:
             s = 2 / (x * x + y * y + z * z + w * w)
             m00, m01, m02 = 1 - s * (y * y + z * z), s * (x * y - z * w), s * (x * z + y * w)
             m10, m11, m12 = s * (x * y + z * w), 1 - s * (x * x + z * z), s * (y * z - x * w)
@@ -102,7 +110,7 @@ def _measure(problem: Problem, values: Floats, first: int, last: int, stride: in
             cosine = x * source[i, 0] + y * source[i, 1] + z * source[i, 2] + w * source[i, 3]
             # A curve that passes near zero spins wildly between samples once it is normalised.
             turned = (1 - cosine * cosine * s / 2) / (sines[i] * sines[i]) if s < 8 else 1e6
-        elif part == SCALE:
+        elif slot == SCALE:
             m00, m11, m22 = x, y, z
         else:
             tx, ty, tz = x, y, z
@@ -140,7 +148,7 @@ def _row_apart(
     )
 
 
-@compiled
+@inner
 def _arc_weight(u: float, arc: float) -> float:
     """sin(u × arc) / arc, for arcs up to a right angle."""
     x = u * u * arc * arc
@@ -148,7 +156,7 @@ def _arc_weight(u: float, arc: float) -> float:
     return u * (1 - x * (1 / 6 - x * (1 / 120 - x * (1 / 5040 - x * tail))))
 
 
-@compiled
+@inner
 def _play(fit: _Fit, span: int, first: int, stride: int) -> bool:
     """Fills in the values along a span. False if slerp would go the other way round."""
     table, values, row = fit.system, fit.values, 3 * span
@@ -169,7 +177,7 @@ def _play(fit: _Fit, span: int, first: int, stride: int) -> bool:
     return not fit.slerps or cosine > 1e-3
 
 
-@compiled
+@inner
 def _add_span(fit: _Fit, span: int, stride: int) -> None:
     """Adds a span's samples to the upper triangle of the normal equations."""
     system, target, row = fit.system, fit.target, 3 * span
@@ -203,7 +211,7 @@ def _add_span(fit: _Fit, span: int, stride: int) -> None:
     system[row + 2, row + 2], system[row + 2, row + 3], system[row + 3, row + 3] = g22 + ridge, g23, g33
 
 
-@compiled
+@inner
 def _solve(fit: _Fit, spans: int, rows: Floats, held: int) -> None:
     """Solves the banded equations. The first value is `rows[held]` if `held` is not negative."""
     system, size = fit.system, 3 * spans + 1
@@ -236,7 +244,7 @@ def _solve(fit: _Fit, spans: int, rows: Floats, held: int) -> None:
                 system[row, c] *= scale
 
 
-@compiled
+@inner
 def _attempt(problem: Problem, fit: _Fit, spans: int, rows: Floats, held: int) -> bool:
     """Whether the spans between `fit.ends` can be made to fit."""
     ends, weights, errors, floors = fit.ends, fit.weights, fit.errors, fit.floors
@@ -268,7 +276,7 @@ def _attempt(problem: Problem, fit: _Fit, spans: int, rows: Floats, held: int) -
             used = (errors[i] - floors[i]) / (1 - floors[i])
             total, spent = total + weights[i], spent + weights[i] * used
             weights[i] *= 0.2 + (used if used > 0 else 0.0) if used < 3 else 3.2
-        if spent > total:  # least squares has made this mean as small as it can be, and the worst is larger
+        if spent > _HOPELESS * total:
             return False
     return False
 

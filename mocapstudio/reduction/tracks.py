@@ -8,8 +8,9 @@ from mocapstudio.interpolation import curves
 from mocapstudio.interpolation.sampling import Sampler
 from mocapstudio.maths import quaternions
 from mocapstudio.maths.arrays import Bools, Floats, frozen
-from mocapstudio.model.animation import Animation, Curve, Part, Track
+from mocapstudio.model.animation import Animation, Curve, Track
 from mocapstudio.reduction import fitting
+from mocapstudio.reduction.aiming import aimed
 from mocapstudio.reduction.bounds import (
     Bounds,
     Deviation,
@@ -20,8 +21,9 @@ from mocapstudio.reduction.bounds import (
     norm_factor,
 )
 from mocapstudio.reduction.budgets import Budgets
+from mocapstudio.reduction.placing import ORIGIN, PARTS, ROTATION, SCALE, followed_by
 from mocapstudio.reduction.progress import Tick, within
-from mocapstudio.reduction.rig import PARTS, Rig, followed_by
+from mocapstudio.reduction.rig import Rig
 from mocapstudio.reduction.rounding import Rounding
 
 _REPAIRS = 4
@@ -36,6 +38,10 @@ class _Placed(NamedTuple):
     reduced: Floats
     true: Floats
     undo: Floats  # the rotation, in the node's frame, from its reduced orientation to its true one
+
+    def upright(self, source: Floats) -> Floats:
+        """In place of the local rotations `source`, those that give the true orientation in the world."""
+        return quaternions.multiply(self.undo, source)
 
 
 def reduce_tracks(
@@ -81,29 +87,28 @@ class _Fitter:
 
     def run(self, tick: Tick) -> Animation:
         rig, skeleton = self.rig, self.rig.skeleton
-        origin = _Placed(np.eye(3, 4)[None], np.eye(3, 4)[None], quaternions.IDENTITY[None])
+        origin = _Placed(ORIGIN, ORIGIN, quaternions.IDENTITY[None])
         pending = [(node, origin) for node in reversed(np.flatnonzero(skeleton.parents < 0).tolist())]
         tracks: dict[tuple[int, int], Track] = {}
         total = max(int(rig.has_track.sum()), 1)
-        while pending:
+        while pending:  # depth first, so that only the branch in hand is held in memory
             node, placed = pending.pop()
             children = [child for child in reversed(skeleton.children[node]) if rig.leads_to_track[child]]
-            for slot in range(3):
-                if slot == 2 and not rig.has_track[node, slot]:
-                    continue
+            for slot in range(SCALE + 1 if rig.has_track[node, SCALE] else SCALE):
                 tick(len(tracks) / total)
                 source = played = rig.samples(node, slot)
                 true = followed_by(placed.true, slot, source)
                 if rig.moves[node, slot]:
                     tracks[node, slot] = self._fit(node, slot, placed, true, source)
-                    played = self._play(tracks[node, slot]) if children or slot < 2 else source
                 elif rig.has_track[node, slot]:
                     tracks[node, slot] = self._track(node, slot, np.zeros(1), source)
+                if not children and not rig.has_track[node, slot + 1 :].any():
+                    break
+                if rig.moves[node, slot]:
+                    played = self._play(tracks[node, slot])
                 undo = placed.undo
-                if PARTS[slot] is Part.ROTATION:
-                    undo = quaternions.multiply(
-                        quaternions.conjugate(played), quaternions.multiply(undo, source)
-                    )
+                if slot == ROTATION:
+                    undo = quaternions.multiply(quaternions.conjugate(played), placed.upright(source))
                 placed = _Placed(followed_by(placed.reduced, slot, played), true, undo)
             pending += [(child, placed) for child in children]
         ordered = tuple(tracks[key] for key in sorted(tracks))
@@ -124,12 +129,14 @@ class _Fitter:
             self.sines,
         )
         target = padded
-        if PARTS[slot] is Part.ROTATION and self.rig.absorbs[node]:
-            target = self._aimed(problem, quaternions.multiply(placed.undo, source))
+        if slot == ROTATION and self.rig.absorbs[node]:
+            target = aimed(problem, placed.upright(source), self.bounds.max_angle)
+            target[::2][self.pinned] = source[::2][self.pinned]
+            target = quaternions.sign_aligned(target)
         if (constant := self._constant(problem, target)) is not None:
             return self._track(node, slot, np.zeros(1), constant[None, :width])
         frames, values, bends = fitting.fit_keys(problem, target, self.next_pins, self.cubic)
-        still = (target == target[0]).all(axis=0) & (PARTS[slot] is not Part.ROTATION)
+        still = (target == target[0]).all(axis=0) & (slot != ROTATION)
         values[:, still], bends[..., still] = target[0, still], 0.0  # such an axis may have no channel
         if not self.cubic:
             return self._track(node, slot, frames.astype(float), values[:, :width])
@@ -138,45 +145,22 @@ class _Fitter:
         tangents[1:, 0], tangents[:-1, 1] = (rises - bends[:, 1]) / gaps, (rises + bends[:, 0]) / gaps
         return self._track(node, slot, frames.astype(float), values[:, :width], tangents[..., :width])
 
-    def _aimed(self, problem: fitting.Problem, upright: Floats) -> Floats:
-        """The rotations that put the joint's load nearest to where it belongs, given where the joint is.
-
-        This is one Gauss-Newton step from `upright`, which restores the true orientation and is always
-        within bounds.
-        """
-        offset = np.einsum("sji,sj->si", problem.truth[..., :3], (problem.before - problem.truth)[..., 3])
-        centres, weights = problem.balls[..., :3], problem.strictness**2
-        spread = np.einsum("sbi,sbj,b->sij", centres, centres, weights)
-        to_true = problem.twist_strictness**2 + (problem.balls[0, :, 3] ** 2 * weights).sum()
-        to_source = 1 / self.bounds.max_angle**2
-        stiffness = (np.einsum("sii->s", spread) * (1 + 1e-9) + to_true + to_source)[:, None, None]
-        back = quaternions.to_rotation_vectors(
-            quaternions.multiply(quaternions.conjugate(upright), problem.source)
-        )
-        torque = np.cross(offset, np.einsum("sbi,b->si", centres, weights)) + to_source * back
-        turn = np.einsum("...ij,...j->...i", np.linalg.inv(stiffness * np.eye(3) - spread), torque)
-        aimed = quaternions.multiply(upright, quaternions.from_rotation_vectors(turn))
-        fits = fitting.squared_errors(problem, aimed) <= 1
-        aimed = np.where(fits[:, None], aimed, upright)
-        aimed[::2][self.pinned] = problem.source[::2][self.pinned]
-        return quaternions.sign_aligned(aimed)
-
     def _constant(self, problem: fitting.Problem, target: Floats) -> Floats | None:
         """One value that fits every sample, if the likely ones do."""
         pinned = target[::2][self.pinned]
         if len(pinned) and (pinned != pinned[0]).any():
             return None
         for value in pinned[:1] if len(pinned) else [(target.min(axis=0) + target.max(axis=0)) / 2]:
-            if problem.part == fitting.ROTATION:
+            if problem.slot == ROTATION:
                 value = quaternions.normalised(value)
-            if fitting.squared_errors(problem, np.broadcast_to(value, target.shape)).max() <= 1:
+            if fitting.fits_throughout(problem, value):
                 return value
         return None
 
     def _track(
         self, node: int, slot: int, times: Floats, values: Floats, tangents: Floats | None = None
     ) -> Track:
-        name = "hermite" if tangents is not None else "slerp" if PARTS[slot] is Part.ROTATION else "linear"
+        name = "hermite" if tangents is not None else "slerp" if slot == ROTATION else "linear"
         return Track(self.rig.skeleton.joints[node].id, PARTS[slot], times, values, Curve(name), tangents)
 
     def _play(self, track: Track) -> Floats:
