@@ -27,11 +27,16 @@ def wide_encoding(content: bytes) -> str | None:
 
 def decode_as(content: bytes, encoding: str, path: PathLike) -> str:
     try:
-        return content.decode(encoding).removeprefix("\ufeff")
-    except LookupError:
-        raise UsageError(f"there is no text encoding {quoted(encoding)}") from None
+        try:
+            return content.decode(encoding).removeprefix("\ufeff")
+        except UnicodeDecodeError as error:
+            if error.reason != "truncated data":  # UTF-16 or UTF-32 that was cut within its last character
+                raise
+            return content[: error.start].decode(encoding).removeprefix("\ufeff")
     except UnicodeError:
-        raise MocapError(located(path, None, f"the file is not {encoding} text")) from None
+        raise MocapError(located(path, None, f"the file is binary, or is not {encoding} text")) from None
+    except (LookupError, ValueError):
+        raise UsageError(f"there is no text encoding {quoted(encoding)}") from None
 
 
 def decode_legacy(content: bytes) -> str:

@@ -21,8 +21,9 @@ def info(
     repair: options.Repair = False,
     as_json: options.Json = False,
 ) -> None:
-    """Show a clip's joint tree, frames, rate and size."""
-    from mocapstudio.jobs.describing import describe
+    """Show a clip's joint tree, frames, rate and size, and what in it would spoil an analysis."""
+    from mocapstudio.jobs.describing import describe, fault_lines
+    from mocapstudio.model.units import CENTIMETRES
 
     clip = options.load_clip(file, fps, positions, encoding, repair)
     facts = describe(clip, unit)
@@ -33,14 +34,21 @@ def info(
     if clip.frame_count:
         motion = f"{counted(clip.frame_count, 'frame')} at {facts['fps']:.5g} fps, {facts['duration']:.2f} s"
     size = " × ".join(f"{length:.4g}" for length in facts["size"])
-    console.show(
+    print(
         f"{printable(file.name)}\n"
         f"  motion    {motion}\n"
         f"  skeleton  {counted(facts['joints'], 'joint')}, {counted(facts['end_sites'], 'end site')}, "
         f"{counted(facts['channels'], 'channel')}\n"
-        f"  size      {size} {'cm' if unit else 'file units'} at rest (X × Y × Z)\n",
+        f"  size      {size} {'cm' if unit else 'file units'} at rest (X × Y × Z)\n"
+        f"  guessed   unit {facts['guessed_unit']} ({CENTIMETRES[facts['guessed_unit']]:g} cm, if this is an "
+        f"adult), {facts['guessed_up_axis']} up\n"
     )
     print("\n".join(_tree_lines(clip.skeleton)))
+    # Last, so that a long tree does not scroll it away.
+    print("\nChecks (--json lists every finding)")
+    for check, findings in fault_lines(facts).items():
+        for line, finding in enumerate(findings):
+            print(f"  {'' if line else check:<20}{printable(finding)}")
 
 
 def _tree_lines(skeleton: "Skeleton") -> Iterator[str]:

@@ -121,6 +121,8 @@ def _read_name(source: Source) -> bytes:
     line = source.rest_of_line()
     brace = _OPENING_BRACE.search(line)
     name = line[: brace.start()] if brace else line
+    if b"\0" in name:
+        raise source.error_here("the file is damaged: this joint's name has a zero byte in it")
     source.cursor += len(name)
     return name.strip(b" \t\v\f")
 

@@ -14,16 +14,17 @@ from mocapstudio.maths.arrays import Floats
 from mocapstudio.model.channels import POSITIONS
 from mocapstudio.model.clip import Clip
 from mocapstudio.model.skeleton import Skeleton
-from mocapstudio.problems import UsageError, counted, quoted, warn
+from mocapstudio.problems import UsageError, counted, notice, quoted, warn
 
 Positions = Literal["replace", "add"]
 
-_VALUE = rb"[ \t]*[:=]?(?:[ \t]|\xc2\xa0)*([^\s#/]{0,80})"
+_VALUE = rb"[ \t]*[:=]?(?:[ \t]|\xc2\xa0)*((?:[^\s#/]|/(?!/)){0,80})"
 _FRAME_TIME = re.compile(
     rb"FRAMES?(?:[ \t_]|\xc2\xa0)*TIME" + _VALUE + rb"(?:[ \t]+s(?:ec(?:ond)?s?)?\b)?", re.I
 )
 _FRAMES = re.compile(rb"FRAMES?(?![a-z])" + _VALUE, re.I)
 _FRAME_TIMES = (1e-9, 1e9)  # seconds; outside these, rates and durations overflow or vanish
+_SUSPECT_FRAME_TIME = 10.0
 
 
 def read_bvh(
@@ -43,9 +44,7 @@ def read_bvh(
     declared, frame_time = _read_motion_header(source, fps)
     coordinates = read_rows(source, skeleton, declared, repair)
     if positions == "add":
-        for column, (node, channel) in enumerate(skeleton.columns):
-            if channel in POSITIONS:
-                coordinates[:, column] += skeleton.offsets[node, channel.axis]
+        _add_offsets(source, skeleton, coordinates)
     else:
         _warn_of_additive_positions(source, skeleton, coordinates)
     return Clip.from_coordinates(skeleton, frame_time, coordinates)
@@ -73,9 +72,21 @@ def _read_motion_header(source: Source, fps: float | None) -> tuple[int | None, 
         raise source.error_here("no Frame Time follows (--fps gives the rate)")
     frame_time = to_number(word := time_line[1].decode("utf-8", "replace")) or math.nan
     if not _FRAME_TIMES[0] <= frame_time <= _FRAME_TIMES[1]:
-        cause = f"the frame time must be above zero, not {quoted(word)} (--fps gives the rate)"
+        cause = f"the frame time must be a number above zero, not {quoted(word)} (--fps gives the rate)"
         raise source.error(cause, time_line.start())
+    if frame_time >= _SUSPECT_FRAME_TIME and declared != 1:
+        cause = f"a frame lasts {frame_time:g} seconds; if that is the rate, use --fps {frame_time:g}"
+        notice(source.message(cause, time_line.start()))
     return declared, frame_time
+
+
+def _add_offsets(source: Source, skeleton: Skeleton, coordinates: Floats) -> None:
+    with np.errstate(over="ignore"):
+        for column, (node, channel) in enumerate(skeleton.columns):
+            if channel in POSITIONS:
+                coordinates[:, column] += skeleton.offsets[node, channel.axis]
+    if not np.isfinite(coordinates).all():
+        raise source.error("the lengths are too large to add to their offsets", None)
 
 
 def _warn_of_additive_positions(source: Source, skeleton: Skeleton, coordinates: Floats) -> None:

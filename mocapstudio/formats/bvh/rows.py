@@ -63,7 +63,8 @@ class _Rows:
         if not self.declared or not self.width or len(self.found.values) != self.declared * self.width:
             return False
         frames_ending_a_line = np.count_nonzero(np.cumsum(widths) % self.width == 0)
-        return bool(frames_ending_a_line in (self.declared, len(widths)) or (widths[:-1] == widths[0]).all())
+        is_mostly_unwrapped = len(widths) == self.declared or 2 * (widths == self.width).sum() > len(widths)
+        return frames_ending_a_line in (self.declared, len(widths)) or not is_mostly_unwrapped
 
     def _judge_misfit(self, row: int) -> str:
         """Why a line with the wrong count of numbers may be left out; raises if it may not."""

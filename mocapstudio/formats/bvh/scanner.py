@@ -82,7 +82,8 @@ def _end_of_non_finite(data: Bytes, at: int) -> int:
     fourth, last = _byte(data, at + 3), _byte(data, end - 1) | _LOWER_CASE if end > at else 0
     is_nan = letters == _NAN and (end - at == 3 or fourth == ord("("))
     is_inf = letters == _INF and (end - at == 3 or (end - at == 8 and last == ord("y")))
-    is_windows = end - at > 3 and _byte(data, at) == ord("1") and _byte(data, at + 2) == _HASH
+    has_mark = _byte(data, at + 1) == _POINT or _byte(data, at + 1) == _COMMA
+    is_windows = end - at > 3 and _byte(data, at) == ord("1") and has_mark and _byte(data, at + 2) == _HASH
     return end if (is_nan or is_inf or is_windows) and _byte(data, end) <= _SPACE else -1
 
 

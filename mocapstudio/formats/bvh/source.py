@@ -21,6 +21,7 @@ _IMPOSTORS = (
         "an FBX file (export it as BVH first)",
     ),
     (re.compile(rb"glTF"), "a binary glTF file"),
+    (re.compile(rb"PK\x03\x04.{26,100}\.npy|\x93NUMPY", re.S), "a NumPy file"),
     (re.compile(rb"PK\x03\x04"), "a zip archive (unpack it first)"),
     (re.compile(rb"\x1f\x8b"), "a gzip archive (unpack it first)"),
     (re.compile(rb"\s*<(!doctype html|html)", re.I), "a web page (download the raw file)"),

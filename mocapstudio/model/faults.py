@@ -1,0 +1,190 @@
+"""Finding what in a capture would spoil an analysis. An added T-pose is left out of every search."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+from mocapstudio.maths import quaternions
+from mocapstudio.maths.arrays import Bools, Floats
+from mocapstudio.model.channels import ROTATIONS
+from mocapstudio.model.clip import Clip
+from mocapstudio.model.t_pose import has_added_t_pose
+from mocapstudio.model.units import skeleton_span
+
+Part = Literal["rotation", "position"]
+
+# The least that is reported: in degrees, and as a share of the skeleton's span (230 cm for an adult).
+_LEAST_GLITCH: dict[Part, float] = {"rotation": 10.0, "position": 0.015}
+_LEAST_JUMP: dict[Part, float] = {"rotation": 30.0, "position": 0.08}
+_STANDS_OUT = 4.0  # times the motion around it
+_AROUND = 5  # frames on either side
+_LEAST_FLIP = 90.0  # degrees
+_SHORTEST_FREEZE = 0.5, 10  # seconds, and frames
+
+
+@dataclass(frozen=True)
+class Lurch:
+    """A joint's sudden move. `size` is in degrees for a rotation, and in file units for a position."""
+
+    joint: str
+    frame: int
+    part: Part
+    size: float
+
+
+@dataclass(frozen=True)
+class EulerFlip:
+    """From the frame before to `frame`, an angle leaps and the joint does not. A wrap is by whole turns."""
+
+    joint: str
+    frame: int
+    kind: Literal["wrap", "flip"]
+
+
+@dataclass(frozen=True)
+class Freeze:
+    """A channel that has one value from frame `start` to `end`."""
+
+    joint: str
+    channel: str
+    start: int
+    end: int
+
+
+@dataclass(frozen=True)
+class Faults:
+    t_pose: bool
+    glitches: list[Lurch]  # one frame out of line; the largest first
+    jumps: list[Lurch]  # a sudden step that does not come back at once; the largest first
+    euler_flips: list[EulerFlip]
+    frozen_channels: list[Freeze]
+    duplicate_frames: list[int]  # each the same as the frame before
+
+
+def find_faults(clip: Clip) -> Faults:
+    t_pose = has_added_t_pose(clip)
+    first = int(t_pose)
+    clip = clip.at(slice(first, None))
+    is_duplicate = (clip.coordinates[1:] == clip.coordinates[:-1]).all(axis=1)
+    glitches: list[Lurch] = []
+    jumps: list[Lurch] = []
+    with np.errstate(all="ignore"):
+        span = skeleton_span(clip)
+        for node, part, values in _moving_parts(clip):
+            scale = 1.0 if part == "rotation" else span or np.inf
+            spikes, steps = _lurches(values, _LEAST_GLITCH[part] * scale, _LEAST_JUMP[part] * scale)
+            for found, sizes in ((glitches, spikes), (jumps, steps)):
+                name = clip.skeleton.names[node]
+                found += [
+                    Lurch(name, first + f, part, float(sizes[f])) for f in np.flatnonzero(sizes).tolist()
+                ]
+        flips = sorted(_euler_flips(clip, first), key=lambda flip: flip.frame)
+
+    def largest_first(lurches: list[Lurch]) -> list[Lurch]:
+        return sorted(
+            lurches, key=lambda it: it.size / (1 if it.part == "rotation" else span / 180), reverse=True
+        )
+
+    return Faults(
+        t_pose,
+        largest_first(glitches),
+        largest_first(jumps),
+        flips,
+        list(_freezes(clip, first, is_duplicate)),
+        (np.flatnonzero(is_duplicate) + first + 1).tolist(),
+    )
+
+
+def _moving_parts(clip: Clip) -> Iterator[tuple[int, Part, Floats]]:
+    if clip.frame_count >= 4:
+        for node, joint in enumerate(clip.skeleton.joints):
+            if any(channel.turns for channel in joint.channels):
+                yield node, "rotation", clip.rotations[:, node]
+            if any(channel.moves for channel in joint.channels):
+                yield node, "position", clip.translations[:, node]
+
+
+def _moves(start: Floats, end: Floats) -> Floats:
+    """Vectors from poses to poses: differences of positions, or rotation vectors in degrees."""
+    if start.shape[-1] == 3:
+        return end - start
+    return np.degrees(
+        quaternions.to_rotation_vectors(quaternions.multiply(end, quaternions.conjugate(start)))
+    )
+
+
+def _lurches(values: Floats, least_glitch: float, least_jump: float) -> tuple[Floats, Floats]:
+    """On each frame, the size of its glitch and of the jump onto it, or zero."""
+
+    def length(vectors: Floats) -> Floats:
+        return np.linalg.norm(vectors, axis=-1)
+
+    glitches, jumps = np.zeros((2, len(values)))
+    steps = _moves(values[:-1], values[1:])
+    speeds = length(steps)
+    if not speeds.max() > least_glitch:
+        return glitches, jumps
+
+    # A glitch is far from the way between its neighbours, and that way fits the motion on one side of it.
+    across = _moves(values[:-2], values[2:]) / 2
+    away = np.minimum(length(steps[:-1] - across), length(steps[1:] - across))
+    padded = np.pad(steps, ((1, 1), (0, 0)), constant_values=np.inf)
+    misfit = np.minimum(length(padded[:-3] - across), length(padded[3:] - across))
+    roughness = _usual(length(steps[1:] - steps[:-1]) / 2)
+    is_glitch = (away > np.maximum(least_glitch, _STANDS_OUT * np.maximum(misfit, roughness))) & (
+        away > length(across)
+    )
+    glitches[1:-1] = np.where(is_glitch & np.isfinite(away), away, 0)
+
+    beside = np.pad(speeds, 1)
+    usual = np.maximum(np.maximum(beside[:-2], beside[2:]), _usual(speeds))
+    is_jump = (speeds > np.maximum(least_jump, _STANDS_OUT * usual)) & (glitches[:-1] + glitches[1:] == 0)
+    jumps[1:] = np.where(is_jump & np.isfinite(speeds), speeds, 0)
+    return glitches, jumps
+
+
+def _usual(values: Floats) -> Floats:
+    """The median around each value. A clip too short to have a usual value gets zeros."""
+    if len(values) <= 2 * _AROUND:
+        return np.zeros_like(values)
+    medians = np.median(sliding_window_view(values, 2 * _AROUND + 1), axis=1)
+    return np.pad(medians, _AROUND, mode="edge")
+
+
+def _euler_flips(clip: Clip, first: int) -> Iterator[EulerFlip]:
+    skeleton = clip.skeleton
+    for node, joint in enumerate(skeleton.joints):
+        if columns := [skeleton.column_of[node, c] for c in joint.channels if c in ROTATIONS]:
+            steps = np.diff(clip.coordinates[:, columns], axis=0)
+            leaps = np.abs(steps).max(axis=1)
+            frames = np.flatnonzero(leaps > _LEAST_FLIP)
+            turned = np.degrees(
+                quaternions.angle_between(*(clip.rotations[frames + n, node] for n in (0, 1)))
+            )
+            for frame in frames[3 * turned < leaps[frames]].tolist():
+                is_wrap = np.abs((steps[frame] + 180) % 360 - 180).max() <= _LEAST_FLIP
+                yield EulerFlip(joint.name, first + frame + 1, "wrap" if is_wrap else "flip")
+
+
+def _freezes(clip: Clip, first: int, is_duplicate: Bools) -> Iterator[Freeze]:
+    """Duplicate frames do not count toward a freeze, since they are reported on their own."""
+    if is_duplicate.all():
+        return
+    skeleton, last = clip.skeleton, clip.frame_count - 1
+    shortest = max(_SHORTEST_FREEZE[0] / clip.frame_time, _SHORTEST_FREEZE[1]) - 1
+    moves_before = np.concatenate([[0], np.cumsum(~is_duplicate)])
+    for column, (node, channel) in enumerate(skeleton.columns):
+        values = clip.coordinates[:, column]
+        changes = np.flatnonzero(values[1:] != values[:-1])
+        starts, ends = np.append(0, changes + 1), np.append(changes, last)
+        if len(changes):
+            # A joint may rest at zero, and an angle that barely moves repeats by rounding.
+            is_frozen = (moves_before[ends] - moves_before[starts] >= shortest) & (values[starts] != 0)
+            is_frozen &= not channel.turns or values.max() > values.min() + 1
+        else:  # a bone's length and scale are meant to stay as they are
+            is_frozen = np.array([channel.turns or (channel.moves and skeleton.parents[node] < 0)])
+        for start, end in zip(starts[is_frozen].tolist(), ends[is_frozen].tolist(), strict=True):
+            yield Freeze(skeleton.names[node], channel.value, first + start, first + end)

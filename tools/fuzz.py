@@ -1,0 +1,206 @@
+"""Feed the BVH, marker and key readers damaged files. Only MocapError may come out.
+
+    .venv/bin/python tools/fuzz.py --cases 100000 --seed 1 [--jobs] [MORE.bvh ...]
+
+Compiled code is built afresh with bounds checks, so that a read out of bounds is a failure too.
+Whatever is accepted must be written and read back to the same values.
+"""
+
+import argparse
+import contextlib
+import json
+import os
+import random
+import re
+import sys
+import tempfile
+import traceback
+import warnings
+from collections import Counter
+from collections.abc import Callable
+from pathlib import Path
+
+BVH = b"""HIERARCHY
+ROOT Hips
+{
+\tOFFSET 0 9.5 0
+\tCHANNELS 6 Xposition Yposition Zposition Zrotation Xrotation Yrotation
+\tJOINT Left Leg {
+\t\tOFFSET 1 -.5 0
+\t\tCHANNELS 4 Yrotation Xposition Xscale Zrotation
+\t\tEnd Site
+\t\t{
+\t\t\tOFFSET 0 -4e0 0
+\t\t}
+\t}
+\tJOINT Head
+\t{
+\t\tOFFSET 0 3 0
+\t\tCHANNELS 0
+\t}
+}
+MOTION
+Frames: 5
+Frame Time: .0333333
+0 9 0 10 20 30 5 1 1 -5
+0.1 9.25 0 11 21 31 6 1.5 1.1 -6
+0.2 9.5 1e-3 12 22 32 7 2 1.2 -7
+0.30000000000000004 9 0 179 89 33 8 2.5 1.3 -8
+0.4 8 0 -179 91 34 9 3 1.4 -9
+"""
+MARKERS = (
+    b'# name joint x y z\ntop Head 0 1.5 0\n"left knee" "Left Leg" -1 0 2e-1\nbelt hips\n',
+    b"Markers;;;;\r\nJoint;Name;X;Y;Z;Note\r\nHead;top;0;1,5;0;a\r\nLeft Leg;knee;;;;\r\n",
+    b'name,joint,x,y,z\n"a, b",Head,"0,5",1,2\nc,Nowhere,1,2,3\n',
+)
+KEYS = (b"1, 10, 20-25, 30-90:10\n", b"Keys\nkey;frame;note\n1;10,0;a\n2;25,0;b\n", b"# mine\n1\n10\n25\n")
+WORDS = [
+    *b"{ } ROOT JOINT End Site OFFSET CHANNELS MOTION HIERARCHY Frames: Frame Time: Xrotation Zscale".split(),
+    *b"0 -0 9 10 -1 . , - + e 1e 1e+ 1,5 1,250 1e308 -1e308 1e999 1e-320 1000000000 0x10 1_0 1/30".split(),
+    *b"nan -inf Infinity nan(ind) 1.#QNAN -1.#IND 1.# # // ; | \" ' ( name joint frame Head".split(),
+    *(b"\n", b"\r", b"\r\n", b"\t", b" ", b"\0", b"\x1a", b"\xc2", b"\xc2\xa0", b"\xef\xbb\xbf", b"\xff"),
+    *(text.encode() for text in ("²", "٣", "−", "“", "”", "\u2028", "\u200b", "左")),
+    b"9" * 400,
+    b"9" * 5000,
+    b"0." + b"0" * 400 + b"1",
+]
+
+
+def damaged(content: bytes, rng: random.Random) -> bytes:
+    for _ in range(rng.choice((1, 1, 1, 2, 3, 8))):
+        grain = rng.choice((rb"(?s).", rb"\s+|\S+", rb"\s+|\S+", rb"[^\n]*\n|[^\n]+"))
+        pieces = re.findall(grain, content) or [b""]
+        at, other = rng.randrange(len(pieces)), rng.randrange(len(pieces))
+        match rng.randrange(8):
+            case 0:
+                del pieces[at : at + rng.choice((1, 1, 5))]
+            case 1:
+                pieces[at] *= rng.choice((2, 3, 50)) if len(content) < 20_000 else 1
+            case 2:
+                pieces[at], pieces[other] = pieces[other], pieces[at]
+            case 3:
+                del pieces[at:]
+            case 4:
+                pieces[at] = rng.randbytes(rng.choice((1, 1, 4)))
+            case 5:
+                pieces.insert(at, rng.choice(WORDS))
+            case 6:
+                pieces[at] = rng.choice(WORDS)
+            case 7:
+                word, replaced = rng.choice(WORDS)[:20], pieces[at]
+                pieces = [word if piece == replaced else piece for piece in pieces]
+        content = b"".join(pieces)
+    if rng.random() < 0.05:
+        content = content.decode("latin-1").encode(rng.choice(("utf-16", "utf-16-be", "utf-32")))
+        content = content[: len(content) - rng.randrange(2)]
+    return content
+
+
+def readers(folder: Path, with_jobs: bool) -> dict[str, Callable[[Path, random.Random], None]]:
+    """Imported here, after `main` has told Numba to check bounds."""
+    import numpy as np
+
+    import mocapstudio
+    from mocapstudio.formats.key_lists import read_keys
+    from mocapstudio.formats.markers import read_markers, write_markers
+    from mocapstudio.jobs import converting, describing, tracing
+    from mocapstudio.maths.compiled import compiled
+    from mocapstudio.model.traces import Traces
+
+    (folder / "seed.bvh").write_bytes(BVH)
+    skeleton = mocapstudio.load(folder / "seed.bvh").skeleton
+
+    def jobs(clip: mocapstudio.Clip, rng: random.Random) -> None:
+        with contextlib.suppress(mocapstudio.MocapError):
+            json.dumps(facts := describing.describe(clip), allow_nan=False)
+            describing.fault_lines(facts)
+        with contextlib.suppress(mocapstudio.MocapError):
+            changes = {"every": 2, "resample": 1.5 / (clip.frame_time or 1), "order": "YZX"}
+            changes |= {"from_up": "Z", "to_unit": "m"}
+            options = converting.ConvertOptions(**dict(rng.sample(sorted(changes.items()), 2)))
+            converting.export_clip(clip, folder / f"out{rng.choice(converting.CLIP_SUFFIXES)}", options)
+        with contextlib.suppress(mocapstudio.MocapError):
+            markers = tracing.choose_markers(clip.skeleton, "all", None)
+            traces = Traces({"original": clip}, markers, 0, clip.frame_count - 1)
+            layout = tracing.TraceOptions(accelerations=rng.random() < 0.5)
+            tracing.export_traces(traces, folder / f"out{rng.choice(('.csv', '.trc', '.c3d'))}", layout)
+
+    def bvh(file: Path, rng: random.Random) -> None:
+        clip = mocapstudio.load(
+            file,
+            repair=rng.random() < 0.3,
+            positions=rng.choice(("replace", "replace", "add")),
+            fps=rng.choice((None, None, None, 30)),
+        )
+        clip.positions()
+        try:
+            mocapstudio.save(clip, folder / "again.bvh")
+            again = mocapstudio.load(folder / "again.bvh")
+        except mocapstudio.MocapError as error:
+            raise AssertionError(f"what was read cannot be written and read again: {error}") from error
+        assert again.skeleton.joints == clip.skeleton.joints and again.frame_time == clip.frame_time
+        assert np.array_equal(again.coordinates, clip.coordinates)
+        if with_jobs:
+            jobs(clip, rng)
+
+    def markers(file: Path, _: random.Random) -> None:
+        found = read_markers(file, skeleton)
+        write_markers(found, skeleton, folder / "again.txt")
+        assert read_markers(folder / "again.txt", skeleton) == found
+
+    def keys(file: Path, _: random.Random) -> None:
+        assert all(type(frame) is int and frame >= 0 for frame in read_keys(file))
+
+    try:
+        compiled(lambda values: values[len(values)])(np.zeros(1))
+    except IndexError:
+        return {"bvh": bvh, "markers": markers, "keys": keys}
+    raise SystemExit("compiled code is not checking bounds, so this run would show nothing")
+
+
+def run(arguments: argparse.Namespace, folder: Path) -> int:
+    from mocapstudio.problems import MocapError, reporting_to
+
+    warnings.simplefilter("error")
+    read = readers(folder, arguments.jobs)
+    seeds = {"bvh": [BVH, *map(Path.read_bytes, arguments.files)], "markers": MARKERS, "keys": KEYS}
+    outcomes: Counter[str] = Counter()
+    for case in range(arguments.cases):
+        rng = random.Random(f"{arguments.seed} {case}")
+        kind = rng.choice(("bvh", "bvh", "bvh", "markers", "markers", "keys"))
+        (folder / "case").write_bytes(content := damaged(rng.choice(seeds[kind]), rng))
+        try:
+            with reporting_to(lambda level, message: None):
+                read[kind](folder / "case", rng)
+            outcomes[f"{kind} read"] += 1
+        except MocapError:
+            outcomes[f"{kind} refused"] += 1
+        except Exception:
+            outcomes["failed"] += 1
+            print(
+                f"case {case}, {kind}: {content[:2000]!r}\n{traceback.format_exc(limit=-2)}", file=sys.stderr
+            )
+            if outcomes["failed"] == 5:
+                break
+    print(json.dumps(dict(sorted(outcomes.items()))))
+    return int("failed" in outcomes)
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument(
+        "files", nargs="*", type=Path, help="more BVH files to damage; small ones are quickest"
+    )
+    parser.add_argument("--cases", type=int, default=20_000)
+    parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument(
+        "--jobs", action="store_true", help="also run info, convert and trace on what is read"
+    )
+    arguments = parser.parse_args()
+    with tempfile.TemporaryDirectory() as folder:
+        os.environ.update(NUMBA_BOUNDSCHECK="1", NUMBA_CACHE_DIR=str(Path(folder, "compiled")))
+        return run(arguments, Path(folder))
+
+
+if __name__ == "__main__":
+    sys.exit(main())
