@@ -14,6 +14,7 @@ MAX_KEYS = 10_000_000
 _FRAME = r"(\d{1,15})(?:\.0{0,2}|\.0{4,})?"
 _ITEM = re.compile(rf"\+?{_FRAME}(?:-{_FRAME}(?:[:x/](\d{{1,15}}))?)?", re.ASCII)
 _HEADING = re.compile(r"(key ?frame|key|frame)s?( ?(number|num|no|nr|index))?")
+_DATE = re.compile(r"\s*\d{1,4}([-./])\d\d?\1\d{1,4}\b")
 _ANY_FILE = re.compile(r"[\\/]\D|\.[a-z]\w*$", re.I)
 
 
@@ -59,14 +60,15 @@ def _refuse_thousands(text: str) -> None:
             raise UsageError(
                 f"{quoted(found[0])} could be one key or two; write frames with no thousands separator"
             )
-    if found_later := re.search(r"\d,0\d\d\b", text) if not re.match(r"0\d", text) else None:
+    is_zero_padded = re.match(r"0\d", text)
+    if (found_later := re.search(r"\d,0\d\d\b", text)) and not is_zero_padded:
         raise UsageError(f"{quoted(found_later[0])} looks like thousands; write frame numbers without commas")
 
 
 def read_keys(path: PathLike, encoding: str | None = None) -> list[int]:
     """The keys in a file: a list, or a column of a table. Among columns of numbers, a header says which."""
     lines = [
-        (number, re.split(r"\s#", line)[0])
+        (number, re.sub(r"^\s*(?:key ?)?(?:frame|key)s? ?[:=](?= ?\[?\d)|\s#.*", "", line, flags=re.I))
         for number, line in tables.read_lines(path, encoding)
         if not line.lstrip('" \t').startswith("#") or _key_column(line)
     ]
@@ -112,22 +114,26 @@ def _key_column(line: str) -> tuple[str, int, int] | None:
 
 
 def _cells_under_header(lines: list[tuple[int, str]]) -> list[tuple[int, str]]:
-    first_data = next((i for i, (_, line) in enumerate(lines) if _has_keys(line)), len(lines))
+    first_data = _first_data(lines)
     for index in reversed(range(first_data)):
         if (header := _key_column(lines[index][1])) and header[2] > 1:
             separator, column, _ = header
-            rows = [(number, split_cells(line, separator)) for number, line in lines[index + 1 :]]
+            rows = [(number, split_cells(line, separator)) for number, line in lines[first_data:]]
             if any(len(cells) > 1 for _, cells in rows):
-                return [
-                    (n, cells[column])
-                    for n, cells in rows
-                    if cells[column:] and not _key_column(cells[column])
-                ]
+                found = ((number, cells[column]) for number, cells in rows if cells[column:])
+                return [(number, cell) for number, cell in found if not _key_column(cell)]
     return []
 
 
-def _has_keys(line: str) -> bool:
-    return any(_is_keys(cell) for separator in SEPARATORS[:-1] for cell in split_cells(line, separator))
+def _first_data(lines: list[tuple[int, str]]) -> int:
+    """The index of the first line that is no title, header or row of units."""
+    for index, (_, line) in enumerate(lines):
+        if re.match(r"\s*\d\S*(\s|$)", line) and not _DATE.match(line):
+            return index
+        cells = (cell for separator in SEPARATORS[:-1] for cell in split_cells(line, separator))
+        if any(_is_keys(cell) and not _DATE.match(cell) for cell in cells):
+            return index
+    return len(lines)
 
 
 def _is_keys(cell: str) -> bool:
@@ -136,7 +142,7 @@ def _is_keys(cell: str) -> bool:
 
 
 def _cells_without_header(path: PathLike, lines: list[tuple[int, str]]) -> list[tuple[int, str]]:
-    lines = lines[next((i for i, (_, line) in enumerate(lines) if _has_keys(line)), len(lines)) :]
+    lines = lines[_first_data(lines) :]
     if len(lines) > 1 and all(re.fullmatch(r"\s*\d+(,0+)?[;\t]*", line) for _, line in lines):
         return [(number, line.rstrip(";\t")) for number, line in lines]  # one column, with decimal commas
     separator = next(

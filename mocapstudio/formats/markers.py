@@ -14,6 +14,7 @@ from mocapstudio.problems import MocapError, UsageError, counted, notice, quoted
 
 _LONGEST_LINE = 20_000  # characters
 _MOST_WARNINGS = 20
+_NOTE = re.compile(r"//|#(?![^\sa-z]+[!?]$|N/?[AVD]$|##)")  # but not a spreadsheet's error, such as #DIV/0!
 _HEADINGS = {
     "name": re.compile(r"(marker|point) ?(name|label)?s?|names?|labels?"),
     "joint": re.compile(r"(parent )?(joint|bone|segment|node|body) ?(name)?s?|parent"),
@@ -41,6 +42,7 @@ class _Header(NamedTuple):
     separator: str
     columns: dict[str, int]
     width: int
+    is_usual: bool  # it has only name, joint, x, y and z, in that order
 
 
 def read_markers(path: PathLike, skeleton: Skeleton, encoding: str | None = None) -> tuple[Marker, ...]:
@@ -119,17 +121,20 @@ def _header(line: str) -> _Header | None:
             for field, pattern in _HEADINGS.items():
                 if pattern.fullmatch(tables.heading(cell)):
                     columns.setdefault(field, index)
-        if {"name", "joint"} <= columns.keys() and all(cell_number(cell) is None for cell in cells):
+        has_enough = "joint" in columns and ("name" in columns or len(columns) == 4)
+        if has_enough and all(cell_number(cell) is None for cell in cells):
             if is_comment and (separator == SPACES or cells[0] != "#"):
                 return None  # a column of row numbers may be headed #; anything else is a comment
-            return _Header(separator, columns, len(cells))
+            is_usual = list(columns) == list(_HEADINGS)[: sum(map(bool, cells))]
+            return _Header(separator, columns, len(cells), is_usual)
     return None
 
 
 def _ways_to_read(line: str, header: _Header | None) -> Iterator[_Row]:
     if header and (row := _under_header(line, header)):
         yield row
-        return
+        if not header.is_usual:  # otherwise the line may be padded in its own way
+            return
     starts_as_typed = re.match(r'\s*"(?:[^"]|"")*+" +[^\s,;|]', line)
     for separator in (SPACES, *SEPARATORS[:-1]) if starts_as_typed else SEPARATORS:
         cells = split_cells(line, separator)
@@ -147,11 +152,9 @@ def _ways_to_read(line: str, header: _Header | None) -> Iterator[_Row]:
 
 
 def _under_header(line: str, header: _Header) -> _Row | None:
-    """The line by the header's columns, where these are not simply name, joint, x, y and z."""
-    columns = header.columns
-    is_usual = list(columns.items()) == list(zip(_HEADINGS, range(len(columns)), strict=False))
-    cells = split_cells(line, header.separator)
-    if is_usual or len(cells) <= max(columns["name"], columns["joint"]) or any(cells[header.width :]):
+    """The line by the header's columns, if it fits under them."""
+    columns, cells = header.columns, split_cells(line, header.separator)
+    if len(cells) <= columns["joint"] or any(cells[header.width :]):
         return None
     cells += [""] * (header.width - len(cells))
     offset = [cells[columns[axis]] for axis in "xyz" if axis in columns]
@@ -159,18 +162,20 @@ def _under_header(line: str, header: _Header) -> _Row | None:
         offset = _offset_cells(
             [cell for cell in cells[max(columns.values()) + 1 :] if cell], header.separator
         )
-    return _Row(cells[columns["name"]], cells[columns["joint"]], offset if any(offset) else [])
+    return _Row(
+        cells[columns.get("name", columns["joint"])], cells[columns["joint"]], offset if any(offset) else []
+    )
 
 
 def _offset_cells(cells: list[str], separator: str) -> list[str]:
     """The cells after the joint, without a note at their end."""
-    cells = cells[: next((i for i, cell in enumerate(cells) if cell.startswith(("#", "//"))), len(cells))]
+    cells = cells[: next((i for i, cell in enumerate(cells) if _NOTE.match(cell)), len(cells))]
     if separator != SPACES and cells[3:] and cell_number(cells[3]) is None:
         cells = cells[:3]
     if len(cells) == 3 and all(cell_number(cell.rstrip(",")) is not None for cell in cells):
         return [cell.rstrip(",") for cell in cells]
     # Such as "1 2 3" in one cell, "(1, 2, 3)" or "1,2,3".
-    joined = re.split(r"\s#", " ".join(cells))[0].strip("()[] ")
+    joined = re.sub(r"^[(\[](.*)[)\]]$", r"\1", re.split(r"\s# ", " ".join(cells))[0].strip()).strip()
     pieces = re.split(r"[,;]?\s+|;", joined) if re.search(r"[\s;]", joined) else joined.split(",")
     return pieces if len(pieces) == 3 and (separator == SPACES or len(cells) != 2) else cells
 
@@ -179,7 +184,7 @@ def _offset_fault(row: _Row) -> str:
     start = f"the offset of marker {quoted(row.name)}"
     for cell in row.offset:
         if cell_number(cell) is None:
-            return f"{start} needs three numbers, and {quoted(cell)} is not one"
+            return f"{start} needs three numbers, and {quoted(cell) if cell else 'an empty cell'} is not one"
     hint = "; decimal commas need semicolons or spaces between the values" if len(row.offset) > 3 else ""
     return f"{start} needs three numbers, not {len(row.offset)}{hint}"
 

@@ -20,7 +20,8 @@ _CELLS = {SPACES: re.compile(rf"\s*+(?:(?:{_QUOTED})(?=\s|$)|(\S*+))(\s++|$)")} 
     for mark, pad in [(re.escape(separator), r"[^\S\t]*+" if separator == "\t" else r"\s*+")]
 }
 _INVISIBLE = dict.fromkeys(map(ord, "\ufeff\u200b\u200e\u200f\x1a"))
-_SEPARATOR_HINT = re.compile(r'"?sep=."?\W*', re.I)
+_WRAPPING = re.compile(r'"?sep=."?\W*|```\w*', re.I)  # Excel's hint, and a Markdown code fence
+_MOST_LINES_IN_A_CELL = 8
 _NUMBER = re.compile(r"[+-]?(?:\d++[.,]?\d*+|[.,]\d++)(?:[eE][+-]?\d++)?", re.ASCII)
 _GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}([,. '’])\d{3}(?:\1\d{3})*+(?:(?!\1)[.,]\d++)?", re.ASCII)
 _EITHER_WAY = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}", re.ASCII)
@@ -35,10 +36,25 @@ def read_lines(path: PathLike, encoding: str | None = None) -> Iterator[tuple[in
         raise MocapError(located(path, None, "this is rich text; save it as plain text"))
     if b"\0" in content and not (encoding or text.wide_encoding(content)):
         raise MocapError(located(path, None, "this is a binary file, not text"))
-    for number, line in enumerate(re.split(r"\r\n?|\n", text.decode(content, path, encoding)), 1):
-        line = line.translate(_INVISIBLE).rstrip()
-        if line.strip(',;|"\t ') and not _SEPARATOR_HINT.fullmatch(line):
-            yield number, line
+    lines = re.split(r"\r\n?|\n", text.decode(content, path, encoding).translate(_INVISIBLE))
+    if lines[0].strip().upper() == "HIERARCHY":
+        raise MocapError(located(path, None, "this is a BVH file, not a list"))
+    for index in range(len(lines)):
+        _join_broken_cell(lines, index)
+        line = lines[index].rstrip()
+        if line.strip(',;|"\t ') and not _WRAPPING.fullmatch(line):
+            yield index + 1, line
+
+
+def _join_broken_cell(lines: list[str], index: int) -> None:
+    """A spreadsheet saves a cell with line breaks in quotes, over several lines. This makes them one."""
+    if lines[index].count('"') % 2 and re.search(r'(?:^|[,;\t])"(?:[^"]|"")*+$', lines[index]):
+        for last in range(index + 1, min(index + _MOST_LINES_IN_A_CELL, len(lines))):
+            if lines[last].count('"') % 2 and re.match(r'(?:[^"]|"")*+"(?:[,;\t]|$)', lines[last]):
+                lines[index : last + 1] = [" ".join(lines[index : last + 1])] + [""] * (last - index)
+                return
+            if '"' in lines[last].replace('""', ""):
+                return
 
 
 def split_cells(line: str, separator: str) -> list[str]:

@@ -21,7 +21,7 @@ _OPENINGS = (
     re.compile(_LINE_START + rb"(?=ROOT\b[^\r\n{]{0,4096}+\s*+\{)", re.I),
 )
 # A name may contain braces. The one that opens the joint ends the line or is followed by a keyword.
-_OPENING_BRACE = re.compile(rb"\{\s*(?:$|#|//|(?:OFFSET|CHANNELS|JOINT|END)\b)", re.I)
+_OPENING_BRACE = re.compile(rb"\{(?:\s|\xc2\xa0)*+(?:$|#|//|(?:OFFSET|CHANNELS|JOINT|END)\b)", re.I)
 _MOTION = re.compile(rb"MOTION\b:?|(?=FRAMES?\b)", re.I)
 
 
@@ -112,6 +112,8 @@ def _open_node(source: Source, keyword: str, inside: _Node | None, parent: int, 
         source.cursor = source.word_start
         name = _read_name(source)
     node = _Node("" if is_end_site else source.name(name), parent, position, is_end_site)
+    if node.name.endswith("{"):
+        raise source.error_here(f"the braces are unbalanced: {node.described} opens twice")
     if source.word() != "{":
         raise source.error_here(f"the braces are unbalanced: {node.described} has no opening brace")
     return node
