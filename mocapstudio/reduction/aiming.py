@@ -18,7 +18,7 @@ def aimed(problem: Problem, upright: Floats, max_angle: float) -> Floats:
     if upright.shape != problem.source.shape:
         raise ValueError("there must be one rotation for each sample")
     weights = problem.strictness**2
-    to_true = problem.twist_strictness**2 + float(np.square(problem.balls[0, :, 3]) @ weights)
+    to_true = float(np.square(problem.twist_strictness) + np.square(problem.balls[0, :, 3]) @ weights)
     out = np.empty(upright.shape)
     arrays = problem.before, problem.truth, problem.source, problem.balls, frozen(weights), frozen(upright)
     _step(*arrays, to_true, 1 / max_angle / max_angle, out)

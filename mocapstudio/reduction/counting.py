@@ -38,7 +38,7 @@ def tightest_within(
             is_narrow = over is not None and under[0] - over[0] < 0.003
             if under[1] >= _NEAR_ENOUGH * count or under[0] <= low or is_narrow or tries >= _MOST_TRIES:
                 return under[1], under[2]
-        wanted = count * (1 + _NEAR_ENOUGH) / 2
+        wanted = max(count, 1) * (1 + _NEAR_ENOUGH) / 2
         if under is None or over is None:
             # Steps grow, since the count may hardly depend on the tolerance.
             step = math.log(max(keys, 1) / wanted) / _USUAL_SLOPE * 1.5 ** (tries - 1)

@@ -25,7 +25,8 @@ _SHORT_SPAN = 5  # frames; longer spans are fitted to whole frames alone, and on
 _PRECISION = 16  # a span's length is found to one part in this
 _RETREATS = 3  # earlier places tried for a key, to let the span after it reach further
 _RETREAT_STEP = 8  # each by one part in this of the span before
-_FIXED = 1e14  # the weight that holds a value still
+_WIDEST_ARC_COSINE = math.cos(math.radians(170) / 2)  # nearer to half a turn, players may go either way
+_FIXED = 1e28  # the weight that holds a value still
 
 
 class Problem(NamedTuple):
@@ -158,7 +159,7 @@ def _arc_weight(u: float, arc: float) -> float:
 
 @inner
 def _play(fit: _Fit, span: int, first: int, stride: int) -> bool:
-    """Fills in the values along a span. False if slerp would go the other way round."""
+    """Fills in the values along a span. False if slerp might go the other way round."""
     table, values, row = fit.system, fit.values, 3 * span
     begin, end = 2 * fit.ends[span], 2 * fit.ends[span + 1]
     cosine, step = 0.0, 1 / (end - begin)
@@ -174,7 +175,7 @@ def _play(fit: _Fit, span: int, first: int, stride: int) -> bool:
             values[np.uint64(sample), c] = (
                 straight + early * table[row + 1, 7 + c] + late * table[row + 2, 7 + c]
             )
-    return not fit.slerps or cosine > 1e-3
+    return not fit.slerps or cosine > _WIDEST_ARC_COSINE
 
 
 @inner
@@ -218,11 +219,9 @@ def _solve(fit: _Fit, spans: int, rows: Floats, held: int) -> None:
     for key in range(spans + 1):
         frame, row, is_held = fit.ends[key], 3 * key, key == 0 and held >= 0
         if is_held or fit.next_pins[frame] == frame:
-            system[row, row] = _FIXED * _FIXED
+            system[row, row] = _FIXED
             for c in range(4):
-                system[row, 7 + c] = (
-                    _FIXED * _FIXED * (rows[held, c] if is_held else fit.target[2 * frame, c])
-                )
+                system[row, 7 + c] = _FIXED * (rows[held, c] if is_held else fit.target[2 * frame, c])
     for row in range(size):
         stop = row // 3 * 3 + 4 if row + 1 < size else size
         system[row, row] = 1 / system[row, row]

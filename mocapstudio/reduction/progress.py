@@ -11,4 +11,4 @@ def silent(done: float) -> None:
 
 def within(tick: Tick, begin: float, end: float) -> Tick:
     """Progress for a step that takes the whole from `begin` to `end`."""
-    return lambda done: tick(begin + (end - begin) * done)
+    return lambda done: tick(float(begin + (end - begin) * done))

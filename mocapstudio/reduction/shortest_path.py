@@ -115,6 +115,8 @@ def _nodes_in_bounds(scene: _Scene, begin: int, end: int, sample: int) -> int:
         cosine = 0.0
         for c in range(4):
             cosine += rotations[begin, node, c] * rotations[end, node, c]
+        if abs(cosine) < 1e-4:  # half a turn, which a player may take either way once it is rounded
+            return node
         left, right = 1 - u, u
         if abs(cosine) < 1 - 1e-12:
             arc = math.acos(abs(cosine))

@@ -64,5 +64,5 @@ def make_task(clip: Clip, settings: Settings) -> Task:
         if parent >= 0:  # a foot's bound is meant for its toes too
             tolerances[node] = min(tolerances[node], tolerances[parent])
     degrees = settings.max_angle or (180.0 if tolerance is None else DEFAULT_MAX_ANGLE)
-    promised = Bounds(frozen(tolerances), math.radians(degrees), in_file_units(shell))
+    promised = Bounds(frozen(tolerances), max(math.radians(degrees), 1e-300), in_file_units(shell))
     return Task(settings, clip, clip.at(slice(first, last + 1)), first, pinned, tolerance, promised, unit)

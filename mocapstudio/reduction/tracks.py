@@ -21,12 +21,12 @@ from mocapstudio.reduction.bounds import (
     norm_factor,
 )
 from mocapstudio.reduction.budgets import Budgets
+from mocapstudio.reduction.pins import Pins
 from mocapstudio.reduction.placing import ORIGIN, PARTS, ROTATION, SCALE, followed_by
 from mocapstudio.reduction.progress import Tick, within
 from mocapstudio.reduction.rig import Rig
 from mocapstudio.reduction.rounding import Rounding
 
-_REPAIRS = 4
 _LARGEST_SMOOTH_STEP = (
     0.1  # radians a frame; below it, a midpoint's error is close to the mean of its two frames'
 )
@@ -49,41 +49,41 @@ def reduce_tracks(
 ) -> tuple[Animation, Deviation]:
     """Keys within the judge's bounds, and exact on the `pinned` frames.
 
-    The budgets leave a way to fit every track, but for rare cases such as the midpoint of a jump between
-    linear keys. Frames at fault are pinned and the pass is run again, in the end with every frame pinned.
+    The budgets leave a way to fit every track, but for rare cases such as a joint that flips by half a turn,
+    where the least error sends slerp the other way round. Frames at fault are pinned for another pass.
     """
-    bounds, pinned = judge.bounds, pinned.copy()
-    budgets, room = Budgets(rig, bounds), rounding.room(bounds)
+    bounds, pins = judge.bounds, Pins(rig.skeleton, pinned)
+    room = rounding.room(bounds)
+    fitter = _Fitter(rig, bounds, room, pins, cubic)
     allowed = room / allowance(np.arange(len(room))) * (1 + 1e-6)
     jumps = 2 * np.flatnonzero(rounding.turns > _LARGEST_SMOOTH_STEP) + 1
-    for repair in range(_REPAIRS + 1):
-        pinned |= repair == _REPAIRS
-        step = within(tick, 1 - 0.1**repair, 1 - 0.1 ** (repair + 1))
-        animation = _Fitter(rig, budgets, bounds, room, pinned, cubic).run(within(step, 0, 0.85))
+    done = 0.0
+    while True:
+        step = within(tick, done, done := 0.9 + 0.1 * done)
+        animation = fitter.run(within(step, 0, 0.8))
         sampler = Sampler(animation)
-        deviation = judge.measure(sampler, within(step, 0.85, 1))
-        breaches = np.flatnonzero(deviation.ratios > allowed)
-        if cubic and len(
-            jumps
-        ):  # a cubic can follow a jump's midpoint where its frames alone, in BVH, do not
+        deviation = judge.measure(sampler, within(step, 0.8, 1))
+        samples = np.flatnonzero(deviation.ratios > allowed)
+        nodes = deviation.most_strained[samples]
+        # A cubic can follow a jump's midpoint where its frames alone, as BVH holds them, do not.
+        if cubic and len(jumps):
             resampled = judge.measure(Resampled(sampler), within(step, 1, 1), only=jumps)
-            breaches = np.append(breaches, jumps[resampled.ratios > allowed[jumps]])
-        at_fault = np.union1d(breaches // 2, (breaches + 1) // 2)
-        if pinned[at_fault].all():
-            break
-        pinned[at_fault] = True
-    return animation, deviation
+            strays = resampled.ratios > allowed[jumps]
+            samples, nodes = (
+                np.append(samples, jumps[strays]),
+                np.append(nodes, resampled.most_strained[strays]),
+            )
+        if not pins.mend(samples, nodes):
+            return animation, deviation
 
 
 class _Fitter:
-    """One pass over the skeleton."""
+    """Makes passes over the skeleton."""
 
-    def __init__(
-        self, rig: Rig, budgets: Budgets, bounds: Bounds, room: Floats, pinned: Bools, cubic: bool
-    ) -> None:
-        self.rig, self.budgets, self.bounds, self.pinned, self.cubic = rig, budgets, bounds, pinned, cubic
+    def __init__(self, rig: Rig, bounds: Bounds, room: Floats, pins: Pins, cubic: bool) -> None:
+        self.rig, self.bounds, self.pins, self.cubic = rig, bounds, pins, cubic
+        self.budgets, self.sines = Budgets(rig, bounds), bounds.half_angle_sines(room)
         self.room, self.times = frozen(room), np.arange(len(room)) / 2
-        self.sines, self.next_pins = bounds.half_angle_sines(room), next_pins(pinned)
 
     def run(self, tick: Tick) -> Animation:
         rig, skeleton = self.rig, self.rig.skeleton
@@ -128,14 +128,14 @@ class _Fitter:
             self.room,
             self.sines,
         )
-        target = padded
+        target, pinned = padded, self.pins.of(node)
         if slot == ROTATION and self.rig.absorbs[node]:
             target = aimed(problem, placed.upright(source), self.bounds.max_angle)
-            target[::2][self.pinned] = source[::2][self.pinned]
+            target[::2][pinned] = source[::2][pinned]
             target = quaternions.sign_aligned(target)
-        if (constant := self._constant(problem, target)) is not None:
+        if (constant := self._constant(problem, target, target[::2][pinned])) is not None:
             return self._track(node, slot, np.zeros(1), constant[None, :width])
-        frames, values, bends = fitting.fit_keys(problem, target, self.next_pins, self.cubic)
+        frames, values, bends = fitting.fit_keys(problem, target, next_pins(pinned), self.cubic)
         still = (target == target[0]).all(axis=0) & (slot != ROTATION)
         values[:, still], bends[..., still] = target[0, still], 0.0  # such an axis may have no channel
         if not self.cubic:
@@ -145,17 +145,13 @@ class _Fitter:
         tangents[1:, 0], tangents[:-1, 1] = (rises - bends[:, 1]) / gaps, (rises + bends[:, 0]) / gaps
         return self._track(node, slot, frames.astype(float), values[:, :width], tangents[..., :width])
 
-    def _constant(self, problem: fitting.Problem, target: Floats) -> Floats | None:
-        """One value that fits every sample, if the likely ones do."""
-        pinned = target[::2][self.pinned]
+    def _constant(self, problem: fitting.Problem, target: Floats, pinned: Floats) -> Floats | None:
+        """One value that fits every sample, and equals the `pinned` values, if the likeliest does."""
         if len(pinned) and (pinned != pinned[0]).any():
             return None
-        for value in pinned[:1] if len(pinned) else [(target.min(axis=0) + target.max(axis=0)) / 2]:
-            if problem.slot == ROTATION:
-                value = quaternions.normalised(value)
-            if fitting.fits_throughout(problem, value):
-                return value
-        return None
+        value = pinned[0] if len(pinned) else (target.min(axis=0) + target.max(axis=0)) / 2
+        value = quaternions.normalised(value) if problem.slot == ROTATION else value
+        return value if fitting.fits_throughout(problem, value) else None
 
     def _track(
         self, node: int, slot: int, times: Floats, values: Floats, tangents: Floats | None = None
