@@ -2,13 +2,16 @@
 
 import importlib
 import io
+import os
 import pkgutil
 import sys
+from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from mocapstudio.cli import commands, console
+from mocapstudio.gui.display import missing_display, missing_toolkit
 from mocapstudio.problems import MocapError, UsageError, reporting_to
 
 app = typer.Typer(
@@ -35,7 +38,29 @@ def _program(
         bool, typer.Option("--version", help="Show the version.", callback=_show_version, is_eager=True)
     ] = False,
 ) -> None:
-    """Key motion capture, compare interpolators side by side, and export marker traces."""
+    """Key motion capture, compare interpolators side by side, and export marker traces.
+
+    With no command, or with just a file, it opens the studio window.
+    """
+
+
+def _with_command(arguments: list[str]) -> list[str]:
+    """`mocapstudio FILE` and `mocapstudio --screenshot OUT` mean `mocapstudio studio …`."""
+    first = arguments[0] if arguments else "--screenshot"
+    is_file = not first.startswith("-") and (Path(first).name != Path(first).stem or os.path.lexists(first))
+    means_studio = first not in COMMANDS and (is_file or first.startswith("--screenshot"))
+    return ["studio", *arguments] if means_studio else arguments
+
+
+def _compare_sample_instead(reason: str) -> None:
+    from mocapstudio.jobs.samples import SAMPLE_EVERY, sample_path
+
+    console.tell(
+        "note", f"{reason}, so here is the synthetic sample's comparison (--help lists the commands)"
+    )
+    app(
+        ["compare", str(sample_path()), "--every", str(SAMPLE_EVERY), "--unit", "cm"], prog_name="mocapstudio"
+    )
 
 
 def main(arguments: list[str] | None = None) -> None:
@@ -44,7 +69,11 @@ def main(arguments: list[str] | None = None) -> None:
             stream.reconfigure(errors="replace")  # a console that cannot show a name is no reason to fail
     try:
         with reporting_to(console.tell):
-            app(sys.argv[1:] if arguments is None else arguments, prog_name="mocapstudio")
+            arguments = sys.argv[1:] if arguments is None else arguments
+            is_completing = "_MOCAPSTUDIO_COMPLETE" in os.environ
+            if not arguments and not is_completing and (reason := missing_display() or missing_toolkit()):
+                _compare_sample_instead(reason)
+            app(_with_command(arguments), prog_name="mocapstudio")
     except MocapError as error:
         console.tell("error", str(error))
         sys.exit(2 if isinstance(error, UsageError) else 1)

@@ -9,10 +9,10 @@ import numpy as np
 from mocapstudio.interpolation.choices import Choice, choose
 from mocapstudio.interpolation.methods import DEFAULT_METHOD, PoseKeys
 from mocapstudio.interpolation.sampling import Sampler
-from mocapstudio.maths.arrays import Floats, Ints, frozen, frozen_ints
+from mocapstudio.interpolation.splicing import Spliced
+from mocapstudio.maths.arrays import Ints, frozen, frozen_ints
 from mocapstudio.model.animation import Animation
 from mocapstudio.model.clip import Clip, Motion
-from mocapstudio.model.coordinates import Transforms, tidied
 from mocapstudio.model.t_pose import has_added_t_pose
 from mocapstudio.problems import MocapError, UsageError, counted, notice, warn
 
@@ -113,51 +113,23 @@ def animate(clip: Clip, keys: Ints, choice: Choice) -> Animation:
     return choice.animate(PoseKeys(frozen(keys), clip.at(keys), clip.frame_count))
 
 
-class KeyedMotion:
+class KeyedMotion(Spliced):
     """A method's motion from the first key to the last, and the original outside them."""
 
     def __init__(self, source: Clip, keys: Ints, choice: Choice) -> None:
-        self.source, self.keys = source, keys
+        super().__init__(source, animate(source, keys, choice), keys[0], keys[-1])
+
+
+class Uninterpolated:
+    """Every captured frame, taken into a method's representation and back, with nothing made up."""
+
+    def __init__(self, source: Clip, choice: Choice) -> None:
+        self._source, self._choice = source, choice
         self.skeleton, self.frame_time = source.skeleton, source.frame_time
         self.frame_count = source.frame_count
-        self._sampler = Sampler(animate(source, keys, choice)) if len(keys) else None
 
     def at(self, frames: Ints) -> Clip:
-        if self._sampler is None:
-            return self.source.at(frames)
-        sampled = self._sampler.at(frames)
-        outside = self._outside(frames)
-        if not outside.any():
-            return sampled
-        original = self.source.at(frames[outside]).transforms
-
-        def spliced(made: Floats, kept: Floats) -> Floats:
-            merged = made.copy()
-            merged[outside] = kept
-            return merged
-
-        rotations, translations, scales = sampled.transforms
-        transforms = Transforms(
-            spliced(rotations, original.rotations),
-            spliced(translations, original.translations),
-            None if scales is None or original.scales is None else spliced(scales, original.scales),
-        )
-        return Clip.from_transforms(self.skeleton, self.frame_time, transforms)
-
-    def _outside(self, frames: Ints) -> np.ndarray:
-        return (frames < self.keys[0]) | (frames > self.keys[-1])
-
-    def whole(self) -> Clip:
-        """Every frame, with coordinates that equal the source's outside the keys and follow on inside."""
-        if self._sampler is None:
-            return self.source
-        frames = np.arange(self.frame_count)
-        guide = np.full(self.source.coordinates.shape, np.nan)
-        if self._sampler.gives_coordinates:
-            guide = tidied(self._sampler.at(frames).coordinates)
-        kept = self._outside(frames) | (frames == self.keys[0])
-        guide[kept] = self.source.coordinates[kept]
-        return Clip.from_transforms(self.skeleton, self.frame_time, self.at(frames).transforms, guide)
+        return Sampler(animate(self._source, np.unique(frames), self._choice)).at(frames)
 
 
 def key(

@@ -115,3 +115,9 @@ METHODS: dict[str, Method] = {
     )
 }
 DEFAULT_METHOD = "quat-slerp"
+# For each family: its name for people, and its plainest method.
+FAMILIES: dict[Family, tuple[str, str]] = {
+    "euler": ("Euler angles", "euler-linear"),
+    "quaternion": ("Quaternions", "quat-slerp"),
+    "expmap": ("Exponential map", "expmap-linear"),
+}

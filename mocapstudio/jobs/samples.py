@@ -9,6 +9,7 @@ _PACKAGE = Path(__file__).resolve().parent.parent
 DATA = _PACKAGE / "data" if (_PACKAGE / "data").is_dir() else _PACKAGE.parent / "data"
 
 FIRST_SAMPLE = "cartwheel"
+SAMPLE_EVERY = 20  # a key spacing at which the methods differ at a glance
 
 
 def sample_names() -> list[str]:

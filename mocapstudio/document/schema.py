@@ -1,0 +1,65 @@
+"""The layout of a `*.mocap.json` file. A change to it needs a new version, and a way up from the old one."""
+
+from typing import Annotated, Literal
+
+from msgspec import Meta, field
+
+from mocapstudio.document.capture import Reading
+from mocapstudio.document.document import ReductionKind
+from mocapstudio.document.viewing import Camera, Display, Point, Saved, Stage
+from mocapstudio.interpolation.methods import Family
+
+FORMAT, VERSION = "mocapstudio document", 1
+
+Frame = Annotated[int, Meta(ge=0, le=2**31)]
+
+
+class SavedSource(Saved, frozen=True):
+    path: str  # from the document's folder, with forward slashes
+    sha256: str
+    reading: Reading = field(default_factory=Reading)
+
+
+class SavedKeys(Saved, frozen=True):
+    frames: tuple[Frame, ...] = ()
+    by_hand: tuple[Frame, ...] = ()
+    every: Annotated[int, Meta(ge=1, le=2**31)] = 10
+
+
+class SavedMarker(Saved, frozen=True):
+    name: str
+    joint: str
+    offset: Point = (0.0, 0.0, 0.0)
+
+
+class SavedTrack(Saved, frozen=True, omit_defaults=True):
+    joint: str
+    target: str
+    curve: str
+    times: list[float]
+    values: list[list[float]]
+    tangents: list[list[list[float]]] | None = None
+    options: dict[str, float] = field(default_factory=dict)
+
+
+class SavedReduction(Saved, frozen=True):
+    range: tuple[Frame, Frame]
+    tolerance: Annotated[float, Meta(gt=0)]
+    kind: ReductionKind
+    tracks: list[SavedTrack]
+
+
+class SavedDocument(Saved, frozen=True, kw_only=True):
+    format: str
+    version: Literal[1]
+    source: SavedSource
+    unit: str | None = None
+    range: tuple[Frame, Frame]
+    keys: SavedKeys = field(default_factory=SavedKeys)
+    methods: tuple[str, ...] = ()
+    uninterpolated: tuple[Family, ...] = ()
+    markers: tuple[SavedMarker, ...] = ()
+    camera: Camera = field(default_factory=Camera)
+    stage: Stage = field(default_factory=Stage)
+    display: Display = field(default_factory=Display)
+    reduction: SavedReduction | None = None

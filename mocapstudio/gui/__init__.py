@@ -1,0 +1,1 @@
+"""The window, in Dear PyGui. Panels draw the studio's state and call its methods."""

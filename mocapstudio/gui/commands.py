@@ -1,0 +1,190 @@
+"""Everything that a menu, a button or a shortcut can do, listed once."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+import dearpygui.dearpygui as dpg
+from msgspec import structs
+
+from mocapstudio.document.viewing import CameraMode
+from mocapstudio.gui.desk import Desk
+from mocapstudio.studio import edits, gestures
+from mocapstudio.studio.settings import UI_SCALES
+
+_REPEAT_DELAY, _REPEAT_PERIOD = 0.4, 0.04  # seconds
+# Dear PyGui has no working constant for the = key; in ImGui's list it comes just before the [ key.
+_KEY_CODES = {
+    ",": dpg.mvKey_Comma,
+    ".": dpg.mvKey_Period,
+    "[": dpg.mvKey_Open_Brace,
+    "]": dpg.mvKey_Close_Brace,
+    "-": dpg.mvKey_Minus,
+    "=": dpg.mvKey_Open_Brace - 1,
+    "Space": dpg.mvKey_Spacebar,
+    "Esc": dpg.mvKey_Escape,
+}
+
+
+@dataclass(frozen=True)
+class Command:
+    label: str
+    run: Callable[[], object]
+    shortcuts: tuple[str, ...] = ()
+    enabled: Callable[[], object] = lambda: True
+    repeats: bool = False  # while its key is held
+
+    @property
+    def tip(self) -> str:
+        return f"{self.label.rstrip('…')} ({self.shortcuts[0]})" if self.shortcuts else self.label.rstrip("…")
+
+
+def all_commands(desk: Desk) -> dict[str, Command]:
+    return _file_commands(desk) | _time_commands(desk) | _view_commands(desk)
+
+
+def _file_commands(desk: Desk) -> dict[str, Command]:
+    studio, files, exports = desk.studio, desk.files, desk.exports
+    return {
+        "open": Command("Open…", files.ask_to_open, ("Ctrl+O",)),
+        "save": Command("Save", files.save, ("Ctrl+S",)),
+        "save_as": Command("Save as…", files.ask_to_save, ("Ctrl+Shift+S",)),
+        "load_markers": Command("Load markers…", files.ask_to_load_markers, ("Ctrl+M",)),
+        "save_markers": Command(
+            "Save markers…", files.ask_to_save_markers, (), lambda: desk.document.markers
+        ),
+        "export_traces": Command("Export traces…", exports.ask_for_traces, ("Ctrl+E",)),
+        "export_motion": Command("Export motion…", exports.ask_for_motion, ("Ctrl+Shift+E",)),
+        "export_reduced": Command(
+            "Export reduced keys…", exports.ask_for_reduced, (), lambda: desk.document.reduced
+        ),
+        "movie": Command("Render a movie…", exports.ask_for_movie, ("Ctrl+R",)),
+        "quit": Command("Quit", files.quit, ("Ctrl+Q",)),
+        "undo": Command("Undo", studio.undo, ("Ctrl+Z",), lambda: studio.history.undo_name, True),
+        "redo": Command(
+            "Redo", studio.redo, ("Ctrl+Shift+Z", "Ctrl+Y"), lambda: studio.history.redo_name, True
+        ),
+    }
+
+
+def _time_commands(desk: Desk) -> dict[str, Command]:
+    studio, playback = desk.studio, desk.studio.playback
+
+    def pause_at(frame: Callable[[], int]) -> Callable[[], None]:
+        return lambda: playback.pause_at(desk.document, frame())
+
+    def toggle_key() -> None:
+        name = f"{'Un-key' if playback.frame in desk.document.keys else 'Key'} frame {playback.frame}"
+        desk.edit(name, lambda document: edits.toggle_key(document, playback.frame))
+
+    def set_range(**ends: Callable[[], int]) -> Callable[[], None]:
+        return lambda: desk.edit(
+            "Set the range", lambda d: edits.set_range(d, **{k: v() for k, v in ends.items()})
+        )
+
+    def has_keys() -> bool:
+        return bool(desk.document.keys)
+
+    return {
+        "play": Command("Play or pause", lambda: playback.toggle(desk.document), ("Space",)),
+        "stop": Command("Stop and go to the beginning", pause_at(lambda: desk.document.start), ("Home",)),
+        "end": Command("Go to the end", pause_at(lambda: desk.document.end), ("End",)),
+        "back": Command("Previous frame", pause_at(lambda: playback.frame - 1), ("Left",), repeats=True),
+        "forward": Command("Next frame", pause_at(lambda: playback.frame + 1), ("Right",), repeats=True),
+        "loop": Command("Loop", lambda: setattr(playback, "looping", not playback.looping), ("L",)),
+        "worst": Command("Go to worst frame", studio.go_to_worst, ("W",), lambda: studio.prepared.scores),
+        "range_start": Command("Begin the range here", set_range(start=lambda: playback.frame), ("[",)),
+        "range_end": Command("End the range here", set_range(end=lambda: playback.frame), ("]",)),
+        "range_all": Command("Whole clip as the range", set_range(start=lambda: 0, end=lambda: 2**31)),
+        "key": Command(
+            "Key or un-key this frame", toggle_key, ("K",), lambda: desk.document.clip.frame_count
+        ),
+        "previous_key": Command(
+            "Previous key", lambda: playback.jump_to_key(desk.document, -1), (",", "Down"), has_keys, True
+        ),
+        "next_key": Command(
+            "Next key", lambda: playback.jump_to_key(desk.document, 1), (".", "Up"), has_keys, True
+        ),
+        "list_keys": Command("List keys…", lambda: setattr(desk, "page", "keys")),
+        "clear_keys": Command(
+            "Clear keys", lambda: desk.edit("Clear keys", lambda d: edits.set_keys(d, [])), (), has_keys
+        ),
+        "clear_markers": Command(
+            "Clear markers",
+            lambda: desk.edit("Clear markers", lambda d: replace(d, markers=())),
+            enabled=lambda: desk.document.markers,
+        ),
+    }
+
+
+def _view_commands(desk: Desk) -> dict[str, Command]:
+    studio = desk.studio
+
+    def use(mode: CameraMode) -> Callable[[], None]:
+        return lambda: studio.use_camera(mode)
+
+    def rescale(step: int) -> Callable[[], None]:
+        def run() -> None:
+            now = min(range(len(UI_SCALES)), key=lambda i: abs(UI_SCALES[i] - studio.settings.ui_scale))
+            scale = UI_SCALES[min(max(now + step, 0), len(UI_SCALES) - 1)] if step else 1.0
+            studio.remember(structs.replace(studio.settings, ui_scale=scale))
+
+        return run
+
+    def overlay() -> None:
+        layout = "overlaid" if desk.document.display.layout == "side-by-side" else "side-by-side"
+        desk.edit("Change the layout", lambda d: edits.set_display(d, layout=layout))
+
+    def colour() -> None:
+        desk.edit(
+            "Colour by error", lambda d: edits.set_display(d, colour_by_error=not d.display.colour_by_error)
+        )
+
+    return {
+        "follow": Command("Follow camera", use("follow"), ("1",)),
+        "omniscient": Command("Omniscient camera", use("omniscient"), ("2",)),
+        "free": Command("Free camera", use("free"), ("3",)),
+        "reset_camera": Command(
+            "Reset the camera", lambda: setattr(studio, "camera", gestures.reset(studio.camera)), ("F",)
+        ),
+        "overlay": Command("Side by side or overlaid", overlay, ("O",)),
+        "colour": Command("Colour bones by error", colour, ("E",)),
+        "larger": Command("Larger interface", rescale(1), ("Ctrl+=",)),
+        "smaller": Command("Smaller interface", rescale(-1), ("Ctrl+-",)),
+        "normal_size": Command("Normal interface size", rescale(0), ("Ctrl+0",)),
+        "dismiss": Command("Dismiss warnings", studio.messages.dismiss, ("Esc",)),
+        "help": Command("Shortcuts and mouse…", lambda: setattr(desk, "page", "help"), ("F1",)),
+        "messages": Command("Messages…", lambda: setattr(desk, "page", "messages")),
+    }
+
+
+class Keyboard:
+    """Turns key presses into commands. Keys are polled, since handlers also fire while the user types."""
+
+    def __init__(self, commands: dict[str, Command]) -> None:
+        self._bindings: dict[tuple[int, bool, bool], Command] = {}
+        for command in commands.values():
+            for shortcut in command.shortcuts:
+                *held, key = shortcut.split("+")
+                code = _KEY_CODES.get(key) or getattr(dpg, f"mvKey_{key}")
+                self._bindings[code, "Ctrl" in held, "Shift" in held] = command
+        self._codes = {code for code, _, _ in self._bindings} | {dpg.mvKey_Return, dpg.mvKey_NumPadEnter}
+        self._next_repeat: dict[int, float] = {}
+        self.pressed: set[int] = set()
+        self._repeated: set[int] = set()
+
+    @property
+    def is_active(self) -> bool:
+        return bool(self._next_repeat)
+
+    def read(self, now: float) -> None:
+        down = set(filter(dpg.is_key_down, self._codes))
+        self.pressed = down - self._next_repeat.keys()
+        self._repeated = {code for code in down - self.pressed if now >= self._next_repeat[code]}
+        self._next_repeat = {code: self._next_repeat.get(code, now + _REPEAT_DELAY) for code in down}
+        self._next_repeat |= dict.fromkeys(self._repeated, now + _REPEAT_PERIOD)
+
+    def run(self, ctrl: bool, shift: bool) -> None:
+        for code in self.pressed | self._repeated:
+            command = self._bindings.get((code, ctrl, shift))
+            if command and command.enabled() and (command.repeats or code in self.pressed):
+                command.run()

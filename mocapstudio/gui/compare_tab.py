@@ -1,0 +1,157 @@
+"""The Compare tab: keys, methods and their ranking."""
+
+from dataclasses import replace
+from functools import partial
+
+import dearpygui.dearpygui as dpg
+
+from mocapstudio.document.document import uninterpolated_label
+from mocapstudio.gui import theme
+from mocapstudio.gui.commands import Command
+from mocapstudio.gui.desk import Desk
+from mocapstudio.gui.score_tables import build_scores
+from mocapstudio.gui.widgets import Widgets
+from mocapstudio.interpolation.methods import FAMILIES, METHODS, Family, Method, Option
+from mocapstudio.jobs.opening import keyed
+from mocapstudio.problems import counted
+from mocapstudio.studio import edits
+
+_UNITS = {
+    "mm": "millimetres",
+    "cm": "centimetres",
+    "dm": "decimetres",
+    "m": "metres",
+    "in": "inches",
+    "cmu": "CMU units",
+}
+
+
+def build_compare_tab(ui: Widgets, desk: Desk, commands: dict[str, Command]) -> None:
+    _keys(ui, desk, commands)
+    ui.heading(lambda: f"Errors, in {'cm' if desk.document.unit else 'file units'}")
+    ui.rebuilt(lambda: desk.studio.prepared, partial(build_scores, desk, False))
+    unit_row(ui, desk, "unit")
+    ui.heading("Methods")
+    with dpg.group() as methods:
+        dpg.bind_item_theme(methods, ui.look.compact)
+        for family in FAMILIES:
+            _family(ui, desk, family)
+
+
+def _keys(ui: Widgets, desk: Desk, commands: dict[str, Command]) -> None:
+    def key_every(every: int) -> None:
+        desk.edit(f"Key every {counted(every, 'frame')}", lambda document: keyed(document, every))
+
+    def step(by: int) -> None:
+        key_every(max(desk.document.every + by, 1))
+
+    def summary() -> str:
+        document = desk.document
+        by_hand = f" ({len(document.hand_keys):,} by hand)" if document.hand_keys else ""
+        return f"{counted(len(document.keys), 'key')}{by_hand}"
+
+    ui.heading("Keys", first=True)
+    with ui.row("Every"):
+        tip = "Key every nth frame of the range, and its last. Keys that you set by hand stay."
+        with dpg.group(horizontal=True, horizontal_spacing=ui.px(2)):
+            ui.button("−", partial(step, -1), "Keys closer together", "every.less", width=28)
+            ui.number("the key spacing", lambda: desk.document.every, key_every, tip, "every", 54, whole=True)
+            ui.button("+", partial(step, 1), "Keys further apart", "every.more", width=28)
+        ui.text("frames", theme.DIM)
+        button = ui.button("Set keys", partial(step, 0), tip, "every.set", width=-1)
+        ui.watch(
+            lambda: bool(desk.document.keys),
+            lambda on: dpg.bind_item_theme(button, 0 if on else ui.look.chosen),
+        )
+    with ui.row():
+        for name, label in (("list_keys", "List…"), ("clear_keys", "Clear")):
+            ui.button(label, commands[name].run, commands[name].tip, name, commands[name].enabled)
+        ui.text(summary, theme.DIM)
+
+
+def unit_row(ui: Widgets, desk: Desk, name: str) -> None:
+    def options() -> dict[str | None, str]:
+        guess = desk.reducer.guessed_unit.name
+        units: dict[str | None, str] = {None: "not set: file units"}
+        units |= {
+            unit: f"{label}{' (likely)' if unit == guess != desk.document.unit else ''}"
+            for unit, label in _UNITS.items()
+        }
+        return (
+            units if desk.document.unit in units else units | {desk.document.unit: f"{desk.document.unit} cm"}
+        )
+
+    with ui.row("Unit of the file"):
+        ui.combo(
+            options,
+            lambda: desk.document.unit,
+            lambda unit: desk.edit("Set the unit", lambda document: replace(document, unit=unit)),
+            "BVH does not say what its lengths are in. Set this, and errors and traces are in centimetres.",
+            name,
+        )
+
+
+def _family(ui: Widgets, desk: Desk, family: Family) -> None:
+    title = FAMILIES[family][0]
+    ui.checkbox(
+        title,
+        lambda: edits.shows_family(desk.document, family),
+        lambda on: desk.edit(
+            f"{'Show' if on else 'Hide'} {title.lower()}", lambda d: edits.show_family(d, family, on)
+        ),
+        "Show or hide this whole family of methods",
+        f"family.{family}",
+    )
+    with dpg.group(indent=ui.px(24)):
+        for method in METHODS.values():
+            if method.family == family:
+                _method(ui, desk, method)
+        with dpg.group(horizontal=True):
+            ui.checkbox(
+                "uninterpolated",
+                lambda: family in desk.document.uninterpolated,
+                lambda on: desk.edit("Choose methods", lambda d: edits.show_uninterpolated(d, family, on)),
+                "Every captured frame, passed through this representation with nothing made up",
+                f"method.{uninterpolated_label(family)}",
+            )
+    dpg.add_spacer(height=ui.px(1))
+
+
+def _method(ui: Widgets, desk: Desk, method: Method) -> None:
+    with dpg.group(horizontal=True):
+        ui.checkbox(
+            method.name,
+            lambda: edits.chosen(desk.document, method.name) is not None,
+            lambda on: desk.edit("Choose methods", lambda d: edits.show_method(d, method.name, on)),
+            method.summary,
+            f"method.{method.name}",
+        )
+        ui.chip(theme.method_colour(method.name))
+    if method.options:
+        with ui.shown_while(lambda: edits.chosen(desk.document, method.name), horizontal=True) as group:
+            dpg.configure_item(group, indent=ui.px(24))
+            for option in reversed(method.options):
+                _option(ui, desk, method, option)
+
+
+def _option(ui: Widgets, desk: Desk, method: Method, option: Option) -> None:
+    def get() -> float:
+        choice = edits.chosen(desk.document, method.name)
+        return choice.settings[option.name] if choice else option.default
+
+    def put(value: float | bool) -> None:
+        desk.edit(f"Set {option.name}", lambda d: edits.set_option(d, method.name, option.name, value))
+
+    name, tip = f"option.{method.name}.{option.name}", option.summary[0].upper() + option.summary[1:]
+    if isinstance(option.default, bool):
+        ui.checkbox(option.name, lambda: bool(get()), put, tip, name)
+    else:
+        limits = option.low, option.high
+        ui.slider(
+            get,
+            lambda value: put(round(value * 20) / 20),
+            limits,
+            lambda v: f"{option.name} {v:g}",
+            tip,
+            name,
+        )

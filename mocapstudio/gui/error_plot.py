@@ -1,0 +1,82 @@
+"""Position error over time, a curve for each method."""
+
+import numpy as np
+
+from mocapstudio.comparison.errors import Errors
+from mocapstudio.gui import theme
+from mocapstudio.gui.desk import Desk
+from mocapstudio.gui.painting import Pen
+from mocapstudio.gui.score_tables import why_no_scores
+from mocapstudio.gui.strip import Strip
+from mocapstudio.gui.widgets import Widgets
+from mocapstudio.jobs.preparing import round_up
+from mocapstudio.maths.arrays import Floats, Ints
+
+
+def thinned(frames: Ints, values: Floats, columns: int) -> tuple[Ints, Floats]:
+    """At most `columns` points, each the highest of its run, so that no peak is lost."""
+    run = -(-len(values) // max(columns, 1))
+    if run <= 1:
+        return frames, values
+    padded = np.pad(values, (0, -len(values) % run), constant_values=-np.inf).reshape(-1, run)
+    peaks = padded.argmax(axis=1) + run * np.arange(len(padded))
+    return frames[peaks], values[peaks]
+
+
+class ErrorPlot(Strip):
+    def __init__(self, ui: Widgets, desk: Desk) -> None:
+        super().__init__(ui, desk, "plot", lambda: desk.lower_tab == "plot")
+
+    def inputs(self) -> object:
+        return self.desk.studio.prepared, self.desk.plots_worst
+
+    def playhead_inputs(self) -> object:
+        return bool(self.desk.studio.prepared.errors)
+
+    def paint_playhead(self, pen: Pen, frame: int) -> None:
+        if self.desk.studio.prepared.errors:
+            super().paint_playhead(pen, frame)
+
+    def _curve(self, errors: Errors) -> tuple[Ints, Floats]:
+        """The frames in view from the first scored to the last, with the keys among them at zero."""
+        frames = np.arange(
+            max(errors.frames[0], int(self.axis.first)), min(errors.frames[-1], int(self.axis.last)) + 1
+        )
+        frames = frames[frames >= self.axis.first]
+        at = np.minimum(np.searchsorted(errors.frames, frames), len(errors.frames) - 1)
+        values = (errors.frame_maxima if self.desk.plots_worst else errors.frame_means)[at]
+        scored = errors.frames[at] == frames
+        # Zoomed out, the dips to zero at the keys would only smear the curve.
+        if self.axis.pixels_a_frame < 1.5:
+            frames, values, scored = frames[scored], values[scored], scored[scored]
+        return thinned(frames, np.where(scored, values, 0.0), int(self.axis.right - self.axis.left) // 2)
+
+    def paint(self, pen: Pen) -> None:
+        prepared, axis, px = self.desk.studio.prepared, self.axis, self.px
+        if not prepared.errors:
+            self.paint_note(pen, why_no_scores(prepared.document))
+            return
+        unit = prepared.document.file_unit
+        scale = unit.centimetres if unit else 1.0
+        curves = {label: self._curve(measured.distances) for label, measured in prepared.errors.items()}
+        highest = max(float(values.max(initial=0)) for _, values in curves.values()) * scale
+        highest = max(highest, 1e-6 * prepared.cast.framing.size * scale) * 1.04
+        top, bottom = px(4), self.height - px(10)
+        step = round_up(highest / max((bottom - top) // px(24), 1))
+        pen.box(axis.left, top, axis.right, bottom, theme.WELL)
+        for frame in axis.ticks(px(64)):
+            x = round(axis.x(float(frame)))
+            pen.box(x, top, x + 1, bottom, theme.GRID)
+        for level in np.arange(0, highest, step).tolist():
+            y = round(bottom - level / highest * (bottom - top))
+            pen.box(axis.left, y, axis.right, y + 1, theme.GRID)
+            pen.text(f"{level:.4g}", axis.left - px(8), max(y - px(7), 0), align="right")
+        pen.text("cm" if unit else "file units", px(10), (top + bottom) / 2 - px(7))
+        for label, (frames, values) in curves.items():
+            points = np.column_stack(
+                [axis.x(frames.astype(np.float64)), bottom - values * scale / highest * (bottom - top)]
+            )
+            if len(points) == 1:
+                pen.diamond(points[0, 0], points[0, 1], px(4), theme.method_colour(label))
+            elif len(points):
+                pen.line(points.tolist(), theme.method_colour(label, 235), 1.5)

@@ -1,0 +1,73 @@
+"""Starting the studio from the command line."""
+
+import sys
+from dataclasses import replace
+from pathlib import Path
+
+from mocapstudio.document.capture import Reading
+from mocapstudio.document.storage import SourceProblem, is_document
+from mocapstudio.gui.window import open_window
+from mocapstudio.interpolation.keying import DEFAULT_EVERY, frame_range
+from mocapstudio.jobs.opening import Changes, changed, open_document, open_sample
+from mocapstudio.problems import Level, reporting_to
+from mocapstudio.studio.files import announce
+from mocapstudio.studio.studio import Studio
+
+
+def launch(
+    file: Path | None,
+    reading: Reading,
+    source: Path | None,
+    changes: Changes,
+    frame: int | None,
+    screenshot: Path | None,
+) -> None:
+    """A bad file raises before any window shows. A document whose clip is lost is asked about in it."""
+    heard: list[tuple[Level, str]] = []
+
+    def hear(level: Level, message: str) -> None:
+        heard.append((level, message))
+        print(f"{level}: {message}", file=sys.stderr)
+
+    lost = None
+    with reporting_to(hear):
+        try:
+            document = opened = open_sample() if file is None else open_document(file, reading, source)
+            if file and not is_document(file) and changes.every is None and changes.keys is None:
+                changes = replace(
+                    changes, every=DEFAULT_EVERY
+                )  # so that there is something to compare at once
+            document = changed(document, changes)
+        except SourceProblem as problem:
+            if screenshot:
+                raise
+            document = opened = open_sample()
+            file, lost = None, problem
+        if frame is not None and not lost:
+            frame_range(document.clip, frame)
+        path = file.resolve() if file and is_document(file) else None
+        studio = Studio(document, path, is_saved=path is None or (document == opened and source is None))
+
+    with open_window(studio) as window:
+        with studio.messages.guard():
+            for level, message in heard:
+                if level == "warning":
+                    studio.messages.tell(level, message)
+            announce(document)
+        if frame is not None:
+            studio.playback.pause_at(document, frame)
+        elif screenshot and studio.prepared.scores:
+            studio.go_to_worst()
+        elif file is None and not lost:
+            studio.playback.toggle(document)
+        if screenshot:
+            window.screenshot(screenshot)
+            studio.has_quit = True
+            return
+        if file:
+            studio.remember(studio.settings.with_recent(file))
+        if lost:
+            window.desk.files.ask_for_source(lost)
+        else:
+            window.desk.files.offer_recovery()
+        window.run()

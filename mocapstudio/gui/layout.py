@@ -1,0 +1,175 @@
+"""The panels, and where they go in the window."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import partial
+
+import dearpygui.dearpygui as dpg
+
+from mocapstudio.gui import status, strip, theme, timeline
+from mocapstudio.gui.commands import Command
+from mocapstudio.gui.compare_tab import build_compare_tab
+from mocapstudio.gui.desk import Desk
+from mocapstudio.gui.dope_sheet import DopeSheet
+from mocapstudio.gui.error_plot import ErrorPlot
+from mocapstudio.gui.markers_tab import build_markers_tab
+from mocapstudio.gui.menus import build_menus
+from mocapstudio.gui.pointer import Surface
+from mocapstudio.gui.reduce_tab import build_reduce_tab
+from mocapstudio.gui.score_tables import build_joints, build_scores
+from mocapstudio.gui.view_tab import build_toolbar, build_view_tab
+from mocapstudio.gui.viewport import Texture, Viewport
+from mocapstudio.gui.widgets import Widgets
+from mocapstudio.render.shot import Rectangle
+
+_SIDE_WIDTH, _BAR, _SPLITTER = 344, theme.ROW + 12, 5
+_LEAST_VIEW, _LEAST_LOWER = 140, 40
+
+_SIDE_TABS = {
+    "compare": ("Compare", "Keys, methods and their ranking", build_compare_tab),
+    "reduce": ("Reduce", "Few keys, within a distance that you choose", build_reduce_tab),
+    "markers": ("Markers", "Points to trace, their trails, and export", build_markers_tab),
+    "view": ("View", "Camera, stage and movies", build_view_tab),
+}
+_LOWER_TABS = {
+    "plot": ("Error over time", "Each method's distance from the original on every frame"),
+    "scores": ("Scores", "Every figure of the comparison"),
+    "joints": ("Per joint", "Each joint's distance from the original, the largest first"),
+    "keys": ("Reduced keys", "The keys that the reduction keeps for each joint"),
+}
+_STATISTICS = {
+    False: ("Mean", "Over time, the mean of the joints; per joint, the mean of the frames"),
+    True: ("Worst", "Over time, the worst joint; per joint, the worst frame"),
+}
+
+
+class Layout:
+    def __init__(self, ui: Widgets, desk: Desk, commands: dict[str, Command], texture: Texture) -> None:
+        self._ui, self._desk = ui, desk
+        self._panels: dict[str, theme.Item] = {}
+        self._arranged: object = None
+        with dpg.window(no_scrollbar=True, no_scroll_with_mouse=True) as self._window:
+            dpg.bind_item_theme(self._window, ui.look.flush)
+            build_menus(ui, desk, commands)
+            with self._panel("toolbar", ui.look.bar):
+                build_toolbar(ui, desk, commands)
+            with self._panel("view", ui.look.flush):
+                self.viewport = Viewport(ui, desk, texture)
+            with self._panel("splitter", ui.look.flush):
+                self._splitter = Surface(dpg.add_drawlist(10_000, ui.px(_SPLITTER), user_data="splitter"))
+            with self._panel("transport", ui.look.bar):
+                timeline.build_transport(ui, desk, commands)
+            with self._panel("timeline", ui.look.flush):
+                self._timeline = timeline.Timeline(ui, desk)
+            self._build_lower(commands)
+            self._build_side(commands)
+            with self._panel("status", ui.look.footer):
+                self._status = status.StatusLine(ui, desk)
+        dpg.set_primary_window(self._window, True)
+        self._alerts = status.Alerts(ui, desk)
+
+    @contextmanager
+    def _panel(self, name: str, look: theme.Item, scrolls: bool = False) -> Iterator[theme.Item]:
+        fixed = {"no_scrollbar": not scrolls, "no_scroll_with_mouse": not scrolls}
+        with dpg.child_window(border=False, always_use_window_padding=True, **fixed) as self._panels[name]:
+            dpg.bind_item_theme(self._panels[name], look)
+            yield self._panels[name]
+
+    @contextmanager
+    def _page(self, group: str, name: str, look: theme.Item, scrolls: bool = True) -> Iterator[None]:
+        with self._panel(f"{group}.{name}", look, scrolls) as panel:
+            self._ui.watch(
+                lambda: getattr(self._desk, f"{group}_tab") == name,
+                lambda on: dpg.configure_item(panel, show=on),
+            )
+            yield
+
+    def _build_side(self, commands: dict[str, Command]) -> None:
+        ui, desk = self._ui, self._desk
+        with self._panel("side_tabs", ui.look.bar):
+            tabs = {name: (label, tip) for name, (label, tip, _) in _SIDE_TABS.items()}
+            ui.choice(tabs, lambda: desk.side_tab, partial(setattr, desk, "side_tab"), "tab", tabs=True)
+        for name, (_, _, build) in _SIDE_TABS.items():
+            with self._page("side", name, ui.look.padded):
+                build(ui, desk, commands)
+
+    def _build_lower(self, commands: dict[str, Command]) -> None:
+        ui, desk, studio = self._ui, self._desk, self._desk.studio
+        with self._panel("lower_tabs", ui.look.bar), dpg.group(horizontal=True):
+            ui.choice(
+                _LOWER_TABS, lambda: desk.lower_tab, partial(setattr, desk, "lower_tab"), "lower", tabs=True
+            )
+            dpg.add_spacer(width=ui.px(16))
+            worst = commands["worst"]
+            ui.button(worst.label, worst.run, worst.tip, "worst", worst.enabled)
+            with ui.shown_while(lambda: desk.lower_tab in ("plot", "joints"), horizontal=True):
+                dpg.add_spacer(width=ui.px(10))
+                ui.choice(
+                    _STATISTICS, lambda: desk.plots_worst, partial(setattr, desk, "plots_worst"), "statistic"
+                )
+        with self._page("lower", "plot", ui.look.flush, scrolls=False):
+            self._plot = ErrorPlot(ui, desk)
+        with self._page("lower", "scores", ui.look.bar):
+            ui.rebuilt(
+                lambda: studio.prepared if desk.lower_tab == "scores" else None,
+                partial(build_scores, desk, True),
+            )
+        with self._page("lower", "joints", ui.look.bar, scrolls=False):
+            ui.rebuilt(
+                lambda: (studio.prepared, desk.plots_worst) if desk.lower_tab == "joints" else None,
+                partial(build_joints, desk),
+            )
+        with self._page("lower", "keys", ui.look.flush):
+            self._dope_sheet = DopeSheet(ui, desk)
+
+    def interact(self) -> None:
+        for part in (self.viewport, self._timeline, self._plot, self._dope_sheet, self._status):
+            part.interact()
+        desk, splitter = self._desk, self._splitter
+        splitter.follow(desk.pointer)
+        if splitter.hovered or splitter.held:
+            desk.mouse_hint = "Drag: share the height between the view and the plots"
+        if splitter.held and not splitter.began:
+            desk.lower_share = min(
+                max(desk.lower_share - desk.pointer.dy / dpg.get_viewport_client_height(), 0.03), 0.6
+            )
+
+    def arrange(self) -> None:
+        """Place every panel, if the window's size or the splitter has changed."""
+        width, height = dpg.get_viewport_client_width(), dpg.get_viewport_client_height()
+        if self._arranged == (width, height, self._desk.lower_share):
+            return
+        self._arranged, px = (width, height, self._desk.lower_share), self._ui.px
+        top, bottom, bar = px(theme.ROW), height - px(status.HEIGHT), px(_BAR)
+        left_width = max(width - px(_SIDE_WIDTH) - 2, px(strip.GUTTER + 80))
+        fixed = 3 * bar + px(_SPLITTER) + px(timeline.HEIGHT)
+        lower = max(
+            min(round(height * self._desk.lower_share), bottom - top - fixed - px(_LEAST_VIEW)),
+            px(_LEAST_LOWER),
+        )
+        view = max(bottom - top - fixed - lower, 16)
+        column = {"toolbar": bar, "view": view, "splitter": px(_SPLITTER), "transport": bar}
+        column |= {"timeline": px(timeline.HEIGHT), "lower_tabs": bar, "lower": lower}
+        areas, y = {"status": Rectangle(0, bottom, width, px(status.HEIGHT))}, top
+        for name, size in column.items():
+            areas[name], y = Rectangle(0, y, left_width, size), y + size
+        areas["side_tabs"] = Rectangle(left_width + 2, top, px(_SIDE_WIDTH), bar)
+        areas["side"] = Rectangle(
+            left_width + 2, top + bar + 1, px(_SIDE_WIDTH), max(bottom - top - bar - 1, 1)
+        )
+        for name, panel in self._panels.items():
+            area = areas[name.partition(".")[0]]
+            dpg.configure_item(panel, pos=[area.x, area.y], width=area.width, height=area.height)
+
+        self._desk.axis.left, self._desk.axis.right = px(strip.GUTTER), left_width - px(strip.RIGHT_MARGIN)
+        self._alerts.view = areas["view"]
+        self.viewport.resize(left_width, view)
+        self._timeline.resize(left_width, px(timeline.HEIGHT))
+        self._plot.resize(left_width, lower)
+        self._dope_sheet.resize(left_width, lower)
+        self._status.resize(width)
+
+    def delete(self) -> None:
+        dpg.set_primary_window(self._window, False)
+        dpg.delete_item(self._window)
+        dpg.delete_item(self._alerts.window)

@@ -1,0 +1,71 @@
+"""The menu bar."""
+
+from functools import partial
+from pathlib import Path
+
+import dearpygui.dearpygui as dpg
+
+from mocapstudio.gui.commands import Command
+from mocapstudio.gui.desk import Desk
+from mocapstudio.gui.widgets import Action, Widgets, literal
+from mocapstudio.jobs.samples import sample_names
+
+# Command names; "" is a separator.
+MENUS = {
+    "File": "open recent samples  save save_as  load_markers save_markers  "
+    "export_traces export_motion export_reduced movie  quit",
+    "Edit": "undo redo  key previous_key next_key list_keys clear_keys  clear_markers",
+    "Play": "play stop end back forward loop worst  range_start range_end range_all",
+    "View": "follow omniscient free reset_camera  overlay colour  larger smaller normal_size",
+    "Help": "help messages",
+}
+
+
+def build_menus(ui: Widgets, desk: Desk, commands: dict[str, Command]) -> None:
+    with dpg.menu_bar():
+        dpg.bind_item_theme(dpg.last_container(), ui.look.padded)
+        for title, names in MENUS.items():
+            with dpg.menu(label=title, user_data=f"menu.{title}"):
+                for name in names.split(" "):
+                    if name in commands:
+                        _command_item(ui, desk, name, commands[name])
+                    elif name == "recent":
+                        with dpg.menu(label="Open recent", user_data="menu.recent"):
+                            ui.rebuilt(lambda: desk.studio.settings.recent, partial(_recent_items, desk))
+                    elif name == "samples":
+                        with dpg.menu(label="Open a synthetic sample", user_data="menu.samples"):
+                            for sample in sample_names():
+                                _item(
+                                    sample, partial(desk.files.open_sample, sample), f"menu.sample.{sample}"
+                                )
+                    else:
+                        dpg.add_separator()
+
+
+def _item(label: str, action: Action, name: str, shortcut: str = "") -> int | str:
+    return dpg.add_menu_item(
+        label=literal(label), callback=lambda _: action(), user_data=name, shortcut=shortcut
+    )
+
+
+def _command_item(ui: Widgets, desk: Desk, name: str, command: Command) -> None:
+    item = _item(
+        command.label, command.run, f"menu.{name}", command.shortcuts[0] if command.shortcuts else ""
+    )
+    ui.watch(lambda: bool(command.enabled()), lambda on: dpg.configure_item(item, enabled=on))
+    if name in ("undo", "redo"):
+        ui.watch(
+            lambda: getattr(desk.studio.history, f"{name}_name"),
+            lambda step: dpg.set_item_label(
+                item, literal(f"{command.label}: {step}" if step else command.label)
+            ),
+        )
+
+
+def _recent_items(desk: Desk, ui: Widgets, paths: tuple[str, ...]) -> None:
+    for number, path in enumerate(map(Path, paths)):
+        folder = str(path.parent)
+        folder = folder if len(folder) <= 40 else "…" + folder[-39:]
+        _item(path.name, partial(desk.files.open, path), f"menu.recent.{number}", literal(folder))
+    if not paths:
+        dpg.add_menu_item(label="Nothing yet", enabled=False)

@@ -1,0 +1,161 @@
+"""The transport buttons, and the timeline with its keys and viewing range."""
+
+import dearpygui.dearpygui as dpg
+import numpy as np
+
+from mocapstudio.gui import theme
+from mocapstudio.gui.commands import Command
+from mocapstudio.gui.desk import Desk
+from mocapstudio.gui.painting import Pen
+from mocapstudio.gui.strip import Strip
+from mocapstudio.gui.widgets import Widgets
+from mocapstudio.problems import counted
+from mocapstudio.studio import edits
+from mocapstudio.studio.playback import SPEEDS
+
+HEIGHT = 46
+_RULER = 20  # the height of the part with the frame numbers
+
+
+def build_transport(ui: Widgets, desk: Desk, commands: dict[str, Command]) -> None:
+    playback = desk.studio.playback
+
+    def button(name: str, symbol: str) -> None:
+        item = ui.button(symbol, commands[name].run, commands[name].tip, name, commands[name].enabled, 36)
+        dpg.bind_item_theme(item, ui.look.symbol)
+
+    def end_of_range(which: str, word: str) -> None:
+        ui.number(
+            f"the range's {word} frame",
+            lambda: getattr(desk.document, which),
+            lambda frame: desk.edit("Set the range", lambda d: edits.set_range(d, **{which: frame})),
+            f"The {word} frame that is played, scored, reduced and exported",
+            f"range.{which}",
+            whole=True,
+        )
+
+    with dpg.group(horizontal=True):
+        with dpg.group(horizontal=True, horizontal_spacing=ui.px(2)):
+            button("stop", "■")
+            button("back", "❙◀")
+            play = commands["play"]
+            ui.button(
+                lambda: "❚❚" if playback.playing else "▶", play.run, play.tip, "play", width=44, primary=True
+            )
+            button("forward", "▶❙")
+        ui.number(
+            "the frame",
+            lambda: playback.frame,
+            lambda frame: playback.pause_at(desk.document, frame),
+            "The frame shown, counted from 0",
+            "frame",
+            whole=True,
+        )
+        ui.combo(
+            lambda: {s: f"{s:g}×" for s in SPEEDS},
+            lambda: playback.speed,
+            lambda s: setattr(playback, "speed", s),
+            "Speed of playback; 1× is real time",
+            "speed",
+            84,
+        )
+        ui.checkbox(
+            "Loop", lambda: playback.looping, lambda _: commands["loop"].run(), commands["loop"].tip, "loop"
+        )
+        dpg.add_spacer(width=ui.px(8))
+        with dpg.group(horizontal=True, horizontal_spacing=ui.px(2)):
+            button("previous_key", "◀◆")
+            key = commands["key"]
+            ui.button(
+                lambda: "Un-key" if playback.frame in desk.document.keys else "Key",
+                key.run,
+                key.tip,
+                "key",
+                key.enabled,
+                70,
+            )
+            button("next_key", "◆▶")
+        dpg.add_spacer(width=ui.px(8))
+        ui.text("Range", theme.DIM)
+        end_of_range("start", "first")
+        ui.text("to", theme.DIM)
+        end_of_range("end", "last")
+
+
+class Timeline(Strip):
+    def __init__(self, ui: Widgets, desk: Desk) -> None:
+        self._grip: str | None = None  # the end of the range that is being dragged
+        super().__init__(ui, desk, "timeline")
+        ui.watch(lambda: desk.document.clip.frame_count, self.axis.show_all)
+        ui.watch(
+            lambda: desk.studio.playback.frame,
+            lambda frame: None if self.surface.held else self.axis.reveal(frame),
+        )
+
+    def inputs(self) -> object:
+        document = self.desk.document
+        return document.keys, document.hand_keys, document.start, document.end
+
+    def paint(self, pen: Pen) -> None:
+        axis, px, document = self.axis, self.px, self.desk.document
+        top, bottom = px(_RULER), self.height - px(4)
+        middle = (top + bottom) / 2
+        pen.text(counted(len(document.keys), "key"), px(10), middle - px(7), most_width=axis.left - px(24))
+        pen.box(axis.left, top, axis.right, bottom, theme.WELL)
+        start, end = (
+            min(max(axis.x(float(f)), axis.left), axis.right) for f in (document.start, document.end)
+        )
+        pen.box(start, top, end, bottom, theme.CONTROL)
+        for frame in axis.ticks(px(64)):
+            x = round(axis.x(float(frame)))
+            pen.box(x, top - px(4), x + 1, top, theme.FAINT)
+            pen.text(str(frame), x, px(1), align="centre")
+        for frame, side in ((document.start, -1), (document.end, 1)):
+            if axis.first <= frame <= axis.last:
+                left = axis.x(float(frame)) + min(side, 0) * px(8)
+                pen.box(left, top, left + px(8), bottom, theme.ACCENT, px(2))
+        keys = document.keying.keys
+        columns = self.columns(keys)
+        if len(columns) > 1 and np.median(np.diff(columns)) < px(7):
+            self.paint_ticks(pen, keys, middle - px(4), middle + px(4), theme.DIM)
+        else:
+            for x in columns.tolist():
+                pen.diamond(x, middle, px(4), theme.TEXT)
+        for x in self.columns(np.array(sorted(document.hand_keys))).tolist():
+            pen.diamond(x, middle, px(7), theme.ACCENT_LIGHT)
+
+    def paint_playhead(self, pen: Pen, frame: int) -> None:
+        px, clip = self.px, self.desk.document.clip
+        pen.text(f"{frame * clip.frame_time:.2f} s", px(10), px(1), theme.TEXT)
+        if self.axis.first <= frame <= self.axis.last:
+            super().paint_playhead(pen, frame)
+            half = pen.width_of(str(frame)) / 2 + px(6)
+            x = min(self.axis.x(float(frame)), self.width - half)
+            pen.box(x - half, 0, x + half, px(16), theme.PLAYHEAD, px(4))
+            pen.text(str(frame), x, px(1), theme.BACKGROUND, "centre")
+
+    def _grip_at_mouse(self) -> str | None:
+        document, x = self.desk.document, self.surface.x
+        for which, frame, side in (("start", document.start, -1), ("end", document.end, 1)):
+            beyond = (x - self.axis.x(float(frame))) * side
+            if self.surface.y >= self.px(_RULER) and 0 < beyond <= self.px(10):
+                return which
+        return None
+
+    def interact(self) -> None:
+        super().interact()
+        if self._grip if self.surface.held else self.surface.hovered and self._grip_at_mouse():
+            self.desk.mouse_hint = "Drag: move this end of the viewing range"
+
+    def drag(self) -> None:
+        if self.surface.began:
+            self._grip = self._grip_at_mouse()
+        if self._grip is None:
+            super().drag()
+        elif self.surface.moved:
+            ends = {
+                self._grip: round(
+                    self.axis.frame(self.surface.x + self.px(4 if self._grip == "start" else -4))
+                )
+            }
+            self.desk.edit("Set the range", lambda document: edits.set_range(document, **ends))

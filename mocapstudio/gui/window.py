@@ -1,0 +1,183 @@
+"""The window's life: opening it, one frame's work, sleeping while idle, and closing it."""
+
+import contextlib
+import signal
+import time
+from collections.abc import Iterator
+from pathlib import Path
+
+import dearpygui.dearpygui as dpg
+import numpy as np
+from msgspec import structs
+from PIL import Image
+
+from mocapstudio.formats.movies import write_still
+from mocapstudio.gui import theme
+from mocapstudio.gui.commands import Keyboard, all_commands
+from mocapstudio.gui.desk import Desk
+from mocapstudio.gui.dialogs import Dialogs
+from mocapstudio.gui.layout import Layout
+from mocapstudio.gui.pointer import Pointer
+from mocapstudio.gui.viewport import Texture
+from mocapstudio.gui.widgets import Widgets
+from mocapstudio.problems import MocapError, printable
+from mocapstudio.render.renderer import Renderer
+from mocapstudio.studio.exports import Exports
+from mocapstudio.studio.files import Files
+from mocapstudio.studio.reducing import Reducer
+from mocapstudio.studio.studio import Studio
+
+_LEAST_SIZE = (800, 520)
+_FRAME_SECONDS = 1 / 60  # some displays ignore vsync
+_WAITING_FRAME_SECONDS = 1 / 12  # while only a progress bar moves, leave the processor to the work
+_AWAKE_SECONDS = 0.8  # after the last input: long enough for a tooltip to appear
+
+
+@contextlib.contextmanager
+def open_window(
+    studio: Studio, size: tuple[int, int] | None = None, position: tuple[int, int] = (60, 40)
+) -> Iterator["Window"]:
+    """Only one can be opened in a process."""
+    # The render thread's context comes first; Dear PyGui then makes its own on this thread.
+    with Renderer() as renderer:
+        dpg.create_context()
+        try:
+            yield Window(studio, renderer, size or studio.settings.window_size, position)
+        finally:
+            studio.close()
+            dpg.destroy_context()
+
+
+class Window:
+    def __init__(
+        self, studio: Studio, renderer: Renderer, size: tuple[int, int], position: tuple[int, int]
+    ) -> None:
+        dpg.configure_app(manual_callback_management=True)
+        files = Files(studio)
+        self.studio, self._guard = studio, studio.messages.guard
+        self.desk = Desk(studio, renderer, files, Exports(files, renderer), Reducer(studio), Pointer())
+        self.commands = all_commands(self.desk)
+        self._keyboard, self._texture = Keyboard(self.commands), Texture()
+        self._dialogs = Dialogs(self.desk, self.commands, lambda: Widgets(self._look, self._guard))
+        self._last_input = 0.0
+        dpg.create_viewport(
+            title="mocapstudio",
+            width=size[0],
+            height=size[1],
+            x_pos=position[0],
+            y_pos=position[1],
+            min_width=_LEAST_SIZE[0],
+            min_height=_LEAST_SIZE[1],
+            clear_color=(*theme.BACKGROUND, 255),
+            disable_close=True,  # so that unsaved work can be asked about
+        )
+        dpg.set_exit_callback(lambda _: files.quit())
+        self._build()
+        dpg.setup_dearpygui()
+        dpg.show_viewport()
+        dpg.render_dearpygui_frame()  # text cannot be measured before the first frame
+
+    def _build(self) -> None:
+        self._look = theme.Theme(self.studio.settings.ui_scale)
+        self._ui = Widgets(self._look, self._guard)
+        self.layout = Layout(self._ui, self.desk, self.commands, self._texture)
+        self._ui.watch(self._title, dpg.set_viewport_title)
+
+    def _title(self) -> str:
+        return f"{'* ' if self.studio.has_unsaved_work else ''}{printable(self.studio.name)} - mocapstudio"
+
+    def step(self) -> None:
+        """Take the input since the last frame, bring everything up to date, and draw."""
+        now, pointer = time.monotonic(), self.desk.pointer
+        self._take_input(now)
+        with self._guard():
+            if not pointer.down:
+                self.studio.history.end_gesture()
+            self.studio.tick(now)
+        with self._guard():
+            if self._look.scale != self.studio.settings.ui_scale:
+                self._rescale()
+            self.layout.arrange()
+            # A minimised window has no size, and on Windows its textures leak if they are updated.
+            if dpg.get_viewport_client_width() > 0:
+                self.layout.viewport.draw(now)
+        self._ui.refresh()
+        with self._guard():
+            self._dialogs.refresh(self._keyboard)
+        dpg.empty_container_stack()  # in case a panel failed half built
+        dpg.render_dearpygui_frame()
+
+    def _take_input(self, now: float) -> None:
+        pointer, callbacks = self.desk.pointer, dpg.get_callback_queue() or ()
+        was_blocked = self._dialogs.is_open or self._ui.was_typing
+        pointer.read()
+        self._keyboard.read(now)
+        # Dear PyGui's own dispatcher would let an exception end the program.
+        for callback, _, value, _ in callbacks:
+            if callback:
+                with self._guard():
+                    callback(value)
+        self.desk.mouse_hint = ""
+        with self._guard():
+            if not (was_blocked or self._ui.is_typing):
+                self._keyboard.run(pointer.ctrl, pointer.shift)
+            self.layout.interact()
+        if callbacks or pointer.is_active or self._keyboard.is_active:
+            self._last_input = now
+
+    def _rescale(self) -> None:
+        old = self._look
+        self._dialogs.close()
+        self.layout.delete()
+        self._build()
+        old.delete()
+
+    def run(self) -> None:
+        self._last_input = busy_at = time.monotonic()
+        while dpg.is_dearpygui_running() and not self.studio.has_quit:
+            began = time.monotonic()
+            self.step()
+            busy_at = began if self.studio.is_busy or not self.layout.viewport.is_sharp else busy_at
+            is_in_use = self.studio.playback.playing or began - self._last_input < _AWAKE_SECONDS
+            if is_in_use or began - busy_at < 0.3:
+                period = _FRAME_SECONDS if is_in_use else _WAITING_FRAME_SECONDS
+                time.sleep(max(began + period - time.monotonic(), 0))
+            else:
+                self._sleep_until_input()
+        size = dpg.get_viewport_client_width(), dpg.get_viewport_client_height()
+        if size >= _LEAST_SIZE:
+            self.studio.remember(structs.replace(self.studio.settings, window_size=size))
+
+    def _sleep_until_input(self) -> None:
+        # Python could not handle Ctrl-C until the next mouse move. Any unsaved work is autosaved by now.
+        handler = signal.signal(signal.SIGINT, signal.SIG_DFL)
+        dpg.configure_app(wait_for_input=True)
+        dpg.render_dearpygui_frame()
+        dpg.configure_app(wait_for_input=False)
+        signal.signal(signal.SIGINT, handler)
+        self._last_input = time.monotonic()
+
+    def screenshot(self, path: Path) -> None:
+        """Save the whole window once it has settled."""
+        self.studio.settle()
+        taken: list[Image.Image] = []
+
+        def take(pixels: "dpg.mvBuffer") -> None:
+            shape = dpg.get_viewport_client_height(), dpg.get_viewport_client_width(), 4
+            values = np.frombuffer(pixels, dtype=np.float32).reshape(shape)[..., :3]
+            taken.append(Image.fromarray(np.rint(255 * values).astype(np.uint8)))
+
+        frames = 0
+        while frames < 5 or not (self.layout.viewport.is_sharp or self.studio.playback.playing):
+            self.step()
+            frames += 1
+        self.step()  # the picture lags by a frame
+        dpg.output_frame_buffer(callback=take)
+        for _ in range(30):
+            self.step()
+            if taken:
+                write_still(taken[0], path)
+                return
+        raise MocapError(
+            "this system cannot take a picture of the window; `mocapstudio render` can draw the view"
+        )

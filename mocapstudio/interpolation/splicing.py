@@ -1,0 +1,52 @@
+"""Motion that is sampled over part of a clip, and is the clip itself elsewhere."""
+
+import numpy as np
+
+from mocapstudio.interpolation.sampling import Sampler
+from mocapstudio.maths.arrays import Bools, Floats, Ints
+from mocapstudio.model.animation import Animation
+from mocapstudio.model.clip import Clip
+from mocapstudio.model.coordinates import Transforms, tidied
+
+
+class Spliced:
+    """`animation` from frame `first` to `last` of `source`. Its own frame 0 falls on frame `origin`."""
+
+    def __init__(self, source: Clip, animation: Animation, first: int, last: int, origin: int = 0) -> None:
+        self.source, self._first, self._last, self._origin = source, first, last, origin
+        self.skeleton, self.frame_time = source.skeleton, source.frame_time
+        self.frame_count = source.frame_count
+        self._sampler = Sampler(animation)
+
+    def at(self, frames: Ints) -> Clip:
+        sampled = self._sampler.at(frames - self._origin)
+        outside = self._outside(frames)
+        if not outside.any():
+            return sampled
+        original = self.source.at(frames[outside]).transforms
+
+        def spliced(made: Floats, kept: Floats) -> Floats:
+            merged = made.copy()
+            merged[outside] = kept
+            return merged
+
+        rotations, translations, scales = sampled.transforms
+        transforms = Transforms(
+            spliced(rotations, original.rotations),
+            spliced(translations, original.translations),
+            None if scales is None or original.scales is None else spliced(scales, original.scales),
+        )
+        return Clip.from_transforms(self.skeleton, self.frame_time, transforms)
+
+    def _outside(self, frames: Ints) -> Bools:
+        return (frames < self._first) | (frames > self._last)
+
+    def whole(self) -> Clip:
+        """Every frame, with coordinates that equal the source's outside the splice and follow on inside."""
+        frames = np.arange(self.frame_count)
+        guide = np.full(self.source.coordinates.shape, np.nan)
+        if self._sampler.gives_coordinates:
+            guide = tidied(self._sampler.at(frames - self._origin).coordinates)
+        kept = self._outside(frames) | (frames == self._first)
+        guide[kept] = self.source.coordinates[kept]
+        return Clip.from_transforms(self.skeleton, self.frame_time, self.at(frames).transforms, guide)

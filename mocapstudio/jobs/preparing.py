@@ -1,0 +1,142 @@
+"""Working out all that a document shows: its motions, their errors, and how to frame them."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+
+from mocapstudio.comparison.columns import length_format
+from mocapstudio.comparison.compare import Score, ranked, score
+from mocapstudio.comparison.errors import Errors, measure
+from mocapstudio.document.document import Document, ReductionKind
+from mocapstudio.interpolation.choices import ORIGINAL, REDUCED
+from mocapstudio.maths.arrays import Ints
+from mocapstudio.model.clip import Clip, Motion
+from mocapstudio.reduction.reduce import reassess
+from mocapstudio.reduction.result import Reduction
+from mocapstudio.reduction.settings import Settings
+from mocapstudio.render.cast import Cast
+from mocapstudio.render.figures import Mannequin
+from mocapstudio.render.framing import frame_motion
+
+
+class Measured(NamedTuple):
+    distances: Errors
+    angles: Errors
+
+
+@dataclass(frozen=True, eq=False)
+class Prepared:
+    document: Document  # the one that this was worked out for
+    cast: Cast
+    errors: Mapping[str, Measured]  # in file units, for the figures that are scored
+    scores: Mapping[str, Score]  # the best first, in centimetres if the unit is known
+    reduction: Reduction | None  # the size and worst errors of the document's reduced keys
+
+    def suits(self, document: Document) -> bool:
+        """Whether `document` differs only in ways that need no new work, such as its markers."""
+        return _inputs(self.document) == _inputs(document)
+
+
+def _inputs(document: Document) -> tuple[object, ...]:
+    d = document
+    return d.clip, d.keys, d.start, d.end, d.methods, d.uninterpolated, d.reduced, d.unit, d.stage.up
+
+
+def scored_frames(document: Document) -> Ints:
+    """The frames between keys. With no such frames, a reduction is scored on the whole range."""
+    frames = document.keying.scored_frames
+    return frames if len(frames) or not document.reduced else np.arange(document.start, document.end + 1)
+
+
+def prepare(document: Document, earlier: Prepared | None = None) -> Prepared:
+    """Whatever in `earlier` still holds is used again."""
+    clip = document.clip
+    earlier = earlier if earlier and earlier.document.clip is clip else None
+    shown = clip if clip.frame_count else Clip.at_rest(clip.skeleton)
+    if earlier and earlier.document.stage.up == document.stage.up:
+        cast = earlier.cast
+    else:
+        framing = frame_motion(shown, document.stage.up)
+        middle = shown.frame_count // 2
+        cast = Cast({}, {}, framing, Mannequin(shown.at(slice(middle, middle + 1)), framing), 1.0)
+
+    motions = (
+        {label: _motion(document, label, earlier) for label in document.labels} if clip.frame_count else {}
+    )
+    errors = _errors(document, motions, earlier)
+    scores = ranked({label: score(clip.skeleton, *errors[label], document.file_unit) for label in errors})
+    length, unit = length_format(s.position_mean for s in scores.values()), "cm" if document.unit else "units"
+    captions = dict.fromkeys(document.methods, "no frames between keys" if document.keys else "no keys yet")
+    captions |= {label: f"mean error {scores[label].position_mean:{length}} {unit}" for label in scores}
+    if reduction := _reduction(document, earlier):
+        captions[REDUCED] = f"{reduction.key_share:.1%} kept, within {reduction.position_max:.3g} {unit}"
+    cast = replace(
+        cast,
+        motions=motions or {ORIGINAL: shown},
+        captions=captions,
+        error_scale=_error_scale(document, errors, cast.framing.size),
+    )
+    return Prepared(document, cast, errors, scores, reduction)
+
+
+def reduction_settings(
+    document: Document, tolerance: float, kind: ReductionKind, start: int, end: int
+) -> Settings:
+    curve, mode = (None, "poses") if kind == "poses" else (kind, "tracks")
+    return Settings(tolerance=tolerance, mode=mode, curve=curve, start=start, end=end, unit=document.unit)
+
+
+def _reduction(document: Document, earlier: Prepared | None) -> Reduction | None:
+    if (reduced := document.reduced) is None:
+        return None
+    if earlier and (earlier.document.reduced, earlier.document.unit) == (reduced, document.unit):
+        return earlier.reduction
+    settings = reduction_settings(document, reduced.tolerance, reduced.kind, reduced.start, reduced.end)
+    return reassess(reduced.animation, document.clip, settings)
+
+
+def _motion(document: Document, label: str, earlier: Prepared | None) -> Motion:
+    if earlier and label in earlier.cast.motions:
+        before = earlier.document
+        if before.reduced is document.reduced if label == REDUCED else before.keys == document.keys:
+            return earlier.cast.motions[label]
+    return document.motion(label)
+
+
+def _errors(
+    document: Document, motions: Mapping[str, Motion], earlier: Prepared | None
+) -> dict[str, Measured]:
+    frames, has_inbetweens = scored_frames(document), len(document.keying.scored_frames) > 0
+    scored = [
+        label for label in motions if label == REDUCED or (has_inbetweens and label in document.methods)
+    ]
+    known = {
+        label: measured
+        for label, measured in (earlier.errors.items() if earlier else ())
+        if earlier
+        and earlier.cast.motions[label] is motions.get(label)
+        and np.array_equal(measured.distances.frames, frames)
+    }
+    if wanted := [label for label in scored if label not in known]:
+        with np.errstate(all="ignore"):  # overflow is reported once, by `score`
+            measured = measure(document.clip, [motions[label] for label in wanted], frames)
+        known |= {label: Measured(*pair) for label, pair in zip(wanted, measured, strict=True)}
+    return {label: known[label] for label in scored}
+
+
+def _error_scale(document: Document, errors: Mapping[str, Measured], figure_size: float) -> float:
+    """A round error that the worst joint usually stays within. The maximum would let one glitch set it."""
+    high = max(
+        (np.percentile(measured.distances.frame_maxima, 60) for measured in errors.values()), default=0
+    )
+    shown_per_file_unit = document.file_unit.centimetres if document.file_unit else 1.0
+    return round_up(max(float(high), 1e-5 * figure_size) * shown_per_file_unit) / shown_per_file_unit
+
+
+def round_up(value: float) -> float:
+    """The least of 1, 2 or 5 times a power of ten that is no smaller than `value`."""
+    power = 10.0 ** math.floor(math.log10(value))
+    return next(step * power for step in (1, 2, 5, 10, 20) if step * power >= value)

@@ -1,0 +1,119 @@
+"""What cameras need to know of a motion: its size, its floor, and a steady centre to follow."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from mocapstudio.document.viewing import UpAxis
+from mocapstudio.maths.arrays import Floats, Ints, in_chunks
+from mocapstudio.model.clip import Clip
+from mocapstudio.model.skeleton import Skeleton
+from mocapstudio.model.t_pose import has_added_t_pose
+from mocapstudio.model.units import bone_ends
+from mocapstudio.problems import MocapError
+
+# Turns that stand a file's axis upright; none of them mirrors.
+UPRIGHT: dict[UpAxis, Floats] = {
+    "X": np.array([[0.0, -1, 0], [1, 0, 0], [0, 0, 1]]),
+    "Y": np.eye(3),
+    "Z": np.array([[1.0, 0, 0], [0, 0, 1], [0, -1, 0]]),
+}
+_STEADYING_SECONDS = 0.25  # longer than a footfall's bounce, shorter than a change of course
+
+
+@dataclass(frozen=True, eq=False)
+class Framing:
+    """All in file units, stood upright."""
+
+    upright: Floats
+    body: Ints  # the nodes that are drawn
+    size: float  # about the figure's height
+    aspect: float  # the width over the height of the room that it needs around its centre
+    floor_height: float
+    heading: float  # degrees about Y, from +Z, of the side of the path
+    centres: Floats  # (frames, 3)
+    lows: Floats  # (frames, 3): the corners of each frame's bounding box
+    highs: Floats
+
+    def centre_at(self, frame: float) -> Floats:
+        frame = min(max(frame, 0), len(self.centres) - 1)
+        before, after = math.floor(frame), math.ceil(frame)
+        return self.centres[before] + (frame - before) * (self.centres[after] - self.centres[before])
+
+    def corners(self, start: int, end: int) -> Floats:
+        """At most a few thousand points whose hull holds the figure on every frame of the range."""
+        lows, highs = self.lows[start : end + 1], self.highs[start : end + 1]
+        blocks = np.arange(0, len(lows), -(-len(lows) // 200))
+        boxes = np.minimum.reduceat(lows, blocks), np.maximum.reduceat(highs, blocks)
+        return np.concatenate([np.where([i & 1, i & 2, i & 4], *boxes) for i in range(8)])
+
+
+def body_nodes(skeleton: Skeleton) -> Ints:
+    """Every node but a root that only places the body in the world, and may be far from it."""
+    placed = np.setdiff1d(np.flatnonzero(skeleton.parents >= 0), bone_ends(skeleton))
+    return np.setdiff1d(np.arange(len(skeleton)), skeleton.parents[placed])
+
+
+def frame_motion(clip: Clip, up: UpAxis) -> Framing:
+    """`clip` needs at least one frame."""
+    upright, body = UPRIGHT[up], body_nodes(clip.skeleton)
+    # An added T-pose may stand anywhere, and must not drag the camera with it.
+    first = int(has_added_t_pose(clip))
+    frames = np.arange(clip.frame_count)
+    lows, highs = np.empty((2, len(frames), 3))
+    with np.errstate(all="ignore"):
+        for chunk in in_chunks(frames, len(clip.skeleton)):
+            points = clip.at(chunk).positions().transpose(1, 0, 2)[body] @ upright.T
+            lows[chunk], highs[chunk] = points.min(axis=0), points.max(axis=0)
+    if not np.abs([lows, highs]).max() < 1e14:
+        raise MocapError("the clip's lengths are too large to draw")
+
+    middles = (lows + highs) / 2
+    centres = np.concatenate(
+        [middles[:first], _steadied(middles[first:], _STEADYING_SECONDS / clip.frame_time)]
+    )
+    reach = np.maximum(highs - centres, centres - lows)[first:]
+    half_height, half_width = np.percentile([reach[:, 1], reach[:, ::2].max(axis=1)], 97, axis=1)
+    size = float(2 * max(half_height, half_width / 1.6)) or 1.0
+    some_poses = clip.at(frames[first :: -(-len(frames) // 100)])
+    return Framing(
+        upright=upright,
+        body=body,
+        size=size,
+        aspect=float(np.clip(1.6 * half_width / size, 0.45, 1.3)),  # labels need room above, but not beside
+        floor_height=float(np.percentile(lows[first:, 1], 15)) - 0.008 * size,
+        heading=_heading(some_poses, upright, body, centres[first:], size),
+        centres=centres,
+        lows=lows,
+        highs=highs,
+    )
+
+
+def _steadied(path: Floats, frames: float) -> Floats:
+    """Three running means, close to a Gaussian of this width. Steady travel stays steady to the ends."""
+    half = min(round(frames), len(path) - 1)
+    origin = path[0]
+    path = path - origin
+    for _ in range(3 if half else 0):
+        padded = np.pad(path, ((half, half), (0, 0)), mode="reflect", reflect_type="odd")
+        sums = np.concatenate([np.zeros((1, 3)), np.cumsum(padded, axis=0)])
+        path = (sums[2 * half + 1 :] - sums[: -2 * half - 1]) / (2 * half + 1)
+    return path + origin
+
+
+def _heading(poses: Clip, upright: Floats, body: Ints, centres: Floats, size: float) -> float:
+    """Square to the path's long axis; on the spot, square to the body's. Of the two sides, its front."""
+    spread = centres[:, ::2] - centres[:, ::2].mean(axis=0)
+    if np.abs(spread).max() < 0.3 * size:
+        points = (poses.positions()[:, body] @ upright.T)[..., ::2]
+        spread = (points - points.mean(axis=1, keepdims=True)).reshape(-1, 2)
+    side = np.linalg.eigh(spread.T @ spread)[1][:, 0] if spread.any() else np.array([0.0, 1.0])
+    # Most rigs face +Z at rest. A figure that walks along its path faces neither side, and then
+    # the side taken is the one from which it travels left to right.
+    facing = (poses.world_matrices()[:, body[0], :, 2] @ upright.T)[:, ::2].mean(axis=0)
+    travel = (centres[-1] - centres[0])[::2]
+    rightward = np.sign(side[1] * travel[0] - side[0] * travel[1]) if np.abs(travel).max() > size else 0.0
+    if side @ facing + 0.3 * rightward < 0:
+        side = -side
+    return math.degrees(math.atan2(side[0], side[1]))

@@ -1,0 +1,1 @@
+"""The studio without its window: state, edits, undo, files and background work."""

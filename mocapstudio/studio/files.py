@@ -1,0 +1,241 @@
+"""Opening, saving, recovering and quitting, with the questions that keep work from being lost."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from datetime import datetime
+from pathlib import Path
+
+from mocapstudio.document.capture import Reading
+from mocapstudio.document.document import Document
+from mocapstudio.document.storage import DOCUMENT_SUFFIX, SourceProblem, is_document, save_document
+from mocapstudio.formats.markers import read_markers, write_markers
+from mocapstudio.jobs.opening import open_document, open_sample
+from mocapstudio.jobs.preparing import Prepared, prepare
+from mocapstudio.jobs.samples import DATA
+from mocapstudio.problems import MocapError, counted, notice, warn
+from mocapstudio.studio.autosave import Autosave, claim_abandoned
+from mocapstudio.studio.prompts import FileRequest, Question
+from mocapstudio.studio.studio import Studio
+
+_CLIPS = {".bvh": "BVH motion capture"}
+_DOCUMENTS = {DOCUMENT_SUFFIX: "Studio document"}
+
+
+def announce(document: Document) -> None:
+    """Say what a user would otherwise wonder at in a document just opened."""
+    if (frames := document.clip.frame_count) < 3:
+        warn(f"the clip has too few frames to compare ({counted(frames, 'frame')}), but you can look at it")
+    elif document.start == 1 and not document.hand_keys:
+        notice("The range starts at frame 1, leaving out the added T-pose on frame 0")
+    elif document.stage.up != "Y":
+        notice(f"The clip is shown with its {document.stage.up} axis up; the View tab changes that")
+
+
+class Files:
+    def __init__(self, studio: Studio) -> None:
+        self.studio = studio
+        self.reading = Reading()  # as set in the Open dialog
+        self._last_folder: Path | None = None
+
+    @property
+    def folder(self) -> Path:
+        """Where a dialog starts: the last folder used, or the work's own, but not among the samples."""
+        own = (self.studio.path or self.studio.document.capture.path).parent
+        return self._last_folder or (Path.cwd() if own.is_relative_to(DATA) else own)
+
+    @property
+    def stem(self) -> str:
+        return self.studio.name.removesuffix(DOCUMENT_SUFFIX).rsplit(".bvh")[0].rsplit(".BVH")[0]
+
+    def ask(self, request: FileRequest) -> None:
+        """Show a file dialog. Replacing a file is confirmed first."""
+        studio, proceed = self.studio, request.then
+
+        def go_back() -> None:
+            studio.prompt = request
+
+        def chosen(path: Path) -> None:
+            self._last_folder = path.parent
+            if request.saving and path.exists() and path != studio.path:
+                request.name = path.name
+                what = "Pictures from an earlier render there" if path.is_dir() else "It"
+                text = f"{path.name} already exists. {what} will be replaced."
+                studio.prompt = Question(
+                    "Replace it?", text, {"Replace": lambda: proceed(path), "Back": go_back}
+                )
+            else:
+                proceed(path)
+
+        request.then = chosen
+        studio.prompt = request
+
+    def after_saving(self, proceed: Callable[[], object]) -> None:
+        """Do something that would lose the present work, once it is saved or given up."""
+        if not self.studio.has_unsaved_work:
+            proceed()
+            return
+        self.studio.prompt = Question(
+            "Save your work?",
+            f"{self.studio.name} has changes that are not saved.",
+            {"Save": lambda: self.save(proceed), "Don't save": proceed, "Cancel": None},
+        )
+
+    def ask_to_open(self) -> None:
+        self.reading = Reading()
+        self.ask(
+            FileRequest(
+                "Open", "Open", _CLIPS | _DOCUMENTS, self.folder, self._open_chosen, options="reading"
+            )
+        )
+
+    def _open_chosen(self, path: Path) -> None:
+        self.open(path, None if is_document(path) else self.reading)
+
+    def open(self, path: Path, reading: Reading | None = None) -> None:
+        self.after_saving(lambda: self._load(path, reading))
+
+    def open_sample(self, name: str) -> None:
+        def begin(prepared: Prepared) -> None:
+            self.studio.begin(prepared, None)
+            self.studio.playback.toggle(prepared.document)
+
+        self.after_saving(lambda: self._start_opening(name, lambda: prepare(open_sample(name)), begin))
+
+    def _start_opening(
+        self, name: str, work: Callable[[], Prepared | SourceProblem], then: Callable[..., object]
+    ) -> None:
+        studio, before = self.studio, self.studio.document
+
+        def finish(result: Prepared | SourceProblem) -> None:
+            # The user may have gone on editing while a long file was read.
+            if studio.document is before:
+                then(result)
+            else:
+                self.after_saving(lambda: then(result))
+
+        studio.messages.dismiss()
+        studio.tasks.cancel("open")
+        studio.tasks.start("open", f"Opening {name}", lambda _: work(), finish)
+
+    def _load(
+        self, path: Path, reading: Reading | None, source: Path | None = None, copy: Autosave | None = None
+    ) -> None:
+        studio = self.studio
+
+        def work() -> Prepared | SourceProblem:
+            try:
+                return prepare(open_document(path, reading, source))
+            except SourceProblem as problem:
+                return problem
+
+        def begin(result: Prepared | SourceProblem) -> None:
+            if isinstance(result, SourceProblem):
+                self.ask_for_source(result, copy)
+                return
+            own_path = copy.origin if copy else path.resolve() if is_document(path) else None
+            studio.begin(result, own_path, is_saved=not copy and not source)
+            if copy:
+                studio.adopt_autosave(copy)
+                notice("Recovered your unsaved work; save it to keep it")
+                return
+            studio.remember(studio.settings.with_recent(path))
+            notice(f"Opened {path.name}")
+            announce(result.document)
+
+        self._start_opening("unsaved work" if copy else path.name, work, begin)
+
+    def ask_for_source(self, problem: SourceProblem, copy: Autosave | None = None) -> None:
+        def use(source: Path) -> None:
+            self._load(problem.document, None, source, copy)
+
+        def locate() -> None:
+            folder = problem.source.parent if problem.source.parent.is_dir() else self.folder
+            self.ask(FileRequest(f"Locate {problem.source.name}", "Use", _CLIPS, folder, use))
+
+        answers: dict[str, Callable[[], object] | None] = {"Locate…": locate}
+        if problem.changed:
+            answers["Use it as it is now"] = lambda: use(problem.source)
+        self.studio.prompt = Question(
+            "The clip has changed" if problem.changed else "The clip has moved",
+            f"{'The recovered work' if copy else problem.document.name} holds keys and settings, "
+            f"not the motion itself, and {problem.cause}.",
+            answers | {"Cancel": None},
+        )
+
+    def save(self, then: Callable[[], object] | None = None) -> None:
+        if self.studio.path is None:
+            self.ask_to_save(then)
+        else:
+            self.save_to(self.studio.path, then)
+
+    def ask_to_save(self, then: Callable[[], object] | None = None) -> None:
+        name = self.stem + DOCUMENT_SUFFIX
+        self.ask(
+            FileRequest(
+                "Save as", "Save", _DOCUMENTS, self.folder, lambda path: self.save_to(path, then), name
+            )
+        )
+
+    def save_to(self, path: Path, then: Callable[[], object] | None = None) -> None:
+        studio = self.studio
+        save_document(studio.document_as_seen, path)
+        studio.mark_saved(studio.document, path.resolve())
+        studio.remember(studio.settings.with_recent(path))
+        notice(f"Saved {path.name}")
+        if then:
+            then()
+
+    def offer_recovery(self) -> None:
+        if (copy := claim_abandoned(self.studio.autosave_folder)) is None:
+            return
+
+        def discard() -> None:
+            copy.discard()
+            self.offer_recovery()
+
+        when = datetime.fromtimestamp(copy.path.stat().st_mtime).strftime("%Y-%m-%d at %H:%M")
+        subject = f" on {copy.origin.name}" if copy.origin else ""
+        self.studio.prompt = Question(
+            "Recover unsaved work?",
+            f"The studio ended before your work{subject} was saved. There is a copy from {when}.",
+            {
+                "Recover": lambda: self._load(copy.path, None, copy=copy),
+                "Discard": discard,
+                "Later": copy.release,
+            },
+        )
+
+    def quit(self) -> None:
+        def leave() -> None:
+            self.studio.has_quit = True
+
+        if task := self.studio.tasks.find("export"):
+            self.studio.prompt = Question(
+                "Stop and quit?",
+                f"{task.title} is not finished, and nothing of it will be written.",
+                {"Quit": lambda: self.after_saving(leave), "Keep going": None},
+            )
+        else:
+            self.after_saving(leave)
+
+    def ask_to_load_markers(self) -> None:
+        formats = dict.fromkeys((".txt", ".csv", ".tsv", ".markers", ".mrk"), "Marker file")
+        self.ask(FileRequest("Load markers", "Load", formats, self.folder, self.load_markers))
+
+    def load_markers(self, path: Path) -> None:
+        document = self.studio.document
+        self.studio.messages.dismiss()
+        markers = read_markers(path, document.clip.skeleton, document.capture.reading.encoding)
+        self.studio.edit("Load markers", replace(document, markers=markers))
+        notice(f"Loaded {counted(len(markers), 'marker')} from {path.name}")
+
+    def ask_to_save_markers(self) -> None:
+        if not self.studio.document.markers:
+            raise MocapError("there are no markers to save; click a joint in the view to add one")
+        formats, name = {".txt": "Marker file"}, f"{self.stem}_markers.txt"
+        self.ask(FileRequest("Save markers", "Save", formats, self.folder, self.save_markers, name))
+
+    def save_markers(self, path: Path) -> None:
+        document = self.studio.document
+        write_markers(document.markers, document.clip.skeleton, path)
+        notice(f"Saved {counted(len(document.markers), 'marker')} to {path.name}")

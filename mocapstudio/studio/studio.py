@@ -1,0 +1,196 @@
+"""The studio's state. The window draws this and calls its methods; it keeps nothing of its own."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+
+import platformdirs
+from msgspec import structs
+
+from mocapstudio.document.document import Document
+from mocapstudio.document.viewing import Camera, CameraMode, Free
+from mocapstudio.jobs.preparing import Prepared, prepare
+from mocapstudio.render.cameras import Rig
+from mocapstudio.studio.autosave import Autosave
+from mocapstudio.studio.history import History
+from mocapstudio.studio.messages import Messages
+from mocapstudio.studio.playback import Playback
+from mocapstudio.studio.prompts import FileRequest, Question
+from mocapstudio.studio.settings import Settings, read_settings, write_settings
+from mocapstudio.studio.tasks import Tasks
+
+_AUTOSAVE_SECONDS = 1.0  # after the first edit that is not yet copied
+_PATIENCE_SECONDS = 0.05  # an edit's results are waited for this long, so that most show in the same picture
+
+
+class Studio:
+    """`home` is where settings and autosaves go; by default, the user's own folders."""
+
+    def __init__(
+        self, document: Document, path: Path | None = None, is_saved: bool = True, home: Path | None = None
+    ) -> None:
+        self._settings_file = (home or platformdirs.user_config_path("mocapstudio")) / "settings.json"
+        self.autosave_folder = (home or platformdirs.user_state_path("mocapstudio")) / "autosave"
+        self.settings = read_settings(self._settings_file)
+        self.messages = Messages()
+        self.tasks = Tasks(self.messages)
+        self.playback = Playback()
+        self.prompt: Question | FileRequest | None = None
+        self.has_quit = False
+        self._autosave = Autosave(self.autosave_folder)
+        self._autosaved: Document | None = None
+        self._autosave_due: float | None = None
+        self.view_size = (960, 400)
+        self.begin(prepare(document), path, is_saved)
+
+    def begin(self, prepared: Prepared, path: Path | None, is_saved: bool = True) -> None:
+        """Start afresh on another document."""
+        document = prepared.document
+        for kind in ("prepare", "reduce"):
+            self.tasks.cancel(kind)
+        self.history, self.prepared = History(document), prepared
+        self.path, self._saved = path, document if is_saved else None
+        self._asked_for = document
+        # Looking around is no edit: the camera is saved with the document, but is outside undo.
+        self.camera: Camera = document.camera
+        self.playback.pause_at(document, document.start)
+
+    @property
+    def document(self) -> Document:
+        return self.history.document
+
+    @property
+    def document_as_seen(self) -> Document:
+        return replace(self.document, camera=self.camera)
+
+    @property
+    def name(self) -> str:
+        return (self.path or self.document.capture.path).name
+
+    @property
+    def has_unsaved_work(self) -> bool:
+        return self.document != self._saved
+
+    def mark_saved(self, document: Document, path: Path) -> None:
+        self._saved, self.path = document, path
+
+    def edit(self, name: str, document: Document, is_gesture: bool = False) -> None:
+        """Make `document` the present one. `name` is what Undo calls the change."""
+        self.history.record(name, document, is_gesture)
+
+    def undo(self) -> None:
+        if name := self.history.undo_name:
+            self.history.step(-1)
+            self.messages.tell("note", f"Undid: {name}")
+
+    def redo(self) -> None:
+        if name := self.history.redo_name:
+            self.history.step(1)
+            self.messages.tell("note", f"Redid: {name}")
+
+    def answer(self, action: Callable[[], object] | None) -> None:
+        """Close the prompt and do what was chosen, which may open another."""
+        self.prompt = None
+        if action:
+            action()
+
+    def remember(self, settings: Settings) -> None:
+        self.settings = settings
+        write_settings(settings, self._settings_file)
+
+    def use_camera(self, mode: CameraMode) -> None:
+        """A free camera that has not been placed yet takes over the present view."""
+        free = self._camera_as_free() if mode == "free" and self.camera.free is None else self.camera.free
+        self.camera = structs.replace(self.camera, mode=mode, free=free)
+
+    @property
+    def placed_camera(self) -> Camera:
+        """The camera, with a place for a free one that has none, so that it can be moved from there."""
+        if self.camera.mode == "free" and self.camera.free is None:
+            return structs.replace(self.camera, free=self._camera_as_free())
+        return self.camera
+
+    def _camera_as_free(self) -> Free:
+        document, cast = self.document, self.prepared.cast
+        rig = Rig(self.camera, cast.framing, document.start, document.end)
+        panes = 1 if document.display.layout == "overlaid" else len(cast.motions)
+        return rig.as_free(self.playback.frame, rig.panes(panes, *self.view_size)[0])
+
+    def go_to_worst(self, label: str | None = None) -> None:
+        """Pause on the largest position error, of one figure or of any."""
+        scores = self.prepared.scores
+        if not scores:
+            self.messages.tell(
+                "note", "Nothing is scored yet: set at least two keys with a frame between them"
+            )
+            return
+        label = label or max(scores, key=lambda label: scores[label].position_max)
+        self.playback.pause_at(self.document, scores[label].worst_frame)
+        self.messages.tell("note", f"The worst error of {label} is at {scores[label].worst_joint}")
+
+    @property
+    def is_busy(self) -> bool:
+        """Whether anything will change without the user's doing."""
+        return self.playback.playing or bool(self.tasks.running) or self._autosave_due is not None
+
+    def tick(self, now: float) -> None:
+        """Move time on, and take in what background work has finished. `now` is in seconds."""
+        self.tasks.collect()
+        self._keep_prepared()
+        self._keep_autosaved(now)
+        self.playback.advance(self.document, now)
+
+    def settle(self) -> None:
+        """Wait until all background work is done and taken in."""
+        self._keep_prepared()
+        while self.tasks.running:
+            self.tasks.wait()
+            self.tasks.collect()
+            self._keep_prepared()
+
+    def _keep_prepared(self) -> None:
+        document, earlier = self.document, self.prepared
+        # A document whose preparation failed is not tried again.
+        if document is self._asked_for or self.tasks.find("prepare"):
+            return
+        self._asked_for = document
+        if not earlier.suits(document):
+            self.tasks.start("prepare", "", lambda _: prepare(document, earlier), self._take_prepared)
+            self.tasks.wait(_PATIENCE_SECONDS, "prepare")
+            self.tasks.collect()
+
+    def _take_prepared(self, prepared: Prepared) -> None:
+        self.prepared = prepared
+        self._keep_prepared()
+
+    def _keep_autosaved(self, now: float) -> None:
+        wanted = self.document if self.has_unsaved_work else None
+        if wanted is self._autosaved:
+            self._autosave_due = None
+        elif self.tasks.find("autosave"):
+            pass
+        elif wanted is None:
+            self._autosaved = None
+            self._autosave.discard()
+        elif self._autosave_due is None:
+            self._autosave_due = now + _AUTOSAVE_SECONDS
+        elif now >= self._autosave_due:
+            self._autosaved, self._autosave_due, copy, path = wanted, None, self.document_as_seen, self.path
+            self.tasks.start("autosave", "", lambda _: self._autosave.write(copy, path), lambda _: None)
+
+    def adopt_autosave(self, autosave: Autosave) -> None:
+        """Go on with a recovered copy as this studio's own, so that the work is on disk throughout."""
+        self.tasks.wait(kind="autosave")
+        self._autosave.discard()
+        self._autosave, self._autosaved = autosave, self.document
+
+    def close(self) -> None:
+        """Stop all work. Unless the user chose to quit, unsaved work is left for the next run to recover."""
+        self.tasks.cancel()
+        self.tasks.wait(10)
+        if self.has_unsaved_work and not self.has_quit:
+            with self.messages.guard():
+                self._autosave.write(self.document_as_seen, self.path)
+            self._autosave.release()
+        else:
+            self._autosave.discard()

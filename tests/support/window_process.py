@@ -1,0 +1,61 @@
+"""Runs the real program, but draws frames only on request, so that a test can wait for them exactly.
+
+Each line on standard input is `[frames, expression]`; the reply is the expression's value after that many frames.
+"""
+
+import json
+import sys
+from pathlib import Path
+
+import dearpygui.dearpygui as dpg
+
+from mocapstudio.cli.app import main
+from mocapstudio.gui.window import Window
+
+
+def find(name):
+    """The visible control with this name."""
+    for item in reversed(dpg.get_all_items()):
+        if dpg.get_item_user_data(item) == name and dpg.get_item_state(item).get("visible", True):
+            return item
+    raise LookupError(f"no control named {name} is visible")
+
+
+def rectangle(name):
+    item = find(name)
+    state = dpg.get_item_state(item)
+    if "rect_min" in state:
+        return [*state["rect_min"], *state["rect_size"]]
+    # Menus know only their place within the menu that holds them.
+    x, y = state["pos"]
+    parent = dpg.get_item_parent(item)
+    if dpg.get_item_type(parent).endswith("mvMenu"):
+        left, _, _, _ = rectangle(dpg.get_item_user_data(parent))
+        x, y = x + left - 3, y + 26
+    return [x, y, 30, 20]
+
+
+def serve(window):
+    studio = window.studio
+    names = {"window": window, "studio": studio, "desk": window.desk, "dpg": dpg, "Path": Path}
+    names |= {"find": find, "rectangle": rectangle}
+    for line in sys.stdin:
+        frames, expression = json.loads(line)
+        for _ in range(frames):
+            window.step()
+        try:
+            if studio.messages.faults:
+                raise studio.messages.faults.pop()
+            reply = {"value": eval(expression, names | {"document": studio.document})}
+        except Exception:
+            import traceback
+
+            reply = {"error": traceback.format_exc()}
+        print(json.dumps(reply, default=lambda value: getattr(value, "tolist", value.__repr__)()), flush=True)
+        if studio.has_quit:
+            return
+
+
+if __name__ == "__main__":
+    Window.run = serve
+    main()
