@@ -54,11 +54,16 @@ def warn_of_legacy_encoding(path: PathLike) -> None:
 
 
 def decode(content: bytes, path: PathLike, encoding: str | None = None) -> str:
-    """The text of a small file: UTF-8, UTF-16 or UTF-32, or else Windows-1252 with a warning."""
-    if encoding := encoding or wide_encoding(content):
-        return decode_as(content, encoding, path)
+    """The text of a small file: UTF-8, UTF-16 or UTF-32, or else `encoding`, or Windows-1252 with a warning.
+
+    `encoding` comes last because it is given for the clip, and a list beside it is often newer.
+    """
+    if wide := wide_encoding(content):
+        return decode_as(content, wide, path)
     try:
         return content.decode("utf-8-sig")
     except UnicodeDecodeError:
+        if encoding:
+            return decode_as(content, encoding, path)
         warn_of_legacy_encoding(path)
         return decode_legacy(content)

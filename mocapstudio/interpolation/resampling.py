@@ -16,7 +16,9 @@ def nominal_rate(frame_time: float) -> float:
     digits, _, exponent = np.format_float_scientific(frame_time, trim="-").partition("e")
     places = len(digits.replace(".", ""))
     last_place, whole = 10.0 ** (int(exponent) - places + 1), round(1 / frame_time)
-    if places >= 3 and whole and -last_place / 2 <= 1 / whole - frame_time < last_place:
+    # Exporters round, cut, or carry an error into the last place. Of three places, 0.0334 is NTSC's 29.97.
+    most_above = last_place if places > 3 else last_place / 2
+    if places >= 3 and whole and -last_place < frame_time - 1 / whole < most_above:
         return float(whole)
     return 1 / frame_time
 

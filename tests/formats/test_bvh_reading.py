@@ -213,7 +213,8 @@ def test_empty_and_repeated_names_are_made_unique(read, name, given):
 
 def test_odd_trees_are_read_with_nothing_invented(read):
     hierarchy = """HIERARCHY
-    ROOT a { OFFSET 1 0 0 CHANNELS 1 Yposition End Site { OFFSET 0 0 1 } JOINT leaf { OFFSET 0 0 2 CHANNELS 0 } }
+    ROOT a { OFFSET 1 0 0 CHANNELS 1 Yposition End Site { OFFSET 0 0 1 }
+        JOINT leaf { OFFSET 0 0 2 CHANNELS 0 } }
     ROOT b { OFFSET 5 0 0 CHANNELS 1 Zposition }
     """
     clip = read(bvh_text(["7 8"], hierarchy=hierarchy))

@@ -39,7 +39,8 @@ FORMS = {
     "all quoted": "".join('"' + line.replace(",", '","') + '"\n' for line in (HEADER + SAVED).splitlines()),
     "comment in a cell": '"# gait, 2 trials",,,,\n"#old","Head",1,2,3\n' + SAVED,
     "empty first column": "".join(f",{line}\n" for line in (HEADER + SAVED).splitlines()),
-    "other columns": "#,Z,joint,note,name,x,y\n1,-2,Head,,top,0,1.5\n2,3,Left Foot,7,left heel,.25,0\n3,,Hips,a,belt\n",
+    "other columns": "#,Z,joint,note,name,x,y\n"
+    "1,-2,Head,,top,0,1.5\n2,3,Left Foot,7,left heel,.25,0\n3,,Hips,a,belt\n",
     "notes": "name,joint,x,y,z,note\n" + SAVED.replace("\n", ',"two\nlines"\n'),
     "lines in one cell": 'top Head 0 1.5 -2;;\n"""left heel"" ""Left Foot"" 0.25 0 3";;\nbelt Hips;;\n',
     "BOM and CRLF": (HEADER + SAVED).replace("\n", "\r\n").encode("utf-8-sig"),
@@ -86,6 +87,12 @@ def test_awkward_names_and_numbers(read, line, marker):
 def test_a_marker_on_an_unknown_joint_is_skipped_and_the_rest_go_on(read, line, message):
     with pytest.warns(MocapWarning, match=f"line 1: {message}"):
         assert read(f"{line}\n{TYPED}") == MARKERS
+
+
+@pytest.mark.parametrize("saved_as", ["shift_jis", "utf-8", "utf-16"])
+def test_the_clips_encoding_is_used_only_for_a_file_that_is_not_unicode(tmp_path, saved_as):
+    path = written(tmp_path, "頭 Head".encode(saved_as))
+    assert read_markers(path, SKELETON, "shift_jis") == (Marker("頭", 12),)
 
 
 def test_many_skipped_markers_end_in_one_summary(read):

@@ -1,20 +1,18 @@
 """Readers of the project's outputs that share no code with its writers."""
 
-import base64
 import csv
 import json
 import os
 import shutil
-import struct
 import subprocess
 import sys
 from pathlib import Path
 from xml.etree import ElementTree
 
 import numpy as np
-from scipy.interpolate import CubicHermiteSpline, make_interp_spline
-from scipy.spatial.transform import Rotation, Slerp
+from scipy.spatial.transform import Rotation
 
+from tests.support.gltf_player import GltfPlayer
 from tests.support.needs import require
 
 
@@ -79,71 +77,29 @@ def assimp_positions(path, key):
     return positions
 
 
-class Gltf:
-    """A glTF file, played and skinned by the rules of the specification, with SciPy's curves."""
+def gltf_positions(path, names, seconds):
+    """World positions in metres, (times, names, 3)."""
+    player = GltfPlayer(path)
+    return player.world_matrices(seconds)[..., :3, 3][:, [player.names.index(name) for name in names]]
 
-    def __init__(self, path):
-        content = path.read_bytes()
-        if content.startswith(b"glTF"):
-            (length,) = struct.unpack_from("<I", content, 12)
-            self.json, self.buffer = json.loads(content[20 : 20 + length]), content[28 + length :]
-        else:
-            self.json = json.loads(content)
-            self.buffer = base64.b64decode(self.json["buffers"][0]["uri"].partition(",")[2])
-        self.names = [node["name"] for node in self.json["nodes"]]
-        self.samplers = {
-            (channel["target"]["node"], channel["target"]["path"]): animation["samplers"][channel["sampler"]]
-            for animation in self.json.get("animations", [])
-            for channel in animation["channels"]
-        }
 
-    def array(self, index):
-        accessor = self.json["accessors"][index]
-        start = self.json["bufferViews"][accessor["bufferView"]]["byteOffset"] + accessor["byteOffset"]
+def gltf_triangles(path, seconds):
+    """The skinned mesh at one moment, (triangles, 3, 3)."""
+    player = GltfPlayer(path)
+    document = player.document
+
+    def array(index, width):
+        accessor = document["accessors"][index]
+        start = document["bufferViews"][accessor["bufferView"]]["byteOffset"] + accessor["byteOffset"]
         dtype = {5121: "u1", 5123: "<u2", 5125: "<u4", 5126: "<f4"}[accessor["componentType"]]
-        width = {"SCALAR": 1, "VEC3": 3, "VEC4": 4, "MAT4": 16}[accessor["type"]]
-        return np.frombuffer(self.buffer, dtype, accessor["count"] * width, start).reshape(-1, width) * 1.0
+        return np.frombuffer(player._buffer, dtype, accessor["count"] * width, start).reshape(-1, width)
 
-    @property
-    def duration(self):
-        return max(self.array(sampler["input"]).max() for sampler in self.samplers.values())
-
-    def _value(self, node, path, default, seconds):
-        if (sampler := self.samplers.get((node, path))) is None:
-            return self.json["nodes"][node].get(path, default)
-        times, values = self.array(sampler["input"])[:, 0], self.array(sampler["output"])
-        if len(times) == 1:
-            return values[0]
-        seconds = np.clip(seconds, times[0], times[-1])
-        key = min(np.searchsorted(times, seconds, side="right") - 1, len(times) - 2)
-        span = times[key : key + 2]
-        if sampler.get("interpolation") == "CUBICSPLINE":
-            _, start, leaving, arriving, end, _ = values[3 * key : 3 * key + 6]
-            return CubicHermiteSpline(span, [start, end], [leaving, arriving])(seconds)
-        if path == "rotation":
-            return Slerp(span, Rotation.from_quat(values[key : key + 2]))(seconds).as_quat()
-        return make_interp_spline(span, values[key : key + 2], k=1)(seconds)
-
-    def matrices(self, seconds):
-        defaults = {"translation": [0, 0, 0], "rotation": [0, 0, 0, 1], "scale": [1, 1, 1]}
-        world = np.full((len(self.names), 4, 4), np.nan)
-        pending = [(node, np.eye(4)) for node in self.json["scenes"][0]["nodes"]]
-        while pending:
-            node, parent = pending.pop()
-            world[node] = parent @ _matrix(*(self._value(node, *part, seconds) for part in defaults.items()))
-            pending += [(child, world[node]) for child in self.json["nodes"][node].get("children", [])]
-        return world
-
-    def positions(self, names, seconds):
-        return np.array(
-            [self.matrices(t)[[self.names.index(name) for name in names], :3, 3] for t in seconds]
-        )
-
-    def triangles(self, seconds):
-        """The skinned mesh, (triangles, 3, 3)."""
-        primitive, skin = self.json["meshes"][0]["primitives"][0], self.json["skins"][0]
-        points, joints = (self.array(primitive["attributes"][name]) for name in ("POSITION", "JOINTS_0"))
-        binds = self.array(skin["inverseBindMatrices"]).reshape(-1, 4, 4).transpose(0, 2, 1)
-        moves = (self.matrices(seconds)[skin["joints"]] @ binds)[joints[:, 0].astype(int)]
-        moved = np.einsum("vij,vj->vi", moves[:, :3, :3], points) + moves[:, :3, 3]
-        return moved[self.array(primitive["indices"]).astype(int).reshape(-1, 3)]
+    primitive, skin = document["meshes"][0]["primitives"][0], document["skins"][0]
+    points, joints = (
+        array(primitive["attributes"]["POSITION"], 3),
+        array(primitive["attributes"]["JOINTS_0"], 4),
+    )
+    binds = array(skin["inverseBindMatrices"], 16).reshape(-1, 4, 4).transpose(0, 2, 1)
+    moves = (player.world_matrices([seconds])[0, skin["joints"]] @ binds)[joints[:, 0]]
+    moved = np.einsum("vij,vj->vi", moves[:, :3, :3], points) + moves[:, :3, 3]
+    return moved[array(primitive["indices"], 1).reshape(-1, 3)]

@@ -1,11 +1,12 @@
 """`mocapstudio trace`."""
 
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Annotated
 
 from typer import Option
 
-from mocapstudio.cli import options
+from mocapstudio.cli import options, reduction_options
 from mocapstudio.problems import UsageError, counted, notice
 
 _CSV = "CSV"
@@ -48,6 +49,9 @@ def trace(
     ] = 6,
     every: options.Every = None,
     keys: options.Keys = None,
+    tolerance: reduction_options.KeyTolerance = None,
+    count: reduction_options.KeyCount = None,
+    max_angle: reduction_options.KeyMaxAngle = None,
     start: options.Start = None,
     end: options.End = None,
     unit: options.Unit = None,
@@ -62,6 +66,7 @@ def trace(
     """
     from mocapstudio.formats.files import output_suffix, refuse_to_replace
     from mocapstudio.interpolation.keying import frame_range
+    from mocapstudio.interpolation.methods import DEFAULT_METHOD
     from mocapstudio.jobs import tracing
     from mocapstudio.model.traces import Traces
     from mocapstudio.model.units import parse_unit
@@ -88,7 +93,23 @@ def trace(
     clip = options.load_clip(file, fps, positions, encoding, repair)
     first, last = frame_range(clip, start, end)
     chosen = tracing.choose_markers(clip.skeleton, joints, markers, encoding)
-    motions = tracing.choose_motions(clip, methods, every, options.key_frames(keys), start, end)
+    key_frames: Iterable[int] | None = options.key_frames(keys)
+    if (tolerance, count, max_angle) != (None, None, None):
+        from mocapstudio.reduction.pose_keys import resolve_keys
+
+        key_frames = resolve_keys(
+            clip,
+            methods or [DEFAULT_METHOD],
+            every=every,
+            keys=key_frames,
+            tolerance=tolerance,
+            count=count,
+            max_angle=max_angle,
+            start=start,
+            end=end,
+            unit=unit,
+        )
+    motions = tracing.choose_motions(clip, methods, every, key_frames, start, end)
     traces = Traces(motions, chosen, first, last, file_unit)
     for path in outputs:
         for target in tracing.trace_paths(traces, path):
