@@ -98,16 +98,13 @@ def _cell_keys(cell: str) -> list[int]:
 
 def _key_column(line: str) -> tuple[str, int, int] | None:
     """The separator, the column of keys and the count of columns, if this line is a header that names one."""
+    if re.search(r"\b\d", line):
+        return None
     for separator in SEPARATORS:
         cells = split_cells(line, separator)
         named = [i for i, cell in enumerate(cells) if _HEADING.fullmatch(tables.heading(cell))]
         is_comment = line.lstrip('" \t').startswith("#") and (separator == SPACES or cells[0] != "#")
-        if (
-            named
-            and not is_comment
-            and not re.search(r"\b\d", line)
-            and (separator != SPACES or len(cells) < 5)
-        ):
+        if named and not is_comment and (separator != SPACES or len(cells) < 5):
             # Beside a column of frames, one headed "key" counts the keys.
             return separator, max(named, key=lambda i: "frame" in cells[i].lower()), len(cells)
     return None
@@ -120,7 +117,12 @@ def _cells_under_header(lines: list[tuple[int, str]]) -> list[tuple[int, str]]:
             separator, column, _ = header
             rows = [(number, split_cells(line, separator)) for number, line in lines[first_data:]]
             if any(len(cells) > 1 for _, cells in rows):
-                found = ((number, cells[column]) for number, cells in rows if cells[column:])
+                # In a column of frames, 1 250 is one number.
+                found = (
+                    (number, re.sub(r"^(\d{1,3}) (\d{3})$", r"\1\2", cells[column]))
+                    for number, cells in rows
+                    if cells[column:]
+                )
                 return [(number, cell) for number, cell in found if not _key_column(cell)]
     return []
 
@@ -153,7 +155,8 @@ def _cells_without_header(path: PathLike, lines: list[tuple[int, str]]) -> list[
     numeric = {i for _, cells in rows for i, cell in enumerate(cells) if re.match(r"\W*\d", cell)}
     cells = [(number, cell) for number, row in rows for i, cell in enumerate(row) if cell and i in numeric]
     if len(rows) == 1:
-        return cells
+        is_typed_list = separator == "," and _is_keys(lines[0][1]) and len(cells) > 2
+        return lines if is_typed_list else cells
     # Several numbers on each of several lines are a wrapped list only if they keep rising.
     numbers = [
         value

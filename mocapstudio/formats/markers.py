@@ -15,9 +15,10 @@ from mocapstudio.problems import MocapError, UsageError, counted, notice, quoted
 _LONGEST_LINE = 20_000  # characters
 _MOST_WARNINGS = 20
 _NOTE = re.compile(r"//|#(?![^\sa-z]+[!?]$|N/?[AVD]$|##)")  # but not a spreadsheet's error, such as #DIV/0!
+_JOINT_WORDS = "joint|bone|segment|node|body|parent"
 _HEADINGS = {
     "name": re.compile(r"(marker|point) ?(name|label)?s?|names?|labels?"),
-    "joint": re.compile(r"(parent )?(joint|bone|segment|node|body) ?(name)?s?|parent"),
+    "joint": re.compile(rf"(parent )?({_JOINT_WORDS}) ?(name)?s?"),
     **{axis: re.compile(rf"((offset|local|position|pos|d) ?)?{axis}( ?offset)?( [cm]?m)?") for axis in "xyz"},
 }
 
@@ -113,6 +114,8 @@ def _readings(path: PathLike, encoding: str | None) -> Iterator[tuple[int, bool,
 
 
 def _header(line: str) -> _Header | None:
+    if not re.search(_JOINT_WORDS, line, re.I):
+        return None
     is_comment = line.lstrip().startswith("#")
     for separator in SEPARATORS:
         cells = split_cells(line.lstrip("# ") if is_comment and separator == SPACES else line, separator)

@@ -9,11 +9,12 @@ from mocapstudio.formats import text
 from mocapstudio.formats.files import PathLike, located, read_bytes
 from mocapstudio.problems import MocapError
 
-MAX_BYTES = 4 << 20
+MAX_BYTES = 1 << 20
 SPACES = " "  # as a separator, it stands for any run of white space
 SEPARATORS = ("\t", ";", ",", "|", SPACES)
 
-_QUOTED = r'"((?:[^"]|"")*+)"|' + r"'([^']*+)'|[“„]([^“”]*+)[”“]|‘([^’]*+)’"
+_QUOTED = r'"((?:[^"]|"")*+)"|' + r"'([^']*+)'|[“„]([^“”„]*+)[”“]|‘([^‘’]*+)’"
+_ANY_QUOTE = re.compile("[\"'“„‘]")
 _CELLS = {SPACES: re.compile(rf"\s*+(?:(?:{_QUOTED})(?=\s|$)|(\S*+))(\s++|$)")} | {
     separator: re.compile(rf"{pad}(?:(?:{_QUOTED}){pad}(?={mark}|$)|([^{mark}]*+))({mark}|$)")
     for separator in SEPARATORS[:-1]
@@ -59,6 +60,8 @@ def _join_broken_cell(lines: list[str], index: int) -> None:
 
 def split_cells(line: str, separator: str) -> list[str]:
     """The cells of a line, without their quotes or padding. A quote that is not closed is just a letter."""
+    if not _ANY_QUOTE.search(line):
+        return (line.split() or [""]) if separator == SPACES else [c.strip() for c in line.split(separator)]
     cells, position = [], 0
     while True:
         found = _CELLS[separator].match(line, position)

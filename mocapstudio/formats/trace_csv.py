@@ -18,8 +18,6 @@ from mocapstudio.problems import UsageError
 DECIMALS = 6
 MOST_DECIMALS = 15
 
-__all__ = ["DECIMALS", "MOST_DECIMALS", "TraceOptions", "as_text", "csv_line", "unique", "write_trace_csv"]
-
 
 @dataclass(frozen=True, kw_only=True)
 class TraceOptions:

@@ -23,6 +23,7 @@ from mocapstudio.model.skeleton import Skeleton
 from mocapstudio.model.t_pose import has_added_t_pose
 from mocapstudio.model.traces import Traces
 from mocapstudio.model.units import real_unit
+from mocapstudio.model.up_axis import guess_up_axis
 from mocapstudio.problems import notice
 
 __all__ = [
@@ -115,6 +116,8 @@ def export_traces(traces: Traces, path: PathLike, options: TraceOptions | None =
     else:
         labels = trc.trc_labels(traces) if suffix == ".trc" else c3d.c3d_labels(traces)
         traces = replace(traces, unit=traces.unit or real_unit(traces.first_motion, None))
+        if suffix == ".trc" and (up := guess_up_axis(traces.first_motion)) != "Y":
+            notice(f"the clip seems to have {up} up, and OpenSim expects Y (convert --to-up Y turns it)")
         with contextlib.ExitStack() as outputs:
             for method, target in zip(traces.motions, paths, strict=True):
                 file = outputs.enter_context(replacing(target))

@@ -12,6 +12,7 @@ from mocapstudio.interpolation.colours import colour_of
 from mocapstudio.jobs.tracing import choose_markers, choose_motions, export_traces
 from mocapstudio.model.channels import POSITIONS
 from mocapstudio.model.markers import Marker
+from mocapstudio.model.reshaping import turned_up
 from mocapstudio.model.skeleton import Joint
 from mocapstudio.model.traces import Traces
 from mocapstudio.report.trace_plot import trace_figure
@@ -153,6 +154,14 @@ def test_each_method_gets_its_own_trc_with_the_same_names_and_the_unit_is_guesse
     )
     assert names == same_names and not np.allclose(original, keyed)
     np.testing.assert_allclose(original[::10], keyed[::10], atol=2e-6)
+
+
+def test_a_trc_that_would_lie_down_in_opensim_is_pointed_out(trace):
+    walk = mocapstudio.load(mocapstudio.sample_path("walk"))
+    trace(clip=walk, suffix=".trc")
+    assert "--to-up" not in trace.told
+    trace(clip=turned_up(walk, "Y", "Z"), suffix=".trc")
+    assert "convert --to-up Y" in trace.told
 
 
 def test_names_that_would_break_trc_or_c3d_are_mended_aloud(trace, tmp_path):

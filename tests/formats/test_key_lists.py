@@ -74,6 +74,7 @@ FILES = {
     "title and header": "Keys of take 2\n2024-03-01\n\nFrame\n1\n10\n25\n1250\n",
     "decimal commas": "frame\n1,0\n10,0\n25,0\n1250,0\n",
     "grouped": 'frame\n1\n10\n25\n"1,250"\n',
+    "grouped with a space": "frame;note\n1;a\n10;\n25;\n1 250;b\n",
     "labels beside": "start,1\nheel,10\ntoe,25\nend,1250\n",
     "columns": "key,time (s),Frame #,note\n,s,-,\n1,0.1,1,a\n2,0.2,10,\n3,0.5,25,b\n4,9,1250,\n",
     "semicolons": "time;frame\r\n0,1;1,00\r\n0,2;10,00\r\n0,5;25,00\r\n9;1250,00\r\n;\r\n".encode(
@@ -94,6 +95,7 @@ def test_files(tmp_path, form):
     [
         ("1,1\n2,10\n3,25\n", "line 1: there are several columns"),
         ("900\n1,250\n", "thousands"),
+        ("10, 900, 1,250\n", "thousands"),
         ("frame\n1\n2.5\n", "line 3: the key '2.5'"),
         ("frame;note\n1;a\n2,5;b\n", "line 3: the key '2,5' is not a whole number"),
         ("1\nten\n25\n", "line 2: the key 'ten'"),

@@ -114,7 +114,6 @@ def trace(
     for path in outputs:
         for target in tracing.trace_paths(traces, path):
             refuse_to_replace(target, inputs)
+        size = f": {counted(len(chosen), 'marker')} on {counted(traces.frame_count, 'frame')}"
         for written in tracing.export_traces(traces, path, layout):
-            notice(
-                f"wrote {written}: {counted(len(chosen), 'marker')} on {counted(traces.frame_count, 'frame')}"
-            )
+            notice(f"wrote {written}{'' if written.suffix.lower() == '.png' else size}")
