@@ -32,3 +32,13 @@ def in_chunks(frames: Ints, nodes: int) -> Iterator[Ints]:
     step = max(1, 20_000 // max(nodes, 1))
     for first in range(0, len(frames), step):
         yield frames[first : first + step]
+
+
+def thinned(frames: Ints, values: Floats, columns: int) -> tuple[Ints, Floats]:
+    """At most `columns` points, each the highest of its run, so that no peak is lost."""
+    run = -(-len(values) // max(columns, 1))
+    if run <= 1:
+        return frames, values
+    padded = np.pad(values, (0, -len(values) % run), constant_values=-np.inf).reshape(-1, run)
+    peaks = padded.argmax(axis=1) + run * np.arange(len(padded))
+    return frames[peaks], values[peaks]

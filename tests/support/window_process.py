@@ -13,12 +13,18 @@ from mocapstudio.cli.app import main
 from mocapstudio.gui.window import Window
 
 
-def find(name):
-    """The visible control with this name."""
+def is_visible(name):
+    """The visible control with this name, or None."""
     for item in reversed(dpg.get_all_items()):
         if dpg.get_item_user_data(item) == name and dpg.get_item_state(item).get("visible", True):
             return item
-    raise LookupError(f"no control named {name} is visible")
+    return None
+
+
+def find(name):
+    if not (item := is_visible(name)):
+        raise LookupError(f"no control named {name} is visible")
+    return item
 
 
 def rectangle(name):
@@ -38,7 +44,7 @@ def rectangle(name):
 def serve(window):
     studio = window.studio
     names = {"window": window, "studio": studio, "desk": window.desk, "dpg": dpg, "Path": Path}
-    names |= {"find": find, "rectangle": rectangle}
+    names |= {"find": find, "rectangle": rectangle, "is_visible": is_visible}
     for line in sys.stdin:
         frames, expression = json.loads(line)
         for _ in range(frames):

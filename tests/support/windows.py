@@ -148,9 +148,18 @@ class Driver:
 
     def choose(self, name, row):
         """Open a list that drops down, and click its `row`, counted from 0."""
-        self.click(name)
         x, y = self.place(name, 0.3, 1.0)
+        self.click(name)
         self.click((x, y + 16 + 22 * row))
+
+    def scroll_to(self, name):
+        """Turn the wheel over the side panel until a control is well in view."""
+        width, height = self.ask("[dpg.get_viewport_client_width(), dpg.get_viewport_client_height()]")
+        self.wheel((width - 18, height / 2), 30)
+        for _ in range(30):
+            if self.ask(f"is_visible({name!r})") and self.place(name, down=1)[1] < height - 30:
+                return
+            self.wheel((width - 18, height / 2), -2)
 
     def menu(self, title, name):
         self.click(f"menu.{title}")

@@ -26,5 +26,7 @@ void main() {
     gl_FragDepth = to_depth(distance * max(1.0 - normal.z * radius / focal, 0.0));
 
     vec4 paint = mix(a_colour, b_colour, t);
+    // A ghost is clearest at its outline, so that what is inside it keeps its own colour.
+    if (line_scale == 0.0 && paint.a < 1.0) paint.a *= mix(2.2, 0.4, normal.z * normal.z);
     colour = vec4(line_scale > 0.0 ? paint.rgb : shade(paint.rgb, normal), paint.a * cover);
 }
