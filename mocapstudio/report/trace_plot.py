@@ -56,9 +56,10 @@ def trace_figure(traces: Traces) -> Figure:
             panel.set_ylim(bottom=0)
     for panel, title in zip(panels[0], titles, strict=True):
         panel.set_title(title, fontsize=10)
-    for row, marker in enumerate(traces.markers):
-        name = _drawable(marker.name, row + 1)
-        panels[row, 0].set_ylabel(name, parse_math=False, fontsize=min(10, 190 / max(len(name), 1)))
+    names = [_drawable(marker.name, number) for number, marker in enumerate(traces.markers, 1)]
+    font_size = min(10, 190 / max(1, *map(len, names)))  # so that the longest fits beside its row
+    for row, name in enumerate(names):
+        panels[row, 0].set_ylabel(name, parse_math=False, fontsize=font_size)
         panels[row, 0].yaxis.set_label_coords(-0.19, 0.5)
     labels = list(paths)
     legend = figure.legend(
