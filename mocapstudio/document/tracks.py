@@ -1,8 +1,9 @@
 """Tracks to and from their saved form, in which joints go by name."""
 
 import numpy as np
+from msgspec import field
 
-from mocapstudio.document.schema import SavedTrack
+from mocapstudio.document.viewing import Saved
 from mocapstudio.interpolation.sampling import Sampler
 from mocapstudio.model.animation import Animation, Curve, Part, Track
 from mocapstudio.model.channels import Channel
@@ -10,6 +11,17 @@ from mocapstudio.model.skeleton import Skeleton
 from mocapstudio.problems import UsageError, quoted
 
 _TARGETS: dict[str, Part | Channel] = {target.value: target for target in (*Part, *Channel)}
+
+
+class SavedTrack(Saved, frozen=True, omit_defaults=True):
+    joint: str
+    target: str
+    curve: str
+    times: list[float]
+    values: list[list[float]]
+    tangents: list[list[list[float]]] | None = None
+    options: dict[str, float] = field(default_factory=dict)
+    wrap: bool = False
 
 
 def saved_tracks(animation: Animation) -> list[SavedTrack]:
@@ -23,6 +35,7 @@ def saved_tracks(animation: Animation) -> list[SavedTrack]:
             values=track.values.tolist(),
             tangents=None if track.tangents is None else track.tangents.tolist(),
             options=dict(track.curve.options),
+            wrap=track.wrap,
         )
         for track in animation.tracks
     ]
@@ -50,4 +63,4 @@ def _restored(saved: SavedTrack, skeleton: Skeleton) -> Track:
         skeleton.joints[skeleton.index(saved.joint)],
         Curve(saved.curve, tuple(saved.options.items())),
     )
-    return Track(joint.id, _TARGETS[saved.target], np.array(saved.times), values, curve, tangents)
+    return Track(joint.id, _TARGETS[saved.target], np.array(saved.times), values, curve, tangents, saved.wrap)

@@ -1,6 +1,6 @@
 """The colour that stands for each method, in the window, in movies and in plots.
 
-The hues are Okabe and Ito's, which stay apart for colour-blind eyes. Nothing relies on colour alone.
+The first hues are Okabe and Ito's, which stay apart for colour-blind eyes. Nothing relies on colour alone.
 """
 
 import colorsys
@@ -19,6 +19,9 @@ _HEX = {
     "quat-rational": "2f78e0",
     "expmap-linear": "009e73",
     "expmap-slerp": "cc79a7",
+    "euler-bezier": "9d7bea",
+    "euler-bspline": "99c945",
+    "euler-catmull-rom": "f2b8a0",
 }
 
 

@@ -6,22 +6,14 @@ It sees the keys and nothing else.
 
 from collections.abc import Callable
 from functools import partial
-from typing import NamedTuple
 
-from mocapstudio.maths import quaternions, splines
-from mocapstudio.maths.arrays import Floats
+from mocapstudio.interpolation.wrapping import Fitted, Keys, Loop, looped
+from mocapstudio.maths import control_curves, quaternions, splines
 from mocapstudio.maths.rational import RationalSpline
 from mocapstudio.model.animation import Curve
 from mocapstudio.problems import UsageError, near_match, quoted
 
-# From times (samples,) to values (samples, tracks, width).
-Fitted = Callable[[Floats], Floats]
-
-
-class Keys(NamedTuple):
-    times: Floats  # (keys,)
-    values: Floats  # (keys, tracks, width)
-    tangents: Floats | None  # (keys, tracks, 2, width)
+__all__ = ["ROTATION_CURVES", "VALUE_CURVES", "WITH_TENSION", "Fitted", "Keys", "Loop", "fit"]
 
 
 def _linear(keys: Keys) -> Fitted:
@@ -31,6 +23,14 @@ def _linear(keys: Keys) -> Fitted:
 def _cardinal(keys: Keys, tension: float = 0.0) -> Fitted:
     slopes = splines.cardinal_slopes(keys.times, keys.values, tension)
     return partial(splines.hermite, keys.times, keys.values, slopes, slopes)
+
+
+def _bezier(keys: Keys) -> Fitted:
+    return control_curves.bezier(keys.times, keys.values)
+
+
+def _bspline(keys: Keys) -> Fitted:
+    return control_curves.bspline(keys.times, keys.values)
 
 
 def _natural(keys: Keys) -> Fitted:
@@ -59,6 +59,11 @@ def _hermite_normalised(keys: Keys) -> Fitted:
     return lambda at: quaternions.normalised(components(at))
 
 
+def _by_component(curve: Callable[..., Fitted], keys: Keys, **options: float) -> Fitted:
+    components = curve(keys._replace(values=quaternions.sign_aligned(keys.values)), **options)
+    return lambda at: quaternions.normalised(components(at))
+
+
 def _expmap_linear(keys: Keys) -> Fitted:
     vectors = quaternions.continuous_rotation_vectors(keys.values)
     return lambda at: quaternions.from_rotation_vectors(splines.linear(keys.times, vectors, at))
@@ -75,6 +80,9 @@ VALUE_CURVES: dict[str, Callable[..., Fitted]] = {
     "cardinal": _cardinal,
     "natural": _natural,
     "hermite": _hermite,
+    "bezier": _bezier,
+    "bspline": _bspline,
+    "catmull-rom": _cardinal,
 }
 
 ROTATION_CURVES: dict[str, Callable[..., Fitted]] = {
@@ -83,13 +91,27 @@ ROTATION_CURVES: dict[str, Callable[..., Fitted]] = {
     "hermite": _hermite_normalised,
     "expmap-linear": _expmap_linear,
     "expmap-slerp": _expmap_slerp,
+    "bezier": partial(_by_component, _bezier),
+    "bspline": partial(_by_component, _bspline),
+    "catmull-rom": partial(_by_component, _cardinal),
 }
 
+WITH_TENSION = ("cardinal", "catmull-rom")
+# How many keys beyond a span's own two shape it. A natural spline's say shrinks by half or more a key.
+_REACH = {"cardinal": 1, "catmull-rom": 1, "bspline": 2, "natural": 40, "rational": 40}
 
-def fit(curve: Curve, keys: Keys) -> Fitted:
+
+def fit(curve: Curve, keys: Keys, loop: Loop | None = None) -> Fitted:
+    """The curve of these keys; with a `loop`, joined end to start."""
     known = ROTATION_CURVES if keys.values.shape[-1] == 4 else VALUE_CURVES
     if curve.name not in known:
         raise UsageError(
             f"this track cannot follow the curve {quoted(curve.name)}{near_match(curve.name, known)}"
         )
-    return known[curve.name](keys, **dict(curve.options))
+    for name, value in curve.options:
+        if name != "tension" or curve.name not in WITH_TENSION:
+            raise UsageError(f"a {curve.name} curve has no option {quoted(name)}")
+        if not -1 <= value <= 1:
+            raise UsageError(f"tension is a number from -1 to 1, not {value:g}")
+    fitter = partial(known[curve.name], **dict(curve.options))
+    return fitter(keys) if loop is None else looped(fitter, keys, loop, _REACH.get(curve.name, 0))

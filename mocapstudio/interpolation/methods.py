@@ -112,6 +112,32 @@ METHODS: dict[str, Method] = {
             "linear",
             "expmap-slerp",
         ),
+        Method(
+            "euler-bezier",
+            "euler",
+            "Bézier segments of four keys; passes through every third key",
+            "bezier",
+            None,
+            (UNWRAP,),
+            passes_through_keys=False,
+        ),
+        Method(
+            "euler-bspline",
+            "euler",
+            "A cubic B-spline; passes through the first and last keys only",
+            "bspline",
+            None,
+            (UNWRAP,),
+            passes_through_keys=False,
+        ),
+        Method(
+            "euler-catmull-rom",
+            "euler",
+            "The curve editor's Catmull-Rom spline; equals euler-cardinal",
+            "catmull-rom",
+            None,
+            (TENSION, UNWRAP),
+        ),
     )
 }
 DEFAULT_METHOD = "quat-slerp"

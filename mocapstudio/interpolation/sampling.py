@@ -25,6 +25,15 @@ class _Group(NamedTuple):
     fitted: curves.Fitted
 
 
+def loop_of(animation: Animation, track: Track) -> curves.Loop | None:
+    """How a track of this animation repeats, if it does."""
+    if not track.wrap or not animation.period:
+        return None
+    # A joint with limits cannot go the whole way round, so it must come back the way it went.
+    is_free = animation.skeleton.joints[animation.skeleton.index_of_id(track.joint)].limits is None
+    return curves.Loop(animation.period, isinstance(track.target, Channel) and track.target.turns and is_free)
+
+
 class Sampler:
     """Fits an animation's curves once; `at` then gives the poses at any frames, whole or not."""
 
@@ -35,8 +44,9 @@ class Sampler:
         alike = defaultdict(list)
         for track in animation.tracks:
             part = track.target if isinstance(track.target, Part) else None
-            alike[part, track.curve, track.times.tobytes(), track.tangents is None].append(track)
-        groups = [self._fit(key[0], tracks) for key, tracks in alike.items()]
+            loop = loop_of(animation, track)
+            alike[part, loop, track.curve, track.times.tobytes(), track.tangents is None].append(track)
+        groups = [self._fit(key[0], key[1], tracks) for key, tracks in alike.items()]
         self._channel_groups = [group for group in groups if group.part is None]
         self._part_groups = [group for group in groups if group.part is not None]
         self._rest = rest_coordinates(self.skeleton)
@@ -47,7 +57,7 @@ class Sampler:
         """Whether the tracks are all channels, so that the poses' coordinates are the curves' own values."""
         return bool(self._channel_groups) and not self._part_groups and not self._limited
 
-    def _fit(self, part: Part | None, tracks: list[Track]) -> _Group:
+    def _fit(self, part: Part | None, loop: curves.Loop | None, tracks: list[Track]) -> _Group:
         indices = []
         for track in tracks:
             node = self.skeleton.index_of_id(track.joint)
@@ -56,7 +66,7 @@ class Sampler:
         tangents = [track.tangents for track in tracks if track.tangents is not None]
         values = np.stack([track.values for track in tracks], axis=1)
         keys = curves.Keys(tracks[0].times, values, np.stack(tangents, axis=1) if tangents else None)
-        return _Group(part, np.array(indices), curves.fit(tracks[0].curve, keys))
+        return _Group(part, np.array(indices), curves.fit(tracks[0].curve, keys, loop))
 
     def at(self, frames: Floats | Ints) -> Clip:
         times = np.asarray(frames, dtype=np.float64)
@@ -120,7 +130,7 @@ class Sampler:
 def sample(animation: Animation, frames: ArrayLike | None = None) -> Clip:
     """The poses of `animation` at `frames`, which may be fractional; by default, at every frame.
 
-    A track holds its first value before its first key, and its last after its last.
+    A track holds its first value before its first key, and its last after its last, unless it wraps.
 
     >>> halves = mocapstudio.sample(animation, numpy.arange(0, 100, 0.5))
     """

@@ -34,7 +34,8 @@ class Track:
 
     `times` `(keys,)` increase and are in frames, whole or not. `values` are `(keys, width)`, with a width
     of 4 for a rotation, 3 for a translation or scale and 1 for a channel. `tangents`, for the curves that
-    use them, are `(keys, 2, width)`: the slopes per frame into and out of each key.
+    use them, are `(keys, 2, width)`: the slopes per frame into and out of each key. A track with
+    `wrap` repeats, with its animation's `period`.
     """
 
     joint: int  # the joint's id
@@ -43,6 +44,7 @@ class Track:
     values: Floats
     curve: Curve
     tangents: Floats | None = None
+    wrap: bool = False
 
     def __post_init__(self) -> None:
         for name in ("times", "values", "tangents"):
@@ -80,6 +82,11 @@ class Animation:
             if (track.joint, track.target) in targets:
                 raise UsageError(f"joint {quoted(joint.name)} has two {track.target} tracks")
             targets.add((track.joint, track.target))
+
+    @property
+    def period(self) -> int:
+        """Frames from the first to the last. In a loop those two are the same instant."""
+        return self.frame_count - 1
 
     def __repr__(self) -> str:
         keys = sum(len(track.times) for track in self.tracks)

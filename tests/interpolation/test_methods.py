@@ -31,11 +31,14 @@ def one_joint(angles, order="ZXY"):
 
 @pytest.mark.parametrize("method", METHODS)
 @pytest.mark.parametrize("keys", [[7], [2, 30], UNEVEN])
-def test_every_method_passes_through_its_keys_and_keeps_the_original_outside(method, keys):
+def test_every_method_meets_the_keys_it_claims_to_and_keeps_the_original_outside(method, keys):
     clip = random_clip(5, any_layout=True, degrees=170)
     made = mocapstudio.interpolate(clip, method, keys=keys)
-    same = np.isin(FRAMES, keys) | (keys[0] > FRAMES) | (keys[-1] < FRAMES)
+    met = keys if METHODS[method].passes_through_keys else [keys[0], keys[-1]]
+    same = np.isin(FRAMES, met) | (keys[0] > FRAMES) | (keys[-1] < FRAMES)
     np.testing.assert_allclose(made.positions()[same], clip.positions()[same], atol=1e-9)
+    if len(keys) > len(met):
+        assert not np.allclose(made.positions()[keys], clip.positions()[keys], atol=1e-3)
     outside = (keys[0] >= FRAMES) | (keys[-1] < FRAMES)
     np.testing.assert_array_equal(made.coordinates[outside], clip.coordinates[outside])
     np.testing.assert_allclose(np.linalg.norm(made.rotations, axis=-1), 1, atol=1e-12)
