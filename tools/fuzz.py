@@ -1,4 +1,4 @@
-"""Feed the BVH, marker and key readers damaged files. Only MocapError may come out.
+"""Feed the BVH, marker, key and scene readers damaged files. Only MocapError may come out.
 
     .venv/bin/python tools/fuzz.py --cases 100000 --seed 1 [--jobs] [MORE.bvh ...]
 
@@ -54,7 +54,32 @@ MARKERS = (
     b'name,joint,x,y,z\n"a, b",Head,"0,5",1,2\nc,Nowhere,1,2,3\n',
 )
 KEYS = (b"1, 10, 20-25, 30-90:10\n", b"Keys\nkey;frame;note\n1;10,0;a\n2;25,0;b\n", b"# mine\n1\n10\n25\n")
+SCENE = b"""version 1
+fps 24
+frames 49
+object ball sphere parent joint Head  # a comment
+  size 1 2 0.5
+  colour #3366cc
+  texture "a map.png"
+  glow 0.5
+  axis 1 1 0
+  curve catmull-rom tension 0.5
+  wrap
+  key 30
+    translate 4 - 0
+    rotate 0 90 0
+    scale 2
+  key 0
+    angle 720
+  channel translate.y bspline wrap off
+    point 3 1
+    point 9.5 -2
+object "the moon" cone parent ball
+  curve bezier
+  translate 1 0 0
+"""
 WORDS = [
+    *b"object parent key channel point wrap curve scale angle ball group world".split(),
     *b"{ } ROOT JOINT End Site OFFSET CHANNELS MOTION HIERARCHY Frames: Frame Time: Xrotation Zscale".split(),
     *b"0 -0 9 10 -1 . , - + e 1e 1e+ 1,5 1,250 1e308 -1e308 1e999 1e-320 1000000000 0x10 1_0 1/30".split(),
     *b"nan -inf Infinity nan(ind) 1.#QNAN -1.#IND 1.# # // ; | \" ' ( name joint frame Head".split(),
@@ -103,9 +128,12 @@ def readers(folder: Path, with_jobs: bool) -> dict[str, Callable[[Path, random.R
     import mocapstudio
     from mocapstudio.formats.key_lists import read_keys
     from mocapstudio.formats.markers import read_markers, write_markers
+    from mocapstudio.formats.scene.reading import read_scene
+    from mocapstudio.formats.scene.writing import write_scene
     from mocapstudio.jobs import converting, describing, tracing
     from mocapstudio.maths.compiled import compiled
     from mocapstudio.model.traces import Traces
+    from mocapstudio.props.motion import scene_animation
 
     (folder / "seed.bvh").write_bytes(BVH)
     skeleton = mocapstudio.load(folder / "seed.bvh").skeleton
@@ -151,10 +179,20 @@ def readers(folder: Path, with_jobs: bool) -> dict[str, Callable[[Path, random.R
     def keys(file: Path, _: random.Random) -> None:
         assert all(type(frame) is int and frame >= 0 for frame in read_keys(file))
 
+    def scene(file: Path, _: random.Random) -> None:
+        found = read_scene(file)
+        try:
+            write_scene(found, folder / "again.scene")
+            assert read_scene(folder / "again.scene") == found
+        except mocapstudio.MocapError as error:
+            raise AssertionError(f"what was read cannot be written and read again: {error}") from error
+        poses = mocapstudio.sample(scene_animation(found), [0, 7.5, found.frame_count - 1])
+        assert np.isfinite(poses.positions()).all()
+
     try:
         compiled(lambda values: values[len(values)])(np.zeros(1))
     except IndexError:
-        return {"bvh": bvh, "markers": markers, "keys": keys}
+        return {"bvh": bvh, "markers": markers, "keys": keys, "scene": scene}
     raise SystemExit("compiled code is not checking bounds, so this run would show nothing")
 
 
@@ -163,11 +201,16 @@ def run(arguments: argparse.Namespace, folder: Path) -> int:
 
     warnings.simplefilter("error")
     read = readers(folder, arguments.jobs)
-    seeds = {"bvh": [BVH, *map(Path.read_bytes, arguments.files)], "markers": MARKERS, "keys": KEYS}
+    seeds = {
+        "bvh": [BVH, *map(Path.read_bytes, arguments.files)],
+        "markers": MARKERS,
+        "keys": KEYS,
+        "scene": [SCENE],
+    }
     outcomes: Counter[str] = Counter()
     for case in range(arguments.cases):
         rng = random.Random(f"{arguments.seed} {case}")
-        kind = rng.choice(("bvh", "bvh", "bvh", "markers", "markers", "keys"))
+        kind = rng.choice(("bvh", "bvh", "bvh", "markers", "markers", "keys", "scene", "scene"))
         (folder / "case").write_bytes(content := damaged(rng.choice(seeds[kind]), rng))
         try:
             with reporting_to(lambda level, message: None):

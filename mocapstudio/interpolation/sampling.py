@@ -1,7 +1,7 @@
 """From an animation to a clip: the one step between the editable form and the evaluated one."""
 
 from collections import defaultdict
-from typing import NamedTuple
+from typing import NamedTuple, Protocol, runtime_checkable
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -11,7 +11,7 @@ from mocapstudio.maths import quaternions, splines
 from mocapstudio.maths.arrays import Floats, Ints
 from mocapstudio.model.animation import Animation, Part, Track
 from mocapstudio.model.channels import Channel
-from mocapstudio.model.clip import Clip
+from mocapstudio.model.clip import Clip, Motion
 from mocapstudio.model.coordinates import Transforms, from_transforms, rest_coordinates, to_transforms
 from mocapstudio.model.limits import Cone, Range
 from mocapstudio.problems import UsageError
@@ -25,6 +25,13 @@ class _Group(NamedTuple):
     fitted: curves.Fitted
 
 
+@runtime_checkable
+class Continuous(Protocol):
+    """A motion that has poses of its own between its frames."""
+
+    def between(self, frames: Floats) -> Clip: ...
+
+
 def loop_of(animation: Animation, track: Track) -> curves.Loop | None:
     """How a track of this animation repeats, if it does."""
     if not track.wrap or not animation.period:
@@ -32,6 +39,13 @@ def loop_of(animation: Animation, track: Track) -> curves.Loop | None:
     # A joint with limits cannot go the whole way round, so it must come back the way it went.
     is_free = animation.skeleton.joints[animation.skeleton.index_of_id(track.joint)].limits is None
     return curves.Loop(animation.period, isinstance(track.target, Channel) and track.target.turns and is_free)
+
+
+def _fitted(tracks: list[Track], loop: curves.Loop | None) -> curves.Fitted:
+    tangents = [track.tangents for track in tracks if track.tangents is not None]
+    values = np.stack([track.values for track in tracks], axis=1)
+    keys = curves.Keys(tracks[0].times, values, np.stack(tangents, axis=1) if tangents else None)
+    return curves.fit(tracks[0].curve, keys, loop)
 
 
 class Sampler:
@@ -42,7 +56,12 @@ class Sampler:
         self.frame_time = animation.frame_time
         self.frame_count = animation.frame_count
         alike = defaultdict(list)
+        self._spins: list[tuple[int, curves.Fitted]] = []
         for track in animation.tracks:
+            node = self.skeleton.index_of_id(track.joint)
+            if track.target is Channel.ANGLE and (node, Channel.ANGLE) not in self.skeleton.column_of:
+                self._spins.append((node, _fitted([track], loop_of(animation, track))))
+                continue
             part = track.target if isinstance(track.target, Part) else None
             loop = loop_of(animation, track)
             alike[part, loop, track.curve, track.times.tobytes(), track.tangents is None].append(track)
@@ -55,7 +74,7 @@ class Sampler:
     @property
     def gives_coordinates(self) -> bool:
         """Whether the tracks are all channels, so that the poses' coordinates are the curves' own values."""
-        return bool(self._channel_groups) and not self._part_groups and not self._limited
+        return bool(self._channel_groups) and not (self._part_groups or self._limited or self._spins)
 
     def _fit(self, part: Part | None, loop: curves.Loop | None, tracks: list[Track]) -> _Group:
         indices = []
@@ -63,10 +82,10 @@ class Sampler:
             node = self.skeleton.index_of_id(track.joint)
             is_channel = isinstance(track.target, Channel)
             indices.append(self.skeleton.column_of[node, Channel(track.target)] if is_channel else node)
-        tangents = [track.tangents for track in tracks if track.tangents is not None]
-        values = np.stack([track.values for track in tracks], axis=1)
-        keys = curves.Keys(tracks[0].times, values, np.stack(tangents, axis=1) if tangents else None)
-        return _Group(part, np.array(indices), curves.fit(tracks[0].curve, keys, loop))
+        return _Group(part, np.array(indices), _fitted(tracks, loop))
+
+    def between(self, frames: Floats) -> Clip:
+        return self.at(frames)
 
     def at(self, frames: Floats | Ints) -> Clip:
         times = np.asarray(frames, dtype=np.float64)
@@ -86,6 +105,10 @@ class Sampler:
             else:
                 part = rotations if group.part is Part.ROTATION else translations
                 part[:, group.indices] = group.fitted(times)
+        for node, fitted in self._spins:
+            vectors = np.radians(fitted(times)[:, 0]) * self.skeleton.joints[node].axis
+            spin = quaternions.from_rotation_vectors(vectors)
+            rotations[:, node] = quaternions.multiply(rotations[:, node], spin)
         transforms = Transforms(rotations, translations, scales)
         guide = self._guide(coordinates)
         if self._limited:
@@ -138,6 +161,16 @@ def sample(animation: Animation, frames: ArrayLike | None = None) -> Clip:
     if times.ndim != 1 or not np.isfinite(times).all():
         raise UsageError("the frames to sample must be a flat list of numbers")
     return Sampler(animation).at(times)
+
+
+def poses_at(motion: Motion, frames: Floats) -> Clip:
+    """Any motion at fractional frames: by its own curves if it has them, or else between its frames."""
+    frames = np.clip(frames, 0, motion.frame_count - 1)
+    if isinstance(motion, Continuous):
+        return motion.between(frames)
+    whole = np.union1d(np.floor(frames), np.ceil(frames)).astype(np.int64)
+    places = np.interp(frames, whole, np.arange(len(whole)))
+    return Clip.from_transforms(motion.skeleton, motion.frame_time, between_frames(motion.at(whole), places))
 
 
 def between_frames(clip: Clip, frames: Floats) -> Transforms:

@@ -7,7 +7,7 @@ from enum import StrEnum
 import numpy as np
 
 from mocapstudio.maths.arrays import Floats, frozen
-from mocapstudio.model.channels import Channel
+from mocapstudio.model.channels import ROTATIONS, Channel
 from mocapstudio.model.skeleton import Skeleton
 from mocapstudio.problems import UsageError, quoted
 
@@ -64,7 +64,10 @@ class Track:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Animation:
-    """A skeleton with tracks of keys, `frame_count` frames long. Whatever has no track stays at rest."""
+    """A skeleton with tracks of keys, `frame_count` frames long. Whatever has no track stays at rest.
+
+    A joint with three rotation channels may also have an `angle` track, which spins it about its own axis.
+    """
 
     skeleton: Skeleton
     frame_time: float
@@ -77,7 +80,8 @@ class Animation:
         targets = set()
         for track in self.tracks:
             joint = self.skeleton.joints[self.skeleton.index_of_id(track.joint)]
-            if isinstance(track.target, Channel) and track.target not in joint.channels:
+            spins = track.target is Channel.ANGLE and set(ROTATIONS) <= set(joint.channels)
+            if isinstance(track.target, Channel) and track.target not in joint.channels and not spins:
                 raise UsageError(f"joint {quoted(joint.name)} has no {track.target} channel")
             if (track.joint, track.target) in targets:
                 raise UsageError(f"joint {quoted(joint.name)} has two {track.target} tracks")

@@ -1,0 +1,1 @@
+"""The `*.scene` text format for props."""

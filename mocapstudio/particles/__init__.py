@@ -1,0 +1,1 @@
+"""Particles: emitters and forces, their simulation, and its bake."""

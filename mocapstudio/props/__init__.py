@@ -1,0 +1,1 @@
+"""Keyed props: the scene, its editing operations, and its motion."""

@@ -1,0 +1,129 @@
+"""A prop's keys, as the inspector shows them: every frame on which any of its channels has a point."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from mocapstudio.interpolation import curve_editing, curves
+from mocapstudio.model.animation import Track
+from mocapstudio.model.skeleton import Vector
+from mocapstudio.problems import UsageError, quoted
+from mocapstudio.props.editing import with_prop
+from mocapstudio.props.scene import CHANNELS, Prop, Scene
+
+
+class Key(NamedTuple):
+    frame: float
+    translate: Vector = (0.0, 0.0, 0.0)
+    rotate: Vector = (0.0, 0.0, 0.0)  # degrees
+    scale: Vector = (1.0, 1.0, 1.0)
+    angle: float = 0.0  # degrees about the prop's axis
+
+    @property
+    def values(self) -> tuple[float, ...]:
+        """One for each of `CHANNELS`."""
+        return *self.translate, *self.rotate, *self.scale, self.angle
+
+
+def prop_keys(scene: Scene, prop_id: int) -> tuple[Key, ...]:
+    """In order of time. A channel with no point on a key's frame shows its curve's value there."""
+    tracks = scene.prop(prop_id).tracks
+    if not tracks:
+        return ()
+    frames = np.unique(np.concatenate([track.times for track in tracks]))
+    table = np.empty((len(frames), len(tracks)))
+    for column, track in enumerate(tracks):
+        period, turns = scene.frame_count - 1, CHANNELS[column].turns
+        loop = curves.Loop(period, turns) if track.wrap and period else None
+        keys = curves.Keys(track.times, track.values[:, None], None)
+        table[:, column] = curves.fit(track.curve, keys, loop)(frames)[:, 0, 0]
+        table[frames.searchsorted(track.times), column] = track.values[:, 0]
+    return tuple(
+        Key(frame, tuple(row[0:3]), tuple(row[3:6]), tuple(row[6:9]), row[9])
+        for frame, row in zip(frames.tolist(), table.tolist(), strict=True)
+    )
+
+
+def create_key(scene: Scene, prop_id: int, frame: float) -> Scene:
+    """A new key that is a copy of the one before it; of the first, if it comes before them all."""
+    prop, keys = scene.prop(prop_id), prop_keys(scene, prop_id)
+    _require_free(prop, frame)
+    if keys:
+        copied = next((key for key in reversed(keys) if key.frame < frame), keys[0])
+        pairs = zip(prop.tracks, copied.values, strict=True)
+        tracks = tuple(_with_point(track, frame, value) for track, value in pairs)
+    else:
+        tracks = tuple(
+            Track(prop.id, channel, np.array([frame]), np.array([[value]]), prop.curve, wrap=prop.wrap)
+            for channel, value in zip(CHANNELS, Key(frame).values, strict=True)
+        )
+    return with_prop(scene, replace(prop, tracks=tracks))
+
+
+def set_key(scene: Scene, prop_id: int, key: Key) -> Scene:
+    """New values for the key on `key.frame`, as in `key._replace(scale=...)`. Only changes touch a curve."""
+    prop = scene.prop(prop_id)
+    _require_key(prop, key.frame)
+    shown = next(old for old in prop_keys(scene, prop_id) if old.frame == key.frame)
+    tracks = tuple(
+        track if new == old else _with_point(track, key.frame, new)
+        for track, old, new in zip(prop.tracks, shown.values, key.values, strict=True)
+    )
+    return with_prop(scene, replace(prop, tracks=tracks))
+
+
+def move_key(scene: Scene, prop_id: int, frame: float, to: float) -> Scene:
+    prop = scene.prop(prop_id)
+    _require_key(prop, frame)
+    if to == frame:
+        return scene
+    _require_free(prop, to)
+
+    def moved(track: Track) -> Track:
+        point = int(track.times.searchsorted(frame))
+        return curve_editing.set_point(track, point, to, track.values[point, 0])
+
+    return with_prop(
+        scene, replace(prop, tracks=tuple(moved(t) if frame in t.times else t for t in prop.tracks))
+    )
+
+
+def delete_keys(scene: Scene, prop_id: int, frames: Iterable[float]) -> Scene:
+    """A channel that would lose its every point keeps its first value. With no keys left, the prop rests."""
+    prop, gone = scene.prop(prop_id), list(frames)
+    for frame in gone:
+        _require_key(prop, frame)
+    left = [key.frame for key in prop_keys(scene, prop_id) if key.frame not in gone]
+
+    def thinned(track: Track) -> Track:
+        kept = ~np.isin(track.times, gone)
+        if not kept.any():
+            return replace(track, times=np.array(left[:1]), values=track.values[:1])
+        return replace(track, times=track.times[kept], values=track.values[kept])
+
+    return with_prop(scene, replace(prop, tracks=tuple(map(thinned, prop.tracks)) if left else ()))
+
+
+def _with_point(track: Track, frame: float, value: float) -> Track:
+    others = track.times != frame
+    times, values = track.times[others], track.values[others]
+    point = int(times.searchsorted(frame))
+    return replace(
+        track, times=np.insert(times, point, frame), values=np.insert(values, point, value, axis=0)
+    )
+
+
+def _has_key(prop: Prop, frame: float) -> bool:
+    return any(frame in track.times for track in prop.tracks)
+
+
+def _require_key(prop: Prop, frame: float) -> None:
+    if not _has_key(prop, frame):
+        raise UsageError(f"{quoted(prop.name)} has no key on frame {frame:g}; create one first")
+
+
+def _require_free(prop: Prop, frame: float) -> None:
+    if _has_key(prop, frame):
+        raise UsageError(f"{quoted(prop.name)} already has a key on frame {frame:g}; choose another frame")
