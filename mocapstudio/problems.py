@@ -78,6 +78,8 @@ def quoted(text: str, limit: int = 60) -> str:
 
 def printable(text: str) -> str:
     """`text` without the control characters that would drive a terminal."""
+    if text.isprintable():
+        return text
     return "".join(c if c.isprintable() else " " if c.isspace() else "\ufffd" for c in text)
 
 

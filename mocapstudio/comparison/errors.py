@@ -6,7 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from mocapstudio.maths import quaternions
-from mocapstudio.maths.arrays import Floats, Ints, in_chunks
+from mocapstudio.maths.arrays import Floats, Ints, frozen, frozen_ints, in_chunks
+from mocapstudio.maths.compiled import compiled
 from mocapstudio.model.clip import Motion
 
 
@@ -47,20 +48,19 @@ class _Tally:
         self.frames, self.nodes, self.done = frames, nodes, 0
         self.frame_means, self.frame_maxima = np.zeros((2, len(frames)))
         self.sums, self.squares, self.maxima = np.zeros((3, len(nodes)))
-        self.worst_frames = np.full(len(nodes), frames[0])
+        self.worst_frames = np.full(len(nodes), frames[0], dtype=np.int64)
 
     def add(self, errors: Floats) -> None:
+        """The next few frames' errors, `(frames, nodes)`."""
         rows = slice(self.done, self.done + len(errors))
+        if errors.shape != (len(self.frames[rows]), len(self.nodes)):
+            raise ValueError("the errors do not match the frames and nodes")
         self.done = rows.stop
-        if not len(self.nodes):
-            return
-        self.frame_means[rows], self.frame_maxima[rows] = errors.mean(axis=1), errors.max(axis=1)
-        self.sums += errors.sum(axis=0)
-        self.squares += np.einsum("fn,fn->n", errors, errors)
-        worst_rows = errors.argmax(axis=0)
-        maxima = errors[worst_rows, np.arange(len(self.nodes))]
-        self.worst_frames = np.where(maxima > self.maxima, self.frames[rows][worst_rows], self.worst_frames)
-        self.maxima = np.maximum(maxima, self.maxima)
+        by_frame, by_node = (
+            (self.frame_means[rows], self.frame_maxima[rows]),
+            (self.sums, self.squares, self.maxima),
+        )
+        _accumulate(frozen(errors), frozen_ints(self.frames[rows]), *by_frame, *by_node, self.worst_frames)
 
     def result(self) -> Errors:
         return Errors(
@@ -73,6 +73,29 @@ class _Tally:
             self.maxima,
             self.worst_frames,
         )
+
+
+@compiled
+def _accumulate(
+    errors: Floats,
+    frames: Ints,
+    frame_means: Floats,
+    frame_maxima: Floats,
+    sums: Floats,
+    squares: Floats,
+    maxima: Floats,
+    worst_frames: Ints,
+) -> None:
+    for row in range(errors.shape[0]):
+        total = highest = 0.0
+        for node in range(errors.shape[1]):
+            error = errors[row, node]
+            total, highest = total + error, max(highest, error)
+            sums[node] += error
+            squares[node] += error * error
+            if error > maxima[node]:
+                maxima[node], worst_frames[node] = error, frames[row]
+        frame_means[row], frame_maxima[row] = total / max(errors.shape[1], 1), highest
 
 
 def measure(original: Motion, motions: Sequence[Motion], frames: Ints) -> list[tuple[Errors, Errors]]:

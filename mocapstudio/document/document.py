@@ -6,7 +6,7 @@ from typing import Literal
 
 from mocapstudio.document.capture import Capture
 from mocapstudio.document.viewing import Camera, Display, Stage
-from mocapstudio.interpolation.choices import ORIGINAL, REDUCED, choose
+from mocapstudio.interpolation.choices import ORIGINAL, REDUCED, Choice, choose
 from mocapstudio.interpolation.keying import DEFAULT_EVERY, KeyedMotion, Keying, Uninterpolated
 from mocapstudio.interpolation.methods import FAMILIES, Family
 from mocapstudio.interpolation.splicing import Spliced
@@ -60,6 +60,10 @@ class Document:
         return self.capture.clip
 
     @cached_property
+    def choices(self) -> tuple[Choice, ...]:
+        return tuple(map(choose, self.methods))
+
+    @cached_property
     def keying(self) -> Keying:
         return Keying(frozen_ints(self.keys), self.start, self.end)
 
@@ -67,18 +71,18 @@ class Document:
     def file_unit(self) -> Unit | None:
         return None if self.unit is None else parse_unit(self.unit)
 
-    @property
+    @cached_property
     def traced(self) -> tuple[Marker, ...]:
         """The markers, or while there are none, the end sites."""
         return self.markers or markers_on(self.clip.skeleton, self.clip.skeleton.tips)
 
-    @property
+    @cached_property
     def labels(self) -> list[str]:
         """The figures shown, in order: the original, each family in turn, and the reduction."""
         labels = [ORIGINAL]
         for family in FAMILIES:
             labels += [uninterpolated_label(family)] if family in self.uninterpolated else []
-            labels += [label for label in self.methods if choose(label).method.family == family]
+            labels += [choice.label for choice in self.choices if choice.method.family == family]
         return [*labels, REDUCED] if self.reduced else labels
 
     def motion(self, label: str) -> Motion:

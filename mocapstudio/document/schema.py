@@ -6,6 +6,7 @@ from msgspec import Meta, field
 
 from mocapstudio.document.capture import Reading
 from mocapstudio.document.document import ReductionKind
+from mocapstudio.document.tracks import SavedTrack
 from mocapstudio.document.viewing import Camera, Display, Point, Saved, Stage
 from mocapstudio.interpolation.methods import Family
 
@@ -30,16 +31,6 @@ class SavedMarker(Saved, frozen=True):
     name: str
     joint: str
     offset: Point = (0.0, 0.0, 0.0)
-
-
-class SavedTrack(Saved, frozen=True, omit_defaults=True):
-    joint: str
-    target: str
-    curve: str
-    times: list[float]
-    values: list[list[float]]
-    tangents: list[list[list[float]]] | None = None
-    options: dict[str, float] = field(default_factory=dict)
 
 
 class SavedReduction(Saved, frozen=True):

@@ -25,7 +25,7 @@ class SourceProblem(MocapError):
         self.document, self.source, self.changed = document, source, changed
         state = "has changed since the document was saved" if changed else "is not there any more"
         self.cause = f"its clip {printable(str(source))} {state}"
-        super().__init__(located(document, None, f"{self.cause} (--source FILE names the clip to use)"))
+        super().__init__(located(document, None, f"{self.cause} (`mocapstudio studio` can locate it)"))
 
 
 def is_document(path: Path) -> bool:

@@ -36,6 +36,10 @@ def build_compare_tab(ui: Widgets, desk: Desk, commands: dict[str, Command]) -> 
         dpg.bind_item_theme(methods, ui.look.compact)
         for family in FAMILIES:
             _family(ui, desk, family)
+        with ui.shown_while(lambda: any(choice.method.options for choice in desk.document.choices)):
+            ui.heading("Options")
+            for method in METHODS.values():
+                _options(ui, desk, method)
 
 
 def _keys(ui: Widgets, desk: Desk, commands: dict[str, Command]) -> None:
@@ -102,35 +106,43 @@ def _family(ui: Widgets, desk: Desk, family: Family) -> None:
         "Show or hide this whole family of methods",
         f"family.{family}",
     )
-    with dpg.group(indent=ui.px(24)):
-        for method in METHODS.values():
-            if method.family == family:
-                _method(ui, desk, method)
-        with dpg.group(horizontal=True):
-            ui.checkbox(
-                "uninterpolated",
-                lambda: family in desk.document.uninterpolated,
-                lambda on: desk.edit("Choose methods", lambda d: edits.show_uninterpolated(d, family, on)),
-                "Every captured frame, passed through this representation with nothing made up",
-                f"method.{uninterpolated_label(family)}",
-            )
+    boxes = [partial(_method, ui, desk, method) for method in METHODS.values() if method.family == family]
+    boxes.append(partial(_uninterpolated, ui, desk, family))
+    for first in range(0, len(boxes), 2):
+        with dpg.group(indent=ui.px(16)), dpg.group(horizontal=True, xoffset=ui.px(138)):
+            for box in boxes[first : first + 2]:
+                with dpg.group():  # or a tooltip would take a column of its own
+                    box()
     dpg.add_spacer(height=ui.px(1))
 
 
+def _uninterpolated(ui: Widgets, desk: Desk, family: Family) -> None:
+    ui.checkbox(
+        "uninterpolated",
+        lambda: family in desk.document.uninterpolated,
+        lambda on: desk.edit("Choose methods", lambda d: edits.show_uninterpolated(d, family, on)),
+        "Every captured frame, passed through this representation with nothing made up",
+        f"method.{uninterpolated_label(family)}",
+    )
+
+
 def _method(ui: Widgets, desk: Desk, method: Method) -> None:
+    misses = "" if method.passes_through_keys else " It does not pass through every key."
     with dpg.group(horizontal=True):
         ui.checkbox(
-            method.name,
+            method.name.removeprefix(FAMILIES[method.family][1].partition("-")[0] + "-"),
             lambda: edits.chosen(desk.document, method.name) is not None,
             lambda on: desk.edit("Choose methods", lambda d: edits.show_method(d, method.name, on)),
-            method.summary,
+            f"{method.name}: {method.summary}.{misses}",
             f"method.{method.name}",
         )
         ui.chip(theme.method_colour(method.name))
-    if method.options:
-        with ui.shown_while(lambda: edits.chosen(desk.document, method.name), horizontal=True) as group:
-            dpg.configure_item(group, indent=ui.px(24))
-            for option in reversed(method.options):
+
+
+def _options(ui: Widgets, desk: Desk, method: Method) -> None:
+    with ui.shown_while(lambda: edits.chosen(desk.document, method.name)):
+        for number, option in enumerate(method.options):
+            with ui.row(" " if number else method.name, 154):
                 _option(ui, desk, method, option)
 
 

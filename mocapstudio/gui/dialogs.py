@@ -71,7 +71,7 @@ class Dialogs:
     def _open(self, wanted: Question | FileRequest | str) -> None:
         self._shown, self._ui = wanted, self._new_widgets()
         ui, room = self._ui, dpg.get_viewport_client_height()
-        width = ui.px(480 if isinstance(wanted, Question) else 860 if wanted == "help" else 660)
+        width = ui.px(480 if isinstance(wanted, Question) else 760 if wanted == "help" else 660)
         width = min(width, dpg.get_viewport_client_width())
         fixed = {"no_title_bar": True, "no_move": True, "no_saved_settings": True, "autosize": True}
         with dpg.window(

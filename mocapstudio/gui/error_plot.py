@@ -10,17 +10,7 @@ from mocapstudio.gui.score_tables import why_no_scores
 from mocapstudio.gui.strip import Strip
 from mocapstudio.gui.widgets import Widgets
 from mocapstudio.jobs.preparing import round_up
-from mocapstudio.maths.arrays import Floats, Ints
-
-
-def thinned(frames: Ints, values: Floats, columns: int) -> tuple[Ints, Floats]:
-    """At most `columns` points, each the highest of its run, so that no peak is lost."""
-    run = -(-len(values) // max(columns, 1))
-    if run <= 1:
-        return frames, values
-    padded = np.pad(values, (0, -len(values) % run), constant_values=-np.inf).reshape(-1, run)
-    peaks = padded.argmax(axis=1) + run * np.arange(len(padded))
-    return frames[peaks], values[peaks]
+from mocapstudio.maths.arrays import Floats, Ints, thinned
 
 
 class ErrorPlot(Strip):

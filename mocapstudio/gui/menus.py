@@ -23,9 +23,9 @@ MENUS = {
 
 def build_menus(ui: Widgets, desk: Desk, commands: dict[str, Command]) -> None:
     with dpg.menu_bar():
-        dpg.bind_item_theme(dpg.last_container(), ui.look.padded)
         for title, names in MENUS.items():
-            with dpg.menu(label=title, user_data=f"menu.{title}"):
+            with dpg.menu(label=title, user_data=f"menu.{title}") as menu:
+                dpg.bind_item_theme(menu, ui.look.padded)
                 for name in names.split(" "):
                     if name in commands:
                         _command_item(ui, desk, name, commands[name])

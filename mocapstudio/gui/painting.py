@@ -36,7 +36,8 @@ class Pen:
     ) -> None:
         size = round(size or self.px(theme.SMALL_FONT))
         text = shortened(printable(text), most_width, lambda part: self.width_of(part, size))
-        x -= {"left": 0, "centre": 0.5, "right": 1}[align] * self.width_of(text, size)
+        if align != "left":
+            x -= self.width_of(text, size) / (2 if align == "centre" else 1)
         dpg.draw_text((round(x), round(y)), text, color=colour, size=size, parent=self.layer)
 
     def box(

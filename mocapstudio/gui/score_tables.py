@@ -55,24 +55,25 @@ def build_scores(desk: Desk, full: bool, ui: Widgets, prepared: Prepared | None)
     }
     if not full:
         columns = {"Mean": columns["Mean"], "Worst": columns["Worst"], "Angle": columns["Mean angle"]}
-    with dpg.table(header_row=False, row_background=True, policy=dpg.mvTable_SizingFixedFit) as table:
+    with dpg.table(header_row=False, row_background=True, policy=dpg.mvTable_SizingStretchProp) as table:
         dpg.bind_item_theme(table, ui.look.compact)
-        dpg.add_table_column(width_stretch=not full, width_fixed=full)
-        for _ in columns:
-            dpg.add_table_column(width_fixed=True)
+        dpg.add_table_column(init_width_or_weight=2.0)
+        for heading in columns:
+            weight = 2.0 if heading == "Worst joint" else 1.1 if "angle" in heading else 0.9
+            dpg.add_table_column(width_fixed=not full, init_width_or_weight=weight if full else 0)
         with dpg.table_row():
             for heading in ("Method", *columns):
-                ui.text(heading + "   " * full, theme.DIM)
+                ui.text(heading, theme.DIM)
         for row, label in enumerate(prepared.scores):
             with dpg.table_row():
                 with dpg.group(horizontal=True):
                     ui.chip(theme.method_colour(label))
                     name = f"{'scores' if full else 'ranking'}.{label}"
                     go = partial(desk.studio.go_to_worst, label)
-                    item = ui.selectable(label + "   " * full, lambda: False, go, name, span_columns=True)
+                    item = ui.selectable(label, lambda: False, go, name, span_columns=True)
                 ui.every_frame(partial(_hint_at_row, desk, item, label))
                 for cells in columns.values():
-                    ui.text(cells[row] + "   " * full)
+                    ui.text(cells[row])
 
 
 def _hint_at_row(desk: Desk, item: theme.Item, label: str) -> None:

@@ -90,8 +90,9 @@ class Strip:
     ) -> None:
         """A thin mark for each frame. Marks that touch become one bar, which is cheaper to draw."""
         columns = self.columns(frames)
-        for run in np.split(columns, np.flatnonzero(np.diff(columns) > 2) + 1) if len(columns) else ():
-            pen.box(run[0] - 1, top, run[-1] + 1, bottom, colour)
+        apart = np.diff(columns, prepend=-np.inf, append=np.inf) > 3
+        for left, right in zip(columns[apart[:-1]].tolist(), columns[apart[1:]].tolist(), strict=True):
+            pen.box(left - 1, top, right + 1, bottom, colour)
 
     def paint_note(self, pen: Pen, text: str) -> None:
         pen.text(

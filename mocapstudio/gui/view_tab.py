@@ -22,26 +22,23 @@ _LAYOUTS = {
     "side-by-side": ("Side by side", "Each method in its own pane, all seen from the same place (O)"),
     "overlaid": ("Overlaid", "All methods in one place, on a ghost of the original (O)"),
 }
-_DEGREES = "{:z.0f}°"
-# For each camera: a setting's name, its label, limits and format, and a tooltip.
-_ZOOM = ("fov", "Field of view", FIELD_OF_VIEW, _DEGREES, "The wheel changes this too")
-_SETTINGS: dict[CameraMode, list[tuple[str, str, tuple[float, float], str, str]]] = {
+# For each camera: a setting's name, its label and limits, and a tooltip.
+_ZOOM = ("fov", "Field of view", FIELD_OF_VIEW, "In degrees. The wheel changes it too.")
+_SETTINGS: dict[CameraMode, list[tuple[str, str, tuple[float, float], str]]] = {
     "follow": [
         (
             "lag",
             "Lag distance",
             LAG,
-            "{:.2f} × height",
             "How far the camera stays from the figure, in figure heights",
         ),
         (
             "turn",
             "Horizontal",
             (-180, 179.9),
-            _DEGREES,
             "The angle round the figure; 0° is the side of its path",
         ),
-        ("tilt", "Vertical", (0, 90), _DEGREES, "0° is level and 90° is from above"),
+        ("tilt", "Vertical", (0, 90), "0° is level and 90° is from above"),
         _ZOOM,
     ],
     "omniscient": [
@@ -49,16 +46,15 @@ _SETTINGS: dict[CameraMode, list[tuple[str, str, tuple[float, float], str, str]]
             "turn",
             "Horizontal",
             (-180, 179.9),
-            _DEGREES,
             "The angle round the motion; 0° is the side of its path",
         ),
-        ("dolly", "Distance", DOLLY, "{:.2f}×", "At 1× the whole motion just fits"),
+        ("dolly", "Distance", DOLLY, "At 1 the whole motion just fits"),
         _ZOOM,
     ],
     "free": [
-        ("yaw", "Yaw", (-180, 179.9), _DEGREES, "0° looks along −Z, and positive turns left"),
-        ("pitch", "Pitch", (-90, 90), _DEGREES, "Positive looks up"),
-        ("roll", "Roll", (-180, 179.9), _DEGREES, "About the line of sight"),
+        ("yaw", "Yaw", (-180, 179.9), "0° looks along −Z, and positive turns left"),
+        ("pitch", "Pitch", (-90, 90), "Positive looks up"),
+        ("roll", "Roll", (-180, 179.9), "About the line of sight"),
         _ZOOM,
     ],
 }
@@ -120,7 +116,8 @@ def build_view_tab(ui: Widgets, desk: Desk, commands: dict[str, Command]) -> Non
             for setting in pair:
                 label, tip = _SWITCHES[setting]
                 get = partial(lambda setting: getattr(desk.document.stage, setting), setting)
-                ui.checkbox(label, get, partial(set_stage, setting), tip, f"stage.{setting}")
+                with dpg.group():  # or its tooltip would take a column of its own
+                    ui.checkbox(label, get, partial(set_stage, setting), tip, f"stage.{setting}")
     with ui.row("File's up axis", _LABELS):
         axes = {
             axis: (f" {axis} ", f"Draw the file's {axis} axis upright. Its numbers do not change.")
@@ -152,11 +149,11 @@ def _camera(desk: Desk, ui: Widgets, mode: CameraMode) -> None:
                 where = partial(lambda axis: get("position")[axis], axis)
                 tip = f"{letter.upper()}, in file units with Y up"
                 ui.number("a position", where, partial(move, axis), tip, f"camera.{letter}", 65)
-    for setting, label, limits, layout, tip in _SETTINGS[mode]:
+    for setting, label, limits, tip in _SETTINGS[mode]:
         getter, putter, name = partial(get, setting), partial(put, setting), f"camera.{setting}"
         with ui.row(label, _LABELS):
             is_ratio = setting in ("lag", "dolly")
             ui.slider(
-                getter, putter, limits, layout.format, tip, f"{name}.slider", logarithmic=is_ratio, width=136
+                getter, putter, limits, lambda _: "", tip, f"{name}.slider", logarithmic=is_ratio, width=136
             )
             ui.number(label.lower(), partial(lambda g: round(g(), 2), getter), putter, tip, name, 65)

@@ -60,7 +60,7 @@ class Viewport:
         self.shot: Shot | None = None
         self.size = (1, 1)
         self._drawn: Any = None
-        self._drawn_at, self._resolution, self._moving_resolution = 0.0, 1.0, 1.0
+        self._drawn_at, self.resolution, self._moving_resolution = 0.0, 1.0, 1.0
         self._pointed: tuple[int, float, float] | None = None
         ui.watch(
             lambda: self.shot.overlay if self.shot else (),
@@ -124,7 +124,7 @@ class Viewport:
 
     @property
     def is_sharp(self) -> bool:
-        return self._resolution == 1.0
+        return self.resolution == 1.0
 
     def draw(self, now: float) -> None:
         """Render again if anything shown has changed, or to sharpen a picture that has come to rest."""
@@ -147,7 +147,7 @@ class Viewport:
             self._render(self.shot, 1.0)
 
     def _render(self, shot: Shot, resolution: float) -> None:
-        self._resolution, began = resolution, time.perf_counter()
+        self.resolution, began = resolution, time.perf_counter()
         picture = self._desk.renderer.draw(shot, resolution)
         affordable = resolution * (_DRAW_BUDGET_SECONDS / (time.perf_counter() - began)) ** 0.5
         eased = self._moving_resolution + 0.15 * (min(affordable, 1.2) - self._moving_resolution)

@@ -1,9 +1,11 @@
 """Opening and saving clips, whatever their format."""
 
+from pathlib import Path
 from typing import Literal
 
-from mocapstudio.formats.bvh.reading import read_bvh
+from mocapstudio.document.capture import Reading
 from mocapstudio.formats.files import PathLike
+from mocapstudio.jobs.opening import read_clip
 from mocapstudio.model.clip import Clip
 
 
@@ -15,13 +17,15 @@ def load(
     encoding: str | None = None,
     repair: bool = False,
 ) -> Clip:
-    """Read a BVH file. A bad one raises `MocapError`; a doubtful one gives a `MocapWarning`.
+    """Read a BVH file, or the motion of a saved document. A bad one raises `MocapError`.
+
+    A doubtful one gives a `MocapWarning`.
 
     `fps` overrides the file's rate. `positions` says whether position channels replace a joint's OFFSET
     or add to it. `encoding` is that of the joint names. `repair` fills NaN and infinity from the
     neighbouring frames.
     """
-    return read_bvh(path, fps=fps, positions=positions, encoding=encoding, repair=repair)
+    return read_clip(Path(path), Reading(fps, positions, encoding, repair))
 
 
 def save(clip: Clip, path: PathLike, *, unit: str | float | None = None) -> None:

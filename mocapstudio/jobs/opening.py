@@ -10,10 +10,12 @@ from mocapstudio.document.capture import Reading, read_capture
 from mocapstudio.document.document import Document, new_document
 from mocapstudio.document.storage import is_document, load_document
 from mocapstudio.document.viewing import CameraMode
+from mocapstudio.formats.bvh.reading import read_bvh
 from mocapstudio.formats.markers import read_markers
 from mocapstudio.interpolation.choices import ORIGINAL, REDUCED, choose_all, split_methods
 from mocapstudio.interpolation.keying import choose_keys, every_nth, frame_range
 from mocapstudio.jobs.samples import DATA, FIRST_SAMPLE, SAMPLE_EVERY, sample_path
+from mocapstudio.model.clip import Clip
 from mocapstudio.model.units import parse_unit
 from mocapstudio.problems import UsageError
 
@@ -21,12 +23,24 @@ from mocapstudio.problems import UsageError
 def open_document(path: Path, reading: Reading | None = None, source: Path | None = None) -> Document:
     """A saved document as it was, or a new one for a clip. `source` is as in `load_document`."""
     if not is_document(path):
-        if source is not None:
-            raise UsageError("--source is for a saved document whose clip has moved")
+        _refuse_source(source)
         return new_document(read_capture(path, reading or Reading()))
     if reading not in (None, Reading()):
         raise UsageError("a document reads its clip as it did when saved, so it takes no reading options")
     return load_document(path, source, also_search=[DATA / "bvh"])
+
+
+def read_clip(path: Path, reading: Reading, source: Path | None = None) -> Clip:
+    """The motion in a BVH file, or the original motion of a document."""
+    if is_document(path):
+        return open_document(path, reading, source).clip
+    _refuse_source(source)
+    return read_bvh(path, **structs.asdict(reading))
+
+
+def _refuse_source(source: Path | None) -> None:
+    if source is not None:
+        raise UsageError("--source is for a saved document whose clip has moved")
 
 
 @dataclass(frozen=True, kw_only=True)

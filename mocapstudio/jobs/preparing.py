@@ -21,6 +21,8 @@ from mocapstudio.render.cast import Cast
 from mocapstudio.render.figures import Mannequin
 from mocapstudio.render.framing import frame_motion
 
+_MOST_POSES_KEPT = 1_000_000  # of single nodes, at 56 bytes each
+
 
 class Measured(NamedTuple):
     distances: Errors
@@ -55,6 +57,8 @@ def prepare(document: Document, earlier: Prepared | None = None) -> Prepared:
     """Whatever in `earlier` still holds is used again."""
     clip = document.clip
     earlier = earlier if earlier and earlier.document.clip is clip else None
+    if clip.frame_count * len(clip.skeleton) <= _MOST_POSES_KEPT:
+        clip.transforms  # noqa: B018  (worked out once and kept, so that each edit is scored sooner)
     shown = clip if clip.frame_count else Clip.at_rest(clip.skeleton)
     if earlier and earlier.document.stage.up == document.stage.up:
         cast = earlier.cast

@@ -106,15 +106,15 @@ def angle_between(a: Floats, b: Floats) -> Floats:
     """The geodesic angle between unit quaternions, in [0, π]. Exact for tiny angles, where arccos is not."""
     a, b = np.broadcast_arrays(a, b)
     chords = np.empty(a.shape[:-1])
-    _shorter_chords(frozen(a).reshape(-1, 4), frozen(b).reshape(-1, 4), chords.reshape(-1))
-    return 4 * np.arcsin(chords / 2)
+    _half_chords(frozen(a).reshape(-1, 4), frozen(b).reshape(-1, 4), chords.reshape(-1))
+    return np.multiply(np.arcsin(chords, out=chords), 4, out=chords)
 
 
 @compiled
-def _shorter_chords(a: Floats, b: Floats, out: Floats) -> None:
+def _half_chords(a: Floats, b: Floats, out: Floats) -> None:
     for i in range(len(out)):
         minus = plus = 0.0
         for c in range(4):
             minus += (a[i, c] - b[i, c]) ** 2
             plus += (a[i, c] + b[i, c]) ** 2
-        out[i] = math.sqrt(min(minus, plus))
+        out[i] = math.sqrt(min(minus, plus)) / 2

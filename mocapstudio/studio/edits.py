@@ -43,7 +43,7 @@ def set_range(document: Document, start: int | None = None, end: int | None = No
 
 def chosen(document: Document, method: str) -> Choice | None:
     """The first choice of this method, with its options, if it is shown."""
-    return next((choose(label) for label in document.methods if label.partition(":")[0] == method), None)
+    return next((choice for choice in document.choices if choice.method.name == method), None)
 
 
 def show_method(document: Document, method: str, shown: bool) -> Document:
@@ -70,7 +70,7 @@ def show_uninterpolated(document: Document, family: Family, shown: bool) -> Docu
 
 def shows_family(document: Document, family: Family) -> bool:
     return family in document.uninterpolated or any(
-        choose(m).method.family == family for m in document.methods
+        choice.method.family == family for choice in document.choices
     )
 
 
@@ -78,7 +78,7 @@ def show_family(document: Document, family: Family, shown: bool) -> Document:
     """Hide all of a family's figures, or show its plainest method."""
     if shown:
         return show_method(document, FAMILIES[family][1], True)
-    others = tuple(label for label in document.methods if choose(label).method.family != family)
+    others = tuple(choice.label for choice in document.choices if choice.method.family != family)
     return show_uninterpolated(replace(document, methods=others), family, False)
 
 

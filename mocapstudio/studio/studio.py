@@ -20,7 +20,7 @@ from mocapstudio.studio.settings import Settings, read_settings, write_settings
 from mocapstudio.studio.tasks import Tasks
 
 _AUTOSAVE_SECONDS = 1.0  # after the first edit that is not yet copied
-_PATIENCE_SECONDS = 0.05  # an edit's results are waited for this long, so that most show in the same picture
+_PATIENCE_SECONDS = 0.08  # an edit's results are waited for this long, so that most show in the same picture
 
 
 class Studio:

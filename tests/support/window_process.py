@@ -1,6 +1,6 @@
 """Runs the real program, but draws frames only on request, so that a test can wait for them exactly.
 
-Each line on standard input is `[frames, expression]`; the reply is the expression's value after that many frames.
+Each line of input is `[frames, expression]`; the reply is the expression's value after that many frames.
 """
 
 import json

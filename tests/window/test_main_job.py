@@ -100,9 +100,8 @@ def test_keying_with_undo_and_the_transport(start):
     window.click(window.frame_place(250, "plot"))
     assert window.ask("studio.playback.frame") == 250
     window.click("worst")
-    assert window.ask(
-        "studio.playback.frame == max(studio.prepared.scores.values(), key=lambda s: s.position_max).worst_frame"
-    )
+    worst = "max(studio.prepared.scores.values(), key=lambda score: score.position_max)"
+    assert window.ask(f"studio.playback.frame == {worst}.worst_frame")
     window.click("stop")
     window.press("space")
     window.until("studio.playback.frame > 5")

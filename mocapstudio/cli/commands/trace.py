@@ -6,14 +6,14 @@ from typing import Annotated
 
 from typer import Option
 
-from mocapstudio.cli import options, reduction_options
+from mocapstudio.cli import documents, options, reduction_options
 from mocapstudio.problems import UsageError, counted, notice
 
 _CSV = "CSV"
 
 
 def trace(
-    file: options.File,
+    file: documents.File,
     output: Annotated[
         Path | None,
         Option("--output", "-o", metavar="OUT", help="A .csv, .trc or .c3d file to write.", readable=False),
@@ -59,15 +59,19 @@ def trace(
     positions: options.Positions = options.PositionRule.REPLACE,
     encoding: options.Encoding = None,
     repair: options.Repair = False,
+    source: documents.Source = None,
 ) -> None:
     """Write or draw the world positions of joints or markers on every frame.
 
     They follow the original motion, or any methods; "original" may be one of those.
+    A saved document brings its own keys, methods, markers and range.
     """
     from mocapstudio.formats.files import output_suffix, refuse_to_replace
     from mocapstudio.interpolation.keying import frame_range
     from mocapstudio.interpolation.methods import DEFAULT_METHOD
     from mocapstudio.jobs import tracing
+    from mocapstudio.jobs.opening import Changes
+    from mocapstudio.jobs.subjects import open_subject
     from mocapstudio.model.traces import Traces
     from mocapstudio.model.units import parse_unit
 
@@ -76,7 +80,7 @@ def trace(
         raise UsageError("name a file to write, with -o OUT.csv or --plot OUT.png")
     if plot is not None:
         output_suffix(plot, [".png"])
-    inputs = [file, markers, *(keys or ())]
+    inputs = [file, source, markers, *(keys or ())]
     for path in outputs:
         refuse_to_replace(path, inputs)
     suffixes = [tracing.check_trace_output(path) for path in outputs]
@@ -89,19 +93,25 @@ def trace(
         decimal_comma=decimal_comma,
         decimals=decimals,
     )
-    file_unit = None if unit is None else parse_unit(unit)
-    clip = options.load_clip(file, fps, positions, encoding, repair)
+    flags = Changes(
+        methods=methods, every=every, keys=options.key_frames(keys), start=start, end=end, unit=unit
+    )
+    reading = documents.reading(fps, positions, encoding, repair)
+    subject = open_subject(file, reading, source, flags, with_original=True)
+    clip, start, end, unit = subject.clip, subject.start, subject.end, subject.unit
     first, last = frame_range(clip, start, end)
-    chosen = tracing.choose_markers(clip.skeleton, joints, markers, encoding)
-    key_frames: Iterable[int] | None = options.key_frames(keys)
+    chosen = subject.markers
+    if not chosen or joints is not None or markers is not None:
+        chosen = tracing.choose_markers(clip.skeleton, joints, markers, encoding)
+    key_frames: Iterable[int] | None = subject.keys
     if (tolerance, count, max_angle) != (None, None, None):
         from mocapstudio.reduction.pose_keys import resolve_keys
 
         key_frames = resolve_keys(
             clip,
-            methods or [DEFAULT_METHOD],
+            subject.methods or [DEFAULT_METHOD],
             every=every,
-            keys=key_frames,
+            keys=flags.keys,
             tolerance=tolerance,
             count=count,
             max_angle=max_angle,
@@ -109,8 +119,12 @@ def trace(
             end=end,
             unit=unit,
         )
-    motions = tracing.choose_motions(clip, methods, every, key_frames, start, end)
-    traces = Traces(motions, chosen, first, last, file_unit)
+    motions = {}
+    if subject.methods != []:
+        motions = tracing.choose_motions(clip, subject.methods, subject.every, key_frames, start, end)
+    traces = Traces(
+        {**motions, **subject.others}, chosen, first, last, None if unit is None else parse_unit(unit)
+    )
     for path in outputs:
         for target in tracing.trace_paths(traces, path):
             refuse_to_replace(target, inputs)

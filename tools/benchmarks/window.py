@@ -1,0 +1,164 @@
+"""The window on a software renderer: playback, keying, idling and memory. It needs Linux and Xvfb.
+
+Each measurement runs in a process of its own, since Dear PyGui allows a process one window.
+"""
+
+import json
+import os
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from tests.support.needs import CORPUS
+from tests.support.windows import environment, virtual_display
+
+if TYPE_CHECKING:
+    from mocapstudio.gui.window import Window
+
+SIZE = (1400, 900)
+CLIP = (CORPUS or Path()) / "cmu" / "13_12.bvh"  # 3,435 frames
+
+
+def rate(draw: Callable[[], object], seconds: float = 4.0) -> float:
+    for _ in range(40):
+        draw()
+    began, frames = time.perf_counter(), 0
+    while time.perf_counter() - began < seconds:
+        draw()
+        frames += 1
+    return frames / (time.perf_counter() - began)
+
+
+@contextmanager
+def studio_window() -> Iterator["Window"]:
+    from mocapstudio.gui.window import open_window
+    from mocapstudio.jobs.opening import keyed, open_document
+    from mocapstudio.studio.studio import Studio
+
+    with open_window(Studio(keyed(open_document(CLIP), 10)), SIZE) as window:
+        window.step()
+        yield window
+        window.studio.has_quit = True
+        assert not window.studio.messages.faults, window.studio.messages.faults
+
+
+def playback() -> dict[str, Any]:
+    with studio_window() as window:
+        window.studio.playback.toggle(window.studio.document)
+        viewport = window.layout.viewport
+        return {"fps": rate(window.step), "view": viewport.size, "resolution": viewport.resolution}
+
+
+def empty(width: int, height: int) -> float:
+    import dearpygui.dearpygui as dpg
+
+    dpg.create_context()
+    pixels = np.ones(width * height * 4, dtype=np.float32)
+    with dpg.texture_registry():
+        texture = dpg.add_raw_texture(width, height, pixels, format=dpg.mvFormat_Float_rgba)
+    with dpg.window() as root:
+        dpg.add_image(texture)
+    dpg.create_viewport(width=SIZE[0], height=SIZE[1])
+    dpg.setup_dearpygui()
+    dpg.show_viewport()
+    dpg.set_primary_window(root, True)
+    return rate(dpg.render_dearpygui_frame)
+
+
+def keying() -> list[float]:
+    """From the command to the end of the first frame that shows its scores, plot and figures."""
+    with studio_window() as window:
+        studio, times = window.studio, []
+        for frame in range(105, 3000, 100):
+            studio.playback.pause_at(studio.document, frame)
+            window.step()
+            time.sleep(0.2)
+            began = time.perf_counter()
+            window.commands["key"].run()
+            window.step()
+            while not studio.prepared.suits(studio.document):
+                window.step()
+            times.append(1000 * (time.perf_counter() - began))
+        return times
+
+
+def memory() -> list[float]:
+    """Resident megabytes after each of three rounds of 100 resizes and 10 opens."""
+    import dearpygui.dearpygui as dpg
+
+    rng, sizes = np.random.default_rng(0), []
+    with studio_window() as window:
+        for _ in range(3):
+            for step in range(100):
+                width, height = SIZE if step == 0 else rng.integers((900, 600), SIZE).tolist()
+                dpg.configure_viewport(0, width=width, height=height)
+                window.step()
+                window.step()
+                if step % 10 == 0:
+                    window.desk.files.open(CLIP)
+                    window.studio.settle()
+            sizes.append(
+                int(Path("/proc/self/statm").read_text().split()[1]) * os.sysconf("SC_PAGE_SIZE") / 1e6
+            )
+    return sizes
+
+
+def idle_share(env: dict[str, str]) -> float:
+    """The share of one core that the real program takes with a clip open and nobody at it."""
+
+    def seconds_used() -> float:
+        fields = Path(f"/proc/{process.pid}/stat").read_text().rpartition(")")[2].split()
+        return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
+
+    with subprocess.Popen([sys.executable, "-m", "mocapstudio", CLIP], env=env) as process:
+        try:
+            time.sleep(10)
+            before = seconds_used()
+            time.sleep(5)
+            return (seconds_used() - before) / 5
+        finally:
+            process.terminate()
+
+
+def main() -> None:
+    if not CLIP.is_file():
+        sys.exit("MOCAPSTUDIO_CORPUS must name a folder that has cmu/13_12.bvh")
+    with virtual_display() as display, tempfile.TemporaryDirectory() as folder:
+        env = environment(display, Path(folder)) | {"LIBGL_ALWAYS_SOFTWARE": "1"}
+
+        def measured(*arguments: object) -> Any:
+            command = [sys.executable, "-m", "tools.benchmarks.window", *map(str, arguments)]
+            return json.loads(subprocess.run(command, env=env, check=True, stdout=subprocess.PIPE).stdout)
+
+        played = measured("playback")
+        width, height = played["view"]
+        print(f"playback of four figures: {played['fps']:.1f} fps, at {played['resolution']:.0%} resolution")
+        for name, size in (("the view's", (width, height)), ("the window's", SIZE)):
+            peer = measured("empty", *size)
+            ratio = played["fps"] / peer
+            print(
+                f"  {ratio:.2f}× an empty window with a texture of {name} size, {size[0]}×{size[1]} ({peer:.1f} fps)"
+            )
+        times = measured("keying")
+        print(
+            f"keying a frame: median {statistics.median(times):.0f} ms, worst {max(times):.0f} ms of {len(times)}"
+        )
+        print(f"idle: {idle_share(env):.1%} of one core")
+        warm, *_, last = measured("memory")
+        print(f"memory: {warm:.0f} MB once warm, {last:.0f} MB after 200 more resizes and 20 more opens")
+
+
+if __name__ == "__main__":
+    if sys.argv[1:]:
+        job = {"playback": playback, "empty": empty, "keying": keying, "memory": memory}[sys.argv[1]]
+        print(json.dumps(job(*map(int, sys.argv[2:]))))
+    else:
+        main()
