@@ -1,0 +1,1 @@
+"""Figures: building them, posing them by inverse kinematics, and keying them."""

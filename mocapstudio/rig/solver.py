@@ -1,0 +1,282 @@
+"""Inverse kinematics for one chain: damped least squares, with limits as an active set.
+
+A chain is a table with one row for each simple motion. A row maps its child's space to its parent's as
+offset + turn × motion × scale. Lengths are in chain lengths and angles in radians. A row's state is three
+numbers: a hinge's angle or a slide's travel and two zeros, or a swing's rotation vector.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from mocapstudio.maths.arrays import Floats, frozen
+from mocapstudio.maths.compiled import compiled
+
+FIXED, HINGE, SLIDE, SWING = range(4)
+# The columns of the table.
+KIND, OFFSET, TURN, AXIS, LOW, HIGH, SCALE, WIDTH = 0, 1, 4, 8, 11, 12, 13, 16
+
+MET = 1e-6
+_NEAR = 0.1  # a goal nearer than this is a step of a drag, and never leaps to another solution
+_LEAP_GAIN = 0.05  # what a leap must gain if it does not meet the goal either
+_BEND, _BEND_GAIN = 0.08, 1e-4
+_LONGEST_STEP = 0.3
+_SEARCH_WORK = 5000  # steps × rows for all fresh starts together, which bounds the time of a solve
+# The same starts every time, so that the same goal always gives the same pose.
+_SCATTER = np.random.default_rng(0).uniform(-1, 1, (40, 61, 3))
+
+Triple = tuple[float, float, float]
+Quaternion = tuple[float, float, float, float]
+
+
+class Goal(NamedTuple):
+    """Where a point of the last row's child should be, and how that should be turned. A weight may be 0."""
+
+    space: Floats  # (3, 3): from the first row's parent to the space of the target
+    point: Floats
+    target: Floats
+    orientation: Floats  # in the first row's parent
+    position_weight: float
+    orientation_weight: float
+
+
+def solve(table: Floats, start: Floats, goal: Goal) -> tuple[Floats, float]:
+    """The state within limits that best meets `goal`, and its miss. That is `start` if none is better."""
+    if table.shape != (len(start), WIDTH) or start.shape[1:] != (3,):
+        raise ValueError("the table and the state disagree in shape")
+    table, packed = frozen(table), frozen(np.concatenate([goal.space.ravel(), *goal[1:4], goal[4:]]))
+    if packed.shape != (21,):
+        raise ValueError("the goal has the wrong shape")
+
+    def descend(state: Floats, steps: int, patience: float) -> tuple[Floats, float, int]:
+        state = state.copy()
+        return state, *_descend(table, packed, state, steps, patience)
+
+    at_start = descend(start, 0, 0.0)[1]
+    best, miss, _ = descend(start, 200, 1e-10)
+    if miss > MET:
+        scatter = _SCATTER[:, np.arange(len(table)) % _SCATTER.shape[1]]
+        # A straight chain has no slope towards a target on its own line, until it is bent a little.
+        for bend in (_BEND, -_BEND):
+            state, bent_miss, _ = descend(best + bend * scatter[0], 30, 1e-6)
+            if bent_miss < miss - _BEND_GAIN or bent_miss <= MET < miss:
+                best, miss, _ = descend(state, 100, 1e-11)
+        if miss > 100 * MET and at_start > _NEAR:
+            low, high = np.maximum(table[:, LOW, None], -np.pi), np.minimum(table[:, HIGH, None], np.pi)
+            anywhere, spent = (low + high) / 2 + scatter * (high - low) / 2, 0
+            stuck = best
+            for attempt, far in enumerate(anywhere, 1):
+                # Starts stray ever further, so that a solution near the present pose is found first.
+                state, far_miss, steps = descend(stuck + min(attempt / 4, 1) * (far - stuck), 60, 2e-3)
+                if far_miss < miss - _LEAP_GAIN or far_miss <= 100 * MET:
+                    best, miss, _ = descend(state, 100, 1e-11)
+                if miss <= 100 * MET or (spent := spent + (steps + 5) * len(table)) > _SEARCH_WORK:
+                    break
+    return (best, miss) if miss < at_start - 1e-8 else (start, at_start)
+
+
+@compiled
+def _triple(row: Floats, at: int) -> Triple:
+    return row[at], row[at + 1], row[at + 2]
+
+
+@compiled
+def _mixed(a: float, u: Triple, b: float, v: Triple) -> Triple:
+    return a * u[0] + b * v[0], a * u[1] + b * v[1], a * u[2] + b * v[2]
+
+
+@compiled
+def _dot(u: Triple, v: Triple) -> float:
+    return u[0] * v[0] + u[1] * v[1] + u[2] * v[2]
+
+
+@compiled
+def _cross(u: Triple, v: Triple) -> Triple:
+    return u[1] * v[2] - u[2] * v[1], u[2] * v[0] - u[0] * v[2], u[0] * v[1] - u[1] * v[0]
+
+
+@compiled
+def _rotated(q: Quaternion, v: Triple) -> Triple:
+    u = q[0], q[1], q[2]
+    return _mixed(1.0, v, 2.0, _cross(u, _mixed(1.0, _cross(u, v), q[3], v)))
+
+
+@compiled
+def _product(a: Quaternion, b: Quaternion) -> Quaternion:
+    u, v = (a[0], a[1], a[2]), (b[0], b[1], b[2])
+    x, y, z = _mixed(1.0, _mixed(a[3], v, b[3], u), 1.0, _cross(u, v))
+    return x, y, z, a[3] * b[3] - _dot(u, v)
+
+
+@compiled
+def _clamp(table: Floats, state: Floats) -> None:
+    for i in range(len(table)):
+        if table[i, KIND] == SWING:
+            axis, swing = _triple(table[i], AXIS), (state[i, 0], state[i, 1], state[i, 2])
+            swing = _mixed(1.0, swing, -_dot(swing, axis), axis)
+            angle = math.sqrt(_dot(swing, swing))
+            share = table[i, HIGH] / angle if angle > table[i, HIGH] else 1.0
+            state[i, 0], state[i, 1], state[i, 2] = share * swing[0], share * swing[1], share * swing[2]
+        else:
+            state[i, 0], state[i, 1], state[i, 2] = (
+                min(max(state[i, 0], table[i, LOW]), table[i, HIGH]),
+                0.0,
+                0.0,
+            )
+
+
+@compiled
+def _miss(table: Floats, goal: Floats, state: Floats, placed: Floats, error: Floats) -> float:
+    """Fills `error`, and `placed` with each row's rotation and its arm from the pivot to the point."""
+    point, whole = _triple(goal, 9), (0.0, 0.0, 0.0, 1.0)
+    for i in range(len(table) - 1, -1, -1):
+        row = table[i]
+        q, axis = (row[TURN], row[TURN + 1], row[TURN + 2], row[TURN + 3]), _triple(row, AXIS)
+        point = point[0] * row[SCALE], point[1] * row[SCALE + 1], point[2] * row[SCALE + 2]
+        if row[KIND] == SLIDE:
+            point = _mixed(1.0, point, state[i, 0], axis)
+        elif row[KIND] != FIXED:
+            angle = state[i, 0]
+            if row[KIND] == SWING:
+                swing = state[i, 0], state[i, 1], state[i, 2]
+                angle = math.sqrt(_dot(swing, swing))
+                axis = _mixed(1 / max(angle, 1e-300), swing, 0.0, swing)
+            sine = math.sin(angle / 2)
+            q = _product(q, (sine * axis[0], sine * axis[1], sine * axis[2], math.cos(angle / 2)))
+        point, whole = _rotated(q, point), _product(q, whole)
+        placed[i, 0], placed[i, 1], placed[i, 2], placed[i, 3] = q
+        placed[i, 4], placed[i, 5], placed[i, 6] = point
+        point = _mixed(1.0, point, 1.0, _triple(row, OFFSET))
+    left = _product((goal[15], goal[16], goal[17], goal[18]), (-whole[0], -whole[1], -whole[2], whole[3]))
+    sine = math.sqrt(left[0] ** 2 + left[1] ** 2 + left[2] ** 2)
+    to_angle = math.copysign(2 * math.atan2(sine, abs(left[3])), left[3]) / max(sine, 1e-300)
+    total = 0.0
+    for k in range(3):
+        error[k] = goal[19] * (goal[12 + k] - _dot(_triple(goal, 3 * k), point))
+        error[3 + k] = goal[20] * to_angle * left[k]
+        total += error[k] ** 2 + error[3 + k] ** 2
+    return math.sqrt(total)
+
+
+@compiled
+def _slopes(table: Floats, goal: Floats, state: Floats, placed: Floats, slopes: Floats) -> None:
+    """For two ways to move each row: the goal's six rates, the way in the state, and 1 or -1 at a limit."""
+    x, y, z, whole = _triple(goal, 0), _triple(goal, 3), _triple(goal, 6), (0.0, 0.0, 0.0, 1.0)
+    for i in range(len(table)):
+        row, value = table[i], state[i, 0]
+        turn, axis = (row[TURN], row[TURN + 1], row[TURN + 2], row[TURN + 3]), _triple(row, AXIS)
+        way, spin, ways = (1.0, 0.0, 0.0), axis, 1
+        if row[KIND] == SWING:
+            way, ways = (state[i, 0], state[i, 1], state[i, 2]), 2
+            value = math.sqrt(_dot(way, way))
+            if value < 1e-9:
+                way = _cross(axis, (1.0, 0.0, 0.0) if abs(axis[0]) < 0.7 else (0.0, 1.0, 0.0))
+            spin = way = _mixed(1 / math.sqrt(_dot(way, way)), way, 0.0, way)
+        for n in range(2):
+            out = slopes[2 * i + n]
+            if n >= ways or row[HIGH] <= row[LOW]:
+                for k in range(10):
+                    out[k] = 0.0
+                continue
+            out[9] = 1.0 if value >= row[HIGH] - 1e-9 else -1.0 if value <= row[LOW] + 1e-9 else 0.0
+            if n == 1:  # round the cone, which no limit stops
+                way, angle, out[9] = _cross(axis, way), max(value, 1e-9), 0.0
+                spin = _mixed(math.sin(angle) / angle, way, (1 - math.cos(angle)) / angle, axis)
+            moves = turns = _rotated(turn, spin)
+            if row[KIND] == SLIDE:
+                turns = 0.0, 0.0, 0.0
+            else:
+                moves = _cross(turns, (placed[i, 4], placed[i, 5], placed[i, 6]))
+            out[0], out[1], out[2] = _mixed(
+                goal[19], (_dot(x, moves), _dot(y, moves), _dot(z, moves)), 0.0, x
+            )
+            out[3], out[4], out[5] = _mixed(goal[20], _rotated(whole, turns), 0.0, x)
+            out[6], out[7], out[8] = way
+        back = -placed[i, 0], -placed[i, 1], -placed[i, 2], placed[i, 3]
+        whole = _product(whole, (placed[i, 0], placed[i, 1], placed[i, 2], placed[i, 3]))
+        x, y, z = _rotated(back, x), _rotated(back, y), _rotated(back, z)
+        a, b, c = _triple(row, SCALE)
+        x, y, z = (
+            (a * x[0], b * x[1], c * x[2]),
+            (a * y[0], b * y[1], c * y[2]),
+            (a * z[0], b * z[1], c * z[2]),
+        )
+
+
+@compiled
+def _damped_step(
+    slopes: Floats, error: Floats, size: int, damping: float, system: Floats, step: Floats
+) -> None:
+    """The damped least-squares step, without the motions that would push against their limits."""
+    for j in range(len(step)):
+        downhill = 0.0
+        for a in range(size):
+            downhill += slopes[j, a] * error[a]
+        step[j] = 0.0 if downhill * slopes[j, 9] > 0 else downhill
+    is_settled = False
+    while not is_settled:
+        for a in range(size):
+            for b in range(a, size):
+                total = damping if a == b else 0.0
+                for j in range(len(step)):
+                    if step[j] != 0 or slopes[j, 9] == 0:
+                        total += slopes[j, a] * slopes[j, b]
+                system[a, b] = system[b, a] = total
+            system[a, size] = error[a]
+        for a in range(size):  # Gauss-Jordan; the system is positive definite, so it needs no pivoting
+            for b in range(size):
+                if b != a:
+                    factor = system[b, a] / system[a, a]
+                    for c in range(a, size + 1):
+                        system[b, c] -= factor * system[a, c]
+        for a in range(size):
+            system[a, size] /= system[a, a]
+        is_settled = True
+        for j in range(len(step)):
+            if step[j] != 0 or slopes[j, 9] == 0:
+                step[j] = 0.0
+                for a in range(size):
+                    step[j] += slopes[j, a] * system[a, size]
+                if step[j] * slopes[j, 9] > 0:
+                    step[j], is_settled = 0.0, False
+
+
+@compiled
+def _descend(table: Floats, goal: Floats, state: Floats, most: int, patience: float) -> tuple[float, int]:
+    """Improves `state` in place, until several steps in a row gain less than `patience` of the miss."""
+    rows, size = len(table), 6 if goal[20] > 0 else 3
+    placed, slopes, system = np.zeros((rows, 7)), np.zeros((2 * rows, 10)), np.zeros((6, 7))
+    trial, drift, step = np.zeros((rows, 3)), np.zeros((rows, 3)), np.zeros(2 * rows)
+    error, trial_error = np.zeros(6), np.zeros(6)
+    _clamp(table, state)
+    miss = _miss(table, goal, state, placed, error)
+    damping, momentum, idle, is_new = 0.3, 0.0, 0, True
+    for done in range(most):
+        if miss < 1e-9 or idle > 7:
+            return miss, done
+        if is_new:
+            _slopes(table, goal, state, placed, slopes)
+        _damped_step(slopes, error, size, damping * miss + 1e-12, system, step)
+        longest = _LONGEST_STEP
+        for j in range(2 * rows):
+            longest = max(longest, abs(step[j]) if table[j // 2, KIND] != SLIDE else 0.0)
+        for i in range(rows):
+            for k in range(3):
+                move = step[2 * i] * slopes[2 * i, 6 + k] + step[2 * i + 1] * slopes[2 * i + 1, 6 + k]
+                trial[i, k] = state[i, k] + move * _LONGEST_STEP / longest + momentum * drift[i, k]
+        _clamp(table, trial)
+        trial_miss = _miss(table, goal, trial, placed, trial_error)
+        idle = idle + 1 if miss - trial_miss <= patience * miss else 0
+        is_new = trial_miss < miss
+        if is_new:
+            # Out of reach, least squares lacks the curvature and crawls. Momentum makes up for it.
+            momentum = 0.85 if trial_miss > 0.97 * miss else 0.0
+            miss, damping = trial_miss, max(damping * (0.5 if momentum == 0 else 0.95), 1e-4)
+            error, trial_error = trial_error, error
+            for i in range(rows):
+                for k in range(3):
+                    drift[i, k], state[i, k] = trial[i, k] - state[i, k], trial[i, k]
+        else:
+            momentum, damping = 0.0, damping * (4.0 if momentum == 0 else 1.2)
+    return miss, most
