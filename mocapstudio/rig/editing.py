@@ -248,7 +248,7 @@ def _reshaped(structure: Structure, link: Link, tip: Floats) -> list[Link]:
         replace(child, offset=vector(tip) if child is following else carried(child.offset))
         for child in structure.children[link.id]
     ]
-    was_along = old_tip.any() and np.allclose(link.axis * np.array(np.linalg.norm(old_tip)), old_tip, 1e-9)
+    was_along = old_tip.any() and np.allclose(link.axis, old_tip / np.linalg.norm(old_tip))
     ends = tuple(End(end.id, carried(end.offset)) for end in link.ends)
     return [replace(link, ends=ends, axis=along if was_along else link.axis), *children]
 

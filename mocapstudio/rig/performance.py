@@ -78,9 +78,7 @@ class Performance:
         pose = figure.pose
         if old.tracks:
             dragged = [link for link in figure.links if link.id not in figure.typed]
-            pose = wound_like(
-                figure.structure, pose, old._curves.at(np.array([frame])).coordinates[0], dragged
-            )
+            pose = wound_like(figure.structure, pose, old._key_values(frame), dragged)
         known = {(track.joint, track.target): track for track in old.tracks}
         tracks = [
             track_edits.with_key(known[target], frame, value)
@@ -169,20 +167,26 @@ class Performance:
         pose = wound_like(figure.structure, pose, guide, figure.links)
         return figure.with_pose(within_limits(figure.structure, pose, figure.links))
 
+    def key_pose(self, figure: Figure, frame: float) -> Figure:
+        """`figure` as it was keyed on `frame`. A Bézier or a B-spline need not pass through that pose."""
+        followed = self.follow(figure)
+        pose = followed._key_values(followed._keyed(frame))
+        return figure.with_pose(within_limits(figure.structure, pose, figure.links))
+
     def is_unkeyed(self, figure: Figure, frame: float) -> bool:
-        """Whether the figure's pose is not the animation's on `frame`, so that `pose_at` would lose it."""
-        shown = self.pose_at(figure, frame)
-        if shown is figure:
+        """Whether the figure's pose is neither the animation's nor a key's on `frame`, and so can be lost."""
+        if not _differs(figure, self.pose_at(figure, frame)):
             return False
-        # Other Euler angles for the same rotation are no change, unless they were typed.
-        columns = [
-            column
-            for link in figure.links
-            for column, channel in zip(figure.structure.columns[link.id], link.channels, strict=True)
-            if link.id in figure.typed or channel is Channel.ANGLE or not channel.turns
-        ]
-        turned = quaternions.angle_between(figure.clip.rotations, shown.clip.rotations).max() > 1e-6
-        return bool(turned) or not np.allclose(figure.pose[columns], shown.pose[columns], 1e-9, 1e-6)
+        return frame not in self.key_frames or _differs(figure, self.key_pose(figure, frame))
+
+    def _key_values(self, frame: float) -> Floats:
+        """Each channel's key on `frame`, or where it has none, the value of its own curve."""
+        skeleton, values = self._curves.skeleton, self._curves.at(np.array([frame])).coordinates[0].copy()
+        column_of = {target: column for column, target in enumerate(_targets(skeleton))}
+        for track in self.tracks:
+            for key in np.flatnonzero(track.times == frame):
+                values[column_of[track.joint, Channel(track.target)]] = track.values[key, 0]
+        return values
 
     @cached_property
     def _tracks_as_they_are(self) -> Animation:
@@ -237,6 +241,20 @@ class Performance:
             for t in self.tracks
         )
         return replace(self, tracks=tracks, frame_count=frame_count, fps=fps)
+
+
+def _differs(figure: Figure, other: Figure) -> bool:
+    if other is figure:
+        return False
+    # Other Euler angles for the same rotation are no change, unless they were typed.
+    columns = [
+        column
+        for link in figure.links
+        for column, channel in zip(figure.structure.columns[link.id], link.channels, strict=True)
+        if link.id in figure.typed or channel is Channel.ANGLE or not channel.turns
+    ]
+    turned = quaternions.angle_between(figure.clip.rotations, other.clip.rotations).max() > 1e-6
+    return bool(turned) or not np.allclose(figure.pose[columns], other.pose[columns], 1e-9, 1e-6)
 
 
 def _targets(skeleton: Skeleton) -> list[tuple[int, Channel]]:

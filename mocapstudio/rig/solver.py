@@ -63,9 +63,10 @@ def solve(table: Floats, start: Floats, goal: Goal) -> tuple[Floats, float]:
             if bent_miss < miss - _BEND_GAIN or bent_miss <= MET < miss:
                 best, miss, _ = descend(state, 100, 1e-11)
         if miss > 100 * MET and at_start > _NEAR:
-            low, high = np.maximum(table[:, LOW, None], -np.pi), np.minimum(table[:, HIGH, None], np.pi)
-            anywhere, spent = (low + high) / 2 + scatter * (high - low) / 2, 0
-            stuck = best
+            stuck, spent, low, high = best, 0, table[:, LOW, None], table[:, HIGH, None]
+            span = np.where(np.isfinite(high), 2 * np.pi, np.pi)  # so that a hinge keeps its winding
+            low, high = np.maximum(low, stuck - span), np.minimum(high, stuck + span)
+            anywhere = (low + high) / 2 + scatter * (high - low) / 2
             for attempt, far in enumerate(anywhere, 1):
                 # Starts stray ever further, so that a solution near the present pose is found first.
                 state, far_miss, steps = descend(stuck + min(attempt / 4, 1) * (far - stuck), 60, 2e-3)
