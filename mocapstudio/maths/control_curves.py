@@ -4,7 +4,7 @@ Time is a cubic of the curve's parameter just as the value is. Its control times
 back, and each time has one value however unevenly the points lie. Values are `(points, ...)`.
 """
 
-from typing import NamedTuple
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -15,7 +15,8 @@ _LINE = np.array([[3, 0], [2, 1], [1, 2], [0, 3]]) / 3
 _BSPLINE = np.array([[1, 4, 1, 0], [0, 4, 2, 0], [0, 2, 4, 0], [0, 1, 4, 1]]) / 6
 
 
-class Cubics(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class Cubics:
     """Cubic Bézier segments, end to end. Called with times; flat before the first and after the last."""
 
     times: Floats  # (segments, 4)

@@ -29,12 +29,14 @@ class Flight:
     def arcs(self, births: Floats, positions: Floats, velocities: Floats, most: int) -> Floats | None:
         """The whole lives of these particles, or None if they take more than `most` arcs."""
         born = frozen(np.column_stack([births, positions, velocities]))
-        count = _fly(born, self._pull, self._laws, self._up, np.empty((0, ARC_WIDTH)))
+        arcs = np.empty((8 * len(born), ARC_WIDTH))  # usually enough, which saves a second flight
+        count = _fly(born, self._pull, self._laws, self._up, arcs)
         if count > most:
             return None
-        arcs = np.empty((count, ARC_WIDTH))
-        _fly(born, self._pull, self._laws, self._up, arcs)
-        return frozen(arcs)
+        if count > len(arcs):
+            arcs = np.empty((count, ARC_WIDTH))
+            _fly(born, self._pull, self._laws, self._up, arcs)
+        return frozen(arcs[:count].copy())
 
     def at(self, arcs: Floats, seconds: float) -> Floats:
         """Rows of position, velocity and age for the particles that are alive."""
@@ -54,7 +56,7 @@ def _response(drag: float, time: float) -> tuple[float, float]:
 
 @compiled
 def _landing(height: float, rise: float, pull: float, drag: float, longest: float) -> float:
-    """When a particle meets the floor, or `longest`: found in fixed steps, then by halving the last."""
+    """When a particle meets the floor, or `longest`: by fixed steps, then Newton's method."""
     if height == math.inf:
         return longest
     coast, push = _response(drag, STEP)
@@ -64,14 +66,15 @@ def _landing(height: float, rise: float, pull: float, drag: float, longest: floa
             return longest
         y, v, time = y + v * coast + pull * push, v + (pull - drag * v) * coast, time + STEP
     early, late = time - STEP, time
-    for _ in range(24):
-        middle = (early + late) / 2
-        coast, push = _response(drag, middle)
-        if height + rise * coast + pull * push >= 0:
-            early = middle
-        else:
-            late = middle
-    return min(early, longest)
+    for _ in range(30):
+        guess = time - y / v
+        if abs(guess - time) < 1e-9:
+            break
+        time = guess if early <= guess <= late else (early + late) / 2
+        coast, push = _response(drag, time)
+        y, v = height + rise * coast + pull * push, rise + (pull - drag * rise) * coast
+        early, late = (time, late) if y >= 0 else (early, time)
+    return min(time, longest)
 
 
 @compiled

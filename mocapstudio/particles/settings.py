@@ -60,7 +60,7 @@ class Emitter(_Checked, frozen=True):
     offset: Vector = (0.0, 0.0, 0.0)  # in the node's frame, as a marker's is
     name: str = "sparks"
     rate: float = 600.0  # particles a second
-    speed: float = 200.0
+    speed: float = 300.0
     speed_variation: float = 0.5  # the most by which a particle is slower, as a share of `speed`
     direction: Vector = (0.0, 1.0, 0.0)  # in the node's frame
     spread: float = 60.0  # the largest angle from `direction`; 180 is every way
@@ -68,7 +68,7 @@ class Emitter(_Checked, frozen=True):
     mass: float = 1.0
     inherited_velocity: float = 0.5  # the share of the emitter's own velocity
     colour: Vector = (1.0, 0.55, 0.15)
-    size: float = 1.5  # a particle's width
+    size: float = 1.2  # a particle's width
 
     def check(self) -> None:
         super().check()
@@ -96,7 +96,7 @@ class Forces(_Checked, frozen=True):
 
 def default_emitter(node: str | None, figure_size: float, offset: Vector = (0.0, 0.0, 0.0)) -> Emitter:
     """Sparks in proportion to a figure `figure_size` tall."""
-    return Emitter(node, offset, speed=_rounded(1.2 * figure_size), size=_rounded(0.009 * figure_size))
+    return Emitter(node, offset, speed=_rounded(1.8 * figure_size), size=_rounded(0.007 * figure_size))
 
 
 def default_forces(centimetres_per_unit: float, up: Axis = "Y", floor: float | None = 0.0) -> Forces:

@@ -41,8 +41,10 @@ def prop_keys(scene: Scene, prop_id: int) -> tuple[Key, ...]:
         table[:, column] = curves.fit(track.curve, keys, loop)(frames)[:, 0, 0]
         table[frames.searchsorted(track.times), column] = track.values[:, 0]
     return tuple(
-        Key(frame, tuple(row[0:3]), tuple(row[3:6]), tuple(row[6:9]), row[9])
-        for frame, row in zip(frames.tolist(), table.tolist(), strict=True)
+        Key(frame, (x, y, z), (rx, ry, rz), (sx, sy, sz), angle)
+        for frame, (x, y, z, rx, ry, rz, sx, sy, sz, angle) in zip(
+            frames.tolist(), table.tolist(), strict=True
+        )
     )
 
 

@@ -5,19 +5,19 @@ import math
 from collections.abc import Sequence
 
 import numpy as np
+from numpy.typing import ArrayLike
 from OpenGL import GL
 
 from mocapstudio.maths.arrays import Bytes, Floats
+from mocapstudio.render.outlines import Box
 from mocapstudio.render.programs import Framebuffer, Program
+from mocapstudio.render.prop_painter import PropPainter
 from mocapstudio.render.shot import Pane, Rectangle, Shot
 
 _TILE_PAIR = 0.6  # figure sizes, as in the shaders
 _GAP_COLOUR = (0.045, 0.05, 0.062, 1.0)
 # Each light's turn from the heading and its height, in degrees, and how dark its shadow is.
 _KEY_LIGHT, _FILL_LIGHT = (-28.0, 52.0, 0.5), (95.0, 50.0, 0.2)
-
-
-Box = tuple[int, int, int, int]
 
 
 def _in_pixels(area: Rectangle, resolution: float) -> Box:
@@ -41,6 +41,7 @@ class Painter:
             GL.glVertexAttribDivisor(attribute, 1)
         self._framebuffer = Framebuffer()
         self._floor, self._shadow, self._capsule = Program("floor"), Program("shadow"), Program("capsule")
+        self._props = PropPainter()
         GL.glEnable(GL.GL_SCISSOR_TEST)
         GL.glDepthFunc(GL.GL_LEQUAL)
         GL.glBlendFuncSeparate(GL.GL_SRC_ALPHA, GL.GL_ONE_MINUS_SRC_ALPHA, GL.GL_ZERO, GL.GL_ONE)
@@ -69,17 +70,19 @@ class Painter:
         target = (view.target - view.eye) / size
         floor_height = (shot.floor_height - view.eye[1]) / size
         has_floor = stage.floor and floor_height < 0
+        shared: dict[str, ArrayLike] = {
+            "picture": picture,
+            "focal": view.focal * resolution,
+            "to_view": view.axes,
+            "floor_plane": (floor_height, *(view.eye[::2] / size % _TILE_PAIR)),
+            "spot": (*target[::2], max(2.0, 0.75 * float(np.linalg.norm(target)))),
+            "key_light": view.axes @ key,
+            "fill_light": view.axes @ fill,
+            "floor_light": 0.4 + 0.42 * stage.key_light + 0.18 * stage.fill_light if has_floor else -1.0,
+        }
         for program in (self._floor, self._shadow, self._capsule):
-            program.use(
-                picture=picture,
-                focal=view.focal * resolution,
-                to_view=view.axes,
-                floor_plane=(floor_height, *(view.eye[::2] / size % _TILE_PAIR)),
-                spot=(*target[::2], max(2.0, 0.75 * float(np.linalg.norm(target)))),
-                key_light=view.axes @ key,
-                fill_light=view.axes @ fill,
-                floor_light=0.4 + 0.42 * stage.key_light + 0.18 * stage.fill_light if has_floor else -1.0,
-            )
+            program.use(**shared)
+        self._props.begin(shot, resolution, shared)
         casting = [(key, _KEY_LIGHT[2]), (fill, _FILL_LIGHT[2])] if has_floor and stage.shadows else []
         return [(toward, darkness) for toward, darkness in casting if toward.any()]
 
@@ -105,20 +108,24 @@ class Painter:
         placed = (x + width / 2, y + height / 2, width, height)
         GL.glDisable(GL.GL_DEPTH_TEST)
         GL.glEnable(GL.GL_BLEND)
-        solids = _upload(shot, pane.solids)
+        solids, props = _upload(shot, pane.solids), self._props.placed(pane.meshes)
         GL.glBlendEquation(GL.GL_MIN)
         for toward, darkness in shadows:
             self._shadow.use(pane=placed, slant=-toward[::2] / toward[1], darkness=darkness)
             _draw_quads(solids)
+            self._props.paint_shadows(props, box, -toward[::2] / toward[1], darkness)
         GL.glBlendEquation(GL.GL_FUNC_ADD)
         GL.glEnable(GL.GL_DEPTH_TEST)
         GL.glDepthMask(True)
+        self._props.paint_props(props, box, edges=False)
         self._capsule.use(pane=placed, line_scale=0.0)
         _draw_quads(solids)
 
         GL.glDepthMask(False)
+        self._props.paint_props(props, box, edges=True)
         self._capsule.use(line_scale=resolution)
         _draw_quads(_upload(shot, pane.lines, in_pixels=True))
+        self._props.paint_sparks(pane.sparks, box)
 
         if ghosts := _upload(shot, pane.ghosts):
             # Depth first, so that only the ghost's nearest surface shows.

@@ -20,11 +20,13 @@ _SETTERS: dict[int, Callable[..., None]] = {
 
 
 class Program:
-    def __init__(self, name: str) -> None:
+    def __init__(self, name: str, vertex: str | None = None, variant: str = "") -> None:
+        """`vertex` names another program's vertex shader to use, and `variant` a macro to define."""
         folder = resources.files(__package__) / "shaders"
-        common = (folder / "common.glsl").read_text()
+        common = (folder / "common.glsl").read_text() + (f"\n#define {variant}\n" if variant else "")
+        vertex = vertex or name
         self._id = shaders.compileProgram(
-            shaders.compileShader(common + (folder / f"{name}.vert").read_text(), GL.GL_VERTEX_SHADER),
+            shaders.compileShader(common + (folder / f"{vertex}.vert").read_text(), GL.GL_VERTEX_SHADER),
             shaders.compileShader(common + (folder / f"{name}.frag").read_text(), GL.GL_FRAGMENT_SHADER),
             validate=False,
         )
@@ -38,8 +40,10 @@ class Program:
             if (location := self._locations[name]) < 0:
                 continue
             numbers = np.asarray(value, dtype=np.float32)
-            if numbers.ndim == 2:
+            if numbers.shape == (3, 3):
                 GL.glUniformMatrix3fv(location, 1, GL.GL_TRUE, numbers)
+            elif numbers.ndim == 2:
+                GL.glUniform3fv(location, len(numbers), numbers)
             else:
                 _SETTERS[numbers.size](location, *numbers.ravel().tolist())
 

@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 
 from mocapstudio.document.viewing import Stage
 from mocapstudio.maths.arrays import Floats
+from mocapstudio.render.textures import Texture
 
 Rgba = tuple[float, float, float, float]
 
@@ -56,6 +57,16 @@ def capsules(
     return rows.reshape(-1, 16)
 
 
+class Mesh(NamedTuple):
+    """A lit shape that fills the cube from -0.5 to 0.5, placed by any affine map."""
+
+    shape: str  # sphere, box, cylinder, cone or disk
+    matrix: Floats  # (3, 4)
+    colour: tuple[float, float, float]
+    texture: Texture | None = None
+    glow: float = 0.0
+
+
 @dataclass(frozen=True)
 class Pane:
     area: Rectangle
@@ -63,6 +74,8 @@ class Pane:
     ghosts: Sequence[Floats]  # translucent capsules
     lines: Sequence[Floats]  # unlit capsules whose radii are in pixels
     nodes: Floats  # where the pane's first figure has its joints, for picking
+    meshes: Sequence[Mesh] = ()
+    sparks: Sequence[Floats] = ()  # rows of head, radius, tail, a spare, and RGBA
 
 
 class Text(NamedTuple):
