@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Generic, TypeVar
 
 from mocapstudio.formats.files import located
-from mocapstudio.problems import Level, MocapError, reporting_to
+from mocapstudio.problems import Level, MocapError, reporting_to, warn
 from mocapstudio.reduction.progress import Tick
 
 Result = TypeVar("Result")
@@ -30,24 +30,29 @@ class Outcome(Generic[Result]):
 def find_clips(inputs: Sequence[Path], output_folder: Path | None = None) -> dict[Path, Path]:
     """Each file once, with its place under the folder it was found in. Folders give all their BVH files."""
     found: dict[str, tuple[Path, Path]] = {}
+    empty = []
     for given in inputs:
         is_folder = os.path.isdir(given)  # noqa: PTH112 - unlike pathlib's, this never raises
         files = list(_bvh_files(given, output_folder)) if is_folder else [given]
         if not files:
-            raise MocapError(located(given, None, "this folder holds no .bvh file"))
+            empty.append(located(given, None, "this folder holds no .bvh file"))
         for file in files:
             place = file.relative_to(given) if is_folder else Path(file.name)
             found.setdefault(os.path.realpath(file), (file, place))
+    if not found:
+        raise MocapError(empty[0])
+    for message in empty:
+        warn(message)
     return dict(found.values())
 
 
 def _bvh_files(folder: Path, output_folder: Path | None) -> Iterator[Path]:
     skipped = output_folder and os.path.realpath(output_folder)  # an earlier run's results are no input
 
-    def refuse(error: OSError) -> None:
-        raise MocapError(located(error.filename, None, f"the folder cannot be read: {error.strerror}"))
+    def tell(error: OSError) -> None:
+        warn(located(error.filename, None, f"the folder cannot be read, so it is left out: {error.strerror}"))
 
-    for parent, folders, names in os.walk(folder, onerror=refuse):
+    for parent, folders, names in os.walk(folder, onerror=tell):
         visible = (name for name in folders if not name.startswith("."))
         folders[:] = sorted(name for name in visible if os.path.realpath(Path(parent, name)) != skipped)
         for name in sorted(names):

@@ -116,10 +116,14 @@ class Judge:
             raise MocapError("the clip's lengths are too large to compute with")
         return deviation
 
-    def true_world(self) -> Floats:
+    def true_world(self, tick: Tick) -> Floats:
         """The source on every sample: positions `(samples, nodes, 3, 1)`, or transforms with a shell."""
-        chunks = self._chunks(all_samples(self.source.frame_count))
-        return frozen(np.concatenate([self._truth(chunk, self._known)[1] for chunk in chunks]))
+        samples = all_samples(self.source.frame_count)
+        world = np.empty((len(samples), len(self.source.skeleton), 3, 4 if self.bounds.shell else 1))
+        for chunk in self._chunks(samples):
+            tick(chunk[0] / len(samples))
+            world[chunk] = self._truth(chunk, self._known)[1]
+        return frozen(world)
 
     def _chunks(self, samples: Ints) -> Iterator[Ints]:
         """Longer runs than usual, because every track with times of its own costs a call for each."""

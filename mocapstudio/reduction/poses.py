@@ -4,7 +4,7 @@ A spline's span depends on keys beyond its own two, so there is no shortest path
 slerp's and are improved by local edits, many far-apart ones being tried in each pass over the clip.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -20,7 +20,7 @@ from mocapstudio.reduction.shortest_path import slerp_keys
 
 _SLERPS = ("slerp", "expmap-slerp")
 _STRIDE = 4  # keys from one edit to the next that is tried with it
-_ROUNDS = 4
+_SHIFTS = (1 / 8, 1 / 4, 1 / 16)  # of a span, round by round
 _NEIGHBOURS = 4  # frames on each side whose keys can steady a spline between two adjacent keys
 _STRAIN_POWER = 6  # a sum of errors to this power is led by the worst, but still feels the others
 _LOOSER_START = 1.5  # times the bounds, for a cubic's first keys
@@ -32,10 +32,14 @@ class Posed(NamedTuple):
     deviation: Deviation
 
 
+def is_slerp(choice: Choice) -> bool:
+    return choice.method.rotation_curve in _SLERPS
+
+
 def reduce_poses(judge: Judge, choice: Choice, room: Floats, pinned: Bools, tick: Tick) -> Posed:
     """Keys that use `room` times the bounds on each sample, as far as the method can on whole frames."""
     search = _Search(judge, choice, room, pinned)
-    if choice.method.rotation_curve in _SLERPS:
+    if is_slerp(choice):
         keys = slerp_keys(judge, room, pinned, within(tick, 0, 0.9))
         return search.repaired(keys, within(tick, 0.9, 1))
     looseness = 1.0 if choice.method.value_curve == "linear" else _LOOSER_START
@@ -80,12 +84,22 @@ def _merge(keys: Ints, at: Ints) -> tuple[Ints, bool]:
     return (keys[at] + keys[at + 1]) // 2, True
 
 
-def _earlier(keys: Ints, at: Ints) -> tuple[Ints, bool]:
-    return keys[at] - (keys[at] - keys[at - 1] + 6) // 8, False
+def _shift(part: float) -> _Edit:
+    """Moves a key by this part of the span after it, or if negative, of the span before."""
+
+    def shifted(keys: Ints, at: Ints) -> tuple[Ints, bool]:
+        gaps = keys[at + (1 if part > 0 else -1)] - keys[at]
+        steps = np.minimum(np.ceil(abs(part * gaps)).astype(int), abs(gaps) - 1)
+        return keys[at] + np.sign(gaps) * steps, False
+
+    return shifted
 
 
-def _later(keys: Ints, at: Ints) -> tuple[Ints, bool]:
-    return keys[at] + (keys[at + 1] - keys[at] + 6) // 8, False
+def _schedule() -> Iterator[_Edit]:
+    """Shifts even out the error, which makes room for the next keys to go."""
+    for part in _SHIFTS:
+        yield from (_remove, _merge, _shift(-part), _shift(part))
+    yield from (_remove, _merge)
 
 
 class _Search:
@@ -122,8 +136,7 @@ class _Search:
     def improved(self, posed: Posed, tick: Tick) -> Ints:
         """Fewer keys, within bounds but for the slight effect of each edit on its distant neighbours."""
         keys, errors = posed.keys, posed.deviation.ratios * self._scale
-        edits = [_remove, _merge, _earlier, _later] * _ROUNDS + [_remove, _merge]
-        passes = [(edit, phase) for edit in edits for phase in range(_STRIDE)]
+        passes = [(edit, phase) for edit in _schedule() for phase in range(_STRIDE)]
         for number, (edit, phase) in enumerate(passes):
             at = np.arange(1 + phase, len(keys) - 1, _STRIDE)
             frames, takes_next = edit(keys, at)
@@ -137,11 +150,12 @@ class _Search:
             tried = self.measured(_edited(keys, at, frames, takes_next), step).deviation.ratios * self._scale
             # Each edit answers for the samples from two keys before it up to where the next edit's begin.
             edges = np.concatenate([[0], 2 * keys[at[1:] - _STRIDE // 2]])
-            # A breach that no key could mend is no reason to refuse an edit.
-            kept = np.maximum.reduceat(tried - np.maximum(errors, 1), edges) <= 0
-            if edit in (_earlier, _later):
+            if edit not in (_remove, _merge):
                 gains = np.minimum(errors, 2) ** _STRAIN_POWER - np.minimum(tried, 2) ** _STRAIN_POWER
-                kept &= np.add.reduceat(gains, edges) > 0
+                worst, worst_before = (np.maximum.reduceat(e, edges) for e in (tried, errors))
+                kept = (np.add.reduceat(gains, edges) > 0) & (worst <= np.maximum(worst_before, 1))
+            else:  # a breach that no key could mend is no reason to refuse an edit
+                kept = np.maximum.reduceat(tried - np.maximum(errors * 1.001, 1), edges) <= 0
             errors = np.where(np.repeat(kept, np.diff(edges, append=len(errors))), tried, errors)
             keys = _edited(keys, at[kept], frames[kept], takes_next)
         return keys

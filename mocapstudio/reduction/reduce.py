@@ -109,7 +109,9 @@ def reduce_task(task: Task, tick: Tick) -> Reduction:
             animation, deviation = reducer.to_count(within(tick, 0.02, 1))
         else:
             animation, deviation = reducer.to_bounds(task.promised, within(tick, 0.02, 1))[1]
-    require_bounds(task, deviation, "float64 numbers", "loosen it")
+    is_exact = not task.settings.whole_poses or task.settings.choice.method.passes_through_keys
+    medium = "float64 numbers" if is_exact else f"{task.settings.choice.label}, which misses its own keys"
+    require_bounds(task, deviation, medium, "loosen it")
     tick(1.0)
     return summarise(task, animation, deviation)
 
@@ -127,7 +129,8 @@ class _Reducer:
 
     def __init__(self, task: Task, tick: Tick) -> None:
         self._task, self._settings, self._rounding = task, task.settings, Rounding(task.source, tick)
-        self._judge = Judge(task.source, task.promised, remember=task.settings.whole_poses)
+        is_one_pass = task.tolerance is not None and poses.is_slerp(task.settings.choice)
+        self._judge = Judge(task.source, task.promised, task.settings.whole_poses and not is_one_pass)
         self._rig = None if task.settings.whole_poses else Rig(task.source)
 
     def to_bounds(self, bounds: Bounds, tick: Tick) -> tuple[int, tuple[Animation, Deviation]]:

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from mocapstudio.maths import quaternions
 from mocapstudio.model.animation import Animation, Track
 from mocapstudio.problems import MocapError, quoted
 from mocapstudio.reduction.bounds import Deviation
@@ -106,5 +107,10 @@ def require_bounds(task: Task, deviation: Deviation, medium: str, advice: str) -
 
 
 def loose_midpoints(task: Task, deviation: Deviation) -> list[int]:
-    """The frames after which the motion is out of bounds halfway to the next."""
-    return (task.start + np.flatnonzero(deviation.length_ratios[1::2] > 1)).tolist()
+    """The frames after which the motion is out of bounds halfway to the next.
+
+    Where a joint of the source makes exactly half a turn, either way round is as right as the other.
+    """
+    frames, rotations = np.flatnonzero(deviation.length_ratios[1::2] > 1), task.source.rotations
+    turns = quaternions.angle_between(rotations[frames], rotations[frames + 1]).max(axis=1)
+    return (task.start + frames[turns < math.pi - 1e-5]).tolist()

@@ -11,10 +11,10 @@ import numpy as np
 from mocapstudio.maths.arrays import Bools, Floats, Ints, frozen, frozen_ints
 from mocapstudio.maths.compiled import compiled
 from mocapstudio.reduction.bounds import Judge, next_pins, norm_factor
-from mocapstudio.reduction.progress import Tick
+from mocapstudio.reduction.progress import Tick, within
 
-# Every span up to this many frames is tried. Longer ones end on a grid that widens with their length, which
-# keeps the time linear in the length of the clip.
+# Every span up to this many frames is tried. Longer ones end on a grid that widens with their length, and
+# are tried only while spans half as long still get somewhere. So the time is linear in the clip's length.
 LONGEST_EXACT_SPAN = 256
 _GRID = 16  # ends tried each time the length doubles
 _NODES_A_CALL = 2_000_000  # between reports of progress
@@ -44,7 +44,7 @@ def slerp_keys(judge: Judge, room: Floats, pinned: Bools, tick: Tick) -> Ints:
         frozen(source.rotations),
         frozen(source.translations),
         frozen(np.empty((0, 0, 3)) if source.scales is None else source.scales),
-        judge.true_world(),
+        judge.true_world(within(tick, 0, 0.1)),
         frozen(bounds.tolerances),
         bounds.shell * math.sqrt(norm_factor(source)),
         frozen(room),
@@ -55,7 +55,7 @@ def slerp_keys(judge: Judge, room: Floats, pinned: Bools, tick: Tick) -> Ints:
     spans, previous = np.full(frames, frames, np.int64), np.zeros(frames, np.int64)
     spans[0] = frame = 0
     while frame < frames - 1:
-        tick(frame / frames)
+        tick(0.1 + 0.9 * frame / frames)
         frame = _extend_paths(scene, limits, frame, spans, previous)
     keys = [frames - 1]
     while keys[-1]:
@@ -69,7 +69,7 @@ def _extend_paths(scene: _Scene, limits: Ints, first: int, spans: Ints, previous
     work, begin = 0, first
     while begin < len(spans) - 1 and work < _NODES_A_CALL:
         end, step, reach = limits[begin + 1], 1, LONGEST_EXACT_SPAN
-        limit, next_end, culprit = end, begin + 1, 0
+        limit, next_end, culprit, farthest = end, begin + 1, 0, begin
         # The span to the limit comes first: once the limit is reached, no longer path matters.
         while spans[begin] + 1 < spans[limit]:
             if spans[begin] + 1 < spans[end]:
@@ -84,7 +84,10 @@ def _extend_paths(scene: _Scene, limits: Ints, first: int, spans: Ints, previous
                         break
                 if fits:
                     spans[end], previous[end] = spans[begin] + 1, begin
-            if next_end >= limit:
+            if end < limit and spans[end] <= spans[begin] + 1:
+                farthest = end
+            length = next_end - begin
+            if next_end >= limit or (length > LONGEST_EXACT_SPAN and length > 2 * (farthest - begin)):
                 break
             end = next_end
             if end - begin >= reach:

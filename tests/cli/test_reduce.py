@@ -289,7 +289,16 @@ def test_a_batch_leaves_its_own_earlier_results_alone(cli, tmp_path):
         assert [path.name for path in (tmp_path / "out").iterdir()] == ["x.bvh"]
     assert cli("reduce", tmp_path, "--count", 9, "-o", tmp_path / "one.glb").code == 2
     (tmp_path / "empty").mkdir()
-    assert "no .bvh file" in cli("reduce", tmp_path / "empty", "--count", 9, "-o", tmp_path / "out").err
+    for others, code in (([], 1), ([tmp_path / "x.bvh"], 0)):
+        outcome = cli("reduce", tmp_path / "empty", *others, "--count", 9, "-o", tmp_path / "out")
+        assert outcome.code == code and "no .bvh file" in outcome.err
+
+
+def test_one_input_can_go_into_a_folder_as_when_a_pattern_matches_one_file(reduce, tmp_path):
+    assert reduce(WALK, "--tolerance", 5, "-o", tmp_path / "out")["output"] == str(
+        tmp_path / "out" / "walk.glb"
+    )
+    assert (tmp_path / "out" / "walk.glb").is_file()
 
 
 def test_compare_takes_a_tolerance_or_a_count(cli, reduce, tmp_path):

@@ -36,9 +36,7 @@ def chain(joints, frames, channels):
 def test_every_real_clip(reduced, name):
     clip = real_clip(name)
     unit = guess_unit(clip)
-    # The long clips take turns at the other two kinds, to keep the tests short.
-    others = list(KINDS.values())[1:]
-    for kind in [{}, *(others if clip.frame_count < 700 else [others[clip.frame_count % 2]])]:
+    for kind in KINDS.values() if clip.frame_count < 800 else [{}]:  # the long ones would double the time
         result, path = reduced(clip, "1cm", unit=unit.name, **kind)
         distances = assert_bounds_hold(path, clip, 1 / unit.centimetres, unit.centimetres / 100)
         assert result.position_max == pytest.approx(distances.max() * unit.centimetres, abs=2e-4)
@@ -206,3 +204,13 @@ def test_a_joint_that_flips_by_nearly_half_a_turn_costs_few_keys(reduced, kind):
     result, path = reduced(flipping, 1.0, **kind)
     assert_bounds_hold(path, flipping, 1.0)
     assert result.key_share < reduced(clip, 1.0, **kind)[0].key_share + 2 * 7 / 300
+
+
+@every_kind
+@pytest.mark.parametrize("seed", range(6))
+def test_exactly_half_a_turn_has_no_one_midpoint_and_draws_no_warning(reduced, kind, seed):
+    clip = random_clip(seed, 1)
+    values = np.repeat(clip.coordinates, 8, axis=0)
+    values[4:, 3] += 180
+    clip = with_coordinates(clip, values)
+    assert play(reduced(clip, 0.1, **kind)[1], clip).distances.max() <= 0.1

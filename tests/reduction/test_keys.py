@@ -5,7 +5,8 @@ import pytest
 from scipy.spatial.transform import Rotation, Slerp
 
 import mocapstudio
-from mocapstudio.interpolation.methods import METHODS
+from mocapstudio.interpolation.choices import choose
+from mocapstudio.interpolation.methods import METHODS, Method
 from mocapstudio.model.channels import POSITIONS, ROTATIONS, Channel
 from mocapstudio.model.clip import Clip
 from mocapstudio.model.limits import Cone, Range
@@ -119,10 +120,26 @@ def test_poses_are_the_captures_own_and_hold_the_bound_with_any_method(method):
     clip = random_clip(4, 150)
     result = reduce(clip, 0.2, method=method, pin=[33], start=5, end=140)
     assert {5, 33, 140} <= set(result.key_frames)
-    assert result.keys == len(result.key_frames) == round(result.key_share * 136) < 60
+    assert result.keys == len(result.key_frames) == round(result.key_share * 136)
+    assert result.keys < (60 if choose(method).method.passes_through_keys else 120)
     keyed = mocapstudio.interpolate(clip, method, keys=result.key_frames)
     worst = np.linalg.norm(keyed.positions() - reference_positions(clip), axis=-1).max()
     assert worst == pytest.approx(result.position_max) and worst <= 0.2
+
+
+def test_a_method_that_misses_its_keys_is_named_when_it_cannot_hold_the_bound(monkeypatch):
+    class Rounded(Method):
+        def animate(self, keys, settings):
+            poses = Clip.from_coordinates(POINT, 0.01, keys.poses.coordinates.round())
+            return super().animate(keys._replace(poses=poses), settings)
+
+    monkeypatch.setitem(
+        METHODS, "rounded", Rounded("rounded", "euler", "", "linear", passes_through_keys=False)
+    )
+    with pytest.raises(MocapError, match="too tight for rounded, which misses its own keys: joint 'point'"):
+        reduce(
+            Clip.from_coordinates(POINT, 0.01, np.arange(30.0).reshape(10, 3) + 0.4), 0.1, method="rounded"
+        )
 
 
 def test_a_spline_needs_fewer_poses_than_slerp():

@@ -27,7 +27,7 @@ class Format(StrEnum):
 def reduce(
     files: Annotated[
         list[Path],
-        Argument(metavar="FILE…", help="BVH files, or folders of them.", show_default=False, readable=False),
+        Argument(metavar="FILE", help="BVH files, or folders of them.", show_default=False, readable=False),
     ],
     output: Annotated[
         str | None,
@@ -159,7 +159,7 @@ def reduce(
         plot is not None,
         jobs,
     )
-    if len(files) > 1 or os.path.isdir(files[0]):  # noqa: PTH112 - unlike pathlib's, this never raises
+    if len(files) > 1 or _is_folder(files[0]):
         summaries, failed = _reduce_many(reducer, files, output, output_format, as_json)
     else:
         summaries, failed = [_reduce_one(reducer, files[0], output, output_format, as_json)], 0
@@ -183,13 +183,21 @@ def _joint_tolerances(typed: list[str]) -> dict[str, str]:
     return tolerances
 
 
+def _is_folder(path: Path) -> bool:
+    return os.path.isdir(path)  # noqa: PTH112 - unlike pathlib's, this never raises
+
+
+def _names_folder(output: str) -> bool:
+    return output.endswith(("/", os.sep)) or not Path(output).suffix or _is_folder(Path(output))
+
+
 def _reduce_one(
     reducer: "FileReducer", file: Path, output: str | None, output_format: Format | None, as_json: bool
 ) -> "Summary":
     from mocapstudio.jobs.batch import make_folder
 
     target = None if output is None else Path(output)
-    if output is not None and (os.path.isdir(output) or output.endswith(("/", os.sep))):  # noqa: PTH112
+    if output and _names_folder(output):
         make_folder(Path(output))
         target = Path(output, f"{file.stem}.{output_format or Format.GLB}")
     elif target and output_format and target.suffix.lower() != f".{output_format}":
@@ -207,7 +215,7 @@ def _reduce_many(
     reducer: "FileReducer", files: list[Path], output: str | None, output_format: Format | None, as_json: bool
 ) -> tuple[list["Summary"], int]:
     folder = None if output is None else Path(output)
-    if folder and folder.suffix.lower()[1:] in list(Format) and not folder.is_dir():
+    if folder and folder.suffix.lower()[1:] in list(Format) and not _is_folder(folder):
         raise UsageError("several inputs need a folder as their output; --format says what to write there")
     outcomes = []
     with reduction_display.progress_bar() as tick:
