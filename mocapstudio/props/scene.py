@@ -1,6 +1,7 @@
 """A scene of props. Its motion is held as one scalar track for each channel of each keyed prop."""
 
 import math
+import unicodedata
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -49,7 +50,7 @@ def tension_of(curve: Curve) -> float:
 
 
 def _check_name(name: str, of: str) -> None:
-    if not name.strip() or not name.isprintable():
+    if not name.strip() or any(unicodedata.category(c) in ("Cc", "Cs", "Zl", "Zp") for c in name):
         raise UsageError(f"the name of {of} cannot be blank or hold control characters")
 
 

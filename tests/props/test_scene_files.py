@@ -127,6 +127,10 @@ def test_what_will_not_be_used_is_warned_of(text, message):
         parsed(f"frames 9;object a box;{text}")
 
 
+def test_a_quoted_name_keeps_its_spaces_quotes_and_joiners():
+    assert parsed('object "a\u00a0b\u200d ""c"" #" box').props[0].name == 'a\u00a0b\u200d "c" #'
+
+
 def test_version_1_still_reads_the_same():
     scene = read_scene(ROOT / "tests/saved/scene-1.scene")
     stand, hat, torch = scene.props
