@@ -106,6 +106,7 @@ def _merged(host: Skeleton, scene: Scene, props: Skeleton) -> Skeleton:
         if isinstance(prop.parent, str):
             try:
                 parent = host.index(prop.parent)
+                joints[parent] = replace(joints[parent], is_end_site=False)  # BVH gives those no children
             except UsageError as error:
                 _warn_of_no_joint(prop, str(error))
         if name in host.names:

@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 
+import mocapstudio
 from mocapstudio.interpolation import curve_editing
 from mocapstudio.interpolation.sampling import poses_at
 from mocapstudio.problems import MocapWarning, UsageError
@@ -82,6 +83,14 @@ def test_props_ride_on_a_joint_in_true_time(angle):
         clip.positions()[:, prop_nodes(scene, motion.skeleton)[0]], expected, atol=1e-9
     )
     assert poses_at(motion, np.array([2.5])).translations[0, -1, 0] == pytest.approx(2)
+
+
+def test_a_prop_on_an_end_site_survives_bvh(tmp_path):
+    host = random_clip(1)
+    clip = with_props(host, sliding(host.skeleton.names[-1])).at(np.arange(9))
+    mocapstudio.save(clip, tmp_path / "a.bvh")
+    again = mocapstudio.load(tmp_path / "a.bvh")
+    np.testing.assert_allclose(again.positions()[:, again.skeleton.index("box")], clip.positions()[:, -1])
 
 
 def test_a_missing_joint_is_a_warning():
