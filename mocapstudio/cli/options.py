@@ -1,10 +1,12 @@
 """The arguments that several commands share, each defined once."""
 
+import contextlib
+import sys
 from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-from typer import Argument, Option
+from typer import Argument, Context, Option
 
 if TYPE_CHECKING:
     from mocapstudio.model.clip import Clip
@@ -13,6 +15,22 @@ if TYPE_CHECKING:
 class PositionRule(StrEnum):
     REPLACE = "replace"
     ADD = "add"
+
+
+class TranslationRule(StrEnum):
+    LINEAR = "linear"
+    CUBIC = "cubic"
+    ORIGINAL = "original"
+
+
+def _load_plugins(context: Context, files: list[Path] | None) -> list[Path] | None:
+    if files and not context.resilient_parsing:  # completing a word must run nobody's code
+        from mocapstudio.interpolation.plugin_loading import load_plugin_file
+
+        with contextlib.redirect_stdout(sys.stderr):
+            for file in files:
+                load_plugin_file(file)
+    return files
 
 
 _KEYS, READING = "Keys and range", "Reading the file"
@@ -24,9 +42,40 @@ Methods = Annotated[
     Option(
         "--methods",
         metavar="A,B",
-        help="From euler-linear, euler-cardinal, quat-slerp, quat-rational, expmap-linear and expmap-slerp. "
+        help="Such as quat-slerp,quat-cubic; `mocapstudio methods` lists them. "
         "Options follow a colon: euler-cardinal:tension=0.5.",
     ),
+]
+Plugins = Annotated[
+    list[Path] | None,
+    Option(
+        "--plugin",
+        metavar="FILE.py",
+        help="Run this file, to add the methods in it. May be repeated.",
+        callback=_load_plugins,
+        is_eager=True,
+        readable=False,
+    ),
+]
+Predictions = Annotated[
+    list[str] | None,
+    Option(
+        "--prediction",
+        metavar="NAME=FILE",
+        help="Motion made elsewhere, as .bvh or .npz, to set beside the methods. May be repeated.",
+    ),
+]
+Translation = Annotated[
+    TranslationRule | None,
+    Option(
+        "--translation",
+        help="Give every method the same translations, so that only their rotations differ.",
+        case_sensitive=False,
+    ),
+]
+Scheduler = Annotated[
+    str | None,
+    Option("--scheduler", metavar="ADDRESS", help="Do the work on the Dask cluster with this scheduler."),
 ]
 Every = Annotated[
     int | None,

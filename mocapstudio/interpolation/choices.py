@@ -2,14 +2,21 @@
 
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from mocapstudio.interpolation.methods import METHODS, Method, Option, PoseKeys
+from mocapstudio.interpolation.plugin_loading import (
+    installed_plugins,
+    load_installed_plugin,
+    load_installed_plugins,
+)
 from mocapstudio.model.animation import Animation
 from mocapstudio.problems import UsageError, near_match, quoted
 
 # The source motion and its reduction, where they are listed among methods.
 ORIGINAL, REDUCED = "original", "reduced"
+# What may stand in for any method's own translations.
+TRANSLATIONS = ("linear", "cubic", "original")
 
 _TRUTH = {
     "true": True,
@@ -27,12 +34,18 @@ _TRUTH = {
 class Choice:
     method: Method
     given: tuple[tuple[str, float | bool], ...] = ()
+    translation: str | None = None  # one of TRANSLATIONS, or None for the method's own
 
     @property
     def label(self) -> str:
         """The choice as users type it, and as results name it."""
         options = (f"{name}={str(value).lower().removesuffix('.0')}" for name, value in self.given)
-        return ":".join([self.method.name, *options])
+        translation = [f"translation={self.translation}"] if self.translation else []
+        return ":".join([self.method.name, *options, *translation])
+
+    def translated(self, translation: str | None) -> "Choice":
+        """With this translation, unless it has one of its own."""
+        return replace(self, translation=self.translation or translation)
 
     @property
     def settings(self) -> dict[str, float | bool]:
@@ -42,22 +55,51 @@ class Choice:
         return self.method.animate(keys, self.settings)
 
 
+def _pieces(text: str) -> list[str]:
+    return [piece.strip() for piece in re.split(r"[:,](?=\s*[^\W\d])", text.lower())]
+
+
+def is_registered(label: str) -> bool:
+    """Whether `choose` knows this method already, and so would load no plugin to find it."""
+    return _pieces(label)[0].replace("_", "-") in METHODS
+
+
+def _method(typed: str) -> Method:
+    if (name := typed.replace("_", "-")) not in METHODS:
+        installed = installed_plugins()
+        if name not in installed:
+            known = list(dict.fromkeys([*METHODS, *installed]))
+            hint = near_match(name, known) or f" (the methods are {', '.join(known)}; --plugin adds yours)"
+            raise UsageError(f"there is no method {quoted(typed)}{hint}")
+        load_installed_plugin(name, installed[name])
+    return METHODS[name]
+
+
+def checked_translation(text: str | None) -> str | None:
+    if text is not None and text not in TRANSLATIONS:
+        raise UsageError(f"translation is linear, cubic or original, not {quoted(text)}")
+    return text
+
+
 def choose(text: str) -> Choice:
-    """The method that `text` names, such as 'euler-cardinal:tension=0.5:unwrap=false'."""
-    name, *settings = (piece.strip() for piece in re.split(r"[:,](?=\s*[^\W\d])", text.lower()))
-    method = METHODS.get(name) or METHODS.get(name.replace("_", "-"))
-    if method is None:
-        hint = near_match(name, METHODS) or f" (the methods are {', '.join(METHODS)})"
-        raise UsageError(f"there is no method {quoted(name)}{hint}")
+    """The method that `text` names, such as 'euler-cardinal:tension=0.5:unwrap=false'.
+
+    If it names an installed plugin, that is loaded.
+    """
+    name, *settings = _pieces(text)
+    method, translation = _method(name), None
     options = {option.name: option for option in method.options}
     given = {}
     for setting in settings:
         key, _, value = (piece.strip() for piece in setting.partition("="))
+        if key == "translation":
+            translation = checked_translation(value)
+            continue
         if key not in options:
-            hint = near_match(key, options) or f" (it has {', '.join(options) or 'none'})"
+            hint = near_match(key, [*options, "translation"]) or f" (it has {', '.join(options) or 'none'})"
             raise UsageError(f"{method.name} has no option {quoted(key)}{hint}")
         given[key] = _option_value(options[key], value)
-    return Choice(method, tuple(given.items()))
+    return Choice(method, tuple(given.items()), translation)
 
 
 def _option_value(option: Option, text: str) -> float | bool:
@@ -90,7 +132,11 @@ def split_methods(methods: str | Iterable[str]) -> list[str]:
 
 
 def choose_all(methods: str | Iterable[str] | None) -> tuple[Choice, ...]:
-    """The methods listed, each once. None, or 'all', is every method."""
+    """The methods listed, each once. None, or 'all', is every method, plugins included."""
     texts = ["all"] if methods is None else split_methods(methods)
-    choices = (choose(name) for text in texts for name in (METHODS if text.lower() == "all" else [text]))
+    if "all" in map(str.lower, texts):
+        load_installed_plugins()
+    choices = (
+        choose(name) for text in texts for name in (list(METHODS) if text.lower() == "all" else [text])
+    )
     return tuple({choice.label: choice for choice in choices}.values())

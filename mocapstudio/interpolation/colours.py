@@ -22,6 +22,13 @@ _HEX = {
     "euler-bezier": "9d7bea",
     "euler-bspline": "99c945",
     "euler-catmull-rom": "f2b8a0",
+    "quat-nlerp": "a5e3f0",
+    "quat-squad": "6f6ff5",
+    "quat-spline": "1fc7c1",
+    "quat-cubic": "d94fd5",
+    "expmap-cubic": "5fdc7f",
+    "rot6d-cubic": "f0506e",
+    "hold": "a67c52",
 }
 
 

@@ -7,13 +7,22 @@ It sees the keys and nothing else.
 from collections.abc import Callable
 from functools import partial
 
+import numpy as np
+
 from mocapstudio.interpolation.wrapping import Fitted, Keys, Loop, looped
-from mocapstudio.maths import control_curves, quaternions, splines
+from mocapstudio.maths import control_curves, quaternions, six_d, splines
+from mocapstudio.maths.arrays import Floats
 from mocapstudio.maths.rational import RationalSpline
+from mocapstudio.maths.rotation_spline import RotationSpline
+from mocapstudio.maths.squad import Squad
 from mocapstudio.model.animation import Curve
 from mocapstudio.problems import UsageError, near_match, quoted
 
 __all__ = ["ROTATION_CURVES", "VALUE_CURVES", "WITH_TENSION", "Fitted", "Keys", "Loop", "fit"]
+
+
+def _hold(keys: Keys) -> Fitted:
+    return partial(splines.held, keys.times, keys.values)
 
 
 def _linear(keys: Keys) -> Fitted:
@@ -38,6 +47,12 @@ def _natural(keys: Keys) -> Fitted:
     return partial(splines.hermite, keys.times, keys.values, slopes, slopes)
 
 
+def _parabolic(keys: Keys) -> Fitted:
+    """What SQUAD is in flat space."""
+    slopes = splines.parabolic_slopes(keys.times, keys.values)
+    return partial(splines.hermite, keys.times, keys.values, slopes, slopes)
+
+
 def _hermite(keys: Keys) -> Fitted:
     if keys.tangents is None:
         raise UsageError("a hermite track needs tangents")
@@ -53,6 +68,26 @@ def _rational(keys: Keys) -> Fitted:
     return RationalSpline(keys.times, keys.values)
 
 
+def _squad(keys: Keys) -> Fitted:
+    return Squad(keys.times, keys.values)
+
+
+def _rotation_spline(keys: Keys) -> Fitted:
+    return RotationSpline(keys.times, keys.values)
+
+
+def _six_d(keys: Keys) -> Fitted:
+    columns = _natural(keys._replace(values=six_d.from_quaternions(keys.values)))
+
+    def fitted(at: Floats) -> Floats:
+        rotations = six_d.to_quaternions(columns(at))
+        if (lost := np.isnan(rotations[..., 3])).any():  # midway through an exact half turn
+            rotations[lost] = _slerp(keys)(at)[lost]
+        return rotations
+
+    return fitted
+
+
 def _hermite_normalised(keys: Keys) -> Fitted:
     """As glTF plays CUBICSPLINE: the components as stored, signs and all, then normalised."""
     components = _hermite(keys)
@@ -64,9 +99,9 @@ def _by_component(curve: Callable[..., Fitted], keys: Keys, **options: float) ->
     return lambda at: quaternions.normalised(components(at))
 
 
-def _expmap_linear(keys: Keys) -> Fitted:
-    vectors = quaternions.continuous_rotation_vectors(keys.values)
-    return lambda at: quaternions.from_rotation_vectors(splines.linear(keys.times, vectors, at))
+def _by_rotation_vector(curve: Callable[[Keys], Fitted], keys: Keys) -> Fitted:
+    vectors = curve(keys._replace(values=quaternions.continuous_rotation_vectors(keys.values)))
+    return lambda at: quaternions.from_rotation_vectors(vectors(at))
 
 
 def _expmap_slerp(keys: Keys) -> Fitted:
@@ -79,6 +114,7 @@ VALUE_CURVES: dict[str, Callable[..., Fitted]] = {
     "linear": _linear,
     "cardinal": _cardinal,
     "natural": _natural,
+    "parabolic": _parabolic,
     "hermite": _hermite,
     "bezier": _bezier,
     "bspline": _bspline,
@@ -89,21 +125,33 @@ ROTATION_CURVES: dict[str, Callable[..., Fitted]] = {
     "slerp": _slerp,
     "rational": _rational,
     "hermite": _hermite_normalised,
-    "expmap-linear": _expmap_linear,
+    "nlerp": partial(_by_component, _linear),
+    "squad": _squad,
+    "rotation-spline": _rotation_spline,
+    "natural": partial(_by_component, _natural),
+    "rot6d-cubic": _six_d,
+    "expmap-linear": partial(_by_rotation_vector, _linear),
+    "expmap-cubic": partial(_by_rotation_vector, _natural),
     "expmap-slerp": _expmap_slerp,
     "bezier": partial(_by_component, _bezier),
     "bspline": partial(_by_component, _bspline),
     "catmull-rom": partial(_by_component, _cardinal),
 }
 
+# For any track. Unlike the others it jumps.
+_STEP_CURVES: dict[str, Callable[..., Fitted]] = {"hold": _hold}
+
 WITH_TENSION = ("cardinal", "catmull-rom")
 # How many keys beyond a span's own two shape it. A natural spline's say shrinks by half or more a key.
-_REACH = {"cardinal": 1, "catmull-rom": 1, "bspline": 2, "natural": 40, "rational": 40}
+_REACH = {"cardinal": 1, "catmull-rom": 1, "parabolic": 1, "squad": 1, "bspline": 2} | dict.fromkeys(
+    ("natural", "rational", "rotation-spline", "rot6d-cubic"), 40
+)
+_REACH["expmap-cubic"] = 2  # over many laps its vectors would wind up, and the motion run wild
 
 
 def fit(curve: Curve, keys: Keys, loop: Loop | None = None) -> Fitted:
     """The curve of these keys; with a `loop`, joined end to start."""
-    known = ROTATION_CURVES if keys.values.shape[-1] == 4 else VALUE_CURVES
+    known = (ROTATION_CURVES if keys.values.shape[-1] == 4 else VALUE_CURVES) | _STEP_CURVES
     if curve.name not in known:
         raise UsageError(
             f"this track cannot follow the curve {quoted(curve.name)}{near_match(curve.name, known)}"

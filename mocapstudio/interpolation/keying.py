@@ -2,6 +2,7 @@
 
 import operator
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,7 +12,7 @@ from mocapstudio.interpolation.methods import DEFAULT_METHOD, PoseKeys
 from mocapstudio.interpolation.sampling import Sampler
 from mocapstudio.interpolation.splicing import Spliced
 from mocapstudio.maths.arrays import Ints, frozen, frozen_ints
-from mocapstudio.model.animation import Animation
+from mocapstudio.model.animation import Animation, Curve, Part, Track
 from mocapstudio.model.clip import Clip, Motion
 from mocapstudio.model.t_pose import has_added_t_pose
 from mocapstudio.problems import MocapError, UsageError, counted, notice, warn
@@ -110,11 +111,31 @@ def require_frames_to_score(clip: Clip, keying: Keying) -> None:
 
 
 def animate(clip: Clip, keys: Ints, choice: Choice) -> Animation:
-    return choice.animate(PoseKeys(frozen(keys), clip.at(keys), clip.frame_count))
+    animation = choice.animate(PoseKeys(frozen(keys), clip.at(keys), clip.frame_count))
+    if choice.translation is None:
+        return animation
+    frames = np.arange(keys[0], keys[-1] + 1) if choice.translation == "original" else keys
+    skeleton, curve = clip.skeleton, Curve("natural" if choice.translation == "cubic" else "linear")
+    poses = clip.at(frames)
+
+    def translated(track: Track) -> Track:
+        node = skeleton.index_of_id(track.joint)
+        if track.target is Part.TRANSLATION:
+            values = poses.translations[:, node]
+        elif not isinstance(track.target, Part) and track.target.moves:
+            values = poses.coordinates[:, skeleton.column_of[node, track.target], None]
+        else:
+            return track
+        return Track(track.joint, track.target, frozen(frames), values, curve)
+
+    return replace(animation, tracks=tuple(map(translated, animation.tracks)))
 
 
 class KeyedMotion(Spliced):
-    """A method's motion from the first key to the last, and the original outside them."""
+    """A method's motion from the first key to the last, and the original outside them.
+
+    A plugin runs here, once, so a `MethodError` comes from the constructor and never later.
+    """
 
     def __init__(self, source: Clip, keys: Ints, choice: Choice) -> None:
         super().__init__(source, animate(source, keys, choice), keys[0], keys[-1])

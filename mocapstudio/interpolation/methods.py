@@ -14,7 +14,7 @@ from mocapstudio.model.channels import POSITIONS, ROTATIONS, SCALES
 from mocapstudio.model.clip import Clip
 from mocapstudio.model.skeleton import JointKind
 
-Family = Literal["euler", "quaternion", "expmap"]
+Family = Literal["euler", "quaternion", "expmap", "other"]
 
 
 class PoseKeys(NamedTuple):
@@ -43,6 +43,9 @@ class Method:
     rotation_curve: str | None = None  # for quaternions; None to interpolate the Euler angles themselves
     options: tuple[Option, ...] = ()
     passes_through_keys: bool = field(default=True, kw_only=True)
+    continuity: Literal["none", "C0", "C1", "C2"] | None = field(
+        default=None, kw_only=True
+    )  # None if unknown
 
     def animate(self, keys: PoseKeys, settings: Mapping[str, float | bool]) -> Animation:
         """Tracks for these keys. `settings` has a value for each of the method's options."""
@@ -86,10 +89,19 @@ def _unwrapped(degrees: Floats) -> Floats:
 UNWRAP = Option("unwrap", True, "take each step from key to key the short way round")
 TENSION = Option("tension", 0.0, "0 is Catmull-Rom, 1 stops at every key, -1 doubles the slopes", -1.0, 1.0)
 
+# Plugins join these as they are registered.
 METHODS: dict[str, Method] = {
     method.name: method
     for method in (
-        Method("euler-linear", "euler", "Straight lines through each Euler angle", "linear", None, (UNWRAP,)),
+        Method(
+            "euler-linear",
+            "euler",
+            "Straight lines through each Euler angle",
+            "linear",
+            None,
+            (UNWRAP,),
+            continuity="C0",
+        ),
         Method(
             "euler-cardinal",
             "euler",
@@ -97,13 +109,63 @@ METHODS: dict[str, Method] = {
             "cardinal",
             None,
             (TENSION, UNWRAP),
-        ),
-        Method("quat-slerp", "quaternion", "The shortest arc at constant speed", "linear", "slerp"),
-        Method(
-            "quat-rational", "quaternion", "The Johnstone-Williams rational spline", "natural", "rational"
+            continuity="C1",
         ),
         Method(
-            "expmap-linear", "expmap", "Straight lines through rotation vectors", "linear", "expmap-linear"
+            "quat-slerp",
+            "quaternion",
+            "The shortest arc at constant speed",
+            "linear",
+            "slerp",
+            continuity="C0",
+        ),
+        Method(
+            "quat-nlerp",
+            "quaternion",
+            "Straight lines through the components, normalised",
+            "linear",
+            "nlerp",
+            continuity="C0",
+        ),
+        Method(
+            "quat-squad",
+            "quaternion",
+            "Shoemake's SQUAD, with controls for uneven keys",
+            "parabolic",
+            "squad",
+            continuity="C1",
+        ),
+        Method(
+            "quat-spline",
+            "quaternion",
+            "The spline with continuous angular acceleration",
+            "natural",
+            "rotation-spline",
+            continuity="C2",
+        ),
+        Method(
+            "quat-cubic",
+            "quaternion",
+            "A natural cubic through the components, normalised",
+            "natural",
+            "natural",
+            continuity="C2",
+        ),
+        Method(
+            "quat-rational",
+            "quaternion",
+            "The Johnstone-Williams rational spline",
+            "natural",
+            "rational",
+            continuity="C2",
+        ),
+        Method(
+            "expmap-linear",
+            "expmap",
+            "Straight lines through rotation vectors",
+            "linear",
+            "expmap-linear",
+            continuity="C0",
         ),
         Method(
             "expmap-slerp",
@@ -111,6 +173,15 @@ METHODS: dict[str, Method] = {
             "Slerp of rotation vectors by way of quaternions; equals quat-slerp",
             "linear",
             "expmap-slerp",
+            continuity="C0",
+        ),
+        Method(
+            "expmap-cubic",
+            "expmap",
+            "A natural cubic through rotation vectors",
+            "natural",
+            "expmap-cubic",
+            continuity="C2",
         ),
         Method(
             "euler-bezier",
@@ -120,6 +191,7 @@ METHODS: dict[str, Method] = {
             None,
             (UNWRAP,),
             passes_through_keys=False,
+            continuity="C0",
         ),
         Method(
             "euler-bspline",
@@ -129,6 +201,7 @@ METHODS: dict[str, Method] = {
             None,
             (UNWRAP,),
             passes_through_keys=False,
+            continuity="C2",
         ),
         Method(
             "euler-catmull-rom",
@@ -137,11 +210,29 @@ METHODS: dict[str, Method] = {
             "catmull-rom",
             None,
             (TENSION, UNWRAP),
+            continuity="C1",
+        ),
+        Method(
+            "rot6d-cubic",
+            "other",
+            "A natural cubic through two columns of the matrix, orthonormalised",
+            "natural",
+            "rot6d-cubic",
+            continuity="C2",
+        ),
+        Method(
+            "hold",
+            "other",
+            "Each key's pose until the next key: zero velocity",
+            "hold",
+            "hold",
+            continuity="none",
         ),
     )
 }
+BUILT_IN = tuple(METHODS)
 DEFAULT_METHOD = "quat-slerp"
-# For each family: its name for people, and its plainest method.
+# For each family of rotations: its name for people, and its plainest method.
 FAMILIES: dict[Family, tuple[str, str]] = {
     "euler": ("Euler angles", "euler-linear"),
     "quaternion": ("Quaternions", "quat-slerp"),

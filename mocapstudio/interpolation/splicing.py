@@ -9,6 +9,26 @@ from mocapstudio.model.clip import Clip
 from mocapstudio.model.coordinates import Transforms, tidied
 
 
+def overlaid(sampled: Clip, source: Clip, frames: Ints, outside: Bools) -> Clip:
+    """`sampled`, the poses of `frames`, with the source's in place of those `outside`."""
+    if not outside.any():
+        return sampled
+    original = source.at(frames[outside]).transforms
+
+    def spliced(made: Floats, kept: Floats | float) -> Floats:
+        merged = made.copy()
+        merged[outside] = kept
+        return merged
+
+    rotations, translations, scales = sampled.transforms
+    transforms = Transforms(
+        spliced(rotations, original.rotations),
+        spliced(translations, original.translations),
+        None if scales is None else spliced(scales, 1.0 if original.scales is None else original.scales),
+    )
+    return Clip.from_transforms(source.skeleton, source.frame_time, transforms)
+
+
 class Spliced:
     """`animation` from frame `first` to `last` of `source`. Its own frame 0 falls on frame `origin`."""
 
@@ -19,24 +39,7 @@ class Spliced:
         self._sampler = Sampler(animation)
 
     def at(self, frames: Ints) -> Clip:
-        sampled = self._sampler.at(frames - self._origin)
-        outside = self._outside(frames)
-        if not outside.any():
-            return sampled
-        original = self.source.at(frames[outside]).transforms
-
-        def spliced(made: Floats, kept: Floats) -> Floats:
-            merged = made.copy()
-            merged[outside] = kept
-            return merged
-
-        rotations, translations, scales = sampled.transforms
-        transforms = Transforms(
-            spliced(rotations, original.rotations),
-            spliced(translations, original.translations),
-            None if scales is None or original.scales is None else spliced(scales, original.scales),
-        )
-        return Clip.from_transforms(self.skeleton, self.frame_time, transforms)
+        return overlaid(self._sampler.at(frames - self._origin), self.source, frames, self._outside(frames))
 
     def _outside(self, frames: Ints) -> Bools:
         return (frames < self._first) | (frames > self._last)

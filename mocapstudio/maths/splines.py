@@ -8,6 +8,7 @@ import math
 
 import numpy as np
 
+from mocapstudio.maths import quaternions
 from mocapstudio.maths.arrays import Floats, Ints, frozen, frozen_ints
 from mocapstudio.maths.compiled import compiled
 
@@ -25,6 +26,11 @@ def _rows(times: Floats, values: Floats) -> Floats:
     if len(values) != len(times) or not len(times):
         raise ValueError("a curve needs one value for each of its times, and at least one")
     return frozen(values).reshape(len(times), -1)
+
+
+def held(times: Floats, values: Floats, at: Floats) -> Floats:
+    """Each key's value, until the next key."""
+    return values[np.maximum(np.searchsorted(times, at, side="right") - 1, 0)]
 
 
 def linear(times: Floats, values: Floats, at: Floats) -> Floats:
@@ -86,6 +92,16 @@ def cardinal_slopes(times: Floats, values: Floats, tension: float) -> Floats:
     return slopes.reshape(values.shape)
 
 
+def parabolic_slopes(times: Floats, values: Floats) -> Floats:
+    """The slope of the parabola through each key and its neighbours; one-sided at the ends."""
+    if len(times) == 1:
+        return np.zeros_like(values)
+    gaps = np.diff(times).reshape(-1, *[1] * (values.ndim - 1))
+    means = np.diff(values, axis=0) / gaps
+    inner = (gaps[:-1] * means[1:] + gaps[1:] * means[:-1]) / (gaps[:-1] + gaps[1:])
+    return np.concatenate([means[:1], inner, means[-1:]])
+
+
 def natural_slopes(times: Floats, values: Floats) -> Floats:
     """The slopes of the cubic spline with continuous curvature, and none at its ends."""
     rows = _rows(times, values)
@@ -113,6 +129,13 @@ def _solve_natural(times: Floats, values: Floats, slopes: Floats) -> None:
     for key in range(last - 1, -1, -1):
         for c in range(values.shape[1]):
             slopes[key, c] -= upper[key] * slopes[key + 1, c]
+
+
+def rotation_steps(rotations: Floats) -> Floats:
+    """The short turn from each key to the next, as a rotation vector in the first one's frame."""
+    return quaternions.to_rotation_vectors(
+        quaternions.multiply(quaternions.conjugate(rotations[:-1]), rotations[1:])
+    )
 
 
 def slerp(times: Floats, rotations: Floats, at: Floats) -> Floats:

@@ -3,11 +3,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy.interpolate import CubicHermiteSpline, CubicSpline
-from scipy.spatial.transform import Rotation, Slerp
+from scipy.spatial import geometric_slerp
+from scipy.spatial.distance import pdist
+from scipy.spatial.transform import Rotation, RotationSpline, Slerp
 
 import mocapstudio
 from mocapstudio import Clip, MocapError, Skeleton
 from mocapstudio.interpolation.choices import choose_all
+from mocapstudio.interpolation.colours import colour_of
 from mocapstudio.interpolation.methods import METHODS
 from mocapstudio.maths.rational import RationalSpline
 from mocapstudio.model.channels import rotation_channels
@@ -168,3 +171,119 @@ def test_method_lists_read_alike_however_typed(typed, labels):
 def test_a_mistyped_method_is_explained(typed, cause):
     with pytest.raises(MocapError, match=cause):
         choose_all(typed)
+
+
+def rotations_of(clip, frames=slice(None), node=0):
+    return Rotation.from_quat(np.array(clip.rotations[frames, node]))
+
+
+def aligned_keys(clip):
+    keys = np.array(clip.rotations[UNEVEN, 0])
+    for index in range(1, len(keys)):
+        keys[index] *= np.sign(keys[index] @ keys[index - 1])
+    return keys
+
+
+def natural(values):
+    return CubicSpline(UNEVEN, values, bc_type="natural")(FRAMES)
+
+
+def direct_hold(clip):
+    return rotations_of(clip, [max(key for key in UNEVEN if key <= frame) for frame in FRAMES])
+
+
+def direct_nlerp(clip):
+    return Rotation.from_quat(np.column_stack([np.interp(FRAMES, UNEVEN, c) for c in aligned_keys(clip).T]))
+
+
+def direct_six_d(clip):
+    first, second, _ = np.moveaxis(natural(rotations_of(clip, UNEVEN).as_matrix()), 2, 0)
+    first /= np.linalg.norm(first, axis=1, keepdims=True)
+    second -= first * (first * second).sum(axis=1, keepdims=True)
+    second /= np.linalg.norm(second, axis=1, keepdims=True)
+    return Rotation.from_matrix(np.stack([first, second, np.cross(first, second)], axis=2))
+
+
+def direct_squad(clip):
+    q, made = Rotation.from_quat(aligned_keys(clip)), []
+    leaving, arriving = list(q), list(q)
+    for i in range(1, len(q) - 1):
+        h0, h1 = UNEVEN[i] - UNEVEN[i - 1], UNEVEN[i + 1] - UNEVEN[i]
+        back, ahead = ((q[i].inv() * q[i + side]).as_rotvec() for side in (-1, 1))
+        rate = (h0 * ahead / h1 - h1 * back / h0) / (h0 + h1)
+        leaving[i] = q[i] * Rotation.from_rotvec((h1 * rate - ahead) / 2)
+        arriving[i] = q[i] * Rotation.from_rotvec((-h0 * rate - back) / 2)
+
+    def slerp(a, b, u):
+        return Rotation.from_quat(geometric_slerp(a.as_quat(), b.as_quat(), u))
+
+    for frame in FRAMES:
+        i = min(np.searchsorted(UNEVEN, frame, "right") - 1, len(q) - 2)
+        u = (frame - UNEVEN[i]) / (UNEVEN[i + 1] - UNEVEN[i])
+        made.append(slerp(slerp(q[i], q[i + 1], u), slerp(leaving[i], arriving[i + 1], u), 2 * u * (1 - u)))
+    return Rotation.concatenate(made)
+
+
+DIRECT = {
+    "hold": direct_hold,
+    "quat-nlerp": direct_nlerp,
+    "quat-squad": direct_squad,
+    "quat-spline": lambda clip: RotationSpline(UNEVEN, rotations_of(clip, UNEVEN))(FRAMES),
+    "quat-cubic": lambda clip: Rotation.from_quat(natural(aligned_keys(clip))),
+    "expmap-cubic": lambda clip: Rotation.from_rotvec(natural(rotations_of(clip, UNEVEN).as_rotvec())),
+    "rot6d-cubic": direct_six_d,
+}
+
+
+@pytest.mark.parametrize("method", DIRECT)
+@pytest.mark.parametrize("degrees", [0.01, 3, 20, 70])
+def test_each_method_equals_its_definition_in_scipy(method, degrees):
+    for seed in range(4):
+        clip = random_clip(seed, joints=1, degrees=degrees)
+        made = mocapstudio.interpolate(clip, method, keys=UNEVEN)
+        assert degrees_apart(made.rotations[:, 0], DIRECT[method](clip).as_quat()).max() < 1e-6
+
+
+@pytest.mark.parametrize("method", [name for name in METHODS if name != "hold"])
+def test_each_method_is_as_smooth_as_it_declares_and_no_smoother(method):
+    animation = mocapstudio.key(random_clip(3, joints=1, degrees=90), method, keys=UNEVEN)
+    jumps = np.zeros(2)
+    for key in UNEVEN[1:-1]:
+        sides = []
+        for side in (-1, 1):
+            offsets = side * np.linspace(0, 0.05, 7)
+            turned = rotations_of(mocapstudio.sample(animation, key + offsets))
+            sides.append(np.polynomial.polynomial.polyfit(offsets, (turned[0].inv() * turned).as_rotvec(), 4))
+        jumps = np.maximum(jumps, np.abs(sides[0] - sides[1])[1:3].max(axis=1))
+    assert METHODS[method].continuity == ("C0" if jumps[0] > 1e-5 else "C1" if jumps[1] > 1e-5 else "C2")
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_half_turns_and_wild_uneven_keys_give_rotations(method):
+    rng = np.random.default_rng(2)
+    wild = one_joint(rng.uniform(-180, 180, (600, 3)))
+    flips = one_joint([[90 * frame, 0, 0] for frame in range(3)])
+    for clip, keys in ((wild, np.sort(rng.choice(600, 60, replace=False))), (flips, [0, 2])):
+        made = mocapstudio.interpolate(clip, method, keys=keys, start=0)
+        np.testing.assert_allclose(np.linalg.norm(made.rotations, axis=-1), 1, atol=1e-9)
+
+
+@pytest.mark.parametrize("method", ["hold", "euler-cardinal", "quat-squad"])
+def test_translation_can_be_chosen_apart_from_rotation(method):
+    clip = random_clip(12)
+    path = clip.translations[:, 0]
+    expected = {
+        "linear": np.column_stack([np.interp(FRAMES, UNEVEN, axis) for axis in path[UNEVEN].T]),
+        "cubic": natural(path[UNEVEN]),
+        "original": path,
+    }
+    own = mocapstudio.interpolate(clip, method, keys=UNEVEN)
+    for rule, translations in expected.items():
+        made = mocapstudio.interpolate(clip, f"{method}:translation={rule}", keys=UNEVEN)
+        np.testing.assert_allclose(made.translations[:, 0], translations, atol=1e-10)
+        np.testing.assert_array_equal(made.rotations, own.rotations)
+
+
+def test_no_two_methods_look_alike():
+    colours = np.array([colour_of(name) for name in ("original", "reduced", *METHODS)])
+    assert pdist(colours).min() > 0.15
