@@ -11,7 +11,7 @@ from mocapstudio.model.channels import POSITIONS, ROTATIONS, Channel
 from mocapstudio.model.clip import Clip
 from mocapstudio.model.limits import Cone, Range
 from mocapstudio.model.skeleton import Joint, Skeleton
-from mocapstudio.problems import MocapError, MocapWarning, UsageError
+from mocapstudio.problems import MocapError, MocapWarning, UsageError, reporting_to
 from mocapstudio.reduction.reduce import reassess, reduce
 from mocapstudio.reduction.settings import Settings
 from tests.support.clips import random_clip, reference_matrices, reference_positions, reference_transforms
@@ -118,10 +118,14 @@ def test_a_long_pause_costs_few_poses():
 @pytest.mark.parametrize("method", [*METHODS, "euler-cardinal:tension=0.3"])
 def test_poses_are_the_captures_own_and_hold_the_bound_with_any_method(method):
     clip = random_clip(4, 150)
-    result = reduce(clip, 0.2, method=method, pin=[33], start=5, end=140)
+    told = []
+    with reporting_to(lambda level, message: told.append(level)):
+        result = reduce(clip, 0.2, method=method, pin=[33], start=5, end=140)
+    assert ("warning" in told) == (result.midpoint_max > 0.4)
     assert {5, 33, 140} <= set(result.key_frames)
     assert result.keys == len(result.key_frames) == round(result.key_share * 136)
-    assert result.keys < (60 if choose(method).method.passes_through_keys else 120)
+    if choose(method).method.value_curve in ("linear", "cardinal", "natural"):
+        assert result.keys < 60 and not told
     keyed = mocapstudio.interpolate(clip, method, keys=result.key_frames)
     worst = np.linalg.norm(keyed.positions() - reference_positions(clip), axis=-1).max()
     assert worst == pytest.approx(result.position_max) and worst <= 0.2

@@ -34,13 +34,13 @@ def load_clips():
 
 
 def timed(clip, repeats, **settings):
-    """The result, and the least processor time of some runs."""
+    """The processor time of each run."""
     seconds = []
     for _ in range(repeats):
         began = time.process_time()
-        result = reduce(clip, "1cm", **settings)
+        reduce(clip, "1cm", **settings)
         seconds.append(time.process_time() - began)
-    return result, min(seconds)
+    return seconds
 
 
 def peak_megabytes(clip, **settings):
@@ -68,7 +68,7 @@ def main():
         results = [reduce(clip, "1cm", unit=unit, **settings) for clip in clips.values()]
         shares = [100 * result.key_share for result in results]
         numbers = [100 * r.numbers / c.coordinates.size for r, c in zip(results, clips.values(), strict=True)]
-        seconds = timed(longest, 3, unit=unit, **settings)[1]
+        seconds = min(timed(longest, 3, unit=unit, **settings))
         verdict = (
             "" if not (target and unit) else f"{'≤' if np.mean(shares) <= target else 'MISSED'} {target}"
         )
@@ -81,7 +81,8 @@ def main():
     print(f"{'':24}{'CPU seconds':>24}{'peak MB':>24}")
     for label in ("tracks", "tracks, linear", "poses, slerp, 180°"):
         settings = CASES[label][0] | {"unit": unit}
-        seconds = timed(longest, 3, **settings)[1], timed(long, 1, **settings)[1]
+        # As many short runs as make one long one, so that both meet the same noise.
+        seconds = np.mean(timed(longest, TIMES_LONGER, **settings)), timed(long, 1, **settings)[0]
         memory = peak_megabytes(longest, **settings), peak_megabytes(long, **settings)
         cells = (
             f"{a:.{places}f} → {b:.{places}f} ({b / a:.1f}×)"
