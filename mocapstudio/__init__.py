@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from mocapstudio.comparison.compare import Comparison, Score, compare
+    from mocapstudio.document.figure_files import load_figure, save_figure
     from mocapstudio.interpolation.keying import interpolate, key
     from mocapstudio.interpolation.sampling import sample
     from mocapstudio.jobs.clips import load, save
@@ -20,22 +21,32 @@ if TYPE_CHECKING:
     from mocapstudio.model.clip import Clip
     from mocapstudio.model.skeleton import Skeleton
     from mocapstudio.problems import MocapError, MocapWarning
+    from mocapstudio.reduction.reduce import reduce
+    from mocapstudio.reduction.result import Reduction
+    from mocapstudio.rig.figure import Figure
+    from mocapstudio.rig.performance import Performance
 
 __all__ = [
     "Animation",
     "Clip",
     "Comparison",
+    "Figure",
     "MocapError",
     "MocapWarning",
+    "Performance",
+    "Reduction",
     "Score",
     "Skeleton",
     "compare",
     "interpolate",
     "key",
     "load",
+    "load_figure",
+    "reduce",
     "sample",
     "sample_path",
     "save",
+    "save_figure",
 ]
 
 # Imported on first use, so that `mocapstudio --help` does not wait for NumPy and Numba.
@@ -48,6 +59,11 @@ _HOMES = {
     "model.animation": ("Animation",),
     "model.clip": ("Clip",),
     "model.skeleton": ("Skeleton",),
+    "document.figure_files": ("load_figure", "save_figure"),
+    "reduction.reduce": ("reduce",),
+    "reduction.result": ("Reduction",),
+    "rig.figure": ("Figure",),
+    "rig.performance": ("Performance",),
     "problems": ("MocapError", "MocapWarning"),
 }
 

@@ -1,8 +1,6 @@
 """What `mocapstudio reduce` shows a person: progress, one file's summary, and a table for many."""
 
-import contextlib
-import sys
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from mocapstudio.cli import console
@@ -10,20 +8,6 @@ from mocapstudio.problems import counted, printable
 
 if TYPE_CHECKING:
     from mocapstudio.jobs.reducing_files import Summary
-
-
-@contextlib.contextmanager
-def progress_bar() -> Iterator[Callable[[float], None]]:
-    """A bar that vanishes when done, and only on a terminal."""
-    if not sys.stderr.isatty():
-        yield lambda done: None
-        return
-    from rich.console import Console
-    from rich.progress import Progress
-
-    with Progress(console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
-        task = bar.add_task("reducing", total=1.0)
-        yield lambda done: bar.update(task, completed=done)
 
 
 def _length(summary: "Summary", name: str) -> str:

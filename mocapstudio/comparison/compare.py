@@ -10,7 +10,7 @@ import numpy as np
 from mocapstudio.comparison.errors import Errors, measure
 from mocapstudio.interpolation.choices import Choice, choose_all
 from mocapstudio.interpolation.keying import KeyedMotion, Keying, choose_keys, require_frames_to_score
-from mocapstudio.model.clip import Clip
+from mocapstudio.model.clip import Clip, Motion
 from mocapstudio.model.skeleton import Skeleton
 from mocapstudio.model.units import Unit, parse_unit
 from mocapstudio.problems import MocapError
@@ -72,13 +72,22 @@ def ranked(scores: Mapping[str, Score]) -> dict[str, Score]:
     return {label: scores[label] for label in sorted(scores, key=standing)}
 
 
-def compare_keyed(clip: Clip, keying: Keying, choices: Sequence[Choice], unit: Unit | None) -> Comparison:
+def compare_keyed(
+    clip: Clip,
+    keying: Keying,
+    choices: Sequence[Choice],
+    unit: Unit | None,
+    others: Mapping[str, Motion] | None = None,
+) -> Comparison:
+    """`others` are motions made in another way, to be scored on the same frames."""
     require_frames_to_score(clip, keying)
     frames = keying.scored_frames
     with np.errstate(all="ignore"):  # overflow is reported once, by `score`
-        measured = measure(clip, [KeyedMotion(clip, keying.keys, choice) for choice in choices], frames)
+        motions: dict[str, Motion] = {c.label: KeyedMotion(clip, keying.keys, c) for c in choices}
+        motions |= others or {}
+        measured = measure(clip, list(motions.values()), frames)
     scores = {
-        c.label: score(clip.skeleton, *errors, unit) for c, errors in zip(choices, measured, strict=True)
+        name: score(clip.skeleton, *errors, unit) for name, errors in zip(motions, measured, strict=True)
     }
     return Comparison(
         keys=tuple(keying.keys.tolist()),
@@ -108,7 +117,7 @@ def compare(
     In place of `every`, a `tolerance` or a `count` chooses the best whole poses as `reduce` does, with `keys`
     among them. They suit slerp if it is among the methods, and otherwise the first method.
 
-    `unit` is the file's unit: 'mm', 'cm', 'm', 'in', 'cmu' or a number of centimetres. With it, lengths
+    `unit` is the file's unit: 'mm', 'cm', 'dm', 'm', 'in', 'cmu' or a number of centimetres. With it, lengths
     are reported in centimetres.
 
     >>> mocapstudio.compare(clip, every=8).methods["quat-slerp"].position_mean

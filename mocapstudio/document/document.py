@@ -1,22 +1,32 @@
-"""One piece of work in the studio: a clip, its keys, and how they are compared and shown."""
+"""One piece of work in the studio: a clip or a figure, props and particles, and how they are shown."""
 
-from dataclasses import dataclass, field
-from functools import cached_property
+from dataclasses import dataclass, field, replace
+from functools import cached_property, lru_cache
+from itertools import chain
+from pathlib import Path
 from typing import Literal
 
+import numpy as np
+
 from mocapstudio.document.capture import Capture
+from mocapstudio.document.puppet import Puppet
 from mocapstudio.document.viewing import Camera, Display, Stage
 from mocapstudio.interpolation.choices import ORIGINAL, REDUCED, Choice, choose
 from mocapstudio.interpolation.keying import DEFAULT_EVERY, KeyedMotion, Keying, Uninterpolated
 from mocapstudio.interpolation.methods import FAMILIES, Family
+from mocapstudio.interpolation.sampling import Sampler
 from mocapstudio.interpolation.splicing import Spliced
 from mocapstudio.maths.arrays import frozen_ints
 from mocapstudio.model.animation import Animation
 from mocapstudio.model.clip import Clip, Motion
 from mocapstudio.model.markers import Marker, markers_on
+from mocapstudio.model.skeleton import Joint, Skeleton
 from mocapstudio.model.t_pose import has_added_t_pose
 from mocapstudio.model.units import Unit, parse_unit
 from mocapstudio.model.up_axis import guess_up_axis
+from mocapstudio.particles.settings import Emitter, Forces
+from mocapstudio.props.motion import scene_animation, with_props
+from mocapstudio.props.scene import Scene
 
 DEFAULT_METHODS = tuple(plainest for _, plainest in FAMILIES.values())
 
@@ -31,23 +41,41 @@ class Reduced:
     start: int
     tolerance: float  # file units
     kind: ReductionKind
+    edited: bool = False  # by hand, so that the tolerance need no longer hold
 
     @property
     def end(self) -> int:
         return self.start + self.animation.frame_count - 1
 
 
+@dataclass(frozen=True, eq=False)
+class Predicted:
+    """Motion made elsewhere, shown and scored beside the methods."""
+
+    name: str
+    path: Path
+    range: tuple[int, int]  # the viewing range when it was read, which is what a shorter file covers
+    motion: Motion | None = None  # until the file has been read
+
+
 @dataclass(frozen=True)
 class Document:
-    capture: Capture
-    start: int  # the viewing range, both ends included
-    end: int
+    """It has a capture or a puppet, or neither, and never both."""
+
+    capture: Capture | None = None
+    puppet: Puppet | None = None
+    scene: Scene = field(default_factory=Scene)
+    emitters: tuple[Emitter, ...] = ()
+    forces: Forces = field(default_factory=Forces)
+    start: int = 0  # the viewing range, both ends included
+    end: int = 0
     keys: tuple[int, ...] = ()  # increasing
     hand_keys: frozenset[int] = frozenset()  # those that stay when the spacing changes
     every: int = DEFAULT_EVERY  # the spacing last asked for
     methods: tuple[str, ...] = DEFAULT_METHODS
     uninterpolated: tuple[Family, ...] = ()
     reduced: Reduced | None = None
+    predictions: tuple[Predicted, ...] = ()
     markers: tuple[Marker, ...] = ()
     unit: str | None = None  # the file's, as `--unit` takes it
     camera: Camera = field(default_factory=Camera)
@@ -55,9 +83,48 @@ class Document:
     display: Display = field(default_factory=Display)
 
     @property
+    def has_figure(self) -> bool:
+        return self.capture is not None or bool(self.puppet and self.puppet.figure.links)
+
+    @property
+    def is_empty(self) -> bool:
+        return not self.has_figure and not self.scene.props
+
+    @cached_property
+    def original(self) -> Motion:
+        """What is keyed and compared: the capture, the figure's animation, or else the props alone."""
+        if self.capture:
+            return self.capture.clip
+        if self.puppet and self.has_figure:
+            return self.puppet.motion
+        timing = self.puppet.performance if self.puppet else self.scene
+        return _props_alone(self.scene) if self.scene.props else _nothing(timing.fps, timing.frame_count)
+
+    @property
+    def last_frame(self) -> int:
+        return max(self.original.frame_count - 1, 0)
+
+    @cached_property
+    def wraps(self) -> bool:
+        """Whether a curve joins the last frame to the first, so that a loop is to show only one of them."""
+        tracks = (
+            self.puppet.performance.tracks if self.puppet and self.puppet.performance.method is None else ()
+        )
+        return not self.capture and any(t.wrap for t in chain(tracks, *(p.tracks for p in self.scene.props)))
+
+    @property
     def clip(self) -> Clip:
-        """The original motion."""
-        return self.capture.clip
+        """`original`, on every frame."""
+        return dense(self.original)
+
+    def dressed(self, motion: Motion) -> Motion:
+        """A motion of the original's skeleton, with the props on it."""
+        return _dressed(motion, self.scene) if self.has_figure and self.scene.props else motion
+
+    @property
+    def skeleton(self) -> Skeleton:
+        """The original's nodes, then the props': all that a marker or an emitter can sit on."""
+        return self.dressed(self.original).skeleton
 
     @cached_property
     def choices(self) -> tuple[Choice, ...]:
@@ -74,7 +141,7 @@ class Document:
     @cached_property
     def traced(self) -> tuple[Marker, ...]:
         """The markers, or while there are none, the end sites."""
-        return self.markers or markers_on(self.clip.skeleton, self.clip.skeleton.tips)
+        return self.markers or markers_on(self.skeleton, self.original.skeleton.tips)
 
     @cached_property
     def labels(self) -> list[str]:
@@ -83,18 +150,45 @@ class Document:
         for family in FAMILIES:
             labels += [uninterpolated_label(family)] if family in self.uninterpolated else []
             labels += [choice.label for choice in self.choices if choice.method.family == family]
+        labels += [choice.label for choice in self.choices if choice.method.family not in FAMILIES]
+        labels += [made.name for made in self.predictions]
         return [*labels, REDUCED] if self.reduced else labels
 
     def motion(self, label: str) -> Motion:
         """The motion of one of `labels`, or of any other method. Fitting it can take a moment."""
         if label == REDUCED and (reduced := self.reduced):
             return Spliced(self.clip, reduced.animation, reduced.start, reduced.end, reduced.start)
+        for made in self.predictions:
+            if label == made.name and made.motion:
+                return made.motion
         for family, (_, plainest) in FAMILIES.items():
             if label == uninterpolated_label(family):
                 return Uninterpolated(self.clip, choose(plainest))
         if label == ORIGINAL or not self.keys:
-            return self.clip
+            return self.original
         return KeyedMotion(self.clip, self.keying.keys, choose(label))
+
+
+_dressed = lru_cache(maxsize=32)(with_props)
+
+
+@lru_cache(maxsize=8)
+def _props_alone(scene: Scene) -> Motion:
+    return Sampler(scene_animation(scene))
+
+
+@lru_cache(maxsize=2)
+def _nothing(fps: float, frame_count: int) -> Motion:
+    return Sampler(Animation(Skeleton((Joint(0, "World", -1),)), 1 / fps, frame_count, ()))
+
+
+def dense(motion: Motion) -> Clip:
+    return motion if isinstance(motion, Clip) else _sampled(motion)
+
+
+@lru_cache(maxsize=2)
+def _sampled(motion: Motion) -> Clip:
+    return motion.at(np.arange(motion.frame_count))
 
 
 def uninterpolated_label(family: Family) -> str:
@@ -105,8 +199,16 @@ def new_document(capture: Capture) -> Document:
     """No keys or markers, the default methods, and a range that leaves out an added T-pose."""
     clip = capture.clip
     return Document(
-        capture,
+        capture=capture,
         start=int(has_added_t_pose(clip)),
         end=max(clip.frame_count - 1, 0),
         stage=Stage(up=guess_up_axis(clip)),
     )
+
+
+def made_document(
+    puppet: Puppet | None = None, scene: Scene | None = None, unit: str | None = None
+) -> Document:
+    """A document with no capture. It shows its own motion alone, until methods are chosen."""
+    document = Document(puppet=puppet, scene=scene or Scene(), methods=(), unit=unit, camera=Camera("orbit"))
+    return replace(document, end=document.original.frame_count - 1)

@@ -6,9 +6,12 @@ from msgspec import Meta, field
 
 from mocapstudio.document.capture import Reading
 from mocapstudio.document.document import ReductionKind
+from mocapstudio.document.puppet_storage import SavedPuppet
+from mocapstudio.document.scenes import SavedScene
 from mocapstudio.document.tracks import SavedTrack
 from mocapstudio.document.viewing import Camera, Display, Point, Saved, Stage
 from mocapstudio.interpolation.methods import Family
+from mocapstudio.particles.settings import Emitter, Forces
 
 FORMAT, VERSION = "mocapstudio document", 1
 
@@ -38,12 +41,19 @@ class SavedReduction(Saved, frozen=True):
     tolerance: Annotated[float, Meta(gt=0)]
     kind: ReductionKind
     tracks: list[SavedTrack]
+    edited: bool = False
+
+
+class SavedPrediction(Saved, frozen=True):
+    name: str
+    path: str
+    range: tuple[Frame, Frame]
 
 
 class SavedDocument(Saved, frozen=True, kw_only=True):
     format: str
     version: Literal[1]
-    source: SavedSource
+    source: SavedSource | None = None
     unit: str | None = None
     range: tuple[Frame, Frame]
     keys: SavedKeys = field(default_factory=SavedKeys)
@@ -54,3 +64,8 @@ class SavedDocument(Saved, frozen=True, kw_only=True):
     stage: Stage = field(default_factory=Stage)
     display: Display = field(default_factory=Display)
     reduction: SavedReduction | None = None
+    predictions: tuple[SavedPrediction, ...] = ()
+    figure: SavedPuppet | None = None
+    scene: SavedScene = ()
+    emitters: tuple[Emitter, ...] = ()
+    forces: Forces = field(default_factory=Forces)

@@ -2,18 +2,25 @@
 
 import os
 from collections.abc import Iterable
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
+from msgspec import structs
+
 from mocapstudio.document import schema
-from mocapstudio.document.capture import Capture, file_hash, read_capture
-from mocapstudio.document.document import Document, Reduced
+from mocapstudio.document.capture import file_hash, read_capture
+from mocapstudio.document.document import Document, Predicted, Reduced
 from mocapstudio.document.json_files import read_json, write_json
+from mocapstudio.document.puppet_storage import restored_puppet, saved_puppet
+from mocapstudio.document.scenes import restored_scene, saved_scene
 from mocapstudio.document.tracks import restored_animation, saved_tracks
 from mocapstudio.formats.files import located
-from mocapstudio.interpolation.choices import choose
+from mocapstudio.interpolation.choices import choose, is_registered
 from mocapstudio.model.markers import Marker
 from mocapstudio.model.units import parse_unit
 from mocapstudio.problems import MocapError, UsageError, counted, printable, quoted, warn
+from mocapstudio.props.scene import Scene
 
 DOCUMENT_SUFFIX = ".mocap.json"
 
@@ -28,16 +35,23 @@ class SourceProblem(MocapError):
         super().__init__(located(document, None, f"{self.cause} (`mocapstudio studio` can locate it)"))
 
 
-def is_document(path: Path) -> bool:
-    return path.suffix.lower() == ".json"
-
-
 def save_document(document: Document, path: Path) -> None:
-    capture, skeleton, reduced = document.capture, document.clip.skeleton, document.reduced
+    capture, skeleton, reduced = document.capture, document.skeleton, document.reduced
+    relative = partial(_relative, document=path)
     saved = schema.SavedDocument(
         format=schema.FORMAT,
         version=1,
-        source=schema.SavedSource(_relative(capture.path, path), capture.sha256, capture.reading),
+        source=schema.SavedSource(relative(capture.path), capture.sha256, capture.reading)
+        if capture
+        else None,
+        figure=saved_puppet(document.puppet, relative) if document.puppet else None,
+        scene=() if document.scene == Scene() else saved_scene(document.scene, os.path.realpath(path)),
+        predictions=tuple(
+            schema.SavedPrediction(made.name, relative(made.path), made.range)
+            for made in document.predictions
+        ),
+        emitters=document.emitters,
+        forces=document.forces,
         unit=document.unit,
         range=(document.start, document.end),
         keys=schema.SavedKeys(document.keys, tuple(sorted(document.hand_keys)), document.every),
@@ -53,7 +67,11 @@ def save_document(document: Document, path: Path) -> None:
         reduction=None
         if reduced is None
         else schema.SavedReduction(
-            (reduced.start, reduced.end), reduced.tolerance, reduced.kind, saved_tracks(reduced.animation)
+            (reduced.start, reduced.end),
+            reduced.tolerance,
+            reduced.kind,
+            saved_tracks(reduced.animation),
+            reduced.edited,
         ),
     )
     write_json(saved, path)
@@ -76,28 +94,49 @@ def load_document(path: Path, source: Path | None = None, also_search: Iterable[
     A clip with the same name and content is also looked for beside the document and in `also_search`.
     """
     saved = read_json(path, schema.SavedDocument, schema.FORMAT, schema.VERSION)
-    source = source or _find_source(path, saved.source, also_search)
+    if source is not None and saved.source is None:
+        raise UsageError(located(path, None, "--source is for a document about a clip, and this one is not"))
     try:
-        capture = read_capture(source, saved.source.reading)
-        changed = capture.sha256 != saved.source.sha256
-        if changed:
-            warn(f"{source.name} is not the clip that {path.name} was saved with, so its figures may differ")
-        return _restored(saved, capture, changed)
+        if saved.source and saved.figure:
+            raise UsageError("it has both a clip and a figure")
+        capture, changed = None, False
+        if saved.source:
+            capture = read_capture(
+                source or _find_source(path, saved.source, also_search), saved.source.reading
+            )
+            if changed := capture.sha256 != saved.source.sha256:
+                warn(f"{capture.path.name} is not the clip that {path.name} was saved with")
+        puppet = restored_puppet(saved.figure, partial(_absolute, document=path)) if saved.figure else None
+        if saved.figure and saved.figure.file and puppet and puppet.file:
+            changed = puppet.file.sha256 != saved.figure.file.sha256
+        scene = restored_scene(saved.scene, os.path.realpath(path)) if saved.scene else Scene()
+        predictions = tuple(Predicted(p.name, _absolute(p.path, path), p.range) for p in saved.predictions)
+        return _restored(saved, Document(capture, puppet, scene, predictions=predictions), changed)
     except UsageError as error:
         raise MocapError(located(path, None, f"the document is not valid: {error}")) from None
 
 
+def source_of(path: Path) -> Path | None:
+    """Where a saved document expects its clip."""
+    source = read_json(path, schema.SavedDocument, schema.FORMAT, schema.VERSION).source
+    return _absolute(source.path, path) if source else None
+
+
+def _absolute(relative: str, document: Path) -> Path:
+    return Path(os.path.normpath(_folder_of(document) / relative))
+
+
 def _find_source(path: Path, saved: schema.SavedSource, also_search: Iterable[Path]) -> Path:
-    expected = Path(os.path.normpath(_folder_of(path) / saved.path))
+    expected = _absolute(saved.path, path)
     for candidate in (expected, *(folder / expected.name for folder in (_folder_of(path), *also_search))):
         if saved.sha256 and file_hash(candidate) == saved.sha256:
             return candidate
     raise SourceProblem(path, expected, changed=bool(file_hash(expected)))
 
 
-def _restored(saved: schema.SavedDocument, capture: Capture, changed: bool) -> Document:
-    """With a changed clip, whatever no longer fits is left out with a warning; otherwise it is an error."""
-    clip = capture.clip
+def _restored(saved: schema.SavedDocument, actors: Document, changed: bool) -> Document:
+    """If the motion has changed, what no longer fits is left out with a warning; otherwise it is an error."""
+    clip, skeleton = actors.original, actors.skeleton
     last = max(clip.frame_count - 1, 0)
 
     def misfit(cause: str, outcome: str) -> None:
@@ -115,8 +154,8 @@ def _restored(saved: schema.SavedDocument, capture: Capture, changed: bool) -> D
         misfit(f"the clip ends before {counted(len(listed) - len(keys), 'key')}", "those are left out")
     markers = []
     for marker in saved.markers:
-        if marker.joint in clip.skeleton.names:
-            joint = clip.skeleton.joints[clip.skeleton.index(marker.joint)]
+        if marker.joint in skeleton.names:
+            joint = skeleton.joints[skeleton.index(marker.joint)]
             markers.append(Marker(marker.name, joint.id, marker.offset))
         else:
             misfit(
@@ -124,21 +163,34 @@ def _restored(saved: schema.SavedDocument, capture: Capture, changed: bool) -> D
             )
     reduced = None
     if saved.reduction is not None and changed:
-        warn("the reduced keys were fitted to another clip, so they are left out; reduce again")
+        warn("the reduced keys were fitted to other motion, so they are left out; reduce again")
     elif (reduction := saved.reduction) is not None:
         first, final = reduction.range
         if not first <= final <= last:
             raise UsageError(f"the reduced range {first} to {final} does not fit frames 0 to {last}")
         animation = restored_animation(reduction.tracks, clip.skeleton, clip.frame_time, final - first + 1)
-        reduced = Reduced(animation, first, reduction.tolerance, reduction.kind)
-    return Document(
-        capture,
-        start,
-        end,
+        reduced = Reduced(animation, first, reduction.tolerance, reduction.kind, reduction.edited)
+    emitters = []
+    for emitter in saved.emitters:
+        if is_lost := emitter.node is not None and emitter.node not in skeleton.names:
+            misfit(
+                f"there is no joint {quoted(emitter.node or '')}", f"{quoted(emitter.name)} is in the world"
+            )
+        emitters.append(structs.replace(emitter, node=None) if is_lost else emitter)
+    # Only those already loaded, since opening a document must never run a plugin.
+    methods = [label for label in saved.methods if is_registered(label)]
+    if absent := [label for label in saved.methods if label not in methods]:
+        warn(f"there is no method {quoted(absent[0])}; if it is a plugin, load it with --plugin")
+    return replace(
+        actors,
+        start=start,
+        end=end,
+        emitters=tuple(emitters),
+        forces=saved.forces,
         keys=tuple(keys),
         hand_keys=frozenset(saved.keys.by_hand).intersection(keys),
         every=saved.keys.every,
-        methods=tuple(dict.fromkeys(choose(label).label for label in saved.methods)),
+        methods=tuple(dict.fromkeys(choose(label).label for label in methods)),
         uninterpolated=saved.uninterpolated,
         reduced=reduced,
         markers=tuple(markers),

@@ -10,12 +10,13 @@ from msgspec import Meta, Struct, field
 FIELD_OF_VIEW = (2.0, 120.0)
 LAG = (0.2, 30.0)
 DOLLY = (0.05, 10.0)
+SPAN = (1e-9, 1e15)
 
 Degrees = Annotated[float, Meta(ge=-360, le=360)]
 FieldOfView = Annotated[float, Meta(ge=FIELD_OF_VIEW[0], le=FIELD_OF_VIEW[1])]
 Coordinate = Annotated[float, Meta(ge=-1e15, le=1e15)]
 Point = tuple[Coordinate, Coordinate, Coordinate]
-CameraMode = Literal["follow", "omniscient", "free"]
+CameraMode = Literal["follow", "omniscient", "free", "orbit"]
 UpAxis = Literal["X", "Y", "Z"]
 
 
@@ -44,6 +45,20 @@ class Free(Saved, frozen=True):
     fov: FieldOfView = 40.0
 
 
+class Orbit(Saved, frozen=True):
+    """Circles a fixed point, so that the view holds still while a figure is drawn or posed."""
+
+    target: Point = (0.0, 0.0, 0.0)
+    span: Annotated[float, Meta(ge=SPAN[0], le=SPAN[1])] = 1.0  # the height seen at the target, in file units
+    yaw: Degrees = 0.0  # as a free camera's
+    pitch: Annotated[float, Meta(ge=-90, le=90)] = 0.0
+    flat: bool = False  # with next to no perspective, for the front, side and top views
+
+    @property
+    def fov(self) -> float:
+        return 1.5 if self.flat else 30.0
+
+
 class Camera(Saved, frozen=True):
     """Each mode keeps its own settings, so that switching loses nothing."""
 
@@ -51,6 +66,7 @@ class Camera(Saved, frozen=True):
     follow: Follow = field(default_factory=Follow)
     omniscient: Omniscient = field(default_factory=Omniscient)
     free: Free | None = None  # until it is first moved, it stands where the omniscient camera does
+    orbit: Orbit | None = None  # until it is first moved, it frames the whole motion
 
 
 class Stage(Saved, frozen=True):

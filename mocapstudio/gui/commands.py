@@ -8,6 +8,7 @@ from msgspec import structs
 
 from mocapstudio.document.viewing import CameraMode
 from mocapstudio.gui.desk import Desk
+from mocapstudio.rig.figure import Figure
 from mocapstudio.studio import edits, gestures
 from mocapstudio.studio.settings import UI_SCALES
 
@@ -21,6 +22,8 @@ _KEY_CODES = {
     "-": dpg.mvKey_Minus,
     "=": dpg.mvKey_Open_Brace - 1,
     "Space": dpg.mvKey_Spacebar,
+    "Enter": dpg.mvKey_Return,
+    "Backspace": dpg.mvKey_Back,
     "Esc": dpg.mvKey_Escape,
 }
 
@@ -39,7 +42,7 @@ class Command:
 
 
 def all_commands(desk: Desk) -> dict[str, Command]:
-    return _file_commands(desk) | _time_commands(desk) | _view_commands(desk)
+    return _file_commands(desk) | _figure_commands(desk) | _time_commands(desk) | _view_commands(desk)
 
 
 def _file_commands(desk: Desk) -> dict[str, Command]:
@@ -48,6 +51,7 @@ def _file_commands(desk: Desk) -> dict[str, Command]:
         "open": Command("Open…", files.ask_to_open, ("Ctrl+O",)),
         "save": Command("Save", files.save, ("Ctrl+S",)),
         "save_as": Command("Save as…", files.ask_to_save, ("Ctrl+Shift+S",)),
+        "load_prediction": Command("Add a prediction…", files.ask_to_load_prediction),
         "load_markers": Command("Load markers…", files.ask_to_load_markers, ("Ctrl+M",)),
         "save_markers": Command(
             "Save markers…", files.ask_to_save_markers, (), lambda: desk.document.markers
@@ -66,15 +70,50 @@ def _file_commands(desk: Desk) -> dict[str, Command]:
     }
 
 
+def _figure_commands(desk: Desk) -> dict[str, Command]:
+    files, modelling = desk.figure_files, desk.modelling
+
+    def is_drawing() -> bool:
+        return desk.workshop is modelling and modelling.step != "select"
+
+    def new_figure() -> None:
+        desk.side_tab = "model"
+        files.new_figure()
+
+    return {
+        "new_figure": Command("New figure", new_figure, ("Ctrl+N",)),
+        "new_scene": Command("New scene of props", files.new_scene),
+        "figure_from_clip": Command(
+            "Animate this clip's skeleton", files.figure_from_clip, (), lambda: desk.document.capture
+        ),
+        "save_figure": Command("Save figure…", files.ask_to_save_figure),
+        "load_figure": Command("Load figure…", files.ask_to_load_figure),
+        "remove_figure": Command("Remove the figure…", files.remove_figure),
+        "save_animation": Command("Save animation…", files.ask_to_save_animation),
+        "load_animation": Command("Load animation…", files.ask_to_load_animation),
+        "save_props": Command("Save props…", files.ask_to_save_props),
+        "load_props": Command("Load props…", files.ask_to_load_props),
+        "finish": Command("Finish the chain", modelling.finish, ("Enter",), is_drawing),
+        "take_back": Command("Take back a point", modelling.take_back_point, ("Backspace",), is_drawing),
+    }
+
+
 def _time_commands(desk: Desk) -> dict[str, Command]:
     studio, playback = desk.studio, desk.studio.playback
 
     def pause_at(frame: Callable[[], int]) -> Callable[[], None]:
         return lambda: playback.pause_at(desk.document, frame())
 
-    def toggle_key() -> None:
-        name = f"{'Un-key' if playback.frame in desk.document.keys else 'Key'} frame {playback.frame}"
-        desk.edit(name, lambda document: edits.toggle_key(document, playback.frame))
+    def delete() -> None:
+        if desk.shown_lower_tab == "curves" and desk.graph.selected:
+            desk.graph.delete()
+        elif desk.workshop is desk.modelling:
+            desk.modelling.change_link("Delete a link", Figure.delete_link)
+        else:
+            desk.erase_key()
+
+    def jump(direction: int) -> Callable[[], None]:
+        return lambda: playback.jump_to_key(desk.document, desk.keyset.frames, direction)
 
     def set_range(**ends: Callable[[], int]) -> Callable[[], None]:
         return lambda: desk.edit(
@@ -82,7 +121,7 @@ def _time_commands(desk: Desk) -> dict[str, Command]:
         )
 
     def has_keys() -> bool:
-        return bool(desk.document.keys)
+        return bool(desk.keyset.frames)
 
     return {
         "play": Command("Play or pause", lambda: playback.toggle(desk.document), ("Space",)),
@@ -96,18 +135,13 @@ def _time_commands(desk: Desk) -> dict[str, Command]:
         "range_end": Command("End the range here", set_range(end=lambda: playback.frame), ("]",)),
         "range_all": Command("Whole clip as the range", set_range(start=lambda: 0, end=lambda: 2**31)),
         "key": Command(
-            "Key or un-key this frame", toggle_key, ("K",), lambda: desk.document.clip.frame_count
+            "Key this frame", lambda: desk.keyset.key(), ("K",), lambda: desk.document.original.frame_count
         ),
-        "previous_key": Command(
-            "Previous key", lambda: playback.jump_to_key(desk.document, -1), (",", "Down"), has_keys, True
-        ),
-        "next_key": Command(
-            "Next key", lambda: playback.jump_to_key(desk.document, 1), (".", "Up"), has_keys, True
-        ),
+        "previous_key": Command("Previous key", jump(-1), (",", "Down"), has_keys, True),
+        "next_key": Command("Next key", jump(1), (".", "Up"), has_keys, True),
+        "delete": Command("Delete the key or selection", delete, ("Delete",)),
         "list_keys": Command("List keys…", lambda: setattr(desk, "page", "keys")),
-        "clear_keys": Command(
-            "Clear keys", lambda: desk.edit("Clear keys", lambda d: edits.set_keys(d, [])), (), has_keys
-        ),
+        "clear_keys": Command("Clear keys", lambda: desk.keyset.clear(), (), has_keys),
         "clear_markers": Command(
             "Clear markers",
             lambda: desk.edit("Clear markers", lambda d: replace(d, markers=())),
@@ -130,6 +164,11 @@ def _view_commands(desk: Desk) -> dict[str, Command]:
 
         return run
 
+    def escape() -> None:
+        if not studio.messages.alerts:
+            desk.modelling.cancel()
+        studio.messages.dismiss()
+
     def overlay() -> None:
         layout = "overlaid" if desk.document.display.layout == "side-by-side" else "side-by-side"
         desk.edit("Change the layout", lambda d: edits.set_display(d, layout=layout))
@@ -143,6 +182,7 @@ def _view_commands(desk: Desk) -> dict[str, Command]:
         "follow": Command("Follow camera", use("follow"), ("1",)),
         "omniscient": Command("Omniscient camera", use("omniscient"), ("2",)),
         "free": Command("Free camera", use("free"), ("3",)),
+        "orbit": Command("Orbit camera", use("orbit"), ("4",)),
         "reset_camera": Command(
             "Reset the camera", lambda: setattr(studio, "camera", gestures.reset(studio.camera)), ("F",)
         ),
@@ -151,7 +191,7 @@ def _view_commands(desk: Desk) -> dict[str, Command]:
         "larger": Command("Larger interface", rescale(1), ("Ctrl+=",)),
         "smaller": Command("Smaller interface", rescale(-1), ("Ctrl+-",)),
         "normal_size": Command("Normal interface size", rescale(0), ("Ctrl+0",)),
-        "dismiss": Command("Dismiss warnings", studio.messages.dismiss, ("Esc",)),
+        "dismiss": Command("Dismiss warnings; stop drawing", escape, ("Esc",)),
         "help": Command("Shortcuts and mouse…", lambda: setattr(desk, "page", "help"), ("F1",)),
         "messages": Command("Messages…", lambda: setattr(desk, "page", "messages")),
     }

@@ -1,11 +1,12 @@
 """The Compare tab: keys, methods and their ranking."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 
 import dearpygui.dearpygui as dpg
 
-from mocapstudio.document.document import uninterpolated_label
+from mocapstudio.document.document import Predicted, uninterpolated_label
 from mocapstudio.gui import theme
 from mocapstudio.gui.commands import Command
 from mocapstudio.gui.desk import Desk
@@ -36,6 +37,13 @@ def build_compare_tab(ui: Widgets, desk: Desk, commands: dict[str, Command]) -> 
         dpg.bind_item_theme(methods, ui.look.compact)
         for family in FAMILIES:
             _family(ui, desk, family)
+        ui.text("Others")
+        _in_two_columns(
+            ui, [partial(_method, ui, desk, m) for m in METHODS.values() if m.family not in FAMILIES]
+        )
+        ui.rebuilt(lambda: desk.document.predictions, partial(_predictions, desk))
+        tip = "Motion made elsewhere, as BVH or NumPy arrays, to score on the same frames"
+        ui.button("Add a prediction…", commands["load_prediction"].run, tip, "load_prediction")
         with ui.shown_while(lambda: any(choice.method.options for choice in desk.document.choices)):
             ui.heading("Options")
             for method in METHODS.values():
@@ -107,7 +115,10 @@ def _family(ui: Widgets, desk: Desk, family: Family) -> None:
         f"family.{family}",
     )
     boxes = [partial(_method, ui, desk, method) for method in METHODS.values() if method.family == family]
-    boxes.append(partial(_uninterpolated, ui, desk, family))
+    _in_two_columns(ui, [*boxes, partial(_uninterpolated, ui, desk, family)])
+
+
+def _in_two_columns(ui: Widgets, boxes: Sequence[Callable[[], None]]) -> None:
     for first in range(0, len(boxes), 2):
         with dpg.group(indent=ui.px(16)), dpg.group(horizontal=True, xoffset=ui.px(138)):
             for box in boxes[first : first + 2]:
@@ -130,13 +141,27 @@ def _method(ui: Widgets, desk: Desk, method: Method) -> None:
     misses = "" if method.passes_through_keys else " It does not pass through every key."
     with dpg.group(horizontal=True):
         ui.checkbox(
-            method.name.removeprefix(FAMILIES[method.family][1].partition("-")[0] + "-"),
+            method.name.partition("-")[2] if method.family in FAMILIES else method.name,
             lambda: edits.chosen(desk.document, method.name) is not None,
             lambda on: desk.edit("Choose methods", lambda d: edits.show_method(d, method.name, on)),
             f"{method.name}: {method.summary}.{misses}",
             f"method.{method.name}",
         )
         ui.chip(theme.method_colour(method.name))
+
+
+def _predictions(desk: Desk, ui: Widgets, predictions: tuple[Predicted, ...]) -> None:
+    def remove(gone: Predicted) -> None:
+        desk.edit(
+            "Remove a prediction",
+            lambda d: replace(d, predictions=tuple(p for p in d.predictions if p is not gone)),
+        )
+
+    for made in predictions:
+        with dpg.group(horizontal=True, indent=ui.px(16)):
+            ui.button("×", partial(remove, made), "Remove this prediction", f"prediction.{made.name}")
+            ui.text(made.name, tip=str(made.path))
+            ui.chip(theme.method_colour(made.name))
 
 
 def _options(ui: Widgets, desk: Desk, method: Method) -> None:

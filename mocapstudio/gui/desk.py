@@ -1,33 +1,39 @@
 """What every panel is given: the studio and its helpers, and the little state that is the window's own."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
 
 from mocapstudio.document.document import Document
 from mocapstudio.gui.pointer import Pointer
 from mocapstudio.gui.time_axis import TimeAxis
+from mocapstudio.props.scene import Prop
 from mocapstudio.render.renderer import Renderer
 from mocapstudio.studio.exports import Exports
+from mocapstudio.studio.figure_files import FigureFiles
 from mocapstudio.studio.files import Files
+from mocapstudio.studio.graph import Graph
+from mocapstudio.studio.keysets import ComparisonKeys, FigureKeys, KeySet, PropKeys
+from mocapstudio.studio.modelling import Modelling
+from mocapstudio.studio.posing import Posing
 from mocapstudio.studio.reducing import Reducer
 from mocapstudio.studio.studio import Studio
+from mocapstudio.studio.workbench import Workbench
 
 
-@dataclass
 class Desk:
-    studio: Studio
-    renderer: Renderer
-    files: Files
-    exports: Exports
-    reducer: Reducer
-    pointer: Pointer
-    axis: TimeAxis = field(default_factory=TimeAxis)
-    side_tab: str = "compare"
-    lower_tab: str = "plot"
-    lower_share: float = 0.2  # of the window's height, for the plots
-    plots_worst: bool = False  # whether the plot and the table of joints show worst errors, and not means
-    page: str | None = None  # a page of help or keys that is open in a dialog
-    mouse_hint: str = ""  # what the mouse does where it now is; set anew on every frame
+    def __init__(self, studio: Studio, renderer: Renderer) -> None:
+        self.studio, self.renderer, self.pointer, self.axis = studio, renderer, Pointer(), TimeAxis()
+        self.files = Files(studio)
+        self.exports, self.figure_files = Exports(self.files, renderer), FigureFiles(self.files)
+        self.reducer, self.graph, self.bench = Reducer(studio), Graph(studio), Workbench(studio)
+        self.modelling, self.posing = Modelling(self.bench), Posing(self.bench)
+        self.side_tab, self.lower_tab = "compare", "plot"
+        self.lower_share = 0.2  # of the window's height, for the plots
+        self.plots_worst = False  # whether the plot and the table of joints show worst errors, and not means
+        self.prop_id: int | None = None
+        self.emitter_index = 0
+        self.page: str | None = None  # a page of help or keys that is open in a dialog
+        self.mouse_hint = ""  # what the mouse does where it now is; set anew on every frame
+        self._openings = 0
 
     @property
     def document(self) -> Document:
@@ -36,3 +42,51 @@ class Desk:
     def edit(self, name: str, change: Callable[[Document], Document]) -> None:
         """Edits made while a mouse button stays down become one step of undo."""
         self.studio.edit(name, change(self.document), is_gesture=bool(self.pointer.down))
+
+    def keep_up(self) -> None:
+        """When another document is begun, forget the selections and show the tabs that suit it."""
+        if self._openings == self.studio.openings:
+            return
+        self._openings, document = self.studio.openings, self.document
+        self.bench.selected_id, self.emitter_index = None, 0
+        self.prop_id = document.scene.props[0].id if document.scene.props else None
+        self.modelling.cancel()
+        self.axis.show_all(document.original.frame_count)
+        if document.capture:
+            self.side_tab = self.side_tab if self.side_tab not in ("model", "animate", "props") else "compare"
+            self.lower_tab = self.lower_tab if self.lower_tab != "curves" else "plot"
+            return
+        self.lower_tab = "curves"
+        self.side_tab = (
+            "props" if not document.puppet else "animate" if document.puppet.key_frames else "model"
+        )
+        self.side_tab = "particles" if document.emitters else self.side_tab
+        if document.puppet and document.is_empty:
+            self.modelling.face("front")
+
+    @property
+    def shown_lower_tab(self) -> str | None:
+        """Drawing a figure takes the room of the plots."""
+        return None if isinstance(self.workshop, Modelling) else self.lower_tab
+
+    @property
+    def workshop(self) -> Modelling | Posing | None:
+        """What the left button works on in the view, if not markers."""
+        tools: dict[str, Modelling | Posing] = {"model": self.modelling, "animate": self.posing}
+        return tools.get(self.side_tab) if self.document.puppet else None
+
+    @property
+    def prop(self) -> Prop | None:
+        return next((prop for prop in self.document.scene.props if prop.id == self.prop_id), None)
+
+    @property
+    def keyset(self) -> KeySet:
+        """The keys that belong to the open tab."""
+        if self.side_tab == "props" and (prop := self.prop):
+            return PropKeys(self.studio, prop)
+        if self.document.puppet and self.side_tab != "compare":
+            return FigureKeys(self.studio, self.posing)
+        return ComparisonKeys(self.studio)
+
+    def erase_key(self) -> None:
+        self.keyset.erase()

@@ -22,7 +22,7 @@ class DopeSheet(Strip):
         self._scroller = dpg.top_container_stack()
         self._room = (1, 1)
         ui.watch(lambda: (self._room, desk.document.reduced), lambda _: self._fit())
-        super().__init__(ui, desk, "dope_sheet", lambda: desk.lower_tab == "keys")
+        super().__init__(ui, desk, "dope_sheet", lambda: desk.shown_lower_tab == "keys")
 
     def resize(self, width: int, height: int) -> None:
         self._room = width, height

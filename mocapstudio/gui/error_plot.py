@@ -15,7 +15,7 @@ from mocapstudio.maths.arrays import Floats, Ints, thinned
 
 class ErrorPlot(Strip):
     def __init__(self, ui: Widgets, desk: Desk) -> None:
-        super().__init__(ui, desk, "plot", lambda: desk.lower_tab == "plot")
+        super().__init__(ui, desk, "plot", lambda: desk.shown_lower_tab == "plot")
 
     def inputs(self) -> object:
         return self.desk.studio.prepared, self.desk.plots_worst

@@ -5,12 +5,13 @@ from dataclasses import replace
 from pathlib import Path
 
 from mocapstudio.document.capture import Reading
-from mocapstudio.document.storage import SourceProblem, is_document
+from mocapstudio.document.storage import SourceProblem
 from mocapstudio.gui.window import open_window
 from mocapstudio.interpolation.keying import DEFAULT_EVERY, frame_range
-from mocapstudio.jobs.opening import Changes, changed, open_document, open_sample
+from mocapstudio.interpolation.plugin_loading import load_installed_plugins
+from mocapstudio.jobs.opening import Changes, changed, is_bvh, open_document, open_sample
 from mocapstudio.problems import Level, reporting_to
-from mocapstudio.studio.files import announce
+from mocapstudio.studio.files import announce, save_path_for
 from mocapstudio.studio.studio import Studio
 
 
@@ -31,9 +32,10 @@ def launch(
 
     lost = None
     with reporting_to(hear):
+        load_installed_plugins()
         try:
             document = opened = open_sample() if file is None else open_document(file, reading, source)
-            if file and not is_document(file) and changes.every is None and changes.keys is None:
+            if file and is_bvh(file) and changes.every is None and changes.keys is None:
                 changes = replace(
                     changes, every=DEFAULT_EVERY
                 )  # so that there is something to compare at once
@@ -44,9 +46,10 @@ def launch(
             document = opened = open_sample()
             file, lost = None, problem
         if frame is not None and not lost:
-            frame_range(document.clip, frame)
-        path = file.resolve() if file and is_document(file) else None
+            frame_range(document.original, frame)
+        path = file and save_path_for(file)
         studio = Studio(document, path, is_saved=path is None or (document == opened and source is None))
+        studio.origin = studio.origin or (file and file.resolve())
 
     with open_window(studio) as window:
         with studio.messages.guard():
@@ -60,6 +63,8 @@ def launch(
             studio.go_to_worst()
         elif file is None and not lost:
             studio.playback.toggle(document)
+        if document.emitters:
+            studio.simulation.running = True
         if screenshot:
             window.screenshot(screenshot)
             studio.has_quit = True

@@ -7,18 +7,25 @@ from functools import partial
 import dearpygui.dearpygui as dpg
 
 from mocapstudio.gui import status, strip, theme, timeline
+from mocapstudio.gui.animate_tab import build_animate_tab
 from mocapstudio.gui.commands import Command
 from mocapstudio.gui.compare_tab import build_compare_tab
+from mocapstudio.gui.curve_controls import build_curve_controls
+from mocapstudio.gui.curve_editor import CurveEditor
 from mocapstudio.gui.desk import Desk
 from mocapstudio.gui.dope_sheet import DopeSheet
 from mocapstudio.gui.error_plot import ErrorPlot
 from mocapstudio.gui.markers_tab import build_markers_tab
 from mocapstudio.gui.menus import build_menus
+from mocapstudio.gui.model_tab import build_model_tab
+from mocapstudio.gui.particles_tab import build_particles_tab
 from mocapstudio.gui.pointer import Surface
+from mocapstudio.gui.props_tab import build_props_tab
 from mocapstudio.gui.reduce_tab import build_reduce_tab
 from mocapstudio.gui.score_tables import build_joints, build_scores
+from mocapstudio.gui.texture import Texture
 from mocapstudio.gui.view_tab import build_toolbar, build_view_tab
-from mocapstudio.gui.viewport import Texture, Viewport
+from mocapstudio.gui.viewport import Viewport
 from mocapstudio.gui.widgets import Widgets
 from mocapstudio.render.shot import Rectangle
 
@@ -30,12 +37,17 @@ _SIDE_TABS = {
     "reduce": ("Reduce", "Few keys, within a distance that you choose", build_reduce_tab),
     "markers": ("Markers", "Points to trace, their trails, and export", build_markers_tab),
     "view": ("View", "Camera, stage and movies", build_view_tab),
+    "model": ("Model", "Draw a figure", build_model_tab),
+    "animate": ("Animate", "Pose the figure and key it", build_animate_tab),
+    "props": ("Props", "Keyed shapes, alone or on the figure", build_props_tab),
+    "particles": ("Particles", "Emitters, forces and the bake", build_particles_tab),
 }
 _LOWER_TABS = {
     "plot": ("Error over time", "Each method's distance from the original on every frame"),
     "scores": ("Scores", "Every figure of the comparison"),
     "joints": ("Per joint", "Each joint's distance from the original, the largest first"),
     "keys": ("Reduced keys", "The keys that the reduction keeps for each joint"),
+    "curves": ("Curves", "Edit any channel of a figure, a prop or a reduction"),
 }
 _STATISTICS = {
     False: ("Mean", "Over time, the mean of the joints; per joint, the mean of the frames"),
@@ -77,9 +89,10 @@ class Layout:
 
     @contextmanager
     def _page(self, group: str, name: str, look: theme.Item, scrolls: bool = True) -> Iterator[None]:
+        desk = self._desk
         with self._panel(f"{group}.{name}", look, scrolls) as panel:
             self._ui.watch(
-                lambda: getattr(self._desk, f"{group}_tab") == name,
+                lambda: (desk.side_tab if group == "side" else desk.shown_lower_tab) == name,
                 lambda on: dpg.configure_item(panel, show=on),
             )
             yield
@@ -87,8 +100,11 @@ class Layout:
     def _build_side(self, commands: dict[str, Command]) -> None:
         ui, desk = self._ui, self._desk
         with self._panel("side_tabs", ui.look.bar):
-            tabs = {name: (label, tip) for name, (label, tip, _) in _SIDE_TABS.items()}
-            ui.choice(tabs, lambda: desk.side_tab, partial(setattr, desk, "side_tab"), "tab", tabs=True)
+            tabs = [(name, (label, tip)) for name, (label, tip, _) in _SIDE_TABS.items()]
+            for row in (tabs[:4], tabs[4:]):
+                ui.choice(
+                    dict(row), lambda: desk.side_tab, partial(setattr, desk, "side_tab"), "tab", True, 79.5
+                )
         for name, (_, _, build) in _SIDE_TABS.items():
             with self._page("side", name, ui.look.padded):
                 build(ui, desk, commands)
@@ -121,9 +137,20 @@ class Layout:
             )
         with self._page("lower", "keys", ui.look.flush):
             self._dope_sheet = DopeSheet(ui, desk)
+        with self._page("lower", "curves", ui.look.flush, scrolls=False):
+            with dpg.group(indent=ui.px(10)):
+                build_curve_controls(ui, desk, lambda: self.curve_editor.fit())
+            self.curve_editor = CurveEditor(ui, desk)
 
     def interact(self) -> None:
-        for part in (self.viewport, self._timeline, self._plot, self._dope_sheet, self._status):
+        for part in (
+            self.viewport,
+            self._timeline,
+            self._plot,
+            self._dope_sheet,
+            self.curve_editor,
+            self._status,
+        ):
             part.interact()
         desk, splitter = self._desk, self._splitter
         splitter.follow(desk.pointer)
@@ -137,25 +164,30 @@ class Layout:
     def arrange(self) -> None:
         """Place every panel, if the window's size or the splitter has changed."""
         width, height = dpg.get_viewport_client_width(), dpg.get_viewport_client_height()
-        if self._arranged == (width, height, self._desk.lower_share):
+        desk, px = self._desk, self._ui.px
+        has_lower, has_curves = (
+            desk.shown_lower_tab is not None,
+            desk.lower_tab == "curves" and bool(desk.graph.plot),
+        )
+        if self._arranged == (wanted := (width, height, desk.lower_share, has_lower, has_curves)):
             return
-        self._arranged, px = (width, height, self._desk.lower_share), self._ui.px
+        self._arranged, controls = wanted, px(theme.ROW + 6) * has_curves
         top, bottom, bar = px(theme.ROW), height - px(status.HEIGHT), px(_BAR)
         left_width = max(width - px(_SIDE_WIDTH) - 2, px(strip.GUTTER + 80))
         fixed = 3 * bar + px(_SPLITTER) + px(timeline.HEIGHT)
         lower = max(
-            min(round(height * self._desk.lower_share), bottom - top - fixed - px(_LEAST_VIEW)),
+            min(round(height * desk.lower_share) + controls, bottom - top - fixed - px(_LEAST_VIEW)),
             px(_LEAST_LOWER),
         )
-        view = max(bottom - top - fixed - lower, 16)
+        view = max(bottom - top - fixed - (lower if has_lower else -bar), 16)
         column = {"toolbar": bar, "view": view, "splitter": px(_SPLITTER), "transport": bar}
         column |= {"timeline": px(timeline.HEIGHT), "lower_tabs": bar, "lower": lower}
         areas, y = {"status": Rectangle(0, bottom, width, px(status.HEIGHT))}, top
         for name, size in column.items():
             areas[name], y = Rectangle(0, y, left_width, size), y + size
-        areas["side_tabs"] = Rectangle(left_width + 2, top, px(_SIDE_WIDTH), bar)
+        areas["side_tabs"] = Rectangle(left_width + 2, top, px(_SIDE_WIDTH), tabs := bar + px(theme.ROW + 6))
         areas["side"] = Rectangle(
-            left_width + 2, top + bar + 1, px(_SIDE_WIDTH), max(bottom - top - bar - 1, 1)
+            left_width + 2, top + tabs + 1, px(_SIDE_WIDTH), max(bottom - top - tabs - 1, 1)
         )
         for name, panel in self._panels.items():
             area = areas[name.partition(".")[0]]
@@ -167,6 +199,8 @@ class Layout:
         self._timeline.resize(left_width, px(timeline.HEIGHT))
         self._plot.resize(left_width, lower)
         self._dope_sheet.resize(left_width, lower)
+        self.curve_editor.resize(left_width, lower - controls - px(8))
+        dpg.configure_item(self._panels["lower_tabs"], show=has_lower)
         self._status.resize(width)
 
     def delete(self) -> None:

@@ -4,22 +4,21 @@ from functools import partial
 
 import dearpygui.dearpygui as dpg
 
-from mocapstudio.gui import theme
+from mocapstudio.gui import forms, theme
 from mocapstudio.gui.commands import Command
 from mocapstudio.gui.desk import Desk
-from mocapstudio.gui.widgets import Widgets, inside
+from mocapstudio.gui.widgets import Widgets
 from mocapstudio.model.markers import Marker
 from mocapstudio.model.skeleton import Skeleton
 from mocapstudio.problems import counted
 from mocapstudio.studio import edits
 
-_LIST_ROW, _MOST_LIST_ROWS = 21, 7
 _MOST_LISTED = 200
 
 
 def build_markers_tab(ui: Widgets, desk: Desk, commands: dict[str, Command]) -> None:
     ui.heading("End sites", first=True)
-    ui.rebuilt(lambda: desk.document.clip.skeleton, partial(_end_sites, desk))
+    ui.rebuilt(lambda: desk.document.skeleton, partial(_end_sites, desk))
     ui.hint(
         lambda: (
             "Ctrl adds one, Shift a run."
@@ -28,14 +27,8 @@ def build_markers_tab(ui: Widgets, desk: Desk, commands: dict[str, Command]) -> 
         )
     )
     ui.heading("Other markers")
-    ui.rebuilt(lambda: (desk.document.clip.skeleton, desk.document.markers), partial(_other_markers, desk))
-    with ui.row():
-        for name, label in (
-            ("load_markers", "Load…"),
-            ("save_markers", "Save…"),
-            ("clear_markers", "Clear all"),
-        ):
-            ui.button(label, commands[name].run, commands[name].tip, name, commands[name].enabled)
+    ui.rebuilt(lambda: (desk.document.skeleton, desk.document.markers), partial(_other_markers, desk))
+    forms.command_row(ui, commands, load_markers="Load…", save_markers="Save…", clear_markers="Clear all")
     _trails(ui, desk)
     dpg.add_spacer(height=ui.px(2))
     export = commands["export_traces"]
@@ -47,18 +40,6 @@ def build_markers_tab(ui: Widgets, desk: Desk, commands: dict[str, Command]) -> 
         width=-1,
         primary=True,
     )
-
-
-def _list_box(ui: Widgets, rows: int) -> theme.Item:
-    box = dpg.add_child_window(
-        height=ui.px(min(rows, _MOST_LIST_ROWS) * _LIST_ROW + 10),
-        always_use_window_padding=True,
-        border=False,
-    )
-    dpg.bind_item_theme(box, ui.look.well)
-    group = dpg.add_group(parent=box)
-    dpg.bind_item_theme(group, ui.look.compact)
-    return group
 
 
 def _end_sites(desk: Desk, ui: Widgets, skeleton: Skeleton) -> None:
@@ -79,7 +60,7 @@ def _end_sites(desk: Desk, ui: Widgets, skeleton: Skeleton) -> None:
         marked.update(edits.marked_nodes(desk.document))
 
     ui.watch(lambda: desk.document.markers, note_marked)
-    with inside(_list_box(ui, len(tips))):
+    with forms.list_box(ui, len(tips)):
         for row, node in enumerate(tips):
             name = skeleton.names[node]
             ui.selectable(name, partial(marked.__contains__, node), partial(click, row), f"end_site.{name}")
@@ -92,7 +73,7 @@ def _other_markers(desk: Desk, ui: Widgets, shown: tuple[Skeleton, tuple[Marker,
     if not others:
         ui.hint("Click a joint in the view to mark it, or load a file of lines like “name joint x y z”.")
         return
-    with inside(_list_box(ui, len(others) + len(others) // 3)):
+    with forms.list_box(ui, len(others) + len(others) // 3):
         for marker in others[:_MOST_LISTED]:
             joint = skeleton.names[skeleton.index_of_id(marker.joint)]
             with dpg.group(horizontal=True):
@@ -127,7 +108,7 @@ def _trails(ui: Widgets, desk: Desk) -> None:
 
     ui.heading("Trails")
     with ui.row():
-        ui.rebuilt(lambda: desk.document.clip.frame_count, length_slider)
+        ui.rebuilt(lambda: desk.document.original.frame_count, length_slider)
         tip = "Draw each marker's path over the whole viewing range"
         ui.checkbox(
             "Whole path",

@@ -8,15 +8,18 @@ import dearpygui.dearpygui as dpg
 from mocapstudio.gui.commands import Command
 from mocapstudio.gui.desk import Desk
 from mocapstudio.gui.widgets import Action, Widgets, literal
+from mocapstudio.jobs.opening import example_paths
 from mocapstudio.jobs.samples import sample_names
 
 # Command names; "" is a separator.
 MENUS = {
-    "File": "open recent samples  save save_as  load_markers save_markers  "
-    "export_traces export_motion export_reduced movie  quit",
-    "Edit": "undo redo  key previous_key next_key list_keys clear_keys  clear_markers",
+    "File": "new_figure new_scene  open recent samples  save save_as  "
+    "load_prediction load_markers save_markers  export_traces export_motion export_reduced movie  quit",
+    "Edit": "undo redo  key delete previous_key next_key list_keys clear_keys  clear_markers",
+    "Figure": "figure_from_clip  save_figure load_figure remove_figure  save_animation load_animation  "
+    "save_props load_props",
     "Play": "play stop end back forward loop worst  range_start range_end range_all",
-    "View": "follow omniscient free reset_camera  overlay colour  larger smaller normal_size",
+    "View": "follow omniscient free orbit reset_camera  overlay colour  larger smaller normal_size",
     "Help": "help messages",
 }
 
@@ -33,11 +36,8 @@ def build_menus(ui: Widgets, desk: Desk, commands: dict[str, Command]) -> None:
                         with dpg.menu(label="Open recent", user_data="menu.recent"):
                             ui.rebuilt(lambda: desk.studio.settings.recent, partial(_recent_items, desk))
                     elif name == "samples":
-                        with dpg.menu(label="Open a synthetic sample", user_data="menu.samples"):
-                            for sample in sample_names():
-                                _item(
-                                    sample, partial(desk.files.open_sample, sample), f"menu.sample.{sample}"
-                                )
+                        with dpg.menu(label="Open an example", user_data="menu.samples"):
+                            _example_items(desk)
                     else:
                         dpg.add_separator()
 
@@ -60,6 +60,14 @@ def _command_item(ui: Widgets, desk: Desk, name: str, command: Command) -> None:
                 item, literal(f"{command.label}: {step}" if step else command.label)
             ),
         )
+
+
+def _example_items(desk: Desk) -> None:
+    for path in example_paths():
+        _item(path.name, partial(desk.files.open_example, path), f"menu.example.{path.name}")
+    dpg.add_separator()
+    for name in sample_names():
+        _item(f"{name}.bvh (synthetic)", partial(desk.files.open_sample, name), f"menu.sample.{name}")
 
 
 def _recent_items(desk: Desk, ui: Widgets, paths: tuple[str, ...]) -> None:

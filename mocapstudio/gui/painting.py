@@ -54,8 +54,8 @@ class Pen:
         corners = (x, y - radius), (x + radius, y), (x, y + radius), (x - radius, y)
         dpg.draw_quad(*corners, fill=fill, color=theme.CLEAR, parent=self.layer)
 
-    def ring(self, x: float, y: float, radius: float, colour: Colour) -> None:
-        dpg.draw_circle((x, y), radius, color=colour, thickness=2 * self._look.scale, parent=self.layer)
+    def dot(self, x: float, y: float, radius: float, colour: Colour) -> None:
+        dpg.draw_circle((x, y), radius, color=theme.BACKGROUND, fill=colour, parent=self.layer)
 
     def overlay(self, items: Sequence[Text | Patch]) -> None:
         for item in items:

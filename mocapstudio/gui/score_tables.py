@@ -19,7 +19,7 @@ _MOST_JOINT_ROWS = 300
 
 
 def why_no_scores(document: Document) -> str:
-    if document.clip.frame_count < 3:
+    if document.original.frame_count < 3:
         return "This clip has too few frames to compare."
     if not document.methods:
         return "Tick a method on the Compare tab to score it."
@@ -112,7 +112,7 @@ def build_joints(desk: Desk, ui: Widgets, shown: tuple[Prepared, bool] | None) -
             frame = max(errors, key=lambda e: e.node_maxima[node]).node_worst_frames[node]
             go = partial(desk.studio.playback.pause_at, document, int(frame))
             with dpg.table_row():
-                name = document.clip.skeleton.names[node]
+                name = document.skeleton.names[node]
                 item = ui.selectable(name, lambda: False, go, f"joints.{name}", span_columns=True)
                 ui.every_frame(partial(_hint_at_row, desk, item, name))
                 for column, texts in enumerate(cells):

@@ -41,7 +41,7 @@ class StatusLine:
                 self._desk.studio.messages.tell("note", f"Cancelled: {task.title}")
 
     def _content(self) -> tuple[int, str, str, float | None]:
-        studio, clip = self._desk.studio, self._desk.document.clip
+        studio, clip = self._desk.studio, self._desk.document.original
         hint = self._desk.mouse_hint or _DEFAULT_HINT
         if task := studio.tasks.find():
             return self._width, hint, f"{task.title}…", round(task.progress or 0.0, 2)

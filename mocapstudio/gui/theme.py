@@ -21,6 +21,7 @@ ACCENT, ACCENT_HOVERED, ACCENT_LIGHT, ACCENT_DARK = (
     (52, 58, 116),
 )
 PLAYHEAD, WARNING, ERROR = (255, 112, 112), (245, 196, 92), (255, 128, 128)
+BAKED = (255, 150, 60)
 CLEAR = (0, 0, 0, 0)
 
 FONT, SMALL_FONT, ROW = 16, 14, 26  # a row is one control's height
@@ -74,8 +75,10 @@ class Theme:
         dpg.bind_theme(self._make(_COLOURS, _SIZES))
         self.symbol = self._make({}, {"FramePadding": (0, 5)})
         self.chosen = self._make({"Button": ACCENT, "ButtonHovered": ACCENT_HOVERED, "ButtonActive": ACCENT})
-        self.tab = self._make({"Button": CLEAR, "Text": DIM})
-        self.chosen_tab = self._make({"Button": ACCENT_DARK, "ButtonHovered": ACCENT_DARK})
+        self.tab = self._make({"Button": CLEAR, "Text": DIM}, {"FramePadding": (7, 5)})
+        self.chosen_tab = self._make(
+            {"Button": ACCENT_DARK, "ButtonHovered": ACCENT_DARK}, {"FramePadding": (7, 5)}
+        )
         self.flush = self._make({}, {"WindowPadding": (0, 0)})
         self.footer = self._make({"ChildBg": BACKGROUND}, {"WindowPadding": (0, 0)})
         self.bar = self._make({}, {"WindowPadding": (10, 6)})

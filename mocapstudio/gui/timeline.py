@@ -67,12 +67,12 @@ def build_transport(ui: Widgets, desk: Desk, commands: dict[str, Command]) -> No
             button("previous_key", "◀◆")
             key = commands["key"]
             ui.button(
-                lambda: "Un-key" if playback.frame in desk.document.keys else "Key",
+                lambda: desk.keyset.action,
                 key.run,
                 key.tip,
                 "key",
                 key.enabled,
-                70,
+                78,
             )
             button("next_key", "◆▶")
         dpg.add_spacer(width=ui.px(8))
@@ -85,22 +85,32 @@ def build_transport(ui: Widgets, desk: Desk, commands: dict[str, Command]) -> No
 class Timeline(Strip):
     def __init__(self, ui: Widgets, desk: Desk) -> None:
         self._grip: str | None = None  # the end of the range that is being dragged
+        self._key: float | None = None  # or the key
         super().__init__(ui, desk, "timeline")
-        ui.watch(lambda: desk.document.clip.frame_count, self.axis.show_all)
+        ui.watch(lambda: desk.document.original.frame_count, self.axis.show_all)
         ui.watch(
             lambda: desk.studio.playback.frame,
             lambda frame: None if self.surface.held else self.axis.reveal(frame),
         )
 
     def inputs(self) -> object:
-        document = self.desk.document
-        return document.keys, document.hand_keys, document.start, document.end
+        document, keys = self.desk.document, self.desk.keyset
+        baked = self.desk.studio.simulation.baked_frames(document)
+        return keys.frames, keys.large, document.start, document.end, self._drafts(), baked
+
+    def _drafts(self) -> list[int]:
+        return sorted(puppet.drafts) if (puppet := self.desk.document.puppet) else []
 
     def paint(self, pen: Pen) -> None:
         axis, px, document = self.axis, self.px, self.desk.document
         top, bottom = px(_RULER), self.height - px(4)
         middle = (top + bottom) / 2
-        pen.text(counted(len(document.keys), "key"), px(10), middle - px(7), most_width=axis.left - px(24))
+        pen.text(
+            counted(len(self.desk.keyset.frames), "key"),
+            px(10),
+            middle - px(7),
+            most_width=axis.left - px(24),
+        )
         pen.box(axis.left, top, axis.right, bottom, theme.WELL)
         start, end = (
             min(max(axis.x(float(f)), axis.left), axis.right) for f in (document.start, document.end)
@@ -114,18 +124,23 @@ class Timeline(Strip):
             if axis.first <= frame <= axis.last:
                 left = axis.x(float(frame)) + min(side, 0) * px(8)
                 pen.box(left, top, left + px(8), bottom, theme.ACCENT, px(2))
-        keys = document.keying.keys
+        if baked := self.desk.studio.simulation.baked_frames(document):
+            left, right = (min(max(axis.x(frame), axis.left), axis.right) for frame in baked)
+            pen.box(left, bottom - px(4), right, bottom, theme.BAKED)
+        keys = np.array(self.desk.keyset.frames, dtype=np.float64)
         columns = self.columns(keys)
         if len(columns) > 1 and np.median(np.diff(columns)) < px(7):
             self.paint_ticks(pen, keys, middle - px(4), middle + px(4), theme.DIM)
         else:
             for x in columns.tolist():
                 pen.diamond(x, middle, px(4), theme.TEXT)
-        for x in self.columns(np.array(sorted(document.hand_keys))).tolist():
+        for x in self.columns(np.array(sorted(self.desk.keyset.large))).tolist():
             pen.diamond(x, middle, px(7), theme.ACCENT_LIGHT)
+        for x in self.columns(np.array(self._drafts())).tolist():
+            pen.dot(x, middle, px(5), theme.WARNING)
 
     def paint_playhead(self, pen: Pen, frame: int) -> None:
-        px, clip = self.px, self.desk.document.clip
+        px, clip = self.px, self.desk.document.original
         pen.text(f"{frame * clip.frame_time:.2f} s", px(10), px(1), theme.TEXT)
         if self.axis.first <= frame <= self.axis.last:
             super().paint_playhead(pen, frame)
@@ -142,15 +157,34 @@ class Timeline(Strip):
                 return which
         return None
 
+    def _key_at_mouse(self) -> float | None:
+        gaps = {key: abs(self.axis.x(float(key)) - self.surface.x) for key in self.desk.keyset.large}
+        nearest = min(gaps, key=gaps.__getitem__, default=None)
+        is_on_it = nearest is not None and gaps[nearest] <= self.px(6) and self.surface.y >= self.px(_RULER)
+        return nearest if is_on_it else None
+
     def interact(self) -> None:
         super().interact()
-        if self._grip if self.surface.held else self.surface.hovered and self._grip_at_mouse():
+        is_held, is_hovered = self.surface.held, self.surface.hovered
+        if (self._key if is_held else self._key_at_mouse() if is_hovered else None) is not None:
+            self.desk.mouse_hint = "Click: go to this key · Drag: move it"
+        elif self._grip if is_held else is_hovered and self._grip_at_mouse():
             self.desk.mouse_hint = "Drag: move this end of the viewing range"
 
     def drag(self) -> None:
         if self.surface.began:
-            self._grip = self._grip_at_mouse()
-        if self._grip is None:
+            self._key, self._grip = self._key_at_mouse(), self._grip_at_mouse()
+        if self._key is not None:
+            to, keys = round(self.axis.frame(self.surface.x)), self.desk.keyset
+            if (
+                self.surface.moved
+                and to not in map(round, keys.frames)
+                and to <= self.desk.document.last_frame
+            ):
+                keys.move(self._key, to)
+                self._key = min(self.desk.keyset.frames, key=lambda frame: abs(frame - to))
+            self.desk.studio.playback.pause_at(self.desk.document, self._key)
+        elif self._grip is None:
             super().drag()
         elif self.surface.moved:
             ends = {

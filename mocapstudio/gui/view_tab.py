@@ -9,7 +9,7 @@ from mocapstudio.document.viewing import DOLLY, FIELD_OF_VIEW, LAG, CameraMode
 from mocapstudio.gui import theme
 from mocapstudio.gui.commands import Command
 from mocapstudio.gui.desk import Desk
-from mocapstudio.gui.widgets import Widgets
+from mocapstudio.gui.widgets import Widgets, inside
 from mocapstudio.studio import edits, gestures
 
 _LABELS = 104  # the width of the column of labels
@@ -17,6 +17,7 @@ _CAMERAS: dict[CameraMode, tuple[str, str]] = {
     "follow": ("Follow", "Keeps the figure in the middle (1)"),
     "omniscient": ("Omniscient", "Sees the whole motion from the side of its path (2)"),
     "free": ("Free", "Fly anywhere (3)"),
+    "orbit": ("Orbit", "Circles a fixed point (4)"),
 }
 _LAYOUTS = {
     "side-by-side": ("Side by side", "Each method in its own pane, all seen from the same place (O)"),
@@ -51,6 +52,10 @@ _SETTINGS: dict[CameraMode, list[tuple[str, str, tuple[float, float], str]]] = {
         ("dolly", "Distance", DOLLY, "At 1 the whole motion just fits"),
         _ZOOM,
     ],
+    "orbit": [
+        ("yaw", "Yaw", (-180, 179.9), "0° looks along −Z"),
+        ("pitch", "Pitch", (-90, 90), "Negative looks down"),
+    ],
     "free": [
         ("yaw", "Yaw", (-180, 179.9), "0° looks along −Z, and positive turns left"),
         ("pitch", "Pitch", (-90, 90), "Positive looks up"),
@@ -74,6 +79,15 @@ def build_toolbar(ui: Widgets, desk: Desk, commands: dict[str, Command]) -> None
         return desk.document.display.layout == "overlaid"
 
     with dpg.group(horizontal=True):
+        ui.text("Camera", theme.DIM)
+        ui.choice(_CAMERAS, lambda: desk.studio.camera.mode, desk.studio.use_camera, "camera")
+        comparing = dpg.add_group(horizontal=True)
+    ui.watch(
+        lambda: len(desk.document.labels) > 1 and not desk.workshop,
+        lambda on: dpg.configure_item(comparing, show=on),
+    )
+    with inside(comparing):
+        dpg.add_spacer(width=ui.px(16))
         ui.choice(
             _LAYOUTS,
             lambda: desk.document.display.layout,
@@ -98,9 +112,6 @@ def build_toolbar(ui: Widgets, desk: Desk, commands: dict[str, Command]) -> None
             colour.tip,
             "colour",
         )
-        dpg.add_spacer(width=ui.px(16))
-        ui.text("Camera", theme.DIM)
-        ui.choice(_CAMERAS, lambda: desk.studio.camera.mode, desk.studio.use_camera, "camera")
 
 
 def build_view_tab(ui: Widgets, desk: Desk, commands: dict[str, Command]) -> None:

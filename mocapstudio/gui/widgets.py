@@ -190,12 +190,13 @@ class Widgets:
         put: Callable[[Value], object],
         name: str,
         tabs: bool = False,
+        width: float = 0,
     ) -> None:
         """A row of buttons of which one is lit. `options` gives each value's label and tooltip."""
         lit, unlit = (self.look.chosen_tab, self.look.tab) if tabs else (self.look.chosen, 0)
         with dpg.group(horizontal=True, horizontal_spacing=self.px(2)):
             buttons = {
-                value: self.button(label, lambda value=value: put(value), tip, f"{name}.{value}")  # type: ignore[misc]
+                value: self.button(label, lambda value=value: put(value), tip, f"{name}.{value}", width=width)  # type: ignore[misc]
                 for value, (label, tip) in options.items()
             }
         self.watch(

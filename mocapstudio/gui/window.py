@@ -17,14 +17,10 @@ from mocapstudio.gui.commands import Keyboard, all_commands
 from mocapstudio.gui.desk import Desk
 from mocapstudio.gui.dialogs import Dialogs
 from mocapstudio.gui.layout import Layout
-from mocapstudio.gui.pointer import Pointer
-from mocapstudio.gui.viewport import Texture
+from mocapstudio.gui.texture import Texture
 from mocapstudio.gui.widgets import Widgets
 from mocapstudio.problems import MocapError, printable
 from mocapstudio.render.renderer import Renderer
-from mocapstudio.studio.exports import Exports
-from mocapstudio.studio.files import Files
-from mocapstudio.studio.reducing import Reducer
 from mocapstudio.studio.studio import Studio
 
 _LEAST_SIZE = (800, 520)
@@ -53,9 +49,8 @@ class Window:
         self, studio: Studio, renderer: Renderer, size: tuple[int, int], position: tuple[int, int]
     ) -> None:
         dpg.configure_app(manual_callback_management=True)
-        files = Files(studio)
         self.studio, self._guard = studio, studio.messages.guard
-        self.desk = Desk(studio, renderer, files, Exports(files, renderer), Reducer(studio), Pointer())
+        self.desk = Desk(studio, renderer)
         self.commands = all_commands(self.desk)
         self._keyboard, self._texture = Keyboard(self.commands), Texture()
         self._dialogs = Dialogs(self.desk, self.commands, lambda: Widgets(self._look, self._guard))
@@ -71,7 +66,7 @@ class Window:
             clear_color=(*theme.BACKGROUND, 255),
             disable_close=True,  # so that unsaved work can be asked about
         )
-        dpg.set_exit_callback(lambda _: files.quit())
+        dpg.set_exit_callback(lambda _: self.desk.files.quit())
         self._build()
         dpg.setup_dearpygui()
         dpg.show_viewport()
@@ -97,6 +92,7 @@ class Window:
         with self._guard():
             if self._look.scale != self.studio.settings.ui_scale:
                 self._rescale()
+            self.desk.keep_up()
             self.layout.arrange()
             # A minimised window has no size, and on Windows its textures leak if they are updated.
             if dpg.get_viewport_client_width() > 0:

@@ -1,41 +1,107 @@
 """Opening a clip or a saved document, as a document."""
 
-from collections.abc import Sequence
+import contextlib
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from msgspec import structs
 
-from mocapstudio.document.capture import Reading, read_capture
-from mocapstudio.document.document import Document, new_document
-from mocapstudio.document.storage import is_document, load_document
+from mocapstudio.document.capture import Reading, file_hash, read_capture
+from mocapstudio.document.document import Document, Predicted, dense, made_document, new_document
+from mocapstudio.document.figure_files import SUFFIX as FIGURE_SUFFIX
+from mocapstudio.document.figure_files import load_figure
+from mocapstudio.document.puppet import FigureFile, Puppet
+from mocapstudio.document.storage import load_document, source_of
 from mocapstudio.document.viewing import CameraMode
 from mocapstudio.formats.bvh.reading import read_bvh
+from mocapstudio.formats.files import located
 from mocapstudio.formats.markers import read_markers
+from mocapstudio.formats.scene.reading import read_scene
 from mocapstudio.interpolation.choices import ORIGINAL, REDUCED, choose_all, split_methods
-from mocapstudio.interpolation.keying import choose_keys, every_nth, frame_range
+from mocapstudio.interpolation.keying import every_nth, frame_range
 from mocapstudio.jobs.samples import DATA, FIRST_SAMPLE, SAMPLE_EVERY, sample_path
-from mocapstudio.model.clip import Clip
+from mocapstudio.model.clip import Clip, Motion
 from mocapstudio.model.units import parse_unit
-from mocapstudio.problems import UsageError
+from mocapstudio.problems import MocapError, UsageError, quoted, warn
+
+SCENE_SUFFIX = ".scene"
+
+
+def is_bvh(path: Path) -> bool:
+    """Whatever is not named as one of the project's own files is read as BVH."""
+    return path.suffix.lower() not in (".json", SCENE_SUFFIX)
+
+
+def is_document(path: Path) -> bool:
+    return path.suffix.lower() == ".json" and not path.name.lower().endswith(FIGURE_SUFFIX)
 
 
 def open_document(path: Path, reading: Reading | None = None, source: Path | None = None) -> Document:
-    """A saved document as it was, or a new one for a clip. `source` is as in `load_document`."""
+    """A saved document as it was, or a new one for a clip, a figure or a scene."""
+    reading = reading or Reading()
     if not is_document(path):
         _refuse_source(source)
-        return new_document(read_capture(path, reading or Reading()))
-    if reading not in (None, Reading()):
-        raise UsageError("a document reads its clip as it did when saved, so it takes no reading options")
-    return load_document(path, source, also_search=[DATA / "bvh"])
+    if is_bvh(path):
+        return new_document(read_capture(path, reading))
+    if structs.replace(reading, encoding=None) != Reading():
+        raise UsageError("--fps, --positions and --repair are for reading a BVH file")
+    if is_document(path):
+        return _with_predictions_read(load_document(path, source, also_search=[DATA / "bvh"]))
+    if path.suffix.lower() == SCENE_SUFFIX:
+        return made_document(scene=read_scene(path, reading.encoding))
+    return made_document(open_puppet(path))
+
+
+def _with_predictions_read(document: Document) -> Document:
+    listed, document = document.predictions, replace(document, predictions=())
+    for made in listed:
+        try:
+            document = with_prediction(document, f"{made.name}={made.path}", made.range)
+        except MocapError as error:
+            warn(f"the prediction {quoted(made.name)} is left out: {error}")
+    return document
+
+
+def with_prediction(document: Document, text: str, frames: tuple[int, int] | None = None) -> Document:
+    """With the motion that `NAME=FILE` names, in place of any of that name. A short file covers `frames`."""
+    from mocapstudio.jobs.predictions import read_predictions
+
+    frames, reading = (
+        frames or (document.start, document.end),
+        document.capture.reading if document.capture else None,
+    )
+    ((name, motion),) = read_predictions([text], document.clip, *frames, reading).items()
+    others = tuple(made for made in document.predictions if made.name != name)
+    return replace(document, predictions=(*others, Predicted(name, motion.path.resolve(), frames, motion)))
+
+
+def open_puppet(path: Path) -> Puppet:
+    figure = load_figure(path)
+    return Puppet(figure, file=FigureFile(path.resolve(), file_hash(path), figure.structure))
+
+
+def require_motion(document: Document, path: Path) -> Document:
+    if document.is_empty:
+        raise MocapError(located(path, None, "there is nothing in it that moves: no clip, figure or prop"))
+    return document
 
 
 def read_clip(path: Path, reading: Reading, source: Path | None = None) -> Clip:
-    """The motion in a BVH file, or the original motion of a document."""
-    if is_document(path):
-        return open_document(path, reading, source).clip
-    _refuse_source(source)
-    return read_bvh(path, **structs.asdict(reading))
+    """The motion in a BVH file. For any other, its own motion with its props."""
+    if is_bvh(path):
+        _refuse_source(source)
+        return read_bvh(path, **structs.asdict(reading))
+    document = require_motion(open_document(path, reading, source), path)
+    return dense(document.dressed(document.original))
+
+
+def files_behind(path: Path) -> list[Path]:
+    """`path`, and the clip that it refers to if it is a document: what no output may replace."""
+    with contextlib.suppress(MocapError):  # opening it reports this
+        if is_document(path) and (source := source_of(path)):
+            return [path, source]
+    return [path]
 
 
 def _refuse_source(source: Path | None) -> None:
@@ -55,10 +121,11 @@ class Changes:
     unit: str | None = None
     markers: Path | None = None
     camera: CameraMode | None = None
+    predictions: Sequence[str] | None = None
 
 
 def changed(document: Document, changes: Changes) -> Document:
-    clip = document.clip
+    clip = document.original
     if changes.start is not None or changes.end is not None:
         start, end = frame_range(clip, changes.start, changes.end)
         # An end that is not given stays, unless the other has passed it.
@@ -67,7 +134,7 @@ def changed(document: Document, changes: Changes) -> Document:
         document = replace(document, start=start, end=end)
     if changes.every is not None or changes.keys is not None:
         if changes.keys is not None:
-            choose_keys(clip, keys=changes.keys, start=0)  # refuses a frame outside the clip
+            check_keys(clip, changes.keys)
         by_hand = frozenset(changes.keys or ())
         document = replace(document, keys=tuple(sorted(by_hand)), hand_keys=by_hand)
         document = document if changes.every is None else keyed(document, changes.every)
@@ -86,17 +153,43 @@ def changed(document: Document, changes: Changes) -> Document:
     if changes.unit is not None:
         document = replace(document, unit=parse_unit(changes.unit).name)
     if changes.markers is not None:
-        markers = read_markers(changes.markers, clip.skeleton, document.capture.reading.encoding)
+        markers = read_markers(changes.markers, document.skeleton)
         document = replace(document, markers=markers)
+    for text in changes.predictions or ():
+        document = with_prediction(document, text)
     if changes.camera is not None:
         document = replace(document, camera=structs.replace(document.camera, mode=changes.camera))
     return document
 
 
+def own_keys(document: Document) -> list[int]:
+    """The frames on which an animation or a scene has keys of its own, if a frame lies between two."""
+    if document.capture:
+        return []
+    tracks = document.puppet.performance.tracks if document.has_figure and document.puppet else ()
+    tracks = tracks or tuple(
+        track for prop in document.scene.props for track in prop.tracks if not document.has_figure
+    )
+    frames = {round(time) for track in tracks for time in track.times.tolist()}
+    keys = sorted(frame for frame in frames if 0 <= frame < document.original.frame_count)
+    return keys if keys and keys[-1] - keys[0] >= len(keys) else []
+
+
+def check_keys(motion: Motion, frames: Iterable[int]) -> None:
+    if outside := [frame for frame in frames if not 0 <= frame < motion.frame_count]:
+        raise UsageError(
+            f"the key {outside[0]} is outside the clip, whose frames are 0 to {motion.frame_count - 1}"
+        )
+
+
 def keyed(document: Document, every: int) -> Document:
     """With a key on every nth frame of the range and on its last, besides the keys set by hand."""
-    frames = every_nth(every, document.start, document.end) if document.clip.frame_count else []
+    frames = every_nth(every, document.start, document.end) if document.original.frame_count else []
     return replace(document, keys=tuple(sorted(document.hand_keys.union(frames))), every=every)
+
+
+def example_paths() -> list[Path]:
+    return sorted(path for path in (DATA / "examples").iterdir() if not is_bvh(path))
 
 
 def open_sample(name: str = FIRST_SAMPLE) -> Document:

@@ -14,12 +14,13 @@ from mocapstudio.document.document import Document, ReductionKind
 from mocapstudio.interpolation.choices import ORIGINAL, REDUCED
 from mocapstudio.maths.arrays import Ints
 from mocapstudio.model.clip import Clip, Motion
+from mocapstudio.problems import MocapError, warn
 from mocapstudio.reduction.reduce import reassess
 from mocapstudio.reduction.result import Reduction
 from mocapstudio.reduction.settings import Settings
 from mocapstudio.render.cast import Cast
 from mocapstudio.render.figures import Mannequin
-from mocapstudio.render.framing import frame_motion
+from mocapstudio.render.framing import for_drawing, frame_motion
 
 _MOST_POSES_KEPT = 1_000_000  # of single nodes, at 56 bytes each
 
@@ -44,7 +45,18 @@ class Prepared:
 
 def _inputs(document: Document) -> tuple[object, ...]:
     d = document
-    return d.clip, d.keys, d.start, d.end, d.methods, d.uninterpolated, d.reduced, d.unit, d.stage.up
+    return (
+        d.original,
+        d.keys,
+        d.start,
+        d.end,
+        d.methods,
+        d.uninterpolated,
+        d.reduced,
+        d.predictions,
+        d.unit,
+        d.stage.up,
+    )
 
 
 def scored_frames(document: Document) -> Ints:
@@ -56,20 +68,19 @@ def scored_frames(document: Document) -> Ints:
 def prepare(document: Document, earlier: Prepared | None = None) -> Prepared:
     """Whatever in `earlier` still holds is used again."""
     clip = document.clip
-    earlier = earlier if earlier and earlier.document.clip is clip else None
+    earlier = earlier if earlier and earlier.document.original is document.original else None
     if clip.frame_count * len(clip.skeleton) <= _MOST_POSES_KEPT:
         clip.transforms  # noqa: B018  (worked out once and kept, so that each edit is scored sooner)
     shown = clip if clip.frame_count else Clip.at_rest(clip.skeleton)
-    if earlier and earlier.document.stage.up == document.stage.up:
-        cast = earlier.cast
-    else:
-        framing = frame_motion(shown, document.stage.up)
-        middle = shown.frame_count // 2
-        cast = Cast({}, {}, framing, Mannequin(shown.at(slice(middle, middle + 1)), framing), 1.0)
-
-    motions = (
-        {label: _motion(document, label, earlier) for label in document.labels} if clip.frame_count else {}
+    cast = (
+        earlier.cast if earlier and earlier.document.stage.up == document.stage.up else _cast(document, shown)
     )
+    motions = {}
+    for label in document.labels if clip.frame_count else ():
+        try:
+            motions[label] = _motion(document, label, earlier)
+        except MocapError as error:  # a plugin's, say; the other methods go on
+            warn(str(error))
     errors = _errors(document, motions, earlier)
     scores = ranked({label: score(clip.skeleton, *errors[label], document.file_unit) for label in errors})
     length, unit = length_format(s.position_mean for s in scores.values()), "cm" if document.unit else "units"
@@ -86,6 +97,21 @@ def prepare(document: Document, earlier: Prepared | None = None) -> Prepared:
     return Prepared(document, cast, errors, scores, reduction)
 
 
+def _cast(document: Document, clip: Clip) -> Cast:
+    """The framing and the mannequin, with no motions yet."""
+    extents = None
+    if document.scene.props and not document.has_figure:
+        props = document.scene.parents_first
+        extents = np.array([prop.size if prop.shape != "group" else (0.0, 0.0, 0.0) for prop in props])
+    framing = frame_motion(clip, document.stage.up, extents)
+    if document.capture is None:
+        framing = for_drawing(framing, document.is_empty)
+    middle = slice(clip.frame_count // 2, clip.frame_count // 2 + 1)
+    return Cast(
+        {}, {}, framing, Mannequin(clip.at(middle), framing.size) if document.has_figure else None, 1.0
+    )
+
+
 def reduction_settings(
     document: Document, tolerance: float, kind: ReductionKind, start: int, end: int
 ) -> Settings:
@@ -99,11 +125,13 @@ def _reduction(document: Document, earlier: Prepared | None) -> Reduction | None
     if earlier and (earlier.document.reduced, earlier.document.unit) == (reduced, document.unit):
         return earlier.reduction
     settings = reduction_settings(document, reduced.tolerance, reduced.kind, reduced.start, reduced.end)
+    if reduced.edited:  # measured, but no longer held to a bound
+        settings = replace(settings, tolerance=1e15, max_angle=180.0)
     return reassess(reduced.animation, document.clip, settings)
 
 
 def _motion(document: Document, label: str, earlier: Prepared | None) -> Motion:
-    if earlier and label in earlier.cast.motions:
+    if earlier and label in earlier.cast.motions and (label == REDUCED or label in document.methods):
         before = earlier.document
         if before.reduced is document.reduced if label == REDUCED else before.keys == document.keys:
             return earlier.cast.motions[label]
@@ -114,8 +142,11 @@ def _errors(
     document: Document, motions: Mapping[str, Motion], earlier: Prepared | None
 ) -> dict[str, Measured]:
     frames, has_inbetweens = scored_frames(document), len(document.keying.scored_frames) > 0
+    made = [prediction.name for prediction in document.predictions]
     scored = [
-        label for label in motions if label == REDUCED or (has_inbetweens and label in document.methods)
+        label
+        for label in motions
+        if label == REDUCED or (has_inbetweens and label in (*document.methods, *made))
     ]
     known = {
         label: measured

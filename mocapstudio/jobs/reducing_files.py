@@ -9,6 +9,7 @@ from typing import Any
 
 from mocapstudio.formats.files import located, refuse_to_replace, replacing
 from mocapstudio.jobs import batch
+from mocapstudio.jobs.opening import files_behind
 from mocapstudio.jobs.reducing import check_reduction_output, write_reduction
 from mocapstudio.model.clip import Clip
 from mocapstudio.problems import MocapError
@@ -37,7 +38,7 @@ class FileReducer:
 
     def one(self, file: Path, output: Path | None, tick: Tick) -> Summary:
         if output is not None:
-            refuse_to_replace(output, [file])
+            refuse_to_replace(output, files_behind(file))
             check_reduction_output(output)
         clip, share = self.load(file), 1 / 8 if self.sweeps else 1.0
         began = time.perf_counter()

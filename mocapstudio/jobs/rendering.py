@@ -11,17 +11,17 @@ from PIL.Image import Image
 
 from mocapstudio.document.capture import Reading
 from mocapstudio.document.document import Document
-from mocapstudio.document.storage import is_document
 from mocapstudio.formats import movies
 from mocapstudio.formats.files import check_writable, located
 from mocapstudio.interpolation.keying import DEFAULT_EVERY
-from mocapstudio.jobs.opening import Changes, changed, keyed, open_document
+from mocapstudio.jobs.opening import Changes, changed, is_bvh, keyed, open_document, own_keys, require_motion
 from mocapstudio.jobs.preparing import Prepared, prepare
 from mocapstudio.maths.arrays import Floats
+from mocapstudio.particles.bake import Bake
 from mocapstudio.problems import MocapError, UsageError, counted, notice, quoted
 from mocapstudio.render.lettering import lettered
 from mocapstudio.render.renderer import Renderer
-from mocapstudio.render.staging import stage
+from mocapstudio.render.staging import Extras, stage
 
 FOLDER = ""
 MOVIE_SUFFIXES = (".mp4", ".gif", ".png", FOLDER)
@@ -57,8 +57,12 @@ def check_movie(path: Path, fps: float | None) -> str:
 
 def open_to_film(path: Path, reading: Reading, source: Path | None, changes: Changes) -> Document:
     """A document is filmed as saved. A clip is filmed whole, and alone unless it is given keys or methods."""
-    document = changed(open_document(path, reading, source), changes)
-    if is_document(path):
+    document = changed(require_motion(open_document(path, reading, source), path), changes)
+    if not is_bvh(path):
+        if changes.methods is not None and document.methods and not document.keys:
+            document = changed(
+                document, Changes(keys=keys) if (keys := own_keys(document)) else Changes(every=DEFAULT_EVERY)
+            )
         return document
     if changes.every is None and changes.keys is None:
         if changes.methods is None:
@@ -87,25 +91,30 @@ def render(
     A still shows `still_frame`, by default the first. An exception from `progress` cancels the work.
     """
     suffix = check_movie(path, fps)
-    if not document.clip.frame_count and suffix != ".png":
+    if not document.original.frame_count and suffix != ".png":
         raise MocapError("the clip has too few frames for a movie: it is a skeleton with no motion")
     if suffix == ".mp4" and (size[0] % 2 or size[1] % 2):
         size = size[0] + size[0] % 2, size[1] + size[1] % 2
         notice(f"MP4 needs even sides, so the size is {size[0]}x{size[1]}")
     cast, scale = prepare(document, prepared).cast, max(min(size[0] / 1100, size[1] / 620), 0.72)
 
+    bake = None
+    if document.emitters and document.original.frame_count:
+        bake = Bake(document.dressed(document.original), document.emitters, document.forces)
+
     def pictures(frames: Floats) -> Iterator[Image]:
         for number, frame in enumerate(frames.tolist()):
             progress(number / len(frames))
-            shot = stage(document, cast, document.camera, frame, size, scale)
+            extras = Extras(bake.extend_to(frame * document.original.frame_time) if bake else None)
+            shot = stage(document, cast, document.camera, frame, size, scale, extras)
             yield lettered(renderer.draw(shot), shot.overlay)
 
     if suffix == ".png":
         frame = document.start if still_frame is None else still_frame
         movies.write_still(next(pictures(np.array([frame]))), path)
         return f"frame {frame} at {size[0]}x{size[1]}"
-    rate = _rate(suffix, 1 / document.clip.frame_time, fps)
-    frames = movie_frames(document.start, document.end, 1 / (document.clip.frame_time * rate))
+    rate = _rate(suffix, 1 / document.original.frame_time, fps)
+    frames = movie_frames(document.start, document.end, 1 / (document.original.frame_time * rate))
     if suffix == FOLDER:
         movies.write_numbered(pictures(frames), path)
     else:

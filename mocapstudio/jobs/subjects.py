@@ -1,15 +1,23 @@
 """What `compare` and `trace` work on: a clip with the flags given, or a document that fills in the rest."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from mocapstudio.document.capture import Reading
-from mocapstudio.document.storage import is_document
+from mocapstudio.document.document import Document
 from mocapstudio.interpolation.choices import ORIGINAL, REDUCED, split_methods
-from mocapstudio.jobs.opening import Changes, changed, open_document, read_clip
+from mocapstudio.jobs.opening import (
+    Changes,
+    changed,
+    is_bvh,
+    open_document,
+    own_keys,
+    read_clip,
+    require_motion,
+)
 from mocapstudio.model.clip import Clip, Motion
-from mocapstudio.model.markers import Marker
+from mocapstudio.model.units import Unit, parse_unit
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -23,30 +31,71 @@ class Subject:
     start: int | None
     end: int | None
     unit: str | None
-    markers: tuple[Marker, ...] = ()
-    others: Mapping[str, Motion] = field(default_factory=dict)  # motions that no method makes from the keys
+    document: Document | None = None
+
+    @property
+    def others(self) -> dict[str, Motion]:
+        """Motions that no method makes from the keys."""
+        if (document := self.document) is None:
+            return {}
+        labels = [made.name for made in document.predictions] + [REDUCED] * bool(document.reduced)
+        return {label: document.motion(label) for label in labels}
+
+    @property
+    def file_unit(self) -> Unit | None:
+        return None if self.unit is None else parse_unit(self.unit)
+
+    def keyed_by_error(
+        self, flags: Changes, tolerance: str | None, count: int | None, max_angle: float | None
+    ) -> "Subject":
+        """With the keys that `--tolerance` or `--count` choose, if either is given."""
+        if (tolerance, count, max_angle) == (None, None, None):
+            return self
+        from mocapstudio.reduction.pose_keys import resolve_keys  # a plain job need not wait for it
+
+        keys = resolve_keys(
+            self.clip,
+            self.methods or None,
+            every=flags.every,
+            keys=flags.keys,
+            tolerance=tolerance,
+            count=count,
+            max_angle=max_angle,
+            start=self.start,
+            end=self.end,
+            unit=self.unit,
+        )
+        return replace(
+            self,
+            keys=list(keys or ()),
+            methods=None if self.methods == [ORIGINAL] and not flags.methods else self.methods,
+        )
+
+    def dressed(self, motion: Motion) -> Motion:
+        return self.document.dressed(motion) if self.document else motion
 
 
 def open_subject(
     path: Path, reading: Reading, source: Path | None, flags: Changes, with_original: bool = False
 ) -> Subject:
     """`with_original` puts the original before a document's own methods."""
-    given = {name: getattr(flags, name) for name in ("methods", "every", "keys", "start", "end", "unit")}
-    if not is_document(path):
+    if is_bvh(path):
+        given = {name: getattr(flags, name) for name in ("methods", "every", "keys", "start", "end", "unit")}
         return Subject(clip=read_clip(path, reading, source), **given)
-    document = changed(open_document(path, reading, source), flags)
-    subject = Subject(clip=document.clip, markers=document.markers, **given)
+    document = changed(require_motion(open_document(path, reading, source), path), flags)
     if flags.methods is not None:
         methods = [text for text in split_methods(flags.methods) if text.lower() != REDUCED]
+    elif document.keys and (document.methods or document.reduced):
+        methods = [ORIGINAL] * with_original + list(document.methods)
     else:
-        methods = [ORIGINAL] * with_original + list(document.methods if document.keys else ())
-    return replace(
-        subject,
+        methods = [ORIGINAL] * (with_original and not document.keys)
+    return Subject(
+        clip=document.clip,
         methods=methods if methods or document.reduced else None,
         every=None,
-        keys=document.keys or None,
+        keys=document.keys or own_keys(document) or None,
         start=document.start,
         end=document.end,
         unit=document.unit,
-        others={REDUCED: document.motion(REDUCED)} if document.reduced else {},
+        document=document,
     )

@@ -23,6 +23,7 @@ class Motion(Protocol):
     @property
     def frame_count(self) -> int: ...
     def at(self, frames: Ints) -> "Clip": ...
+    def __hash__(self) -> int: ...  # by identity, so that what is worked out from one can be cached
 
 
 class Clip:

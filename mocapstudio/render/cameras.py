@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from mocapstudio.document.viewing import Camera, Free, Omniscient
+from mocapstudio.document.viewing import FIELD_OF_VIEW, Camera, Free, Omniscient, Orbit
 from mocapstudio.maths.arrays import Floats
 from mocapstudio.render.framing import Framing
 from mocapstudio.render.shot import Rectangle, View
@@ -49,6 +49,8 @@ class Rig:
         ]
 
     def _aspect(self) -> float:
+        if self.camera.mode == "orbit":
+            return max(self.framing.aspect, 0.8)
         if self.camera.mode != "omniscient":
             return self.framing.aspect
         seen = self.framing.corners(*self._range) @ axes_of(self.framing.heading, -_OMNISCIENT_TILT).T
@@ -65,6 +67,12 @@ class Rig:
             return View(
                 target + axes[2] * follow.lag * framing.size, axes, self._focal(follow.fov, pane), target
             )
+        if camera.mode == "orbit":
+            orbit = camera.orbit or self.as_orbit(pane)
+            axes, target = axes_of(orbit.yaw, orbit.pitch), np.array(orbit.target)
+            slope = math.tan(math.radians(orbit.fov) / 2)
+            focal = min(pane.height, pane.width / self._aspect()) / 2 / slope
+            return View(target + axes[2] * orbit.span / 2 / slope, axes, focal, target)
         if camera.mode == "free" and camera.free is not None:
             free = camera.free
             axes = axes_of(free.yaw, free.pitch, free.roll)
@@ -85,6 +93,20 @@ class Rig:
             target + axes[2] * distance * settings.dolly, axes, self._focal(settings.fov, pane), target
         )
 
+    def as_orbit(self, pane: Rectangle, yaw: float = 25.0, pitch: float = -14.0, flat: bool = False) -> Orbit:
+        """An orbiting camera that sees the whole motion from there."""
+        axes, corners = axes_of(yaw, pitch), self.framing.corners(*self._range)
+        seen = corners @ axes.T
+        (width, height, depth), (x, y, z) = (
+            np.ptp(seen, axis=0),
+            (seen.min(axis=0) + seen.max(axis=0)) / 2 @ axes,
+        )
+        shown_height = min(pane.height, pane.width / self._aspect())
+        span = shown_height * max(width / pane.width, height / pane.height) / _FILL + (
+            0 if flat else 0.15 * depth
+        )
+        return Orbit((float(x), float(y), float(z)), max(float(span), self.framing.size), yaw, pitch, flat)
+
     def as_free(self, frame: float, pane: Rectangle) -> Free:
         """A free camera that sees just what this one does."""
         if self.camera.mode == "free" and self.camera.free is not None:
@@ -95,5 +117,5 @@ class Rig:
             position=(x, y, z),
             yaw=math.degrees(math.atan2(-view.axes[0, 2], view.axes[0, 0])),
             pitch=-math.degrees(math.asin(min(back[1], 1.0))),
-            fov=self.camera.follow.fov if self.camera.mode == "follow" else self.camera.omniscient.fov,
+            fov=max((getattr(self.camera, self.camera.mode) or Omniscient()).fov, FIELD_OF_VIEW[0]),
         )

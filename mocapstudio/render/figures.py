@@ -4,7 +4,7 @@ import numpy as np
 
 from mocapstudio.maths.arrays import Floats
 from mocapstudio.model.clip import Clip
-from mocapstudio.render.framing import Framing
+from mocapstudio.render.framing import body_nodes
 from mocapstudio.render.shot import capsules
 
 # Radii, in figure sizes.
@@ -14,11 +14,11 @@ _THINNEST, _THICKEST, _HEAD, _MARKER = 0.0035, 0.021, 0.046, 0.0105
 class Mannequin:
     """A skeleton's bones, each as thick as suits its length, so that fingers stay apart."""
 
-    def __init__(self, pose: Clip, framing: Framing) -> None:
-        skeleton, size = pose.skeleton, framing.size
+    def __init__(self, pose: Clip, size: float) -> None:
+        skeleton, body = pose.skeleton, body_nodes(pose.skeleton)
         positions = pose.positions()[0]
-        self._joints = framing.body
-        self._ends = framing.body[np.isin(skeleton.parents[framing.body], framing.body)]
+        self._joints = body
+        self._ends = body[np.isin(skeleton.parents[body], body)]
         self._starts = skeleton.parents[self._ends]
         lengths = np.linalg.norm(positions[self._ends] - positions[self._starts], axis=1)
         radii = np.clip(0.24 * lengths, _THINNEST * size, _THICKEST * size)
@@ -35,24 +35,24 @@ class Mannequin:
                 self._radii[:, skull] = 0.82 * radius, radius
                 self._insets[:, skull, 0] = np.minimum(0.6 * radius / lengths[skull], 0.4)
         self._joint_radii = node_radii[self._joints]
-        self._marker_radius = _MARKER * size
 
-    def capsules(self, positions: Floats, colours: Floats, girth: float = 1.0) -> Floats:
-        """`colours` is RGBA for each node, or one for all."""
-        colours = np.broadcast_to(colours, (len(positions), 4))
+    def capsules(self, positions: Floats, colours: Floats, girth: float = 1.0, blend: bool = True) -> Floats:
+        """`colours` is RGBA for each node, or one for all. Unblended, a bone has the colour of its start."""
+        colours = np.broadcast_to(colours, (len(positions), 4)) if colours.ndim == 1 else colours
         starts, ends, joints = positions[self._starts], positions[self._ends], positions[self._joints]
         along = ends - starts
         bones = capsules(
             starts + self._insets[0] * along,
             ends - self._insets[1] * along,
             (girth * self._radii[0], girth * self._radii[1]),
-            (colours[self._starts], colours[self._ends]),
+            (colours[self._starts], colours[self._ends if blend else self._starts]),
         )
         balls = capsules(joints, joints, (girth * self._joint_radii,) * 2, (colours[self._joints],) * 2)
         return np.concatenate([bones, balls])
 
-    def markers(self, positions: Floats, colour: Floats) -> Floats:
-        return capsules(positions, positions, (self._marker_radius,) * 2, (_paler(colour, 0.75),) * 2)
+
+def marker_balls(positions: Floats, colour: Floats, figure_size: float) -> Floats:
+    return capsules(positions, positions, (_MARKER * figure_size,) * 2, (_paler(colour, 0.75),) * 2)
 
 
 def _paler(colour: Floats, share: float) -> Floats:

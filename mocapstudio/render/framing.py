@@ -1,7 +1,7 @@
 """What cameras need to know of a motion: its size, its floor, and a steady centre to follow."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -19,6 +19,7 @@ UPRIGHT: dict[UpAxis, Floats] = {
     "Y": np.eye(3),
     "Z": np.array([[1.0, 0, 0], [0, 0, 1], [0, -1, 0]]),
 }
+_DRAWN_SIZE = 170.0
 _STEADYING_SECONDS = 0.25  # longer than a footfall's bounce, shorter than a change of course
 
 
@@ -55,9 +56,10 @@ def body_nodes(skeleton: Skeleton) -> Ints:
     return np.setdiff1d(np.arange(len(skeleton)), skeleton.parents[placed])
 
 
-def frame_motion(clip: Clip, up: UpAxis) -> Framing:
-    """`clip` needs at least one frame."""
-    upright, body = UPRIGHT[up], body_nodes(clip.skeleton)
+def frame_motion(clip: Clip, up: UpAxis, extents: Floats | None = None) -> Framing:
+    """`clip` needs at least one frame. For props, `extents` gives the sides of a box around each node."""
+    upright = UPRIGHT[up]
+    body = body_nodes(clip.skeleton) if extents is None else np.arange(len(clip.skeleton))
     # An added T-pose may stand anywhere, and must not drag the camera with it.
     first = int(has_added_t_pose(clip))
     frames = np.arange(clip.frame_count)
@@ -65,7 +67,11 @@ def frame_motion(clip: Clip, up: UpAxis) -> Framing:
     with np.errstate(all="ignore"):
         for chunk in in_chunks(frames, len(clip.skeleton)):
             points = clip.at(chunk).positions().transpose(1, 0, 2)[body] @ upright.T
-            lows[chunk], highs[chunk] = points.min(axis=0), points.max(axis=0)
+            reach = np.zeros(3)
+            if extents is not None:
+                turned = np.abs(upright @ clip.at(chunk).world_matrices()[..., :3])
+                reach = np.einsum("fnij,nj->nfi", turned, extents / 2)
+            lows[chunk], highs[chunk] = (points - reach).min(axis=0), (points + reach).max(axis=0)
     if not np.abs([lows, highs]).max() < 1e14:
         raise MocapError("the clip's lengths are too large to draw")
 
@@ -88,6 +94,19 @@ def frame_motion(clip: Clip, up: UpAxis) -> Framing:
         lows=lows,
         highs=highs,
     )
+
+
+def for_drawing(framing: Framing, is_empty: bool) -> Framing:
+    """A drawn figure stands over height zero, and its size changes in steps, so the floor holds still."""
+    if is_empty:
+        room = np.tile([_DRAWN_SIZE / 2, _DRAWN_SIZE, 0.0], (len(framing.lows), 1))
+        framing = replace(
+            framing, size=_DRAWN_SIZE, lows=room * [-1, 0, 0], highs=room, centres=room * [0, 0.5, 0]
+        )
+    floor = float(framing.lows[:, 1].min())
+    height = max(framing.size, min(float(framing.highs[:, 1].max()), 4 * framing.size))
+    size = _DRAWN_SIZE * 2.0 ** math.ceil(math.log2(height / _DRAWN_SIZE) - 0.4)
+    return replace(framing, size=size, heading=0.0, floor_height=0.0 if floor > -0.02 * size else floor)
 
 
 def _steadied(path: Floats, frames: float) -> Floats:

@@ -21,14 +21,14 @@ def heat(shares: Floats) -> Floats:
     return np.stack([*(np.interp(shares, stops, part) for part in _HEAT.T), np.ones_like(shares)], axis=-1)
 
 
-def labels(pane: Rectangle, figures: Sequence[tuple[str, str]], scale: float) -> Iterator[Text | Patch]:
-    """A colour chip, a name and a caption for each figure in a pane."""
+def labels(pane: Rectangle, figures: Sequence[tuple[str, str, str]], scale: float) -> Iterator[Text | Patch]:
+    """A colour chip, a name and a caption for each figure in a pane, given with its label."""
     scale *= 0.85 if pane.width < 190 * scale or len(figures) > 5 else 1.0
     x, y = pane.x + 12 * scale, pane.y + 9 * scale
     left, room = x + 17 * scale, pane.width - 34 * scale
-    for label, caption in figures:
+    for label, name, caption in figures:
         yield Patch(Rectangle(x, y + 4 * scale, 10 * scale, 10 * scale), (*colour_of(label), 1.0), 3 * scale)
-        yield Text(label, left, y, 17 * scale, _BRIGHT, most_width=room)
+        yield Text(name, left, y, 17 * scale, _BRIGHT, most_width=room)
         y += 19 * scale
         if caption:
             yield Text(caption, left, y, 14 * scale, _DIM, most_width=room)

@@ -9,13 +9,17 @@ from msgspec import structs
 from mocapstudio.document.document import Document
 from mocapstudio.formats.names import unique
 from mocapstudio.interpolation.choices import Choice, choose
-from mocapstudio.interpolation.keying import choose_keys, frame_range
+from mocapstudio.interpolation.keying import frame_range
 from mocapstudio.interpolation.methods import FAMILIES, METHODS, Family
+from mocapstudio.jobs.opening import check_keys
 from mocapstudio.model.markers import Marker, markers_on
+from mocapstudio.model.units import Unit
+from mocapstudio.particles.settings import default_emitter, default_forces
+from mocapstudio.props import editing as prop_editing
 
 
 def toggle_key(document: Document, frame: int) -> Document:
-    frame_range(document.clip, frame)
+    frame_range(document.original, frame)
     keys = set(document.keys) ^ {frame}
     return replace(document, keys=tuple(sorted(keys)), hand_keys=(document.hand_keys | {frame}) & keys)
 
@@ -23,15 +27,14 @@ def toggle_key(document: Document, frame: int) -> Document:
 def set_keys(document: Document, frames: Iterable[int]) -> Document:
     """Exactly these keys. Those that are new count as set by hand."""
     keys = set(frames)
-    if keys:
-        choose_keys(document.clip, keys=keys, start=0)  # refuses a frame outside the clip
+    check_keys(document.original, keys)
     by_hand = (document.hand_keys & keys) | (keys - set(document.keys))
     return replace(document, keys=tuple(sorted(keys)), hand_keys=by_hand)
 
 
 def set_range(document: Document, start: int | None = None, end: int | None = None) -> Document:
     """Move either end, within the clip. The other end gives way if they would cross."""
-    last = max(document.clip.frame_count - 1, 0)
+    last = document.last_frame
     if start is not None:
         start = min(max(start, 0), last)
         document = replace(document, start=start, end=max(document.end, start))
@@ -84,12 +87,12 @@ def show_family(document: Document, family: Family, shown: bool) -> Document:
 
 def marked_nodes(document: Document) -> set[int]:
     """The nodes that have a marker exactly on them."""
-    return {document.clip.skeleton.index_of_id(m.joint) for m in document.markers if not any(m.offset)}
+    return {document.skeleton.index_of_id(m.joint) for m in document.markers if not any(m.offset)}
 
 
 def mark_nodes(document: Document, wanted: Iterable[int], among: Iterable[int]) -> Document:
     """Of the nodes `among`, leave markers on just those `wanted`. Markers elsewhere stay."""
-    skeleton, wanted = document.clip.skeleton, set(wanted)
+    skeleton, wanted = document.skeleton, set(wanted)
     unwanted = {skeleton.joints[node].id for node in set(among) - wanted}
     markers = [marker for marker in document.markers if any(marker.offset) or marker.joint not in unwanted]
     markers += markers_on(skeleton, sorted(wanted - marked_nodes(document)))
@@ -110,4 +113,44 @@ def set_display(document: Document, **changes: Any) -> Document:
 
 
 def set_stage(document: Document, **changes: Any) -> Document:
-    return replace(document, stage=structs.replace(document.stage, **changes))
+    stage = structs.replace(document.stage, **changes)
+    forces = structs.replace(document.forces, up=stage.up) if document.emitters else document.forces
+    return replace(document, stage=stage, forces=forces)
+
+
+def add_prop(document: Document, shape: str, figure_size: float) -> Document:
+    """The first prop takes the timing of whatever is there, so that their frames are the same."""
+    scene, original = document.scene, document.original
+    if not scene.props and original.frame_count:
+        scene = prop_editing.set_timing(scene, 1 / original.frame_time, original.frame_count)
+    size = float(f"{0.15 * figure_size:.2g}")
+    return replace(document, scene=prop_editing.add_prop(scene, shape, size=size))
+
+
+def add_emitter(document: Document, figure_size: float, floor: float, unit: Unit) -> Document:
+    """On the last marker, or else a hand or the last prop. The first emitter also sets the forces."""
+    names, offset = document.skeleton.names * (not document.is_empty), (0.0, 0.0, 0.0)
+    node = next((name for name in names if name.lower().endswith("righthand")), names[-1] if names else None)
+    if document.markers:
+        node, offset = (
+            names[document.skeleton.index_of_id(document.markers[-1].joint)],
+            document.markers[-1].offset,
+        )
+    emitter = default_emitter(node, figure_size, offset)
+    emitter = structs.replace(emitter, name=unique([*(e.name for e in document.emitters), emitter.name])[-1])
+    forces = (
+        document.forces if document.emitters else default_forces(unit.centimetres, document.stage.up, floor)
+    )
+    return replace(document, emitters=(*document.emitters, emitter), forces=forces)
+
+
+def set_emitter(document: Document, index: int, **changes: Any) -> Document:
+    emitters = list(document.emitters)
+    emitters[index] = structs.replace(emitters[index], **changes)
+    emitters[index].check()
+    return replace(document, emitters=tuple(emitters))
+
+
+def set_forces(document: Document, **changes: Any) -> Document:
+    (forces := structs.replace(document.forces, **changes)).check()
+    return replace(document, forces=forces)

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-from mocapstudio.document.document import Document
+from mocapstudio.document.document import Document, dense
 from mocapstudio.formats.files import refuse_to_replace
 from mocapstudio.interpolation.choices import ORIGINAL
 from mocapstudio.interpolation.keying import frame_range
@@ -73,14 +73,16 @@ class Exports:
         )
 
     def _ask(self, request: FileRequest) -> None:
-        frame_range(self._studio.document.clip)  # refuses a skeleton with no motion
+        if self._studio.document.is_empty:
+            raise MocapError("there is nothing to export yet: draw a figure, add a prop or open a clip")
+        frame_range(self._studio.document.original)  # refuses a skeleton with no motion
         request.name = f"{request.name}{next(iter(request.formats))}"
         self._files.ask(request)
 
     def _start(self, path: Path, work: Callable[[Document, Progress], str]) -> None:
         """`work` sees the document as it is now, whatever is edited meanwhile."""
         document = self._studio.document_as_seen
-        refuse_to_replace(path, [document.capture.path, self._studio.path])
+        refuse_to_replace(path, [self._studio.origin, self._studio.path])
         self._studio.tasks.start(
             "export", f"Writing {path.name}", lambda report: work(document, report), notice
         )
@@ -93,7 +95,7 @@ class Exports:
 
         def work(document: Document, progress: Progress) -> str:
             watch = _Watch(len(labels) * (document.end - document.start + 1), progress)
-            motions = {label: _Watched(document.motion(label), watch) for label in labels}
+            motions = {label: _Watched(document.dressed(document.motion(label)), watch) for label in labels}
             traces = Traces(motions, document.traced, document.start, document.end, document.file_unit)
             names = ", ".join(file.name for file in tracing.export_traces(traces, path, options))
             markers, frames = counted(len(traces.markers), "marker"), counted(traces.frame_count, "frame")
@@ -106,7 +108,7 @@ class Exports:
 
         def work(document: Document, _: Progress) -> str:
             motion = document.motion(label)
-            clip = motion.whole() if isinstance(motion, Spliced) else document.clip
+            clip = dense(document.dressed(motion.whole() if isinstance(motion, Spliced) else motion))
             is_gltf = path.suffix.lower() in (".glb", ".gltf")
             options = ConvertOptions(
                 start=document.start,

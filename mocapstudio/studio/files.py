@@ -1,5 +1,6 @@
 """Opening, saving, recovering and quitting, with the questions that keep work from being lost."""
 
+import re
 from collections.abc import Callable
 from dataclasses import replace
 from datetime import datetime
@@ -7,9 +8,20 @@ from pathlib import Path
 
 from mocapstudio.document.capture import Reading
 from mocapstudio.document.document import Document
-from mocapstudio.document.storage import DOCUMENT_SUFFIX, SourceProblem, is_document, save_document
+from mocapstudio.document.figure_files import SUFFIX as FIGURE_SUFFIX
+from mocapstudio.document.storage import DOCUMENT_SUFFIX, SourceProblem, save_document
 from mocapstudio.formats.markers import read_markers, write_markers
-from mocapstudio.jobs.opening import open_document, open_sample
+from mocapstudio.formats.names import unique
+from mocapstudio.interpolation.choices import ORIGINAL, REDUCED
+from mocapstudio.interpolation.methods import METHODS
+from mocapstudio.jobs.opening import (
+    SCENE_SUFFIX,
+    is_bvh,
+    is_document,
+    open_document,
+    open_sample,
+    with_prediction,
+)
 from mocapstudio.jobs.preparing import Prepared, prepare
 from mocapstudio.jobs.samples import DATA
 from mocapstudio.problems import MocapError, counted, notice, warn
@@ -19,16 +31,26 @@ from mocapstudio.studio.studio import Studio
 
 _CLIPS = {".bvh": "BVH motion capture"}
 _DOCUMENTS = {DOCUMENT_SUFFIX: "Studio document"}
+FIGURES = {FIGURE_SUFFIX: "Figure"}
+SCENES = {SCENE_SUFFIX: "Scene of props"}
 
 
 def announce(document: Document) -> None:
     """Say what a user would otherwise wonder at in a document just opened."""
-    if (frames := document.clip.frame_count) < 3:
+    if document.capture is None:
+        return
+    if (frames := document.original.frame_count) < 3:
         warn(f"the clip has too few frames to compare ({counted(frames, 'frame')}), but you can look at it")
     elif document.start == 1 and not document.hand_keys:
         notice("The range starts at frame 1, leaving out the added T-pose on frame 0")
     elif document.stage.up != "Y":
         notice(f"The clip is shown with its {document.stage.up} axis up; the View tab changes that")
+
+
+def save_path_for(opened: Path) -> Path | None:
+    """Where Save writes without asking: to a document that was opened, unless it is one of the examples."""
+    path = opened.resolve()
+    return path if is_document(path) and not path.is_relative_to(DATA) else None
 
 
 class Files:
@@ -40,12 +62,12 @@ class Files:
     @property
     def folder(self) -> Path:
         """Where a dialog starts: the last folder used, or the work's own, but not among the samples."""
-        own = (self.studio.path or self.studio.document.capture.path).parent
+        own = (self.studio.path or self.studio.origin or DATA / "nothing").parent
         return self._last_folder or (Path.cwd() if own.is_relative_to(DATA) else own)
 
     @property
     def stem(self) -> str:
-        return self.studio.name.removesuffix(DOCUMENT_SUFFIX).rsplit(".bvh")[0].rsplit(".BVH")[0]
+        return re.sub(r"(?i)\.(bvh|scene|((mocap|figure)\.)?json)$", "", self.studio.name)
 
     def ask(self, request: FileRequest) -> None:
         """Show a file dialog. Replacing a file is confirmed first."""
@@ -84,15 +106,31 @@ class Files:
         self.reading = Reading()
         self.ask(
             FileRequest(
-                "Open", "Open", _CLIPS | _DOCUMENTS, self.folder, self._open_chosen, options="reading"
+                "Open",
+                "Open",
+                _CLIPS | _DOCUMENTS | FIGURES | SCENES,
+                self.folder,
+                self._open_chosen,
+                options="reading",
             )
         )
 
     def _open_chosen(self, path: Path) -> None:
-        self.open(path, None if is_document(path) else self.reading)
+        self.open(path, self.reading if is_bvh(path) else None)
 
     def open(self, path: Path, reading: Reading | None = None) -> None:
         self.after_saving(lambda: self._load(path, reading))
+
+    def begin_anew(self, document: Document) -> None:
+        self.after_saving(lambda: self.studio.begin(prepare(document), None, is_saved=document.is_empty))
+
+    def open_example(self, path: Path) -> None:
+        def begin(prepared: Prepared) -> None:
+            self.studio.begin(prepared, None, origin=path)
+            self.studio.simulation.running = bool(prepared.document.emitters)
+            self.studio.playback.toggle(prepared.document)
+
+        self.after_saving(lambda: self._start_opening(path.name, lambda: prepare(open_document(path)), begin))
 
     def open_sample(self, name: str) -> None:
         def begin(prepared: Prepared) -> None:
@@ -132,8 +170,8 @@ class Files:
             if isinstance(result, SourceProblem):
                 self.ask_for_source(result, copy)
                 return
-            own_path = copy.origin if copy else path.resolve() if is_document(path) else None
-            studio.begin(result, own_path, is_saved=not copy and not source)
+            own_path = copy.origin if copy else save_path_for(path)
+            studio.begin(result, own_path, not copy and not source, None if copy else path.resolve())
             if copy:
                 studio.adopt_autosave(copy)
                 notice("Recovered your unsaved work; save it to keep it")
@@ -169,6 +207,8 @@ class Files:
             self.save_to(self.studio.path, then)
 
     def ask_to_save(self, then: Callable[[], object] | None = None) -> None:
+        if self.studio.document.is_empty and not self.studio.document.emitters and not then:
+            raise MocapError("there is nothing to save yet, so nothing was written")
         name = self.stem + DOCUMENT_SUFFIX
         self.ask(
             FileRequest(
@@ -218,6 +258,22 @@ class Files:
         else:
             self.after_saving(leave)
 
+    def ask_to_load_prediction(self) -> None:
+        formats = _CLIPS | {".npz": "NumPy arrays"}
+        self.ask(FileRequest("Add motion made elsewhere", "Add", formats, self.folder, self.load_prediction))
+
+    def load_prediction(self, path: Path) -> None:
+        studio, document = self.studio, self.studio.document
+        name = unique([*METHODS, ORIGINAL, REDUCED, path.stem.replace("=", "-")])[-1]
+
+        def take(read: Document) -> None:
+            if studio.document.original is document.original:
+                studio.edit("Add a prediction", replace(studio.document, predictions=read.predictions))
+
+        studio.tasks.start(
+            "prediction", f"Reading {path.name}", lambda _: with_prediction(document, f"{name}={path}"), take
+        )
+
     def ask_to_load_markers(self) -> None:
         formats = dict.fromkeys((".txt", ".csv", ".tsv", ".markers", ".mrk"), "Marker file")
         self.ask(FileRequest("Load markers", "Load", formats, self.folder, self.load_markers))
@@ -225,7 +281,9 @@ class Files:
     def load_markers(self, path: Path) -> None:
         document = self.studio.document
         self.studio.messages.dismiss()
-        markers = read_markers(path, document.clip.skeleton, document.capture.reading.encoding)
+        markers = read_markers(
+            path, document.skeleton, document.capture.reading.encoding if document.capture else None
+        )
         self.studio.edit("Load markers", replace(document, markers=markers))
         notice(f"Loaded {counted(len(markers), 'marker')} from {path.name}")
 
@@ -237,5 +295,5 @@ class Files:
 
     def save_markers(self, path: Path) -> None:
         document = self.studio.document
-        write_markers(document.markers, document.clip.skeleton, path)
+        write_markers(document.markers, document.skeleton, path)
         notice(f"Saved {counted(len(document.markers), 'marker')} to {path.name}")

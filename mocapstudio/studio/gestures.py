@@ -6,7 +6,16 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 from msgspec import structs
 
-from mocapstudio.document.viewing import DOLLY, FIELD_OF_VIEW, LAG, Camera, CameraMode, Follow, Omniscient
+from mocapstudio.document.viewing import (
+    DOLLY,
+    FIELD_OF_VIEW,
+    LAG,
+    SPAN,
+    Camera,
+    CameraMode,
+    Follow,
+    Omniscient,
+)
 from mocapstudio.render.cameras import axes_of
 
 _DEGREES_A_PIXEL = 0.35
@@ -14,12 +23,20 @@ _ZOOM_A_PIXEL = 0.004
 _SIZES_A_PIXEL = 0.012
 _PIXELS_A_NOTCH = 25
 
-_LIMITS = {"fov": FIELD_OF_VIEW, "lag": LAG, "dolly": DOLLY, "tilt": (0.0, 90.0), "pitch": (-90.0, 90.0)}
+_LIMITS = {
+    "fov": FIELD_OF_VIEW,
+    "lag": LAG,
+    "dolly": DOLLY,
+    "span": SPAN,
+    "tilt": (0.0, 90.0),
+    "pitch": (-90.0, 90.0),
+}
 
 HINTS: dict[CameraMode, str] = {
     "follow": "Left drag: turn · Right drag: tilt · Wheel or Ctrl+drag: zoom",
     "omniscient": "Drag sideways: turn · Drag up and down: dolly · Wheel or Ctrl+drag: zoom",
     "free": "Drag: move · Shift+drag: rise · Ctrl+drag: look · Ctrl+Shift+drag: roll · Wheel: zoom",
+    "orbit": "Left drag: orbit · Right drag: pan · Wheel or Ctrl+drag: zoom",
 }
 
 
@@ -38,15 +55,15 @@ def adjusted(camera: Camera, **changes: Any) -> Camera:
     for name, value in changes.items():
         if name in _LIMITS:
             changes[name] = min(max(value, _LIMITS[name][0]), _LIMITS[name][1])
-        elif name == "position":
+        elif name in ("position", "target"):
             changes[name] = tuple(np.clip(value, -1e15, 1e15).tolist())
-        else:
+        elif name != "flat":
             changes[name] = (value + 180.0) % 360 - 180
     return structs.replace(camera, **{camera.mode: structs.replace(getattr(camera, camera.mode), **changes)})
 
 
 def reset(camera: Camera) -> Camera:
-    fresh = {"follow": Follow(), "omniscient": Omniscient(), "free": None}
+    fresh = {"follow": Follow(), "omniscient": Omniscient(), "free": None, "orbit": None}
     return structs.replace(camera, **{camera.mode: fresh[camera.mode]})
 
 
@@ -55,16 +72,24 @@ def wheeled(camera: Camera, notches: float) -> Camera:
 
 
 def _zoomed(camera: Camera, pixels: float) -> Camera:
-    return adjusted(camera, fov=getattr(camera, camera.mode).fov * math.exp(-pixels * _ZOOM_A_PIXEL))
+    setting = "span" if camera.mode == "orbit" else "fov"
+    present = getattr(getattr(camera, camera.mode), setting)
+    return adjusted(camera, **{setting: present * math.exp(-pixels * _ZOOM_A_PIXEL)})
 
 
-def dragged(camera: Camera, drag: Drag, figure_size: float) -> Camera:
-    """A free camera must have been placed first."""
+def dragged(camera: Camera, drag: Drag, figure_size: float, view_height: float = 400) -> Camera:
+    """A free or orbiting camera must have been placed first."""
     turn = drag.dx * _DEGREES_A_PIXEL
     if camera.mode == "free":
         return _flown(camera, drag, figure_size)
     if drag.ctrl:
         return _zoomed(camera, drag.dx)
+    if camera.mode == "orbit" and (orbit := camera.orbit):
+        if drag.button == "left":
+            pitch = orbit.pitch - drag.dy * _DEGREES_A_PIXEL
+            return adjusted(camera, yaw=orbit.yaw - turn, pitch=pitch, flat=False)
+        right, up, _ = axes_of(orbit.yaw, orbit.pitch) * orbit.span / view_height
+        return adjusted(camera, target=orbit.target + drag.dy * up - drag.dx * right)
     if camera.mode == "omniscient":
         dolly = camera.omniscient.dolly * math.exp(drag.dy * _ZOOM_A_PIXEL)
         return adjusted(camera, turn=camera.omniscient.turn - turn, dolly=dolly)

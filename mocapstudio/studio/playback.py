@@ -1,6 +1,7 @@
 """The playhead. It follows the clock, so a slow machine skips frames and does not slow the motion down."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from mocapstudio.document.document import Document
@@ -22,7 +23,11 @@ class Playback:
 
     def seek(self, document: Document, frame: float) -> None:
         """Any frame of the clip, also outside the viewing range."""
-        self.position = min(max(round(frame), 0), max(document.clip.frame_count - 1, 0))
+        self.position = min(max(round(frame), 0), document.last_frame)
+
+    def seek_within(self, document: Document) -> None:
+        """After an edit that may have shortened the motion."""
+        self.position = min(self.position, document.last_frame)
 
     def pause_at(self, document: Document, frame: float) -> None:
         self.playing = False
@@ -33,8 +38,8 @@ class Playback:
         if self.playing and not document.start <= self.frame < document.end:
             self.position = document.start
 
-    def jump_to_key(self, document: Document, direction: int) -> None:
-        beyond = [key for key in document.keys if (key - self.frame) * direction > 0]
+    def jump_to_key(self, document: Document, keys: Sequence[float], direction: int) -> None:
+        beyond = [key for key in keys if (round(key) - self.frame) * direction > 0]
         if beyond:
             self.pause_at(document, beyond[0 if direction > 0 else -1])
 
@@ -42,12 +47,14 @@ class Playback:
         last, self._last_tick = self._last_tick, now if self.playing else None
         if not self.playing or last is None:
             return
-        self.position += (now - last) * self.speed / document.clip.frame_time
+        self.position += (now - last) * self.speed / document.original.frame_time
+        is_seamless = (
+            self.looping and document.wraps and (document.start, document.end) == (0, document.last_frame)
+        )
+        length = max(document.end - document.start + (not is_seamless), 1)
         if self.position < document.start:
             self.position = document.start
-        elif self.position >= document.end + 1 and self.looping:
-            self.position = document.start + (self.position - document.start) % (
-                document.end + 1 - document.start
-            )
-        elif self.position >= document.end + 1:
+        elif self.position >= document.start + length and self.looping:
+            self.position = document.start + (self.position - document.start) % length
+        elif self.position >= document.start + length:
             self.pause_at(document, document.end)

@@ -23,7 +23,7 @@ class Reducer:
 
     @property
     def guessed_unit(self) -> Unit:
-        return _guessed(self._studio.document.clip)
+        return _guessed(self._studio.document.original)
 
     @property
     def unit(self) -> Unit:

@@ -7,16 +7,19 @@ from pathlib import Path
 import platformdirs
 from msgspec import structs
 
+from mocapstudio.document.consistency import consistent
 from mocapstudio.document.document import Document
-from mocapstudio.document.viewing import Camera, CameraMode, Free
+from mocapstudio.document.viewing import Camera, CameraMode
 from mocapstudio.jobs.preparing import Prepared, prepare
 from mocapstudio.render.cameras import Rig
+from mocapstudio.render.shot import Rectangle
 from mocapstudio.studio.autosave import Autosave
 from mocapstudio.studio.history import History
 from mocapstudio.studio.messages import Messages
 from mocapstudio.studio.playback import Playback
 from mocapstudio.studio.prompts import FileRequest, Question
 from mocapstudio.studio.settings import Settings, read_settings, write_settings
+from mocapstudio.studio.simulation import Simulation
 from mocapstudio.studio.tasks import Tasks
 
 _AUTOSAVE_SECONDS = 1.0  # after the first edit that is not yet copied
@@ -35,6 +38,8 @@ class Studio:
         self.messages = Messages()
         self.tasks = Tasks(self.messages)
         self.playback = Playback()
+        self.simulation = Simulation(self.tasks)
+        self.openings = 0  # how many documents have been begun
         self.prompt: Question | FileRequest | None = None
         self.has_quit = False
         self._autosave = Autosave(self.autosave_folder)
@@ -43,7 +48,9 @@ class Studio:
         self.view_size = (960, 400)
         self.begin(prepare(document), path, is_saved)
 
-    def begin(self, prepared: Prepared, path: Path | None, is_saved: bool = True) -> None:
+    def begin(
+        self, prepared: Prepared, path: Path | None, is_saved: bool = True, origin: Path | None = None
+    ) -> None:
         """Start afresh on another document."""
         document = prepared.document
         for kind in ("prepare", "reduce"):
@@ -51,6 +58,9 @@ class Studio:
         self.history, self.prepared = History(document), prepared
         self.path, self._saved = path, document if is_saved else None
         self._asked_for = document
+        self.origin = document.capture.path if document.capture else origin  # the file it was made from
+        self.openings += 1
+        self.simulation.reset()
         # Looking around is no edit: the camera is saved with the document, but is outside undo.
         self.camera: Camera = document.camera
         self.playback.pause_at(document, document.start)
@@ -65,7 +75,7 @@ class Studio:
 
     @property
     def name(self) -> str:
-        return (self.path or self.document.capture.path).name
+        return (self.path or self.origin or Path("Untitled")).name
 
     @property
     def has_unsaved_work(self) -> bool:
@@ -76,16 +86,19 @@ class Studio:
 
     def edit(self, name: str, document: Document, is_gesture: bool = False) -> None:
         """Make `document` the present one. `name` is what Undo calls the change."""
-        self.history.record(name, document, is_gesture)
+        self.history.record(name, consistent(self.document, document), is_gesture)
+        self.playback.seek_within(self.document)
 
     def undo(self) -> None:
         if name := self.history.undo_name:
             self.history.step(-1)
+            self.playback.seek_within(self.document)
             self.messages.tell("note", f"Undid: {name}")
 
     def redo(self) -> None:
         if name := self.history.redo_name:
             self.history.step(1)
+            self.playback.seek_within(self.document)
             self.messages.tell("note", f"Redid: {name}")
 
     def answer(self, action: Callable[[], object] | None) -> None:
@@ -100,21 +113,31 @@ class Studio:
 
     def use_camera(self, mode: CameraMode) -> None:
         """A free camera that has not been placed yet takes over the present view."""
-        free = self._camera_as_free() if mode == "free" and self.camera.free is None else self.camera.free
-        self.camera = structs.replace(self.camera, mode=mode, free=free)
+        if mode == "free" and self.camera.free is None:
+            rig, pane = self._rig()
+            self.camera = structs.replace(self.camera, free=rig.as_free(self.playback.frame, pane))
+        self.camera = structs.replace(self.camera, mode=mode)
+
+    def look_from(self, yaw: float, pitch: float, flat: bool) -> None:
+        """Orbit, framing everything from this side."""
+        self.use_camera("orbit")
+        rig, pane = self._rig()
+        self.camera = structs.replace(self.camera, orbit=rig.as_orbit(pane, yaw, pitch, flat))
 
     @property
     def placed_camera(self) -> Camera:
-        """The camera, with a place for a free one that has none, so that it can be moved from there."""
-        if self.camera.mode == "free" and self.camera.free is None:
-            return structs.replace(self.camera, free=self._camera_as_free())
-        return self.camera
+        """The camera, with a place for a free or orbiting one that has none, so that it can be moved."""
+        if getattr(self.camera, self.camera.mode) is not None:
+            return self.camera
+        rig, pane = self._rig()
+        place = rig.as_orbit(pane) if self.camera.mode == "orbit" else rig.as_free(self.playback.frame, pane)
+        return structs.replace(self.camera, **{self.camera.mode: place})
 
-    def _camera_as_free(self) -> Free:
-        document, cast = self.document, self.prepared.cast
+    def _rig(self) -> tuple[Rig, Rectangle]:
+        document, cast = self.prepared.document, self.prepared.cast
         rig = Rig(self.camera, cast.framing, document.start, document.end)
-        panes = 1 if document.display.layout == "overlaid" else len(cast.motions)
-        return rig.as_free(self.playback.frame, rig.panes(panes, *self.view_size)[0])
+        panes = 1 if self.document.display.layout == "overlaid" else len(cast.motions)
+        return rig, rig.panes(panes, *self.view_size)[0]
 
     def go_to_worst(self, label: str | None = None) -> None:
         """Pause on the largest position error, of one figure or of any."""
@@ -139,6 +162,7 @@ class Studio:
         self._keep_prepared()
         self._keep_autosaved(now)
         self.playback.advance(self.document, now)
+        self.simulation.follow(self.document, self.playback.frame)
 
     def settle(self) -> None:
         """Wait until all background work is done and taken in."""

@@ -13,8 +13,7 @@ from mocapstudio.document.figure_files import load_figure, save_figure
 from mocapstudio.document.performances import SavedPerformance, restored_performance, saved_performance
 from mocapstudio.problems import MocapError, MocapWarning
 from mocapstudio.rig.figure import Figure
-from mocapstudio.rig.performance import Performance
-from tools.make_figures import robot_arm
+from tools.make_examples import robot_arm
 
 TESTS = Path(__file__).parents[1]
 KEPT = TESTS / "saved" / "version1.figure.json"
@@ -122,9 +121,6 @@ def test_the_manuals_example(tmp_path, monkeypatch):
         r"```python\n(.*?)```", (TESTS.parent / "docs" / "figures.md").read_text("utf-8"), re.S
     )
     monkeypatch.chdir(tmp_path)
-    for public in (Figure, Performance, load_figure, save_figure):
-        if public.__name__ not in mocapstudio.__all__:
-            monkeypatch.setattr(mocapstudio, public.__name__, public, raising=False)
     exec(code, {})
     clip = mocapstudio.load("arm.bvh")
     assert clip.positions()[48, clip.skeleton.index("Hand_End")] == pytest.approx([25, 30, 10], abs=1e-3)

@@ -12,7 +12,7 @@ from mocapstudio.rig.figure import Figure
 from mocapstudio.rig.performance import Performance
 from tests.rig.figures import assert_within_limits, random_figure, random_pose
 from tests.support.gltf_player import GltfPlayer
-from tools.make_figures import PICK, PLACE, robot_arm, waving_humanoid
+from tools.make_examples import PICK, PLACE, robot_arm, waving_humanoid
 
 BALL = Figure().add_chain([(0, 0, 0), (10, 0, 0)], ["Arm"])
 HINGE = BALL.set_joint("Arm", "revolute")

@@ -144,13 +144,10 @@ def main() -> None:
         for name, size in (("the view's", (width, height)), ("the window's", SIZE)):
             peer = measured("empty", *size)
             ratio = played["fps"] / peer
-            print(
-                f"  {ratio:.2f}× an empty window with a texture of {name} size, {size[0]}×{size[1]} ({peer:.1f} fps)"
-            )
+            texture = f"a texture of {name} size, {size[0]}×{size[1]}"
+            print(f"  {ratio:.2f}× an empty window with {texture} ({peer:.1f} fps)")
         times = measured("keying")
-        print(
-            f"keying a frame: median {statistics.median(times):.0f} ms, worst {max(times):.0f} ms of {len(times)}"
-        )
+        print(f"keying a frame: median {statistics.median(times):.0f} ms, worst {max(times):.0f} ms")
         print(f"idle: {idle_share(env):.1%} of one core")
         warm, *_, last = measured("memory")
         print(f"memory: {warm:.0f} MB once warm, {last:.0f} MB after 200 more resizes and 20 more opens")

@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from mocapstudio.cli import console, options, reduction_options
+from mocapstudio.cli import console, documents, options, reduction_options
 from mocapstudio.problems import counted, printable
 
 if TYPE_CHECKING:
@@ -10,7 +10,7 @@ if TYPE_CHECKING:
 
 
 def compare(
-    file: options.File,
+    file: documents.File,
     methods: options.Methods = None,
     every: options.Every = None,
     keys: options.Keys = None,
@@ -24,27 +24,28 @@ def compare(
     positions: options.Positions = options.PositionRule.REPLACE,
     encoding: options.Encoding = None,
     repair: options.Repair = False,
+    source: documents.Source = None,
     as_json: options.Json = False,
 ) -> None:
     """Rank interpolators by their error on the frames between keys.
 
-    By default every method runs, with every 10th frame as a key.
+    By default every method runs, with every 10th frame as a key. A saved document brings its own keys,
+    methods and range.
     """
-    from mocapstudio.comparison.compare import compare
+    from mocapstudio.comparison.compare import compare_keyed
+    from mocapstudio.interpolation.choices import choose_all
+    from mocapstudio.interpolation.keying import choose_keys
+    from mocapstudio.jobs.opening import Changes
+    from mocapstudio.jobs.subjects import open_subject
 
-    clip = options.load_clip(file, fps, positions, encoding, repair)
-    result = compare(
-        clip,
-        methods,
-        every=every,
-        keys=options.key_frames(keys),
-        tolerance=tolerance,
-        count=count,
-        max_angle=max_angle,
-        start=start,
-        end=end,
-        unit=unit,
+    flags = Changes(
+        methods=methods, every=every, keys=options.key_frames(keys), start=start, end=end, unit=unit
     )
+    subject = open_subject(file, documents.reading(fps, positions, encoding, repair), source, flags)
+    choices = () if subject.methods == [] else choose_all(subject.methods)
+    subject = subject.keyed_by_error(flags, tolerance, count, max_angle)
+    keying = choose_keys(subject.clip, subject.every, subject.keys, subject.start, subject.end)
+    result = compare_keyed(subject.clip, keying, choices, subject.file_unit, subject.others)
     if as_json:
         console.show_json(result.to_dict())
     else:

@@ -1,11 +1,12 @@
 """`mocapstudio convert`."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option
 
-from mocapstudio.cli import options
+from mocapstudio.cli import documents, options
 from mocapstudio.problems import counted, notice
 
 _CHANGES = "Changes"
@@ -64,15 +65,18 @@ def convert(
     positions: options.Positions = options.PositionRule.REPLACE,
     encoding: options.Encoding = None,
     repair: options.Repair = False,
+    plugins: options.Plugins = None,
 ) -> None:
     """Write a clip as BVH, glTF or NumPy arrays.
 
     With no options, BVH to BVH keeps every value, name and channel layout.
     """
+    from mocapstudio.document.document import dense
     from mocapstudio.formats.files import refuse_to_replace
     from mocapstudio.jobs.converting import ConvertOptions, check_conversion, export_clip
+    from mocapstudio.jobs.opening import files_behind, is_bvh, open_document, require_motion
 
-    refuse_to_replace(output, [file, *(keys or ())])
+    refuse_to_replace(output, [*files_behind(file), *(keys or ())])
     key_frames = options.key_frames(keys)
     wanted = ConvertOptions(
         method=method,
@@ -88,7 +92,16 @@ def convert(
         to_unit=to_unit,
     )
     check_conversion(output, wanted)
-    written = export_clip(options.load_clip(file, fps, positions, encoding, repair), output, wanted)
+    if is_bvh(file):
+        clip = options.load_clip(file, fps, positions, encoding, repair)
+    else:
+        document = require_motion(
+            open_document(file, documents.reading(fps, positions, encoding, repair)), file
+        )
+        clip = dense(document.dressed(document.original))
+        if output.suffix.lower() in (".glb", ".gltf"):  # the document knows what would otherwise be guessed
+            wanted = replace(wanted, unit=unit or document.unit, from_up=from_up or document.stage.up)
+    written = export_clip(clip, output, wanted)
     notice(
         f"wrote {output}: {counted(len(written.skeleton), 'node')}, {counted(written.frame_count, 'frame')}"
     )

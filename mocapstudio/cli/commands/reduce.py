@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option
 
 from mocapstudio.cli import console, options, reduction_display
+from mocapstudio.cli.progress import progress_bar
 from mocapstudio.problems import MocapError, UsageError, counted, notice, quoted
 
 if TYPE_CHECKING:
@@ -202,7 +203,7 @@ def _reduce_one(
         target = Path(output, f"{file.stem}.{output_format or Format.GLB}")
     elif target and output_format and target.suffix.lower() != f".{output_format}":
         raise UsageError(f"--format is for a folder; one output's own name must end in .{output_format}")
-    with reduction_display.progress_bar() as tick:
+    with progress_bar("Reducing") as tick:
         summary = reducer.one(file, target, tick)
     if as_json:
         console.show_json(summary.figures)
@@ -218,7 +219,7 @@ def _reduce_many(
     if folder and folder.suffix.lower()[1:] in list(Format) and not _is_folder(folder):
         raise UsageError("several inputs need a folder as their output; --format says what to write there")
     outcomes = []
-    with reduction_display.progress_bar() as tick:
+    with progress_bar("Reducing") as tick:
         for outcome in reducer.many(files, folder, f".{output_format or Format.GLB}", tick):
             outcomes.append(outcome)
             for level, message in [*outcome.messages, *([("error", outcome.error)] if outcome.error else [])]:

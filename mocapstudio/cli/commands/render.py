@@ -28,6 +28,7 @@ def render(
         ),
     ],
     methods: options.Methods = None,
+    predictions: options.Predictions = None,
     camera: Annotated[
         CameraName | None,
         Option("--camera", help="Follow the figure, or see the whole motion.", case_sensitive=False),
@@ -60,6 +61,7 @@ def render(
     positions: options.Positions = options.PositionRule.REPLACE,
     encoding: options.Encoding = None,
     repair: options.Repair = False,
+    plugins: options.Plugins = None,
     source: documents.Source = None,
 ) -> None:
     """Film a clip or a saved document, with labels and trails. No display is needed.
@@ -77,6 +79,7 @@ def render(
     pixels = rendering.parse_size(size)
     changes = Changes(
         methods=methods,
+        predictions=predictions,
         every=every,
         keys=options.key_frames(keys),
         start=start,

@@ -26,6 +26,7 @@ def studio(
         ),
     ] = None,
     methods: options.Methods = None,
+    predictions: options.Predictions = None,
     every: options.Every = None,
     keys: options.Keys = None,
     start: options.Start = None,
@@ -36,6 +37,7 @@ def studio(
     positions: options.Positions = options.PositionRule.REPLACE,
     encoding: options.Encoding = None,
     repair: options.Repair = False,
+    plugins: options.Plugins = None,
     source: documents.Source = None,
 ) -> None:
     """Open the window."""
@@ -54,6 +56,12 @@ def studio(
     from mocapstudio.jobs.opening import Changes
 
     changes = Changes(
-        methods=methods, every=every, keys=options.key_frames(keys), start=start, end=end, unit=unit
+        methods=methods,
+        predictions=predictions,
+        every=every,
+        keys=options.key_frames(keys),
+        start=start,
+        end=end,
+        unit=unit,
     )
     launch(file, documents.reading(fps, positions, encoding, repair), source, changes, frame, screenshot)

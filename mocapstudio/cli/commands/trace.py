@@ -1,6 +1,5 @@
 """`mocapstudio trace`."""
 
-from collections.abc import Iterable
 from pathlib import Path
 from typing import Annotated
 
@@ -59,6 +58,7 @@ def trace(
     positions: options.Positions = options.PositionRule.REPLACE,
     encoding: options.Encoding = None,
     repair: options.Repair = False,
+    plugins: options.Plugins = None,
     source: documents.Source = None,
 ) -> None:
     """Write or draw the world positions of joints or markers on every frame.
@@ -68,19 +68,17 @@ def trace(
     """
     from mocapstudio.formats.files import output_suffix, refuse_to_replace
     from mocapstudio.interpolation.keying import frame_range
-    from mocapstudio.interpolation.methods import DEFAULT_METHOD
     from mocapstudio.jobs import tracing
-    from mocapstudio.jobs.opening import Changes
+    from mocapstudio.jobs.opening import Changes, files_behind
     from mocapstudio.jobs.subjects import open_subject
     from mocapstudio.model.traces import Traces
-    from mocapstudio.model.units import parse_unit
 
     outputs = list(dict.fromkeys(path for path in (output, plot) if path is not None))
     if not outputs:
         raise UsageError("name a file to write, with -o OUT.csv or --plot OUT.png")
     if plot is not None:
         output_suffix(plot, [".png"])
-    inputs = [file, source, markers, *(keys or ())]
+    inputs = [*files_behind(file), source, markers, *(keys or ())]
     for path in outputs:
         refuse_to_replace(path, inputs)
     suffixes = [tracing.check_trace_output(path) for path in outputs]
@@ -98,33 +96,18 @@ def trace(
     )
     reading = documents.reading(fps, positions, encoding, repair)
     subject = open_subject(file, reading, source, flags, with_original=True)
-    clip, start, end, unit = subject.clip, subject.start, subject.end, subject.unit
-    first, last = frame_range(clip, start, end)
-    chosen = subject.markers
+    clip = subject.clip
+    first, last = frame_range(clip, subject.start, subject.end)
+    chosen = subject.document.markers if subject.document else ()
     if not chosen or joints is not None or markers is not None:
-        chosen = tracing.choose_markers(clip.skeleton, joints, markers, encoding)
-    key_frames: Iterable[int] | None = subject.keys
-    if (tolerance, count, max_angle) != (None, None, None):
-        from mocapstudio.reduction.pose_keys import resolve_keys
-
-        key_frames = resolve_keys(
-            clip,
-            subject.methods or [DEFAULT_METHOD],
-            every=every,
-            keys=flags.keys,
-            tolerance=tolerance,
-            count=count,
-            max_angle=max_angle,
-            start=start,
-            end=end,
-            unit=unit,
-        )
-    motions = {}
+        chosen = tracing.choose_markers(subject.dressed(clip).skeleton, joints, markers, encoding)
+    subject, motions = subject.keyed_by_error(flags, tolerance, count, max_angle), {}
     if subject.methods != []:
-        motions = tracing.choose_motions(clip, subject.methods, subject.every, key_frames, start, end)
-    traces = Traces(
-        {**motions, **subject.others}, chosen, first, last, None if unit is None else parse_unit(unit)
-    )
+        motions = tracing.choose_motions(
+            clip, subject.methods, subject.every, subject.keys, subject.start, subject.end
+        )
+    motions = {label: subject.dressed(motion) for label, motion in (motions | subject.others).items()}
+    traces = Traces(motions, chosen, first, last, subject.file_unit)
     for path in outputs:
         for target in tracing.trace_paths(traces, path):
             refuse_to_replace(target, inputs)

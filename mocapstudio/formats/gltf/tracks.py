@@ -28,7 +28,7 @@ def _is_playable(track: Track, frame_count: int) -> bool:
         return False
     if len(track.times) == 1:
         return True
-    if track.times[0] < 0 or track.times[-1] > frame_count - 1:
+    if track.wrap or track.times[0] < 0 or track.times[-1] > frame_count - 1:
         return False
     if (
         track.target is Part.ROTATION

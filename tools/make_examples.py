@@ -1,9 +1,20 @@
-"""The example figures and their keys: synthetic, in centimetres, with Y up, standing on y = 0."""
+"""Makes the example animations in data/examples. Run it as `.venv/bin/python tools/make_examples.py`.
+
+Lengths are in centimetres, with Y up.
+"""
 
 import math
+from dataclasses import replace
 
 from scipy.spatial.transform import Rotation
 
+from mocapstudio.document.document import made_document
+from mocapstudio.document.puppet import Puppet
+from mocapstudio.document.storage import save_document
+from mocapstudio.document.viewing import Camera, Display, Orbit
+from mocapstudio.jobs.samples import DATA
+from mocapstudio.model.markers import markers_on
+from mocapstudio.particles.settings import Emitter
 from mocapstudio.rig.figure import Figure
 from mocapstudio.rig.performance import Performance
 
@@ -99,3 +110,23 @@ def waving_humanoid():
         waving = raised.set_values("RightForeArm", elbow).set_values("RightHand", (0, 0, wrist))
         performance = performance.record(waving, frame)
     return standing, performance.record(standing, 96)
+
+
+def examples():
+    arm, waver = (made_document(Puppet(*make()), unit="cm") for make in (robot_arm, waving_humanoid))
+    hand = waver.skeleton.index("RightHand")
+    fingers = waver.skeleton.children[hand][0]
+    sparks = Emitter(
+        waver.skeleton.names[fingers], direction=(-1.0, 0.0, 0.0), rate=900.0, speed=230.0, spread=35.0
+    )
+    wide = Camera("orbit", orbit=Orbit((-30.0, 115.0, 0.0), 300.0, 15.0, -10.0))
+    return {
+        "arm": arm,
+        "wave": replace(waver, markers=markers_on(waver.skeleton, [fingers])),
+        "sparks": replace(waver, emitters=(sparks,), camera=wide, display=Display(trail_frames=0)),
+    }
+
+
+if __name__ == "__main__":
+    for name, document in examples().items():
+        save_document(document, DATA / "examples" / f"{name}.mocap.json")

@@ -1,0 +1,172 @@
+"""The Animate tab: posing the figure, its keys and its timing."""
+
+from functools import partial
+
+import dearpygui.dearpygui as dpg
+
+from mocapstudio.gui import forms, theme
+from mocapstudio.gui.commands import Command
+from mocapstudio.gui.desk import Desk
+from mocapstudio.gui.model_tab import build_start, link_list
+from mocapstudio.gui.widgets import Widgets
+from mocapstudio.interpolation.methods import METHODS
+from mocapstudio.model.channels import POSITIONS, ROTATIONS, SCALES, Channel
+from mocapstudio.problems import counted
+from mocapstudio.rig.figure import Figure
+from mocapstudio.rig.performance import Performance
+from mocapstudio.studio.posing import Mode
+
+_MODES: dict[Mode, tuple[str, str]] = {
+    "move": ("Move", "Drag a link, or one of its arrows, and its chain follows"),
+    "turn": ("Turn", "Drag a ring to turn the link about its own joint"),
+    "aim": ("Aim", "Drag a ring to turn the link while its end stays; its chain follows"),
+}
+_GROUPS = {
+    "Position": POSITIONS,
+    "Angles": ROTATIONS,
+    "Scale": SCALES,
+    "Angle": (Channel.ANGLE,),
+    "Slide": (Channel.SLIDE,),
+}
+
+
+def build_animate_tab(ui: Widgets, desk: Desk, commands: dict[str, Command]) -> None:
+    def build(ui: Widgets, has_puppet: bool) -> None:
+        if has_puppet:
+            desk.posing.get_ready()
+            _keys(ui, desk, commands)
+            _pose(ui, desk)
+            _timing(ui, desk)
+            forms.command_row(ui, commands, save_animation="Save animation…", load_animation="Load…")
+            link_list(ui, desk, "posed", 5)
+        else:
+            build_start(ui, desk, commands, "animate")
+
+    ui.rebuilt(lambda: desk.side_tab == "animate" and desk.document.puppet is not None, build)
+
+
+def _keys(ui: Widgets, desk: Desk, commands: dict[str, Command]) -> None:
+    posing, bench = desk.posing, desk.bench
+
+    def elsewhere() -> list[int]:
+        return sorted(frame for frame in bench.puppet.drafts if frame != posing.frame)
+
+    ui.heading(lambda: f"Keys ({len(bench.puppet.key_frames)})", first=True)
+    with ui.row():
+        ui.button(
+            lambda: f"{desk.keyset.action} key",
+            commands["key"].run,
+            "Key the whole figure as it is shown (K)",
+            "record",
+            primary=True,
+        )
+        is_key = lambda: posing.frame in bench.puppet.key_frames  # noqa: E731
+        ui.button("Erase", desk.erase_key, "Erase the key on this frame (Delete)", "erase", is_key)
+        ui.button(
+            "Clear all",
+            commands["clear_keys"].run,
+            "Erase every key",
+            "animate.clear",
+            commands["clear_keys"].enabled,
+        )
+    with ui.shown_while(is_key):
+        tip = "Type another frame to move this key, or drag it on the timeline"
+        forms.number_row(
+            ui, "On frame", lambda: posing.frame, partial(_move_key, desk), tip, "key.frame", whole=True
+        )
+    with ui.shown_while(lambda: bench.puppet.is_unkeyed(posing.frame), horizontal=True):
+        ui.text("This pose is not keyed.", theme.WARNING)
+        with ui.shown_while(lambda: bench.puppet.key_frames):
+            ui.button("Discard", posing.discard_pose, "Go back to the animation's own pose here", "discard")
+    with ui.shown_while(elsewhere, horizontal=True):
+        ui.text(lambda: f"{counted(len(elsewhere()), 'unkeyed pose')} elsewhere.", theme.WARNING)
+        ui.button(
+            "Show", lambda: desk.studio.playback.pause_at(desk.document, elsewhere()[0]), name="show_draft"
+        )
+
+
+def _move_key(desk: Desk, to: float) -> None:
+    desk.keyset.move(desk.posing.frame, int(to))
+    desk.studio.playback.pause_at(desk.document, to)
+
+
+def _pose(ui: Widgets, desk: Desk) -> None:
+    posing = desk.posing
+    ui.heading("Pose")
+    with ui.row():
+        ui.choice(_MODES, lambda: posing.mode, partial(setattr, posing, "mode"), "mode")
+        ui.button(
+            "Rest pose", lambda: posing.pose("Go to the rest pose", Figure.at_rest), "As it was drawn", "rest"
+        )
+    ui.rebuilt(
+        lambda: (link := desk.bench.selected) and (link.id, link.name, link.channels), partial(_values, desk)
+    )
+
+
+def _values(desk: Desk, ui: Widgets, _: object) -> None:
+    if (link := desk.bench.selected) is None:
+        ui.hint("Drag any link in the view. Click one to get its handles and type its values.")
+        return
+    posing = desk.posing
+
+    def put(slot: int, value: float) -> None:
+        values = [value if other == slot else old for other, old in enumerate(posing.figure.values(link.id))]
+        posing.pose("Type a value", lambda figure: figure.set_values(link.id, values))
+
+    ui.text(link.name)
+    for label, channels in _GROUPS.items():
+        if slots := [link.channels.index(channel) for channel in channels if channel in link.channels]:
+            with ui.row(label + " xyz" * (len(slots) == 3), forms.LABELS):
+                for slot in slots:
+                    get = partial(lambda slot: round(posing.figure.values(link.id)[slot], 3), slot)
+                    channel = link.channels[slot]
+                    tip = f"{channel}{', in degrees' if channel.turns else ''}"
+                    ui.number(str(channel), get, partial(put, slot), tip, f"value.{channel}", 65)
+
+
+def _timing(ui: Widgets, desk: Desk) -> None:
+    posing = desk.posing
+
+    def performance() -> Performance:
+        return desk.bench.puppet.performance
+
+    def methods() -> dict[str | None, str]:
+        present = performance().method
+        return {None: "each channel's own curve"} | {
+            name: name for name in (*METHODS, *filter(None, [present]))
+        }
+
+    ui.heading("Timing")
+    with ui.row("Length", forms.LABELS):
+        ui.number(
+            "the length",
+            lambda: performance().frame_count,
+            lambda frames: posing.perform("Set the length", lambda old: old.set_length(frames)),
+            "In frames",
+            "length",
+            65,
+            whole=True,
+        )
+        ui.text("at", theme.DIM)
+        ui.number(
+            "the rate",
+            lambda: performance().fps,
+            lambda fps: posing.perform("Set the rate", lambda old: old.set_rate(fps)),
+            "Keys stay on their frames",
+            "rate",
+            65,
+        )
+        ui.text("fps", theme.DIM)
+    with ui.row("Method", forms.LABELS):
+        ui.combo(
+            methods,
+            lambda: performance().method,
+            lambda method: posing.perform("Set the method", lambda old: old.set_method(method)),
+            "What makes the poses between keys",
+            "inbetweens",
+        )
+    tip = "Ghosts of the key before, in orange, and the key after, in green"
+    ui.checkbox(
+        "Onion skins", lambda: posing.onion_skins, partial(setattr, posing, "onion_skins"), tip, "onion"
+    )
+    dpg.add_spacer(height=ui.px(1))

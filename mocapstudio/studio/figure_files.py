@@ -1,0 +1,132 @@
+"""Starting, saving, loading and removing the figure, its animation and the props."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+
+from mocapstudio.document.capture import file_hash
+from mocapstudio.document.document import made_document
+from mocapstudio.document.figure_files import SUFFIX as FIGURE_SUFFIX
+from mocapstudio.document.figure_files import save_figure
+from mocapstudio.document.puppet import FigureFile, Puppet
+from mocapstudio.document.storage import DOCUMENT_SUFFIX
+from mocapstudio.formats.scene.reading import read_scene
+from mocapstudio.formats.scene.writing import write_scene
+from mocapstudio.jobs.opening import SCENE_SUFFIX, open_puppet
+from mocapstudio.problems import MocapError, counted, notice
+from mocapstudio.rig.figure import Figure
+from mocapstudio.rig.performance import Performance
+from mocapstudio.studio.files import FIGURES, SCENES, Files
+from mocapstudio.studio.prompts import FileRequest, Question
+
+_ANIMATIONS = {DOCUMENT_SUFFIX: "Animation"}
+
+
+class FigureFiles:
+    def __init__(self, files: Files) -> None:
+        self._files, self._studio = files, files.studio
+
+    def new_figure(self) -> None:
+        """Among the props if those are all there is, and otherwise in a new document."""
+        document = self._studio.document
+        if document.capture or document.puppet or not document.scene.props:
+            self._files.begin_anew(made_document(Puppet(), unit="cm"))
+        else:
+            performance = Performance(document.scene.frame_count, document.scene.fps)
+            self._studio.edit("Start a figure", replace(document, puppet=Puppet(performance=performance)))
+
+    def new_scene(self) -> None:
+        self._files.begin_anew(made_document())
+
+    def figure_from_clip(self) -> None:
+        """Start an animation of the clip's skeleton, in the pose shown."""
+        document = self._studio.document
+        if document.capture is None:
+            raise MocapError("there is no clip to take a skeleton from; open a BVH file first")
+        puppet = Puppet(Figure.from_clip(document.capture.clip, self._studio.playback.frame))
+        self._files.begin_anew(replace(made_document(puppet, unit=document.unit), stage=document.stage))
+
+    def _ask(
+        self, title: str, formats: dict[str, str], then: Callable[[Path], object], name: str | None
+    ) -> None:
+        self._files.ask(FileRequest(title, title.split()[0], formats, self._files.folder, then, name))
+
+    def _after_losing_figure(self, verb: str, proceed: Callable[[], object]) -> None:
+        puppet = self._studio.document.puppet
+        if not puppet or not puppet.figure.links:
+            proceed()
+            return
+        keys = (
+            f" Its animation, with {counted(len(puppet.key_frames), 'key')}, goes too."
+            if puppet.key_frames
+            else ""
+        )
+        text = f"There is one figure at a time.{keys} Undo brings it back."
+        self._studio.prompt = Question(f"{verb} the figure?", text, {verb: proceed, "Cancel": None})
+
+    def remove_figure(self) -> None:
+        if (puppet := self._studio.document.puppet) is None or not puppet.figure.links:
+            raise MocapError("there is no figure to remove")
+        empty = Puppet(performance=puppet.performance.follow(Figure()))
+        self._after_losing_figure(
+            "Remove",
+            lambda: self._studio.edit("Remove the figure", replace(self._studio.document, puppet=empty)),
+        )
+
+    def ask_to_save_figure(self) -> None:
+        if (puppet := self._studio.document.puppet) is None or not puppet.figure.links:
+            raise MocapError("there is no figure to save, so nothing was written; draw one on the Model tab")
+        name = puppet.file.path.name if puppet.file else self._files.stem + FIGURE_SUFFIX
+        self._ask("Save figure", FIGURES, self.save_figure, name)
+
+    def save_figure(self, path: Path) -> None:
+        document = self._studio.document
+        assert document.puppet
+        figure = document.puppet.shown_at(self._studio.playback.frame)
+        save_figure(figure, path)
+        puppet = replace(document.puppet, file=FigureFile(path.resolve(), file_hash(path), figure.structure))
+        self._studio.edit("Refer to the figure's file", replace(document, puppet=puppet))
+        notice(f"Saved {path.name}")
+
+    def ask_to_load_figure(self) -> None:
+        self._ask("Load figure", FIGURES, self.load_figure, None)
+
+    def load_figure(self, path: Path) -> None:
+        studio, puppet = self._studio, open_puppet(path)
+
+        def take() -> None:
+            studio.edit("Load a figure", replace(studio.document, puppet=puppet))
+            studio.settle()
+            studio.look_from(25, -14, flat=False)
+            notice(f"Loaded {path.name}")
+
+        if studio.document.capture:
+            self._files.open(path)
+        else:
+            self._after_losing_figure("Replace", take)
+
+    def ask_to_save_animation(self) -> None:
+        if (puppet := self._studio.document.puppet) is None or not puppet.key_frames:
+            raise MocapError("there is no animation to save, so nothing was written; record a key first")
+        self._ask("Save animation", _ANIMATIONS, self._files.save_to, self._files.stem + DOCUMENT_SUFFIX)
+
+    def ask_to_load_animation(self) -> None:
+        self._ask("Load animation", _ANIMATIONS, self._files.open, None)
+
+    def ask_to_save_props(self) -> None:
+        if not (scene := self._studio.document.scene).props:
+            raise MocapError("there are no props to save, so nothing was written")
+
+        def save(path: Path) -> None:
+            write_scene(scene, path)
+            notice(f"Saved {counted(len(scene.props), 'prop')} to {path.name}")
+
+        self._ask("Save props", SCENES, save, self._files.stem + SCENE_SUFFIX)
+
+    def ask_to_load_props(self) -> None:
+        self._ask("Load props", SCENES, self.load_props, None)
+
+    def load_props(self, path: Path) -> None:
+        scene = read_scene(path)
+        self._studio.edit("Load props", replace(self._studio.document, scene=scene))
+        notice(f"Loaded {counted(len(scene.props), 'prop')} in place of any before; Undo brings those back")

@@ -1,0 +1,150 @@
+"""The keys that the timeline shows and the key commands act on: a comparison's, a figure's or a prop's."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+from typing import Protocol
+
+from mocapstudio.problems import UsageError
+from mocapstudio.props import keys as prop_keys
+from mocapstudio.props.scene import Prop, Scene
+from mocapstudio.studio import edits
+from mocapstudio.studio.posing import Posing
+from mocapstudio.studio.studio import Studio
+
+
+class KeySet(Protocol):
+    @property
+    def frames(self) -> Sequence[float]: ...
+    @property
+    def large(self) -> Collection[float]:
+        """Those that were set by hand, and can be dragged."""
+
+    @property
+    def action(self) -> str:
+        """What `key` would do on this frame, in a word."""
+
+    def key(self) -> None: ...
+    def erase(self) -> None: ...
+    def move(self, frame: float, to: int) -> None: ...
+    def clear(self) -> None: ...
+
+
+class ComparisonKeys:
+    def __init__(self, studio: Studio) -> None:
+        self._studio = studio
+
+    @property
+    def frames(self) -> Sequence[float]:
+        return self._studio.document.keys
+
+    @property
+    def large(self) -> Collection[float]:
+        return self._studio.document.hand_keys
+
+    @property
+    def action(self) -> str:
+        return "Un-key" if self._studio.playback.frame in self.frames else "Key"
+
+    def key(self) -> None:
+        studio, frame = self._studio, self._studio.playback.frame
+        studio.edit(f"{self.action} frame {frame}", edits.toggle_key(studio.document, frame))
+
+    def erase(self) -> None:
+        if self._studio.playback.frame in self.frames:
+            self.key()
+
+    def move(self, frame: float, to: int) -> None:
+        moved = edits.toggle_key(edits.toggle_key(self._studio.document, int(frame)), to)
+        self._studio.edit("Move a key", moved, is_gesture=True)
+
+    def clear(self) -> None:
+        self._studio.edit("Clear keys", edits.set_keys(self._studio.document, []))
+
+
+class FigureKeys:
+    def __init__(self, studio: Studio, posing: Posing) -> None:
+        self._studio, self._posing = studio, posing
+
+    @property
+    def frames(self) -> Sequence[float]:
+        return puppet.key_frames if (puppet := self._studio.document.puppet) else ()
+
+    @property
+    def large(self) -> Collection[float]:
+        return self.frames
+
+    @property
+    def action(self) -> str:
+        return "Replace" if self._posing.frame in self.frames else "Record"
+
+    def key(self) -> None:
+        self._posing.record()
+
+    def erase(self) -> None:
+        frame = _key_on(self.frames, self._posing.frame)
+        self._posing.perform("Erase a key", lambda performance: performance.erase_key(frame))
+
+    def move(self, frame: float, to: int) -> None:
+        self._posing.perform(
+            "Move a key", lambda performance: performance.move_key(frame, to), is_gesture=True
+        )
+
+    def clear(self) -> None:
+        self._posing.perform("Clear keys", lambda performance: performance.clear_keys())
+
+
+class PropKeys:
+    def __init__(self, studio: Studio, prop: Prop) -> None:
+        self._studio, self._prop, self._scene = studio, prop, studio.document.scene
+        self._pace = (
+            studio.document.original.frame_time * self._scene.fps
+        ) or 1.0  # its frames for each shown
+        self._own = sorted({time for track in prop.tracks for time in track.times.tolist()})
+
+    @property
+    def frames(self) -> Sequence[float]:
+        return [round(frame / self._pace, 6) for frame in self._own]
+
+    @property
+    def large(self) -> Collection[float]:
+        return self.frames
+
+    @property
+    def action(self) -> str:
+        return "Key"
+
+    @property
+    def here(self) -> float | None:
+        """The prop's own frame of the key under the playhead, if there is one."""
+        shown = zip(self._own, self.frames, strict=True)
+        return next((own for own, frame in shown if round(frame) == self._studio.playback.frame), None)
+
+    def own_frame(self, frame: int) -> float:
+        return round(frame * self._pace, 3)
+
+    def _edit(self, name: str, scene: Scene, is_gesture: bool = False) -> None:
+        self._studio.edit(name, replace(self._studio.document, scene=scene), is_gesture)
+
+    def key(self) -> None:
+        frame = self.own_frame(self._studio.playback.frame) if self.here is None else self.here
+        self._edit("Create a key", prop_keys.create_key(self._scene, self._prop.id, frame))
+
+    def erase(self) -> None:
+        _key_on(self.frames, self._studio.playback.frame)
+        self._edit("Delete a key", prop_keys.delete_keys(self._scene, self._prop.id, [self.here or 0.0]))
+
+    def move(self, frame: float, to: int) -> None:
+        own = self._own[list(self.frames).index(frame)]
+        self._edit(
+            "Move a key", prop_keys.move_key(self._scene, self._prop.id, own, self.own_frame(to)), True
+        )
+
+    def clear(self) -> None:
+        self._edit("Clear keys", prop_keys.delete_keys(self._scene, self._prop.id, self._own))
+
+
+def _key_on(keys: Sequence[float], frame: int) -> float:
+    for key in keys:
+        if round(key) == frame:
+            return key
+    raise UsageError(f"there is no key on frame {frame} to erase")

@@ -1,0 +1,63 @@
+"""What modelling and posing share: the figure, the selected link, and editing them."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Protocol
+
+from mocapstudio.document.puppet import Puppet
+from mocapstudio.maths.arrays import Floats
+from mocapstudio.problems import UsageError
+from mocapstudio.rig import geometry
+from mocapstudio.rig.figure import Figure
+from mocapstudio.rig.links import Link
+from mocapstudio.studio.sight import LIMITS, Mark, Sight, Stroke
+from mocapstudio.studio.studio import Studio
+
+_PICK_PIXELS, _LIMIT_PIXELS = 10, 64
+
+
+class Tool(Protocol):
+    """What the left button does in the view. Where a tool does not take a press, the camera gets it."""
+
+    def hint(self, sight: Sight) -> str: ...
+    def press(self, sight: Sight) -> bool: ...
+    def drag(self, sight: Sight) -> None: ...
+    def release(self) -> None: ...
+    def click(self, sight: Sight) -> None: ...
+    def marks(self, sight: Sight, hovered: bool) -> list[Mark]: ...
+
+
+class Workbench:
+    def __init__(self, studio: Studio) -> None:
+        self.studio = studio
+        self.selected_id: int | None = None
+
+    @property
+    def puppet(self) -> Puppet:
+        if (puppet := self.studio.document.puppet) is None:
+            raise UsageError("there is no figure yet; start one on the Model tab")
+        return puppet
+
+    @property
+    def selected(self) -> Link | None:
+        puppet = self.studio.document.puppet
+        return (
+            puppet.figure.structure.by_id.get(self.selected_id)
+            if puppet and self.selected_id is not None
+            else None
+        )
+
+    def edit(self, name: str, change: Callable[[Puppet], Puppet], is_gesture: bool = False) -> None:
+        self.studio.edit(name, replace(self.studio.document, puppet=change(self.puppet)), is_gesture)
+
+    def pick(self, figure: Figure, sight: Sight) -> tuple[Link, Floats] | None:
+        """The link under the mouse, and the point on it."""
+        bones = geometry.segments(figure)
+        found = sight.nearest(bones.starts, bones.ends, _PICK_PIXELS)
+        return found and (figure.link(int(bones.links[found[0]])), found[1])
+
+    def limit_marks(self, figure: Figure, sight: Sight) -> list[Mark]:
+        if (link := self.selected) is None or link.limits is None:
+            return []
+        radius = sight.reach(geometry.joint_frame(figure, link.id).origin, _LIMIT_PIXELS)
+        return [Stroke(line, LIMITS, 1.5) for line in geometry.limit_lines(figure, link.id, radius)]
