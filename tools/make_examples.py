@@ -12,6 +12,8 @@ from mocapstudio.document.document import made_document
 from mocapstudio.document.puppet import Puppet
 from mocapstudio.document.storage import save_document
 from mocapstudio.document.viewing import Camera, Display, Orbit
+from mocapstudio.interpolation.choices import choose
+from mocapstudio.interpolation.curve_editing import set_curve
 from mocapstudio.jobs.samples import DATA
 from mocapstudio.model.markers import markers_on
 from mocapstudio.particles.settings import Emitter
@@ -106,20 +108,27 @@ def waving_humanoid():
 
     performance = Performance(97, method="euler-cardinal:tension=0.3").record(standing, 0)
     for number, frame in enumerate(range(20, 75, 9)):
-        elbow, wrist = (118, 14) if number % 2 else (72, -14)
+        elbow, wrist = (92, 14) if number % 2 else (48, -14)
         waving = raised.set_values("RightForeArm", elbow).set_values("RightHand", (0, 0, wrist))
         performance = performance.record(waving, frame)
     return standing, performance.record(standing, 96)
 
 
+def with_own_curves(figure, performance):
+    """The same motion from each channel's own curve, so that the graph editor shows what plays."""
+    tension = choose(performance.method).settings["tension"]
+    tracks = tuple(set_curve(track, "catmull-rom", tension) for track in performance.tracks)
+    return Puppet(figure, replace(performance, method=None, tracks=tracks))
+
+
 def examples():
-    arm, waver = (made_document(Puppet(*make()), unit="cm") for make in (robot_arm, waving_humanoid))
+    arm, waver = (made_document(with_own_curves(*make()), unit="cm") for make in (robot_arm, waving_humanoid))
     hand = waver.skeleton.index("RightHand")
     fingers = waver.skeleton.children[hand][0]
     sparks = Emitter(
         waver.skeleton.names[fingers], direction=(-1.0, 0.0, 0.0), rate=900.0, speed=230.0, spread=35.0
     )
-    wide = Camera("orbit", orbit=Orbit((-30.0, 115.0, 0.0), 300.0, 15.0, -10.0))
+    wide = Camera("orbit", orbit=Orbit((-60.0, 112.0, 0.0), 285.0, 15.0, -10.0))
     return {
         "arm": arm,
         "wave": replace(waver, markers=markers_on(waver.skeleton, [fingers])),

@@ -121,6 +121,12 @@ class CurveEditor(Strip):
                     2 if name == channel else 1,
                 )
         self._paint_points(pen, plot)
+        puppet = self.desk.document.puppet
+        if plot.owner.kind == "figure" and puppet and (method := puppet.performance.method):
+            note = f"The figure now plays by {method}; an edit here makes it follow these curves."
+            pen.text(
+                note, axis.right - self.px(8), self.px(3), align="right", most_width=axis.right - axis.left
+            )
         if self._grip == "box" and self._began and self.surface.moved:
             (left, top), (right, bottom) = np.sort([self._began[1], self._mouse], axis=0).tolist()
             pen.box(left, top, right, bottom, (*theme.ACCENT_LIGHT, 50))

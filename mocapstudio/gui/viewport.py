@@ -45,7 +45,7 @@ class Viewport:
         self.size = width, height
         dpg.configure_item(self._canvas, width=width, height=height)
 
-    def _tool_and_sight(self) -> tuple[Tool, Sight] | None:
+    def tool_and_sight(self) -> tuple[Tool, Sight] | None:
         if (shot := self.shot) is None:
             return None
         desk, x, y = self._desk, self._surface.x, self._surface.y
@@ -61,7 +61,7 @@ class Viewport:
         if self._holder and not surface.held:
             self._holder.release()
             self._holder = None
-        if not (surface.hovered or surface.held or surface.clicked) or not (found := self._tool_and_sight()):
+        if not (surface.hovered or surface.held or surface.clicked) or not (found := self.tool_and_sight()):
             return
         tool, sight = found
         is_dragging = surface.held and surface.moved and (pointer.dx or pointer.dy)
@@ -92,7 +92,7 @@ class Viewport:
 
     def _draw_marks(self) -> None:
         pen = Pen(self._marks, self._ui.look)
-        if (self._desk.workshop or self._is_pointing) and (found := self._tool_and_sight()):
+        if (self._desk.workshop or self._is_pointing) and (found := self.tool_and_sight()):
             for mark in found[0].marks(found[1], self._is_pointing):
                 self._draw_mark(pen, mark, found[1])
 

@@ -22,7 +22,7 @@ Mode = Literal["move", "turn", "aim"]
 _ARROW_PIXELS, _RING_PIXELS, _GRIP_PIXELS = 58, 50, 7
 
 
-class _Handle(NamedTuple):
+class Handle(NamedTuple):
     """An arrow along `axis`, or a ring about it."""
 
     centre: Floats
@@ -38,7 +38,7 @@ class _Grip(NamedTuple):
     figure: Figure
     sight: Sight
     point: Floats  # in the world
-    handle: _Handle | None
+    handle: Handle | None
 
 
 class Posing:
@@ -98,7 +98,7 @@ class Posing:
             (k for k in keys if k > self.frame), default=None
         )
 
-    def _handles(self, sight: Sight) -> list[_Handle]:
+    def handles(self, sight: Sight) -> list[Handle]:
         if (link := self.bench.selected) is None:
             return []
         figure, joint = self.figure, geometry.joint_frame(self.figure, link.id)
@@ -106,7 +106,7 @@ class Posing:
         if self.mode == "move":
             ends = sight.reach(centre, _ARROW_PIXELS) * np.array([[0.25], [1.0]])
             return [
-                _Handle(centre, a, centre + ends * a, c) for a, c in zip(np.eye(3), AXIS_COLOURS, strict=True)
+                Handle(centre, a, centre + ends * a, c) for a, c in zip(np.eye(3), AXIS_COLOURS, strict=True)
             ]
         axes = list(zip(joint.axes, AXIS_COLOURS, strict=True))
         if self.mode == "turn" and link.kind is JointKind.REVOLUTE:
@@ -115,7 +115,7 @@ class Posing:
             axes = []
         steps, radius = np.linspace(0, 2 * np.pi, 49)[:, None], sight.reach(centre, _RING_PIXELS)
         return [
-            _Handle(
+            Handle(
                 centre,
                 a,
                 centre + radius * (np.cos(steps) * square_to(a) + np.sin(steps) * np.cross(a, square_to(a))),
@@ -124,8 +124,8 @@ class Posing:
             for a, c in axes
         ]
 
-    def _handle_at(self, sight: Sight) -> tuple[_Handle, Floats] | None:
-        if not (handles := self._handles(sight)):
+    def _handle_at(self, sight: Sight) -> tuple[Handle, Floats] | None:
+        if not (handles := self.handles(sight)):
             return None
         lines = np.array([handle.line for handle in handles])
         found = sight.nearest(lines[:, :-1].reshape(-1, 3), lines[:, 1:].reshape(-1, 3), _GRIP_PIXELS)
@@ -206,14 +206,14 @@ class Posing:
         if grip and grip.handle is None:
             return marks
         lit = grip.handle if grip else found[0] if hovered and (found := self._handle_at(sight)) else None
-        for handle in self._handles(sight):
+        for handle in self.handles(sight):
             marks.append(Stroke(handle.line, handle.colour, 4 if lit and lit.colour == handle.colour else 2))
             if self.mode == "move":
                 marks.append(Dot(handle.line[-1], handle.colour, 5))
         return marks
 
 
-def _swept(ring: _Handle, grabbed: Floats, before: Sight, now: Sight) -> float:
+def _swept(ring: Handle, grabbed: Floats, before: Sight, now: Sight) -> float:
     """The angle, in radians about the ring's axis, through which the mouse has just moved."""
     facing = float(ring.axis @ now.view.axes[2])
     if abs(facing) > 0.3:

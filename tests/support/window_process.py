@@ -8,6 +8,7 @@ import sys
 from pathlib import Path
 
 import dearpygui.dearpygui as dpg
+import numpy as np
 
 from mocapstudio.cli.app import main
 from mocapstudio.gui.window import Window
@@ -43,7 +44,7 @@ def rectangle(name):
 
 def serve(window):
     studio = window.studio
-    names = {"window": window, "studio": studio, "desk": window.desk, "dpg": dpg, "Path": Path}
+    names = {"window": window, "studio": studio, "desk": window.desk, "dpg": dpg, "Path": Path, "np": np}
     names |= {"find": find, "rectangle": rectangle, "is_visible": is_visible}
     for line in sys.stdin:
         frames, expression = json.loads(line)

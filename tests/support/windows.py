@@ -179,6 +179,13 @@ class Driver:
         left, top = self.place("view", 0, 0)
         return left + x, top + y
 
+    def point(self, world):
+        """Where a point of the world is drawn."""
+        shot = "window.layout.viewport.shot"
+        x, y, _ = self.ask(f"{shot}.view.project(np.array({list(world)}), {shot}.panes[0].area)")
+        left, top = self.place("view", 0, 0)
+        return left + x, top + y
+
     def frame_place(self, frame, strip="timeline"):
         return self.ask(f"desk.axis.x(float({frame}))"), self.place(strip, down=0.7)[1]
 
