@@ -2,18 +2,24 @@
 
 import math
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass, field, fields
 from typing import Any
 
-import numpy as np
-
-from mocapstudio.comparison.errors import Errors, measure
-from mocapstudio.interpolation.choices import Choice, choose_all
+from mocapstudio.comparison.body import Scoring, find_body
+from mocapstudio.comparison.errors import Errors
+from mocapstudio.comparison.metrics import OF_THE_ORIGINAL, Scores
+from mocapstudio.comparison.protocols import Bench
+from mocapstudio.interpolation.choices import ORIGINAL, Choice, choose, choose_all
 from mocapstudio.interpolation.keying import KeyedMotion, Keying, choose_keys, require_frames_to_score
+from mocapstudio.interpolation.methods import BUILT_IN, DEFAULT_METHOD
+from mocapstudio.interpolation.plugins import MethodError
+from mocapstudio.interpolation.splicing import Translated
 from mocapstudio.model.clip import Clip, Motion
 from mocapstudio.model.skeleton import Skeleton
-from mocapstudio.model.units import Unit, parse_unit
-from mocapstudio.problems import MocapError
+from mocapstudio.model.units import Unit, skeleton_span
+from mocapstudio.problems import MocapError, UsageError, quoted, warn
+
+_ON_A_KEY = 1e-4  # of the figure's size: files round their numbers, and models work in float32
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -27,6 +33,17 @@ class Score:
     rotation_max: float
     worst_joint: str  # where and when `position_max` occurs
     worst_frame: int
+    # None where there is nothing to measure, such as foot skate with no feet.
+    root_relative_mean: float | None = None
+    velocity_mean: float | None = None  # a second
+    jerk: float | None = None  # a second cubed
+    foot_skate: float | None = None  # a frame
+    l2q: float | None = None
+    l2p: float | None = None
+    npss: float | None = None
+    passes_through_keys: bool = True
+    # By joint, and then by each of the metrics from `position_mean` to `foot_skate`.
+    joints: Mapping[str, Mapping[str, float | None]] = field(default_factory=dict, repr=False, hash=False)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -39,13 +56,19 @@ class Comparison:
     end: int
     unit: str  # "cm", or "file" for the file's own unit
     methods: Mapping[str, Score]
+    original: Mapping[str, float | None]  # its own `jerk` and `foot_skate`
+    failed: Mapping[str, str]  # why, for each plugin that failed
+    body: Mapping[str, Any]  # the unit, root, axes, feet and floor that were given or guessed
 
-    def to_dict(self) -> dict[str, Any]:
+    def to_dict(self, per_joint: bool = False) -> dict[str, Any]:
         """What `mocapstudio compare --json` prints."""
-        return asdict(self) | {"keys": list(self.keys)}
+        names = [entry.name for entry in fields(Score) if per_joint or entry.name != "joints"]
+        methods = {label: {n: getattr(score, n) for n in names} for label, score in self.methods.items()}
+        return vars(self) | {"keys": list(self.keys), "methods": methods}
 
 
 def score(skeleton: Skeleton, distances: Errors, angles: Errors, unit: Unit | None) -> Score:
+    """Just the position and rotation errors, from `errors.measure`."""
     scale = unit.centimetres if unit else 1.0
     if not math.isfinite(distances.rms * scale):
         raise MocapError("the clip's lengths are too large to compute with")
@@ -76,26 +99,58 @@ def compare_keyed(
     clip: Clip,
     keying: Keying,
     choices: Sequence[Choice],
-    unit: Unit | None,
+    scoring: Scoring,
     others: Mapping[str, Motion] | None = None,
 ) -> Comparison:
     """`others` are motions made in another way, to be scored on the same frames."""
     require_frames_to_score(clip, keying)
-    frames = keying.scored_frames
-    with np.errstate(all="ignore"):  # overflow is reported once, by `score`
-        motions: dict[str, Motion] = {c.label: KeyedMotion(clip, keying.keys, c) for c in choices}
-        motions |= others or {}
-        measured = measure(clip, list(motions.values()), frames)
+    entrants: dict[str, Choice | Motion] = {c.label: c.translated(scoring.translation) for c in choices}
+    for name, motion in (others or {}).items():
+        if name in entrants or name == ORIGINAL:
+            raise UsageError(f"the name {quoted(name)} is taken; give the prediction another")
+        entrants[name] = motion
+        if scoring.translation:
+            donor = KeyedMotion(clip, keying.keys, choose(DEFAULT_METHOD).translated(scoring.translation))
+            entrants[name] = Translated(motion, donor)
+    body = find_body(clip, keying.start, keying.end, scoring)
+    trial = Bench(clip, keying.start, keying.end, body).between_keys(keying, entrants)
+    original, failures = trial.scores.pop(ORIGINAL), [MethodError(*pair) for pair in trial.failures.items()]
+    for failure in failures if trial.scores else failures[:-1]:
+        warn(str(failure))
+    if not trial.scores:
+        raise failures[-1] if failures else UsageError("there is no method to compare")
+    declared = {c.label: c.method.passes_through_keys for c in choices if c.method.name in BUILT_IN}
+    near, names = (
+        _ON_A_KEY * skeleton_span(clip) * body.scale + 1e-9,
+        [clip.skeleton.names[n] for n in body.nodes],
+    )
     scores = {
-        name: score(clip.skeleton, *errors, unit) for name, errors in zip(motions, measured, strict=True)
+        label: _full_score(scores, names, declared.get(label, scores.worst_on_keys <= near))
+        for label, scores in trial.scores.items()
     }
     return Comparison(
         keys=tuple(keying.keys.tolist()),
-        scored_frames=len(frames),
+        scored_frames=trial.scored_frames,
         start=keying.start,
         end=keying.end,
-        unit="cm" if unit else "file",
+        unit="file" if scoring.unit is None else "cm",
         methods=ranked(scores),
+        original={name: original.metrics[name] for name in OF_THE_ORIGINAL},
+        failed=trial.failures,
+        body=body.described(),
+    )
+
+
+def _full_score(scores: Scores, joints: Sequence[str], passes_through_keys: bool) -> Score:
+    metrics: dict[str, Any] = scores.metrics | {
+        name: scores.metrics[name] or 0.0 for name in ("rotation_mean", "rotation_max")
+    }
+    return Score(
+        **metrics,
+        worst_joint=scores.worst_joint,
+        worst_frame=scores.worst_frame,
+        passes_through_keys=passes_through_keys,
+        joints={name: {m: values[i] for m, values in scores.joints.items()} for i, name in enumerate(joints)},
     )
 
 
@@ -111,6 +166,9 @@ def compare(
     start: int | None = None,
     end: int | None = None,
     unit: str | float | None = None,
+    translation: str | None = None,
+    joints: str | Iterable[str] | None = None,
+    predictions: Mapping[str, Clip] | None = None,
 ) -> Comparison:
     """Score `methods`, by default all, on the frames between keys. Keys are chosen as in `key`.
 
@@ -120,9 +178,22 @@ def compare(
     `unit` is the file's unit: 'mm', 'cm', 'dm', 'm', 'in', 'cmu' or a number of centimetres. With it, lengths
     are reported in centimetres.
 
+    `translation` ('linear', 'cubic' or 'original') replaces every method's own. `joints` names the nodes to
+    score. `predictions` are clips made elsewhere, by name, with the skeleton and the frames of `clip`.
+
+    A plugin that fails gets a `MocapWarning` and an entry in `failed`, and the others go on.
+
     >>> mocapstudio.compare(clip, every=8).methods["quat-slerp"].position_mean
     """
-    choices, file_unit = choose_all(methods), None if unit is None else parse_unit(unit)
+    choices, named = choose_all(methods), [joints] if isinstance(joints, str) else joints
+    scoring = Scoring(
+        unit=None if unit is None else str(unit),
+        translation=translation,
+        joints=tuple(named) if named else None,
+    )
+    for name, other in (predictions or {}).items():
+        if (other.skeleton.names, other.frame_count) != (clip.skeleton.names, clip.frame_count):
+            raise UsageError(f"the prediction {quoted(name)} needs the clip's joints and number of frames")
     if (tolerance, count, max_angle) != (None, None, None):
         from mocapstudio.reduction.pose_keys import resolve_keys  # a plain comparison need not wait for it
 
@@ -138,4 +209,4 @@ def compare(
             end=end,
             unit=unit,
         )
-    return compare_keyed(clip, choose_keys(clip, every, keys, start, end), choices, file_unit)
+    return compare_keyed(clip, choose_keys(clip, every, keys, start, end), choices, scoring, predictions)

@@ -32,6 +32,13 @@ _HEX = {
 }
 
 
+def colour_on_white(label: str) -> Colour:
+    """`colour_of`, darkened where it would fade into paper."""
+    red, green, blue = colour_of(label)
+    shade = min(1.0, 0.58 / (0.3 * red + 0.59 * green + 0.11 * blue))
+    return red * shade, green * shade, blue * shade
+
+
 def colour_of(label: str) -> Colour:
     """Red, green and blue from 0 to 1. A method with options set gets a tint of its own colour."""
     name, _, options = label.partition(":")

@@ -1,5 +1,6 @@
 """Finding plugins: in the files that a user names, and in installed packages' entry points."""
 
+import contextlib
 import hashlib
 import importlib
 import os
@@ -35,6 +36,7 @@ class PluginFile:
 
 _files: dict[Path, PluginFile] = {}
 _versions: dict[str, str] = {}  # of the package that each installed method came from
+_added_folders: list[str] = []
 _broken: set[str] = set()
 _loading = threading.RLock()
 
@@ -86,6 +88,7 @@ def _run(path: Path, source: bytes, failure: Callable[[str], MocapError]) -> Non
     sys.modules[module.__name__] = module
     if str(path.parent) not in sys.path:
         sys.path.append(str(path.parent))  # last, so that a file beside it hides no library
+        _added_folders.append(str(path.parent))
     importlib.invalidate_caches()
     with guarded(failure):
         exec(compile(source, path, "exec", dont_inherit=True), module.__dict__)
@@ -102,6 +105,25 @@ def _helpers(path: Path) -> dict[str, bytes]:
                 if Path(file) == path.parent / place and Path(file).is_file():
                     found[place] = Path(file).read_bytes()
     return found
+
+
+def loaded_hashes() -> set[str]:
+    return {file.sha256 for file in _files.values() if all(METHODS.get(m.name) is m for m in file.methods)}
+
+
+def forget_plugin_files() -> None:
+    """So that a process which outlives a job loads the next job's plugins and their helpers afresh."""
+    with _loading:
+        for path, file in _files.items():
+            for plugin in file.methods:
+                METHODS.pop(plugin.name, None)
+            for place in _helpers(path):
+                sys.modules.pop(place.removesuffix(".py").removesuffix("/__init__").replace("/", "."), None)
+        for folder in _added_folders:
+            with contextlib.suppress(ValueError):
+                sys.path.remove(folder)
+        _files.clear()
+        _added_folders.clear()
 
 
 def file_of(name: str) -> PluginFile | None:

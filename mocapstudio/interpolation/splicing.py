@@ -5,7 +5,7 @@ import numpy as np
 from mocapstudio.interpolation.sampling import Sampler
 from mocapstudio.maths.arrays import Bools, Floats, Ints
 from mocapstudio.model.animation import Animation
-from mocapstudio.model.clip import Clip
+from mocapstudio.model.clip import Clip, Motion
 from mocapstudio.model.coordinates import Transforms, tidied
 
 
@@ -27,6 +27,24 @@ def overlaid(sampled: Clip, source: Clip, frames: Ints, outside: Bools) -> Clip:
         None if scales is None else spliced(scales, 1.0 if original.scales is None else original.scales),
     )
     return Clip.from_transforms(source.skeleton, source.frame_time, transforms)
+
+
+class Translated:
+    """One motion's rotations and scales with another's translations."""
+
+    def __init__(self, motion: Motion, donor: Motion) -> None:
+        self._motion, self._donor = motion, donor
+        self.skeleton, self.frame_time, self.frame_count = (
+            motion.skeleton,
+            motion.frame_time,
+            motion.frame_count,
+        )
+
+    def at(self, frames: Ints) -> Clip:
+        transforms = self._motion.at(frames).transforms._replace(
+            translations=self._donor.at(frames).translations
+        )
+        return Clip.from_transforms(self.skeleton, self.frame_time, transforms)
 
 
 class Spliced:

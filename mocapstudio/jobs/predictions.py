@@ -55,6 +55,18 @@ def read_predictions(
     return found
 
 
+def require_cover(motions: Iterable[object], frames: Ints) -> None:
+    """Where a prediction has no poses it shows the original, which must not be scored as its own."""
+    for made in motions:
+        if (
+            isinstance(made, Prediction)
+            and len(frames)
+            and not made.first <= frames[0] <= frames[-1] <= made.last
+        ):
+            cause = f"it covers frames {made.first} to {made.last}, and {frames[0]} to {frames[-1]} are"
+            raise MocapError(located(made.path, None, f"{cause} scored; --start and --end narrow the range"))
+
+
 def _split(text: str) -> tuple[str, Path]:
     name, equals, path = text.partition("=")
     name, path = (name.strip(), path) if equals else (Path(text).stem, text)

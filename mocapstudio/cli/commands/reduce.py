@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
-from mocapstudio.cli import console, options, reduction_display
+from mocapstudio.cli import console, documents, options, reduction_display
 from mocapstudio.cli.progress import progress_bar
 from mocapstudio.problems import MocapError, UsageError, counted, notice, quoted
 
@@ -46,6 +46,8 @@ def reduce(
         int | None,
         Option("--jobs", metavar="N", min=1, help="Files to reduce at once; by default, one a core."),
     ] = None,
+    scheduler: options.Scheduler = None,
+    plugins: options.Plugins = None,
     tolerance: Annotated[
         str | None,
         Option(
@@ -156,11 +158,12 @@ def reduce(
         notice("nothing is written without -o OUT")
     reducer = FileReducer(
         settings,
-        lambda file: options.load_clip(file, fps, positions, encoding, repair),
+        documents.reading(fps, positions, encoding, repair),
         plot is not None,
         jobs,
+        scheduler,
     )
-    if len(files) > 1 or _is_folder(files[0]):
+    if len(files) > 1 or _is_folder(files[0]) or scheduler is not None:
         summaries, failed = _reduce_many(reducer, files, output, output_format, as_json)
     else:
         summaries, failed = [_reduce_one(reducer, files[0], output, output_format, as_json)], 0
@@ -217,7 +220,7 @@ def _reduce_many(
 ) -> tuple[list["Summary"], int]:
     folder = None if output is None else Path(output)
     if folder and folder.suffix.lower()[1:] in list(Format) and not _is_folder(folder):
-        raise UsageError("several inputs need a folder as their output; --format says what to write there")
+        raise UsageError("a batch needs a folder as its output; --format says what to write there")
     outcomes = []
     with progress_bar("Reducing") as tick:
         for outcome in reducer.many(files, folder, f".{output_format or Format.GLB}", tick):

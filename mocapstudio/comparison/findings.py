@@ -1,0 +1,52 @@
+"""All that a report, a table or a plot shows, for one clip or for many."""
+
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from mocapstudio.comparison.metrics import METRICS
+from mocapstudio.comparison.ranking import Standing
+
+Means = dict[str, dict[str, float | None]]  # by method, the original among them, and then by metric
+
+
+class Case(NamedTuple):
+    """A method's worst position error on one clip."""
+
+    error: float
+    method: str
+    clip: str
+    spacing: int | None
+    joint: str
+    frame: int
+    command: str  # opens it in the studio
+
+
+@dataclass(frozen=True, kw_only=True)
+class Findings:
+    title: str
+    summary: str  # what was done, in a sentence or two
+    spacing: str  # "every" or "gap"
+    unit: str  # "cm" or "file"
+    clips: int
+    metric: str  # the one that is ranked
+    ranking: list[Standing]
+    by_spacing: dict[int, list[Standing]]
+    means: dict[int | None, Means]  # by spacing, or under None for one set of keys
+    joints: dict[str, dict[str, float]]  # mean position error, by joint and then by method
+    cases: list[Case]
+    off_keys: frozenset[str] = frozenset()  # the methods that do not pass through their keys
+    cautions: list[str] = field(default_factory=list)
+    left_out: list[tuple[str, str]] = field(default_factory=list)  # what, and why
+    settings: dict[str, str] = field(default_factory=dict)
+
+    @property
+    def methods(self) -> list[str]:
+        return [standing.method for standing in self.ranking]
+
+    @property
+    def heading(self) -> str:
+        return METRICS[self.metric].heading(self.unit)
+
+    @property
+    def spacing_title(self) -> str:
+        return "frames from key to key" if self.spacing == "every" else "frames in the gap"

@@ -1,0 +1,158 @@
+"""The two ways to hide frames from the methods and score them: between keys, and in transitions."""
+
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from mocapstudio.comparison.body import Body
+from mocapstudio.comparison.metrics import Scores
+from mocapstudio.comparison.normalising import CONTEXT, Spread, training_spread
+from mocapstudio.comparison.tally import HISTORY, Stretch, Tally
+from mocapstudio.interpolation.choices import ORIGINAL, Choice
+from mocapstudio.interpolation.keying import KeyedMotion, Keying
+from mocapstudio.interpolation.plugins import MethodError, Plugin
+from mocapstudio.interpolation.splicing import overlaid
+from mocapstudio.maths.arrays import Ints, frozen_ints
+from mocapstudio.model.clip import Clip, Motion
+
+WINDOW, WINDOW_STEP = 65, 40  # frames
+_POSES_AT_ONCE = 20_000  # of single nodes: a stretch that stays in the processor's cache
+_MOST_POSES_KEPT = 1_000_000  # of single nodes, in a clip's transforms or in the methods' keys
+
+
+@dataclass
+class Trial:
+    """What came of one set of keys, or one length of gap."""
+
+    scores: dict[str, Scores] = field(default_factory=dict)  # the original's among them
+    failures: dict[str, str] = field(default_factory=dict)  # the cause, by method
+    scored_frames: int = 0
+    windows: int = 0
+
+
+def window_length(gap: int) -> int:
+    return max(WINDOW, CONTEXT + gap + 1)
+
+
+def window_starts(start: int, end: int, gap: int) -> range:
+    """As in the LaFAN1 benchmark, a window stops short of the last frame."""
+    return range(start, end + 1 - window_length(gap), WINDOW_STEP)
+
+
+def window_keys(first: int, gap: int) -> list[int]:
+    """The context frames and the target."""
+    return [*range(first, first + CONTEXT), first + CONTEXT + gap]
+
+
+class Bench:
+    """Scores methods on frames `start` to `end` of a clip. `spread` scales L2P; by default it is the clip's.
+
+    `around_plugin` is entered for each call of a plugin, and is given the first key's frame.
+    """
+
+    def __init__(
+        self,
+        clip: Clip,
+        start: int,
+        end: int,
+        body: Body,
+        spread: Spread | None = None,
+        around_plugin: Callable[[int], AbstractContextManager[object]] = nullcontext,
+    ) -> None:
+        self.clip, self.start, self.end, self.body = clip, start, end, body
+        self._around_plugin = around_plugin
+        if clip.frame_count * len(clip.skeleton) <= _MOST_POSES_KEPT:
+            clip.transforms  # noqa: B018  (worked out once and kept)
+        with np.errstate(all="ignore"):  # overflow is reported once, by the tally
+            spread = spread or training_spread(clip, start, end, body)
+            assert spread is not None
+            self._weights = spread.weights(body)
+
+    def between_keys(self, keying: Keying, entrants: Mapping[str, Choice | Motion]) -> Trial:
+        """`keying` must leave a frame to score. A motion is scored as it is."""
+        frames = keying.scored_frames
+        trial = Trial(scored_frames=len(frames), windows=1 + int((np.diff(frames) > 1).sum()))
+        for group in self._groups(keying, {ORIGINAL: self.clip, **entrants}):
+            trial.scores |= self._score_group(keying, group, trial.failures)
+        return trial
+
+    def _groups(
+        self, keying: Keying, entrants: Mapping[str, Choice | Motion]
+    ) -> Iterator[dict[str, Choice | Motion]]:
+        """Methods share the work on the original, as many at a time as memory allows."""
+        group, held = {}, 0
+        for label, entrant in entrants.items():
+            group[label] = entrant
+            if isinstance(entrant, Choice):
+                is_dense = isinstance(entrant.method, Plugin)
+                held += len(self.clip.skeleton) * (self.clip.frame_count if is_dense else len(keying.keys))
+            if held >= _MOST_POSES_KEPT:
+                yield group
+                group, held = {}, 0
+        if group:
+            yield group
+
+    def _score_group(
+        self, keying: Keying, group: Mapping[str, Choice | Motion], failures: dict[str, str]
+    ) -> dict[str, Scores]:
+        motions: dict[str, Motion] = {}
+        with np.errstate(all="ignore"):
+            for label, entrant in group.items():
+                try:
+                    motions[label] = (
+                        self._fit(self.clip, keying.keys, entrant) if isinstance(entrant, Choice) else entrant
+                    )
+                except MethodError as error:
+                    failures[label] = error.cause
+            tallies = {label: self._tally() for label in motions}
+            for truth in self._stretches(keying):
+                for label, motion in motions.items():
+                    tallies[label].add(truth, motion.at(truth.frames))
+            return {label: tally.scores() for label, tally in tallies.items()}
+
+    def _fit(self, clip: Clip, keys: Ints, choice: Choice, origin: int = 0) -> Motion:
+        with (
+            self._around_plugin(origin + int(keys[0])) if isinstance(choice.method, Plugin) else nullcontext()
+        ):
+            return KeyedMotion(clip, keys, choice)
+
+    def _tally(self) -> Tally:
+        return Tally(self.body, self.clip.frame_time, self._weights)
+
+    def _stretches(self, keying: Keying) -> Iterator[Stretch]:
+        """From the first key to the last, within the range, cut at keys so that each gap stays whole."""
+        keys = keying.keys
+        first, last = max(keying.start, int(keys[0])), min(keying.end, int(keys[-1]))
+        size, begin = max(_POSES_AT_ONCE // len(self.clip.skeleton), 4 * HISTORY), first
+        while begin <= last:
+            stop = min(int(keys[min(int(keys.searchsorted(begin + size)), len(keys) - 1)]), last)
+            frames = np.arange(max(begin - HISTORY, first), stop + 1)
+            scored = (keys[keys.searchsorted(frames)] != frames) & (frames >= begin)
+            yield Stretch(self.clip.at(frames), frames, scored, int(begin - frames[0]), self.body)
+            begin = stop + 1
+
+    def transitions(self, gap: int, choices: Mapping[str, Choice]) -> Trial:
+        """Each window's context frames and target are a method's only keys. There must be a window."""
+        starts, keys = window_starts(self.start, self.end, gap), frozen_ints(window_keys(0, gap))
+        trial = Trial(scored_frames=gap * len(starts), windows=len(starts))
+        tallies = {label: self._tally() for label in (ORIGINAL, *choices)}
+        rows = np.arange(CONTEXT - HISTORY, keys[-1] + 1)
+        given = np.isin(rows, keys)
+        with np.errstate(all="ignore"):
+            for first in starts:
+                window = self.clip.at(slice(first, first + keys[-1] + 1))
+                truth = Stretch(window.at(rows), first + rows, ~given, HISTORY, self.body)
+                tallies[ORIGINAL].add(truth, truth.poses)
+                for label, choice in choices.items():
+                    if label in trial.failures:
+                        continue
+                    try:
+                        made = self._fit(window, keys, choice, first).at(rows)
+                    except MethodError as error:
+                        trial.failures[label] = f"in the window from frame {first}, {error.cause}"
+                    else:  # a transition is played between the true context and the true target
+                        tallies[label].add(truth, overlaid(made, window, rows, given), first)
+            trial.scores = {label: t.scores() for label, t in tallies.items() if label not in trial.failures}
+        return trial
