@@ -6,6 +6,7 @@ import secrets
 import shutil
 from collections.abc import Collection, Iterable, Iterator
 from pathlib import Path
+from typing import BinaryIO
 
 from mocapstudio.problems import MocapError, UsageError, near_match, printable
 
@@ -94,6 +95,17 @@ def replacing(path: PathLike) -> Iterator[Path]:
         if temporary is not None:
             with contextlib.suppress(OSError):
                 temporary.unlink(missing_ok=True)
+
+
+def write_pieces(stream: BinaryIO, pieces: Iterable[bytes]) -> None:
+    """The disk is set to work on each piece at once, so that little is left to wait for at the end."""
+    for piece in pieces:
+        stream.write(piece)
+        if hasattr(os, "posix_fadvise"):
+            with contextlib.suppress(OSError):  # it is only advice
+                os.posix_fadvise(
+                    stream.fileno(), stream.tell() - len(piece), len(piece), os.POSIX_FADV_DONTNEED
+                )
 
 
 def check_writable(path: PathLike) -> None:

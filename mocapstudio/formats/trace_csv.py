@@ -5,13 +5,15 @@ import csv
 import io
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
-from mocapstudio.formats.files import PathLike, replacing
+from mocapstudio.formats.files import PathLike, replacing, write_pieces
 from mocapstudio.formats.names import as_text, unique
 from mocapstudio.formats.number_rows import fixed_rows
 from mocapstudio.maths.arrays import Floats, Ints
+from mocapstudio.maths.threads import worked_ahead
 from mocapstudio.model.traces import Traces
 from mocapstudio.problems import UsageError
 
@@ -57,11 +59,22 @@ def write_trace_csv(traces: Traces, path: PathLike, options: TraceOptions | None
     def cell(text: str) -> bytes:
         return csv_line([text, ""], separator)[:-1]
 
-    def lines(table: Floats, first_decimals: list[int]) -> list[bytes]:
+    def lines(table: Floats, first_decimals: list[int]) -> bytes:
         decimals = first_decimals + [options.decimals] * (table.shape[1] - len(first_decimals))
         return fixed_rows(table, decimals, separator, point)
 
     name_cells = [separator.encode() + cell(name) for name in names]
+
+    def body(method: bytes, chunk: tuple[Ints, Floats]) -> bytes:
+        frames, values = chunk
+        clock = np.column_stack([frames, frames * traces.frame_time])
+        if options.long:
+            rows = iter(lines(values.reshape(-1, len(columns)), []).splitlines(keepends=True))
+            starts = lines(clock, [0, options.time_decimals]).splitlines()
+            return b"".join(method + start + name + next(rows) for start in starts for name in name_cells)
+        text = lines(np.hstack([clock, values.reshape(len(frames), -1)]), [0, options.time_decimals])
+        return method + method.join(text.splitlines(keepends=True)) if method else text
+
     with replacing(path) as temporary, temporary.open("wb") as stream:
         # This dialect is for spreadsheets, and Excel reads UTF-8 only after the mark.
         if options.decimal_comma and not "".join(names).isascii():
@@ -69,17 +82,7 @@ def write_trace_csv(traces: Traces, path: PathLike, options: TraceOptions | None
         stream.write(csv_line(["method"] * several + ["frame", "time", *header], separator))
         for label in traces.motions:
             method = cell(as_text(label)) if several else b""
-            for frames, values in _values(traces, label, options):
-                clock = np.column_stack([frames, frames * traces.frame_time])
-                if options.long:
-                    rows = iter(lines(values.reshape(-1, len(columns)), []))
-                    starts = lines(clock, [0, options.time_decimals])
-                    body = [start[:-1] + name + next(rows) for start in starts for name in name_cells]
-                else:
-                    body = lines(
-                        np.hstack([clock, values.reshape(len(frames), -1)]), [0, options.time_decimals]
-                    )
-                stream.write(method + method.join(body))
+            write_pieces(stream, worked_ahead(partial(body, method), _values(traces, label, options)))
 
 
 def _values(traces: Traces, label: str, options: TraceOptions) -> Iterator[tuple[Ints, Floats]]:

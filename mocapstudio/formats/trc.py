@@ -49,4 +49,4 @@ def fill_trc(
             table = np.column_stack(
                 [counts + 1, counts * traces.frame_time, 10 * positions.reshape(len(frames), -1)]
             )
-            stream.writelines(fixed_rows(table, decimals, "\t"))
+            stream.write(fixed_rows(table, decimals, "\t"))

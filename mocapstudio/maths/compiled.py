@@ -1,7 +1,7 @@
-"""The decorator for hot loops.
+"""The decorators for hot loops.
 
-Numba notices a change only in a kernel's own file, so a kernel calls no compiled function from another file.
-Kernels check no bounds: their Python wrappers check shapes.
+The cache notices a change only in a kernel's own file and in `series.py`, so a kernel calls no compiled
+function from any other. Kernels check no bounds: their Python wrappers check shapes.
 """
 
 from collections.abc import Callable
@@ -10,35 +10,48 @@ from typing import Any, TypeVar, cast
 import numba
 from numba.core import event
 
+from mocapstudio.maths.kernel_cache import KernelCache
 from mocapstudio.problems import notice
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-_OPTIONS = {"nogil": True, "error_model": "numpy"}
+_OPTIONS = {"error_model": "numpy", "no_cfunc_wrapper": True}
 
 
 def compiled(function: Function) -> Function:
+    kernel = numba.njit(nogil=True, **_OPTIONS)(function)
     try:
-        return cast(Function, numba.njit(cache=True, **_OPTIONS)(function))
-    except RuntimeError:  # neither the install nor the user's cache folder can be written
-        return cast(Function, numba.njit(**_OPTIONS)(function))
+        kernel._cache = KernelCache(function)
+    except (RuntimeError, OSError):  # neither the install nor the user's cache folder can be written
+        _CompileNotice.outlook = "no folder can keep it for later runs (NUMBA_CACHE_DIR names one)"
+    return cast(Function, kernel)
 
 
 def inlined(function: Function) -> Function:
-    """A small helper that is pasted into the kernels that call it."""
-    return cast(Function, numba.njit(inline="always", **_OPTIONS)(function))
+    """A small helper that is pasted into the kernels that call it. It cannot allocate."""
+    options = {"forceinline": True, "_nrt": False}
+    return cast(Function, numba.extending.register_jitable(**_OPTIONS, **options)(function))
+
+
+def inner(function: Function) -> Function:
+    """A function that only kernels call. It cannot allocate, and is cached as part of its callers.
+
+    With no entry from Python it compiles sooner, and with no reference counts it is cheap to call.
+    """
+    return cast(Function, numba.extending.register_jitable(_nrt=False, **_OPTIONS)(function))
 
 
 class _CompileNotice(event.Listener):  # type: ignore[misc]
     """Explains the pause on a first run, once."""
 
     told = False
+    outlook = "later runs reuse it"
 
     def on_start(self, started: Any) -> None:
         module = started.data["dispatcher"].py_func.__module__ or ""
         if not self.told and module.startswith("mocapstudio."):
             self.told = True
-            notice("compiling fast code for this machine; later runs reuse it")
+            notice(f"compiling fast code for this machine; {self.outlook}")
 
     def on_end(self, ended: Any) -> None:
         pass

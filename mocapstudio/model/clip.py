@@ -149,6 +149,8 @@ class Clip:
 
     def positions(self) -> Floats:
         """World positions, `(frames, nodes, 3)`, with nodes in file order and end sites among them."""
+        if self._transforms is None:
+            return kinematics.positions_from_coordinates(self.skeleton, self.coordinates)
         return kinematics.world_positions(self.skeleton, self.transforms)
 
     def world_matrices(self) -> Floats:

@@ -26,6 +26,6 @@ def marker_positions(clip: Clip, markers: Sequence[Marker]) -> Floats:
     """World positions, `(frames, markers, 3)`."""
     nodes = [clip.skeleton.index_of_id(marker.joint) for marker in markers]
     if not any(any(marker.offset) for marker in markers):
-        return clip.positions()[:, nodes]
+        return clip.positions().take(nodes, axis=1)
     points = np.array([(*marker.offset, 1.0) for marker in markers])
     return np.einsum("fmij,mj->fmi", clip.world_matrices()[:, nodes], points)

@@ -15,8 +15,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mocapstudio.maths.arrays import Floats, Ints
-from mocapstudio.maths.compiled import compiled, inlined
-from mocapstudio.reduction.kernels import inner
+from mocapstudio.maths.compiled import compiled, inlined, inner
 from mocapstudio.reduction.placing import ROTATION, SCALE
 
 _REWEIGHTINGS = 4

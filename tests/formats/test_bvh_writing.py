@@ -91,6 +91,7 @@ def test_nan_is_never_written_and_the_old_file_stays(tmp_path):
 @given(st.lists(st.floats(allow_nan=False, allow_infinity=False), min_size=1), st.integers(0, 15))
 def test_numbers_are_written_exactly_or_to_the_places_asked(values, places):
     assert [float(word) for word in exact_rows(np.array([values])).split()] == values
-    for value, line in zip(values, fixed_rows(np.array([values]).T, [places], ";", ","), strict=True):
+    lines = fixed_rows(np.array([values]).T, [places], ";", ",").splitlines()
+    for value, line in zip(values, lines, strict=True):
         assert len(line.strip().partition(b",")[2]) == places
         assert abs(float(line.replace(b",", b".")) - value) <= 0.5 * 10.0**-places + 4e-16 * abs(value)

@@ -1,15 +1,23 @@
 """Turning the bytes of the MOTION rows into numbers, each exactly as `float` would read it."""
 
+import itertools
 from typing import NamedTuple
 
 import numpy as np
+from numba.cpython.unsafe.numbers import trailing_zeros
 
 from mocapstudio.maths.arrays import Bytes, Floats, Ints, frozen
-from mocapstudio.maths.compiled import compiled, inlined
+from mocapstudio.maths.compiled import compiled, inlined, inner
+from mocapstudio.maths.threads import shares, side_by_side
 
 _POWERS = frozen([float(10**n) for n in range(23)])  # every power of ten that a float holds exactly
-_BATCH = 1 << 16
+_SIGNED_POWERS = frozen([_POWERS[:8], -_POWERS[:8]])  # a branch on the sign would be guessed wrong
+_BATCH = 1 << 11
+_BYTES_A_THREAD = 500_000
+_COUNTED_AT_ONCE = 128
 _NEWLINE, _RETURN, _SPACE, _HASH, _PLUS, _COMMA, _MINUS, _POINT, _SLASH, _ZERO, _E = b"\n\r #+,-./0e"
+_TAB = 9
+_PLAIN_REACH = 17  # bytes: a sign, seven digits, a point and a word of eight
 _LOWER_CASE = 0x20  # the bit that tells a from A
 _NAN, _INF = (int.from_bytes(word) for word in (b"nan", b"inf"))
 
@@ -29,12 +37,48 @@ class Scan(NamedTuple):
     points: int  # numbers with a decimal point
 
 
+class _Part(NamedTuple):
+    """Whole lines, which can be scanned apart from the rest."""
+
+    start: int
+    end: int
+    room: Floats  # for its values
+    lines: int
+
+
 def scan(content: bytes, start: int) -> Scan:
     data = np.frombuffer(content, dtype=np.uint8)
+    later = shares(len(content) - start, _BYTES_A_THREAD)[1:]
+    cuts = {content.find(b"\n", start + share.start, -1) + 1 for share in later} - {0}
+    spans = list(itertools.pairwise([start, *sorted(cuts), len(content)]))
     # Sizes come from the bytes that are there, never from the count that the header claims.
-    words, lines = _count(data[start:])
-    values = np.empty(words)
-    widths, starts = np.empty((2, min(words, lines)), dtype=np.int64)
+    words, lines = zip(*(_count(data[first:end]) for first, end in spans), strict=True)
+    values = np.empty(sum(words))
+    rooms = np.split(values, np.cumsum(words[:-1], dtype=np.int64))
+    parts = [_Part(*span, room, count) for span, room, count in zip(spans, rooms, lines, strict=True)]
+    scans = side_by_side(lambda part: _scan_part(content, part), parts, _Part(0, 0, values[:0], 0))
+
+    count = 0
+    for index, found in enumerate(scans):
+        if count < sum(words[:index]):  # comments took up some of the room
+            values[count : count + len(found.values)] = found.values
+        count += len(found.values)
+        if found.stop is not None:
+            break
+    scans = scans[: index + 1]
+    return found._replace(
+        values=values[:count],
+        widths=np.concatenate([part.widths for part in scans]),
+        starts=np.concatenate([part.starts for part in scans]),
+        commas=sum(part.commas for part in scans),
+        points=sum(part.points for part in scans),
+    )
+
+
+def _scan_part(content: bytes, part: _Part) -> Scan:
+    start, end, values, lines = part
+    data = np.frombuffer(content, dtype=np.uint8)[:end]
+    widths, starts = np.empty((2, min(len(values), lines)), dtype=np.int64)
     hard = np.empty((_BATCH, 3), dtype=np.int64)
     state = np.zeros(7, dtype=np.int64)
     state[_CURSOR] = start
@@ -45,24 +89,28 @@ def scan(content: bytes, start: int) -> Scan:
         if len(batch) < _BATCH:
             break
     cursor, count, rows, in_row, _, commas, points = state.tolist()
-    stop = cursor if cursor < len(content) else None
+    stop = cursor if cursor < end else None
     return Scan(values[:count], widths[:rows], starts[:rows], stop, bool(in_row), commas, points)
 
 
 @compiled
 def _count(data: Bytes) -> tuple[int, int]:
     """Upper bounds on the words and the lines."""
-    words = lines = 1
-    for i in range(1, len(data)):
-        before = data[i - 1]
-        words += (data[i] > _SPACE) & ((before <= _SPACE) | (before == 0xA0))
-        lines += (before == _NEWLINE) | (before == _RETURN)
+    words, lines = int(len(data) > 0 and data[0] > _SPACE), 1
+    for first in range(1, len(data), _COUNTED_AT_ONCE):
+        # Narrow sums, of which a vector holds many.
+        new_words = new_lines = np.uint8(0)
+        for i in range(min(_COUNTED_AT_ONCE, len(data) - first)):
+            before, byte = data[np.uint64(first + i - 1)], data[np.uint64(first + i)]
+            new_words = np.uint8(new_words + ((byte > _SPACE) & ((before <= _SPACE) | (before == 0xA0))))
+            new_lines = np.uint8(new_lines + ((before == _NEWLINE) | (before == _RETURN)))
+        words, lines = words + np.int64(new_words), lines + np.int64(new_lines)  # type: ignore[assignment]
     return words, lines
 
 
 @inlined
 def _byte(data: Bytes, at: int) -> int:
-    """The one place where the scanner reads its input. Past the end it sees a line end."""
+    """Past the end of its input, the scanner sees a line end."""
     return np.int64(data[np.uint64(at)]) if at < len(data) else _NEWLINE  # type: ignore[return-value]
 
 
@@ -71,7 +119,7 @@ def _is_no_break_space(data: Bytes, at: int) -> bool:
     return _byte(data, at) == 0xC2 and _byte(data, at + 1) == 0xA0
 
 
-@compiled
+@inner
 def _end_of_non_finite(data: Bytes, at: int) -> int:
     """Where a word like `nan`, `nan(ind)`, `inf`, `Infinity` or `1.#QNAN` ends; -1 for any other word."""
     end, letters = at, 0
@@ -85,6 +133,51 @@ def _end_of_non_finite(data: Bytes, at: int) -> int:
     has_mark = _byte(data, at + 1) == _POINT or _byte(data, at + 1) == _COMMA
     is_windows = end - at > 3 and _byte(data, at) == ord("1") and has_mark and _byte(data, at + 2) == _HASH
     return end if (is_nan or is_inf or is_windows) and _byte(data, end) <= _SPACE else -1
+
+
+@inlined
+def _eight_bytes(data: Bytes, at: int) -> np.uint64:
+    """The first is lowest. This compiles to a single load."""
+    word = np.uint64(0)
+    for place in range(8):
+        word |= np.uint64(data[np.uint64(at + place)]) << np.uint64(8 * place)
+    return word
+
+
+@inlined
+def _leading_digits(data: Bytes, at: int) -> tuple[int, int]:
+    """The value and the count of the digits at `at`, up to seven, all worked on at once in one word."""
+    word = _eight_bytes(data, at) ^ np.uint64(0x3030303030303030)
+    others = (word + np.uint64(0x7676767676767676) | word) & np.uint64(0x8080808080808080)
+    count = np.int64(trailing_zeros(others | np.uint64(1 << 63))) >> 3
+    word = word << np.uint64(56 - 8 * count) << np.uint64(8)
+    word = word * np.uint64(10 << 8 | 1) >> np.uint64(8) & np.uint64(0x00FF00FF00FF00FF)
+    word = word * np.uint64(100 << 16 | 1) >> np.uint64(16) & np.uint64(0x0000FFFF0000FFFF)
+    return np.int64(word * np.uint64(10_000 << 32 | 1) >> np.uint64(32)), count  # type: ignore[return-value]
+
+
+@inner
+def _plain_run(data: Bytes, at: int, values: Floats, count: int) -> tuple[int, int, int]:
+    """Read numbers like `-12.3456`, each with a space or a tab after it, without a branch on their form.
+
+    Returns the cursor, the count of values, and how many of these had a point.
+    """
+    points = 0
+    while at + _PLAIN_REACH <= len(data) and count < len(values):
+        negative = data[np.uint64(at)] == _MINUS
+        whole, digits = _leading_digits(data, at + negative)
+        end = at + negative + digits
+        has_point = data[np.uint64(end)] == _POINT
+        fraction, places = _leading_digits(data, end + has_point)
+        end += has_point + places
+        after = data[np.uint64(end)]
+        # An eighth digit before the point looks like a fraction with no point.
+        if (digits == 0) | (places > 7 * has_point) | ((after != _SPACE) & (after != _TAB)):
+            break
+        mantissa = whole * _POWERS[np.uint64(places)] + fraction
+        values[np.uint64(count)] = mantissa / _SIGNED_POWERS[np.uint64(negative), np.uint64(places)]
+        at, count, points = end + 1, count + 1, points + has_point
+    return at, count, points
 
 
 @compiled
@@ -164,6 +257,10 @@ def _scan(data: Bytes, values: Floats, widths: Ints, starts: Ints, hard: Ints, s
         values[count] = -value if negative else value
         widths[rows - 1] += 1
         count, at = count + 1, end
+        if is_number and (byte == _SPACE or byte == _TAB):  # noqa: SIM109
+            at, reached, with_points = _plain_run(data, at + 1, values, count)
+            widths[rows - 1] += reached - count
+            count, points = reached, points + with_points
     state[_CURSOR], state[_VALUES], state[_ROWS], state[_IN_ROW] = at, count, rows, in_row
     state[_HARD] = hard_count
     state[_COMMAS] += commas

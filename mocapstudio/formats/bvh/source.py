@@ -29,7 +29,7 @@ _IMPOSTORS = (
 )
 # No-break spaces count as spaces: they come with text copied from web pages.
 _SKIP = re.compile(rb"(?:\s+|\xc2\xa0|\x1a|(?:#|//)[^\r\n]*)*+")
-_WORD = re.compile(rb"[{}]|(?:(?!\xc2\xa0)[^\s{}]){1,4096}")
+_WORD = re.compile(_SKIP.pattern + rb"([{}]|(?:[^\s{}\xc2]|\xc2(?!\xa0)){1,4096})")
 _LINE = re.compile(rb"[^\r\n]{0,8192}")
 _NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d+)?", re.ASCII)
 
@@ -91,14 +91,15 @@ class Source:
 
     def word(self) -> str:
         """The next word or brace, or '' at the end of the file."""
-        found = self.match(_WORD)
-        return found[0].decode("utf-8", "replace") if found else ""
+        found = _WORD.match(self.content, self.cursor)
+        if not found:
+            return ""
+        self.word_start, self.cursor = found.span(1)
+        return found[1].decode("utf-8", "replace")
 
     def peek(self) -> str:
-        before = self.word_start, self.cursor
-        word = self.word()
-        self.word_start, self.cursor = before
-        return word
+        found = _WORD.match(self.content, self.cursor)
+        return found[1].decode("utf-8", "replace") if found else ""
 
     def rest_of_line(self) -> bytes:
         """What is left of this line, without moving on."""

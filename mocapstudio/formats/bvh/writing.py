@@ -5,9 +5,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from mocapstudio.formats.files import PathLike, located, replacing
+from mocapstudio.formats.files import PathLike, located, replacing, write_pieces
 from mocapstudio.formats.number_rows import exact_rows
 from mocapstudio.maths import quaternions
+from mocapstudio.maths.arrays import frozen_ints
+from mocapstudio.maths.threads import worked_ahead
 from mocapstudio.model.channels import POSITIONS, SCALES, Channel, rotation_channels
 from mocapstudio.model.clip import Clip
 from mocapstudio.model.coordinates import to_transforms
@@ -15,7 +17,7 @@ from mocapstudio.model.reshaping import with_channels
 from mocapstudio.model.skeleton import Joint, Skeleton
 from mocapstudio.problems import MocapError, counted, notice, quoted
 
-_VALUES_A_CHUNK = 100_000
+_VALUES_A_CHUNK = 30_000
 _DEEPEST_INDENT = 64  # tabs; a chain thousands of joints deep would otherwise be mostly indent
 
 
@@ -25,17 +27,17 @@ def write_bvh(clip: Clip, path: PathLike) -> None:
     if not np.isfinite(coordinates).all():
         raise MocapError(located(path, None, "the motion contains NaN or infinity, so it is not written"))
     order = list(skeleton.depth_first())
-    columns = [
-        skeleton.column_of[node, channel] for node in order for channel in skeleton.joints[node].channels
-    ]
+    columns = frozen_ints(
+        [skeleton.column_of[node, channel] for node in order for channel in skeleton.joints[node].channels]
+    )
     header = list(_hierarchy_lines(skeleton, order))
     if clip.frame_time:
         header += ["MOTION", f"Frames: {clip.frame_count}", f"Frame Time: {_number(clip.frame_time)}"]
     with replacing(path) as temporary, temporary.open("wb") as stream:
         stream.write(("\n".join(header) + "\n").encode())
         step = max(1, _VALUES_A_CHUNK // max(len(columns), 1))
-        for first in range(0, clip.frame_count, step):
-            stream.write(exact_rows(coordinates[first : first + step, columns]))
+        chunks = (coordinates[first : first + step] for first in range(0, clip.frame_count, step))
+        write_pieces(stream, worked_ahead(lambda rows: exact_rows(rows.take(columns, axis=1)), chunks))
 
 
 def _number(value: float) -> str:

@@ -1,0 +1,57 @@
+"""Sharing a kernel's work among the processor's cores.
+
+The threads end with the call, so there is no pool to share between callers or to lose in a fork.
+"""
+
+import itertools
+import os
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import TypeVar
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+_MOST_THREADS = 8  # past this, memory is the limit
+
+
+def _cores() -> int:
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    return min(cores, _MOST_THREADS)
+
+
+def shares(count: int, least: int) -> list[slice]:
+    """Slices that cover `count` items: one a core, or as many as can have `least` items each."""
+    parts = max(min(count // max(least, 1), _cores()), 1)
+    return [slice(*ends) for ends in itertools.pairwise(count * n // parts for n in range(parts + 1))]
+
+
+def side_by_side(work: Callable[[Item], Result], items: Sequence[Item], trial: Item) -> list[Result]:
+    """`work` on each item, each in a thread.
+
+    `trial` is an empty item. It runs first and here, where a notice of compiling is heard.
+    """
+    if len(items) < 2:
+        return [work(item) for item in items]
+    work(trial)
+    with ThreadPoolExecutor(len(items) - 1) as pool:
+        others = pool.map(work, items[1:])
+        return [work(items[0]), *others]
+
+
+def worked_ahead(work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+    """`work` on each item in order, with a few under way while the caller uses one.
+
+    `items` is drawn on in this thread alone. The first is worked on here too, for the notice of compiling.
+    """
+    items = iter(items)
+    yield from map(work, itertools.islice(items, 1))
+    pending: deque[Future[Result]] = deque()
+    with ThreadPoolExecutor(cores := _cores()) as pool:
+        for item in items:
+            pending.append(pool.submit(work, item))
+            if len(pending) > cores:
+                yield pending.popleft().result()
+        while pending:
+            yield pending.popleft().result()
