@@ -131,20 +131,15 @@ class Tally:
 
     def add(self, truth: Stretch, poses: Clip, window_start: int = 0) -> None:
         body, rows, stacked = self._body, len(truth.frames), truth.stack(poses)
-        made, angles = (
-            frozen(poses.positions()),
-            frozen(quaternions.angle_between(poses.rotations, truth.local)),
-        )
+        made, rotations = frozen(poses.positions()), (poses.rotations, truth.local)
         shared = truth.positions, truth.frames, truth.gap_of_row, truth.axes, truth.lead
         self._l2p += _add_errors(
-            made, angles, *shared, body.roots, self._weights, self._sums, self._worst_frames
+            made, *rotations, *shared, body.roots, self._weights, self._sums, self._worst_frames
         )
         if (worst := self._sums[body.nodes, _FARTHEST].max()) > self._worst:
             self._worst_from, self._worst = window_start, worst
-        feet = made[max(truth.lead - 1, 0) :, body.feet]
-        travel = np.linalg.norm(np.diff(feet, axis=0) * (np.arange(3) != body.up), axis=-1)
-        heights = (feet[1:, :, body.up] - body.floor) * body.unit.centimetres / CONTACT_CENTIMETRES
-        self._sums[body.feet, _SKATE] += (travel * (2 - 2 ** heights.clip(0, 1))).sum(axis=0)
+        contact = CONTACT_CENTIMETRES / body.unit.centimetres
+        _add_skate(made, max(truth.lead, 1), body.feet, body.up, float(body.floor), contact, self._sums)
         self._frames += truth.scored_count
         self._steps += rows - max(truth.lead, 1)
         self._jerks += max(rows - max(truth.lead, HISTORY), 0)
@@ -201,9 +196,25 @@ def _over_joints(metric: str, values: Floats) -> float | None:
 
 
 @compiled
+def _add_skate(
+    made: Floats, first: int, feet: Ints, up: int, floor: float, contact: float, sums: Floats
+) -> None:
+    across, along = (up + 1) % 3, (up + 2) % 3
+    for row in range(first, len(made)):
+        for f in range(len(feet)):
+            n = feet[f]
+            height = (made[row, n, up] - floor) / contact
+            if height < 1:
+                a = made[row, n, across] - made[row - 1, n, across]
+                b = made[row, n, along] - made[row - 1, n, along]
+                sums[n, _SKATE] += math.sqrt(a * a + b * b) * (2 - 2.0 ** max(height, 0.0))
+
+
+@compiled
 def _add_errors(
     made: Floats,
-    angles: Floats,
+    local: Floats,
+    true_local: Floats,
     true: Floats,
     frames: Ints,
     gap_of_row: Ints,
@@ -240,8 +251,17 @@ def _add_errors(
             sums[n, _SQUARE] += square
             if distance > sums[n, _FARTHEST] or worst_frames[n] < 0:
                 sums[n, _FARTHEST], worst_frames[n] = distance, frames[row]
-            sums[n, _ANGLE] += angles[row, n]
-            sums[n, _WIDEST] = max(sums[n, _WIDEST], angles[row, n])
+            minus = plus = 0.0
+            for axis in range(4):
+                a, b = local[row, n, axis], true_local[row, n, axis]
+                minus, plus = minus + (a - b) * (a - b), plus + (a + b) * (a + b)
+            # As `quaternions.angle_between`. Most errors are small, and there a series is exact and quicker.
+            s = min(minus, plus) / 4
+            angle = 4 * math.sqrt(s) * (1 + s * (1 / 6 + s * (3 / 40 + s * (5 / 112 + s * (35 / 1152)))))
+            if s > 2e-3:
+                angle = 4 * math.asin(math.sqrt(s))
+            sums[n, _ANGLE] += angle
+            sums[n, _WIDEST] = max(sums[n, _WIDEST], angle)
             r = roots[n]
             a, b = x - (made[row, r, 0] - true[row, r, 0]), y - (made[row, r, 1] - true[row, r, 1])
             c = z - (made[row, r, 2] - true[row, r, 2])

@@ -146,7 +146,7 @@ WITH_TENSION = ("cardinal", "catmull-rom")
 _REACH = {"cardinal": 1, "catmull-rom": 1, "parabolic": 1, "squad": 1, "bspline": 2} | dict.fromkeys(
     ("natural", "rational", "rotation-spline", "rot6d-cubic"), 40
 )
-_REACH["expmap-cubic"] = 1  # over many laps its vectors would wind up, and the motion run wild
+_REACH["expmap-cubic"] = 2  # over many laps its vectors would wind up, and the motion run wild
 
 
 def fit(curve: Curve, keys: Keys, loop: Loop | None = None) -> Fitted:

@@ -9,6 +9,7 @@ import numpy as np
 
 from mocapstudio.interpolation.choices import Choice, choose
 from mocapstudio.interpolation.methods import DEFAULT_METHOD, PoseKeys
+from mocapstudio.interpolation.pose_curves import PoseCurves
 from mocapstudio.interpolation.sampling import Sampler
 from mocapstudio.interpolation.splicing import Spliced
 from mocapstudio.maths.arrays import Ints, frozen, frozen_ints
@@ -110,8 +111,12 @@ def require_frames_to_score(clip: Clip, keying: Keying) -> None:
     )
 
 
+def _pose_keys(clip: Clip, keys: Ints) -> PoseKeys:
+    return PoseKeys(frozen(keys), clip.at(keys), clip.frame_count)
+
+
 def animate(clip: Clip, keys: Ints, choice: Choice) -> Animation:
-    animation = choice.animate(PoseKeys(frozen(keys), clip.at(keys), clip.frame_count))
+    animation = choice.animate(_pose_keys(clip, keys))
     if choice.translation is None:
         return animation
     frames = np.arange(keys[0], keys[-1] + 1) if choice.translation == "original" else keys
@@ -138,7 +143,12 @@ class KeyedMotion(Spliced):
     """
 
     def __init__(self, source: Clip, keys: Ints, choice: Choice) -> None:
-        super().__init__(source, animate(source, keys, choice), keys[0], keys[-1])
+        made = (
+            PoseCurves(_pose_keys(source, keys), choice)
+            if PoseCurves.suits(source, choice)
+            else animate(source, keys, choice)
+        )
+        super().__init__(source, made, keys[0], keys[-1])
 
 
 class Uninterpolated:

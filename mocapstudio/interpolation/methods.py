@@ -50,20 +50,29 @@ class Method:
     def animate(self, keys: PoseKeys, settings: Mapping[str, float | bool]) -> Animation:
         """Tracks for these keys. `settings` has a value for each of the method's options."""
         poses = keys.poses
-        curve = Curve(self.value_curve, tuple((k, v) for k, v in settings.items() if k != UNWRAP.name))
-        tracks = self._tracks(keys, curve, unwrap=bool(settings.get(UNWRAP.name, True)))
-        return Animation(poses.skeleton, poses.frame_time, keys.frame_count, tuple(tracks))
+        return Animation(
+            poses.skeleton, poses.frame_time, keys.frame_count, tuple(self._tracks(keys, settings))
+        )
 
-    def _tracks(self, keys: PoseKeys, curve: Curve, unwrap: bool) -> Iterator[Track]:
-        times, poses, _ = keys
+    def curve(self, settings: Mapping[str, float | bool]) -> Curve:
+        return Curve(self.value_curve, tuple((k, v) for k, v in settings.items() if k != UNWRAP.name))
+
+    @staticmethod
+    def key_coordinates(poses: Clip, settings: Mapping[str, float | bool]) -> Floats:
+        if not settings.get(UNWRAP.name, True):
+            return poses.coordinates
+        turns = [channel.turns for _, channel in poses.skeleton.columns]
+        return np.where(turns, _unwrapped(poses.coordinates), poses.coordinates)
+
+    def _tracks(self, keys: PoseKeys, settings: Mapping[str, float | bool]) -> Iterator[Track]:
+        (times, poses, _), curve = keys, self.curve(settings)
         skeleton = poses.skeleton
         by_channel = [
             self.rotation_curve is None or joint.kind in (JointKind.REVOLUTE, JointKind.PRISMATIC)
             for joint in skeleton.joints
         ]
         if any(by_channel):
-            turns = [channel.turns and unwrap for _, channel in skeleton.columns]
-            coordinates = np.where(turns, _unwrapped(poses.coordinates), poses.coordinates)
+            coordinates = self.key_coordinates(poses, settings)
             for column, (node, channel) in enumerate(skeleton.columns):
                 if by_channel[node]:
                     yield Track(skeleton.joints[node].id, channel, times, coordinates[:, column, None], curve)

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from mocapstudio.interpolation.pose_curves import PoseCurves
 from mocapstudio.interpolation.sampling import Sampler
 from mocapstudio.maths.arrays import Bools, Floats, Ints
 from mocapstudio.model.animation import Animation
@@ -50,11 +51,13 @@ class Translated:
 class Spliced:
     """`animation` from frame `first` to `last` of `source`. Its own frame 0 falls on frame `origin`."""
 
-    def __init__(self, source: Clip, animation: Animation, first: int, last: int, origin: int = 0) -> None:
+    def __init__(
+        self, source: Clip, animation: Animation | PoseCurves, first: int, last: int, origin: int = 0
+    ) -> None:
         self.source, self._first, self._last, self._origin = source, first, last, origin
         self.skeleton, self.frame_time = source.skeleton, source.frame_time
         self.frame_count = source.frame_count
-        self._sampler = Sampler(animation)
+        self._sampler = Sampler(animation) if isinstance(animation, Animation) else animation
 
     def at(self, frames: Ints) -> Clip:
         return overlaid(self._sampler.at(frames - self._origin), self.source, frames, self._outside(frames))

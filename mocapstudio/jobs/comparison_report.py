@@ -20,7 +20,7 @@ from mocapstudio.jobs.evaluation.options import DEFAULT_EVERY
 from mocapstudio.jobs.scoring import method_flags, studio_command
 from mocapstudio.model.clip import Clip
 from mocapstudio.problems import MocapError, counted, reporting_to
-from mocapstudio.report.bench_plots import picture
+from mocapstudio.report.bench_plots import pictures
 from mocapstudio.report.page import report_page
 
 
@@ -80,7 +80,7 @@ def write_report(
         },
     )
     plots = ["ranking", "joints", *(["spacing"] if findings.by_spacing else [])]
-    page = report_page(findings, {name: picture(findings, name, "png") for name in plots})
+    page = report_page(findings, {name: pictures(findings, name)["png"] for name in plots})
     with replacing(path) as temporary:
         temporary.write_bytes(page.encode())
 

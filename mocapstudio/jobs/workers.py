@@ -79,7 +79,7 @@ class Processes:
     ) -> Iterator[tuple[Task, Result | None]]:
         waiting, running = iter(tasks), dict[Future[Result], Task]()
         while True:
-            for task in islice(waiting, self._count + 1 - len(running)):
+            for task in islice(waiting, 2 * self._count - len(running)):
                 running[self._submit(function, task)] = task
             if not running:
                 return

@@ -2,6 +2,7 @@
 
 import io
 import math
+from collections.abc import Iterable
 
 import matplotlib
 import numpy as np
@@ -26,15 +27,16 @@ _DASHES = ("-", "--", "-.", ":")  # methods can coincide, and one must show thro
 _STYLE = {"font.size": 8, "pdf.fonttype": 42, "text.parse_math": False, "text.usetex": False}
 
 
-def picture(findings: Findings, name: str, kind: str) -> bytes:
+def pictures(findings: Findings, name: str, kinds: Iterable[str] = ("png",)) -> dict[str, bytes]:
     """The plot 'ranking', 'spacing' or 'joints', as 'png' or 'pdf'. The same findings give the same bytes."""
-    stream = io.BytesIO()
+    files = {}
     with matplotlib.rc_context(_STYLE):  # type: ignore[arg-type]
         figure = {"ranking": _ranking, "spacing": _spacing, "joints": _joints}[name](findings)
-        figure.savefig(
-            stream, format=kind, dpi=200, metadata={"CreationDate": None} if kind == "pdf" else None
-        )
-    return stream.getvalue()
+        for kind in kinds:
+            stream, undated = io.BytesIO(), {"CreationDate": None} if kind == "pdf" else None
+            figure.savefig(stream, format=kind, dpi=200, metadata=undated)
+            files[kind] = stream.getvalue()
+    return files
 
 
 def _labels(findings: Findings) -> list[str]:

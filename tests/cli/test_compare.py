@@ -122,3 +122,31 @@ def test_the_rational_spline_beats_slerp_on_a_real_walk(cli):
 @pytest.mark.parametrize("name", [name for name in EXPECTED if name.startswith("cmu/")])
 def test_every_cmu_t_pose_is_found(cli, name):
     assert compared(cli, real_file(name), "--end", 30, "--methods", "quat-slerp")["keys"] == [1, 11, 21, 30]
+
+
+def test_methods_that_miss_their_keys_are_marked(cli):
+    missing = {
+        name for name, score in compared(cli, WALK)["methods"].items() if not score["passes_through_keys"]
+    }
+    *lines, note = cli("compare", WALK).out.splitlines()
+    assert missing == {line.split()[1] for line in lines if "*" in line} == {"euler-bezier", "euler-bspline"}
+    assert note == "* does not pass through every key"
+
+
+def test_more_metrics_and_each_joints_are_shown_when_asked_for(cli):
+    flags = WALK, "--methods", "quat-slerp", "--joints", "head,hips", "--per-joint"
+    result = compared(cli, *flags)
+    score = result["methods"]["quat-slerp"]
+    lines = [
+        line.replace(",", "").split() for line in cli("compare", *flags, "--metrics", "jerk").out.splitlines()
+    ]
+    shown = {words[0]: float(words[-1]) for words in lines if words and words[0] in ("original", "Head")}
+    assert list(score["joints"]) == ["Hips", "Head"]
+    assert shown == pytest.approx(
+        {"original": result["original"]["jerk"], "Head": score["joints"]["Head"]["jerk"]}, 0.01
+    )
+
+
+def test_with_the_original_translation_the_root_has_no_error(cli):
+    methods = compared(cli, WALK, "--translation", "original", "--joints", "Hips")["methods"]
+    assert set(methods) == set(METHODS) and max(s["position_max"] for s in methods.values()) < 1e-12

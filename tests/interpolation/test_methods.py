@@ -287,3 +287,12 @@ def test_translation_can_be_chosen_apart_from_rotation(method):
 def test_no_two_methods_look_alike():
     colours = np.array([colour_of(name) for name in ("original", "reduced", *METHODS)])
     assert pdist(colours).min() > 0.15
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_whole_pose_curves_equal_the_methods_tracks(method):
+    clip = random_clip(13, degrees=300)
+    tracks = mocapstudio.sample(mocapstudio.key(clip, method, keys=UNEVEN))
+    np.testing.assert_allclose(
+        mocapstudio.interpolate(clip, method, keys=UNEVEN).positions(), tracks.positions(), atol=1e-12
+    )

@@ -150,7 +150,7 @@ def _bar_while_running() -> Iterator[Callable[[float], None]]:
 
         def tick(done: float) -> None:
             if not bars:
-                bars.append(stack.enter_context(progress_bar("evaluating")))
+                bars.append(stack.enter_context(progress_bar("Evaluating")))
             bars[0](done)
             if done >= 1:
                 stack.close()

@@ -1,7 +1,9 @@
 """`mocapstudio reduce`."""
 
+import contextlib
 import os
 import re
+import sys
 from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -206,7 +208,7 @@ def _reduce_one(
         target = Path(output, f"{file.stem}.{output_format or Format.GLB}")
     elif target and output_format and target.suffix.lower() != f".{output_format}":
         raise UsageError(f"--format is for a folder; one output's own name must end in .{output_format}")
-    with progress_bar("Reducing") as tick:
+    with progress_bar("Reducing") as tick, contextlib.redirect_stdout(sys.stderr):
         summary = reducer.one(file, target, tick)
     if as_json:
         console.show_json(summary.figures)
@@ -222,7 +224,7 @@ def _reduce_many(
     if folder and folder.suffix.lower()[1:] in list(Format) and not _is_folder(folder):
         raise UsageError("a batch needs a folder as its output; --format says what to write there")
     outcomes = []
-    with progress_bar("Reducing") as tick:
+    with progress_bar("Reducing") as tick, contextlib.redirect_stdout(sys.stderr):
         for outcome in reducer.many(files, folder, f".{output_format or Format.GLB}", tick):
             outcomes.append(outcome)
             for level, message in [*outcome.messages, *([("error", outcome.error)] if outcome.error else [])]:

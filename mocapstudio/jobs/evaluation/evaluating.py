@@ -1,8 +1,10 @@
 """The whole job, from the clips to the output folder."""
 
 import contextlib
+import importlib
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 import filelock
@@ -55,7 +57,7 @@ def evaluate(
     with _alone_in(folder):
         kept.sweep()
         run = Run(entries, options, choices, kept)
-        run.complete(jobs, scheduler, tick)
+        run.complete(jobs, scheduler, partial(_tick_and_prepare, tick))
         pool = Pool(run)
         with contextlib.ExitStack() as outputs:
             results = outputs.enter_context(replacing(folder / "results.csv"))
@@ -75,6 +77,11 @@ def evaluate(
                 temporary.write_bytes(content)
         write_json(record, folder / manifest.NAME)
     return Evaluation(findings, record)
+
+
+def _tick_and_prepare(tick: Tick, done: float) -> None:
+    tick(done)
+    importlib.import_module("mocapstudio.report.bench_plots")  # slow, so best done while the workers are busy
 
 
 @contextlib.contextmanager
@@ -169,16 +176,14 @@ def _manifest(
 
 def _pictures(findings: Findings, jobs: int | None, may_fork: bool) -> dict[str, bytes]:
     """By file name. Only a forked process is worth starting for so little."""
-    from mocapstudio.report import bench_plots  # noqa: F401 - slow to import, so once, before any fork
+    from mocapstudio.report.bench_plots import pictures
 
-    count = min(jobs or core_count(), 2 * len(PLOTS))
+    count = min(jobs or core_count(), len(PLOTS))
     workers: Workers = Processes(count, may_fork) if count > 1 and may_fork and can_fork() else ThisProcess()
-    wanted = [(findings, name, kind) for name in reversed(PLOTS) for kind in ("png", "pdf")]
     with contextlib.closing(workers):
-        return {f"{job[1]}.{job[2]}": drawn or _draw(job) for job, drawn in workers.run(_draw, wanted)}
-
-
-def _draw(job: tuple[Findings, str, str]) -> bytes:
-    from mocapstudio.report.bench_plots import picture
-
-    return picture(*job)
+        drawn = workers.run(partial(pictures, findings, kinds=("png", "pdf")), reversed(PLOTS))
+        return {
+            f"{name}.{kind}": content
+            for name, files in drawn
+            for kind, content in (files or pictures(findings, name, ("png", "pdf"))).items()
+        }

@@ -1,6 +1,7 @@
 """The work on one clip, which is the same on whatever process or machine it runs."""
 
 import contextlib
+import contextvars
 import hashlib
 import random
 import sys
@@ -26,7 +27,7 @@ from mocapstudio.jobs.shipping import Kit, Parcel, WorkerError
 from mocapstudio.model.clip import Clip
 from mocapstudio.model.t_pose import has_added_t_pose
 from mocapstudio.model.units import guess_unit
-from mocapstudio.problems import Level, MocapError, counted, reporting_to
+from mocapstudio.problems import Level, MocapError, counted, notice, reporting_to
 
 _seeding = threading.Lock()  # a cluster's worker may run several tasks at once, and they share the generators
 
@@ -116,6 +117,7 @@ def _seeded(task: Task, frame: int) -> Iterator[None]:
 
 def _on_clip(task: Task, work: Callable[[Clip, Facts, Body], Done]) -> Done:
     warnings: list[str] = []
+    outside = contextvars.copy_context()
     with task.parcel.opened() as path:
 
         def bare(message: str) -> str:
@@ -124,6 +126,8 @@ def _on_clip(task: Task, work: Callable[[Clip, Facts, Body], Done]) -> Done:
         def listen(level: Level, message: str) -> None:
             if level == "warning":
                 warnings.append(bare(message))
+            elif bare(message) == message:  # not about the clip, such as why a first run pauses
+                outside.run(notice, message)
 
         try:
             with reporting_to(listen):

@@ -1,0 +1,105 @@
+"""`mocapstudio evaluate` against its targets: the plain way to score slerp, and two cores against one."""
+
+import csv
+import os
+import subprocess
+import sys
+import tempfile
+import time
+import warnings
+from pathlib import Path
+
+import numpy as np
+import pybvh
+from scipy.spatial.transform import Rotation, Slerp
+
+import mocapstudio
+from mocapstudio.interpolation.methods import BUILT_IN
+from mocapstudio.model.t_pose import has_added_t_pose
+
+SPACINGS = (4, 8, 16, 32)
+ROUNDS = 3
+PER_METHOD, TWO_CORES = 10.0, 1.6  # the least ratios
+
+
+def plain_positions(bvh, rotations, root):
+    world, positions, joints = {}, {}, iter(rotations)
+    for node in bvh.nodes:
+        parent = id(node.parent)
+        is_root = node.parent is None
+        positions[id(node)] = (
+            root if is_root else positions[parent] + world[parent].apply(np.array(node.offset))
+        )
+        if not node.is_end_site():
+            world[id(node)] = next(joints) if is_root else world[parent] * next(joints)
+    return np.stack(list(positions.values()), axis=1)
+
+
+def plain_way(starts):
+    """Slerp's mean position error by clip and spacing. Each clip is read and posed once."""
+    errors = {}
+    for file, start in starts.items():
+        bvh = pybvh.read_bvh_file(file)
+        joints = [node for node in bvh.nodes if not node.is_end_site()]
+        angles, root = np.array(bvh.joint_angles[start:]), np.array(bvh.root_pos[start:])
+        rotations = [Rotation.from_euler("".join(j.rot_channels), angles[:, i]) for i, j in enumerate(joints)]
+        truth = plain_positions(bvh, rotations, root)
+        for every in SPACINGS:
+            keys = np.append(np.arange(0, len(root) - 1, every), len(root) - 1)
+            frames = np.setdiff1d(np.arange(len(root)), keys)
+            made = [Slerp(keys, rotation[keys])(frames) for rotation in rotations]
+            path = np.column_stack([np.interp(frames, keys, axis) for axis in root[keys].T])
+            apart = plain_positions(bvh, made, path) - truth[frames]
+            errors[file.name, every] = np.linalg.norm(apart, axis=-1).mean()
+    return errors
+
+
+def evaluated(folder, jobs):
+    """The seconds of a whole process and of its scoring, into a new folder; and slerp's errors."""
+    with tempfile.TemporaryDirectory() as output:
+        command = [sys.executable, "-m", "mocapstudio", "evaluate", folder, "-o", output, "--jobs", str(jobs)]
+        began = time.time()
+        subprocess.run([*command, "--methods", ",".join(BUILT_IN)], check=True, capture_output=True)
+        seconds = time.time() - began
+        written = [file.stat().st_mtime for file in Path(output, ".cache").iterdir()]
+        with Path(output, "results.csv").open(encoding="utf-8") as stream:
+            rows = [row for row in csv.DictReader(stream) if row["method"] == "quat-slerp"]
+    errors = {(row["clip"], int(row["every"])): float(row["position_mean"]) for row in rows}
+    return seconds, max(written) - min(written), errors  # the lock is made as the work begins
+
+
+def main():
+    warnings.simplefilter("ignore")
+    folder = Path(os.environ.get("MOCAPSTUDIO_CORPUS", ""), "cmu")
+    if not (is_real := folder.is_dir()):
+        print("MOCAPSTUDIO_CORPUS holds no cmu folder: synthetic clips, and no targets.\n")
+        folder = mocapstudio.sample_path().parent
+    starts = {file: int(has_added_t_pose(mocapstudio.load(file))) for file in sorted(folder.glob("*.bvh"))}
+    evaluated(folder, 1)  # so that the compiled code is warm
+    rounds = []
+    for _ in range(ROUNDS):
+        began = time.perf_counter()
+        expected = plain_way(starts)
+        plain = time.perf_counter() - began
+        (*one, errors), (*two, errors_on_two) = evaluated(folder, 1), evaluated(folder, 2)
+        if errors != errors_on_two or not np.allclose(
+            [errors[c] for c in expected], [*expected.values()], 1e-9
+        ):
+            sys.exit("the errors differ from the plain way's, or between one core and two")
+        rounds.append((plain, *one, *two))
+    plain, whole, scoring, whole_on_two, scoring_on_two = np.min(rounds, axis=0)
+    methods = len(BUILT_IN)
+    print(f"{len(starts)} clips × {len(SPACINGS)} spacings; the least seconds of {ROUNDS} rounds\n")
+    print(f"the plain way, for slerp's position error: {plain:.2f}\n")
+    print(f"{f'{methods} methods, every metric':40}  one core     two  per method  two cores")
+    for label, one, two in (
+        ("reading and scoring", scoring, scoring_on_two),
+        ("the whole process, with plots", whole, whole_on_two),
+    ):
+        print(f"{label:40}{one:10.2f}{two:8.2f}{plain * methods / one:11.1f}×{one / two:10.2f}×")
+    print(f"{'target':58}{PER_METHOD:11.1f}×{TWO_CORES:10.2f}×")
+    return int(is_real and (plain * methods / whole < PER_METHOD or scoring / scoring_on_two < TWO_CORES))
+
+
+if __name__ == "__main__":
+    sys.exit(main())
