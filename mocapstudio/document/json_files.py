@@ -17,7 +17,9 @@ _MAX_BYTES = 1 << 30
 def write_json(saved: object, path: PathLike) -> None:
     """Indented, so that people can read and diff it, but with each list of numbers on one line."""
     try:
-        content = msgspec.json.format(msgspec.json.encode(saved), indent=2)
+        content = msgspec.json.format(
+            msgspec.json.encode(saved, enc_hook=lambda numpy_value: numpy_value.tolist()), indent=2
+        )
     except UnicodeError:
         raise MocapError(located(path, None, "it would hold a name that is not valid Unicode")) from None
     # A string cannot hold a raw line break, so this never reaches into one.

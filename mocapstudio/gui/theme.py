@@ -66,13 +66,12 @@ def method_colour(label: str, alpha: int = 255) -> Colour:
 class Theme:
     def __init__(self, scale: float) -> None:
         self.scale = scale
-        self._items: list[Item] = [dpg.add_font_registry()]
+        registry = dpg.add_font_registry()
         self.font, self.small, self.bold = (
-            dpg.add_font(str(font_file(bold)), self.px(size), parent=self._items[0])
+            dpg.add_font(str(font_file(bold)), self.px(size), parent=registry)
             for size, bold in ((FONT, False), (SMALL_FONT, False), (FONT - 1, True))
         )
-        dpg.bind_font(self.font)
-        dpg.bind_theme(self._make(_COLOURS, _SIZES))
+        self._base = self._make(_COLOURS, _SIZES)
         self.symbol = self._make({}, {"FramePadding": (0, 5)})
         self.chosen = self._make({"Button": ACCENT, "ButtonHovered": ACCENT_HOVERED, "ButtonActive": ACCENT})
         self.tab = self._make({"Button": CLEAR, "Text": DIM}, {"FramePadding": (7, 5)})
@@ -104,9 +103,8 @@ class Theme:
                         dpg.add_theme_color(getattr(dpg, f"mvThemeCol_{name}"), colour)
                     for name, size in (sizes or {}).items():
                         dpg.add_theme_style(getattr(dpg, f"mvStyleVar_{name}"), *map(self.px, size))
-        self._items.append(theme)
         return theme
 
-    def delete(self) -> None:
-        for item in self._items:
-            dpg.delete_item(item)
+    def bind(self) -> None:
+        dpg.bind_font(self.font)
+        dpg.bind_theme(self._base)

@@ -1,6 +1,7 @@
 """The window's life: opening it, one frame's work, sleeping while idle, and closing it."""
 
 import contextlib
+import functools
 import signal
 import time
 from collections.abc import Iterator
@@ -54,6 +55,7 @@ class Window:
         self.commands = all_commands(self.desk)
         self._keyboard, self._texture = Keyboard(self.commands), Texture()
         self._dialogs = Dialogs(self.desk, self.commands, lambda: Widgets(self._look, self._guard))
+        self._theme_for = functools.cache(theme.Theme)  # kept, since deleting a font can crash the toolkit
         self._last_input = 0.0
         dpg.create_viewport(
             title="mocapstudio",
@@ -73,7 +75,8 @@ class Window:
         dpg.render_dearpygui_frame()  # text cannot be measured before the first frame
 
     def _build(self) -> None:
-        self._look = theme.Theme(self.studio.settings.ui_scale)
+        self._look = self._theme_for(self.studio.settings.ui_scale)
+        self._look.bind()
         self._ui = Widgets(self._look, self._guard)
         self.layout = Layout(self._ui, self.desk, self.commands, self._texture)
         self._ui.watch(self._title, dpg.set_viewport_title)
@@ -122,11 +125,9 @@ class Window:
             self._last_input = now
 
     def _rescale(self) -> None:
-        old = self._look
         self._dialogs.close()
         self.layout.delete()
         self._build()
-        old.delete()
 
     def run(self) -> None:
         self._last_input = busy_at = time.monotonic()

@@ -26,6 +26,7 @@ _TRACES = {".csv": "CSV table", ".trc": "TRC for OpenSim", ".c3d": "C3D", ".png"
 _MOTION = {".bvh": "BVH", ".glb": "glTF, binary", ".gltf": "glTF, text", ".npz": "NumPy arrays"}
 _REDUCED = {".glb": "glTF, binary", ".gltf": "glTF, text", ".bvh": "BVH, resampled", ".csv": "Table of keys"}
 _MOVIES = {".mp4": "MP4 movie", ".gif": "Animated GIF", ".png": "Still of this frame", "": "Folder of PNGs"}
+_NO_REDUCTION = "there is no reduction to export; make one on the Reduce tab"
 
 
 @dataclass
@@ -60,7 +61,7 @@ class Exports:
 
     def ask_for_reduced(self) -> None:
         if self._studio.document.reduced is None:
-            raise MocapError("there is no reduction to export; make one on the Reduce tab")
+            raise MocapError(_NO_REDUCTION)
         name = f"{self._files.stem}_reduced"
         self._ask(
             FileRequest("Export reduced keys", "Export", _REDUCED, self._files.folder, self.reduced, name)
@@ -125,8 +126,8 @@ class Exports:
         prepared = self._studio.prepared
 
         def work(document: Document, progress: Progress) -> str:
-            reduction = prepare(document, prepared).reduction
-            assert reduction
+            if (reduction := prepare(document, prepared).reduction) is None:
+                raise MocapError(_NO_REDUCTION)
             write_reduction(reduction, path, progress=progress)
             return f"Wrote {path.name}: {counted(reduction.keys, 'key')}, {path.stat().st_size:,} bytes"
 

@@ -1,0 +1,259 @@
+import csv
+import json
+import shutil
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import mocapstudio
+from mocapstudio import Figure, MocapError, MocapWarning, Performance
+from mocapstudio.document.document import Reduced, made_document
+from mocapstudio.document.puppet import Puppet
+from mocapstudio.document.storage import save_document
+from mocapstudio.document.viewing import Camera, Free
+from mocapstudio.interpolation.curve_editing import move_points
+from mocapstudio.jobs.opening import example_paths, open_document
+from mocapstudio.jobs.samples import DATA
+from mocapstudio.model.markers import Marker
+from mocapstudio.props.editing import set_parent
+from mocapstudio.studio import curves, edits
+from mocapstudio.studio.exports import Exports
+from mocapstudio.studio.figure_files import FigureFiles
+from mocapstudio.studio.files import Files
+from mocapstudio.studio.reducing import Reducer
+
+SAVED = Path(__file__).parents[1] / "saved"
+
+
+@pytest.fixture
+def worked(document):
+    """A document with something in every part."""
+    document = edits.set_range(edits.toggle_key(document, 33), 10, 90)
+    result = mocapstudio.reduce(document.clip, 2.0, start=10, end=90)
+    return replace(
+        edits.set_stage(edits.set_display(document, ghost=True, trail_frames=7), shadows=False),
+        methods=("euler-cardinal:tension=0.5", "quat-slerp"),
+        markers=(Marker("nose", document.skeleton.index("Head"), (0.0, 8.0, 10.5)),),
+        reduced=Reduced(result.animation, 10, 2.0, "cubic"),
+        camera=Camera("free", free=Free((1.0, 2.0, 300.0), 10.0, -5.0, 3.0, 50.0)),
+        unit="cm",
+    )
+
+
+def saved(document, folder, name="work.mocap.json"):
+    save_document(document, folder / name)
+    return folder / name
+
+
+def table(path):
+    with path.open(newline="") as stream:
+        return list(csv.DictReader(stream))
+
+
+def test_a_document_opens_as_it_was_saved_after_its_folder_moves(worked, tmp_path):
+    (tmp_path / "old" / "docs").mkdir(parents=True)
+    clip = Path(shutil.move(worked.capture.path, tmp_path / "old"))
+    saved(replace(worked, capture=replace(worked.capture, path=clip)), tmp_path / "old" / "docs")
+    (tmp_path / "old").rename(tmp_path / "new")
+    opened = open_document(tmp_path / "new" / "docs" / "work.mocap.json")
+    assert replace(opened, capture=None, reduced=None) == replace(worked, capture=None, reduced=None)
+    frames = np.arange(331)
+    np.testing.assert_array_equal(*(d.motion("reduced").at(frames).positions() for d in (opened, worked)))
+
+
+def test_the_kept_samples_of_format_1_open_whole():
+    walk = open_document(SAVED / "walk-v1.mocap.json")
+    assert (walk.start, walk.end, walk.keys[:5], walk.hand_keys) == (10, 30, (0, 10, 20, 30, 33), {33})
+    assert walk.labels == ["original", "euler-cardinal:tension=0.5", "quat-slerp", "reduced"]
+    assert (walk.markers[0].offset, walk.camera.free.roll, walk.stage.shadows) == ((0, 8, 10.5), 3, False)
+    frames = np.arange(10, 31)
+    apart = walk.motion("reduced").at(frames).positions() - walk.clip.positions()[frames]
+    assert 2 < np.linalg.norm(apart, axis=-1).max() <= 5
+
+    arm = open_document(SAVED / "arm-v1.mocap.json")
+    assert (arm.puppet.key_frames, list(arm.puppet.drafts), arm.emitters[0].node) == ((0, 8), [4], "ball")
+    ball = mocapstudio.load(SAVED / "arm-v1.mocap.json").positions()[8, arm.skeleton.index("ball")]
+    np.testing.assert_allclose(ball, [-20, 30, 0], atol=1e-9)
+
+
+def test_compare_and_trace_take_a_documents_settings_unless_flags_override_them(cli, worked, tmp_path):
+    path, clip = saved(worked, tmp_path), worked.capture.path
+    result = json.loads(cli("compare", path, "--json").out)
+    flags = ["--keys", ",".join(map(str, worked.keys)), "--start", 10, "--end", 90, "--unit", "cm"]
+    direct = json.loads(cli("compare", clip, *flags, "--methods", ",".join(worked.methods), "--json").out)
+    assert 0 < result["methods"].pop("reduced")["position_max"] <= 2
+    assert result["keys"] == direct["keys"]
+    assert {m: s["position_mean"] for m, s in result["methods"].items()} == {
+        m: s["position_mean"] for m, s in direct["methods"].items()
+    }
+    overridden = json.loads(cli("compare", path, "--every", 40, "--methods", "quat-nlerp", "--json").out)
+    assert (overridden["keys"], list(overridden["methods"])) == ([10, 50, 90], ["quat-nlerp"])
+
+    assert cli("trace", path, "-o", tmp_path / "t.csv").code == 0
+    rows = table(tmp_path / "t.csv")
+    assert list(rows[0]) == ["method", "frame", "time", "nose.x", "nose.y", "nose.z"]
+    assert [row["method"] for row in rows[::81]] == ["original", *worked.methods, "reduced"]
+
+
+@pytest.mark.parametrize("command", [["convert"], ["reduce", "--tolerance", "1", "-o"]])
+def test_no_output_replaces_a_documents_clip(cli, document, tmp_path, command):
+    outcome = cli(command[0], saved(document, tmp_path), *command[1:], document.capture.path)
+    assert outcome.code == 1 and "its own input" in outcome.err
+
+
+def test_a_changed_clip_is_refused_until_it_is_named(cli, worked, tmp_path):
+    path, clip = saved(worked, tmp_path), worked.capture.path
+    mocapstudio.save(worked.clip.at(slice(0, 50)), clip)
+    outcome = cli("compare", path)
+    assert outcome.code == 1 and "has changed" in outcome.err
+    outcome = cli("compare", path, "--source", clip, "--json")
+    assert json.loads(outcome.out)["keys"] == [0, 10, 20, 30, 33, 40]
+    assert "reduce again" in outcome.err
+
+
+@pytest.mark.parametrize(
+    ("spoil", "cause"),
+    [
+        (lambda text: text[: len(text) // 2], "cut short"),
+        (lambda text: "", "empty"),
+        (lambda text: "[1]", "not a mocapstudio document"),
+        (lambda text: text.replace('"version": 1', '"version": 2', 1), "newer mocapstudio"),
+        (lambda text: text.replace('"unit":', "unit:"), "line 1"),
+        (lambda text: text.replace('"ghost"', '"ghots"'), "ghots"),
+        (lambda text: text.replace('"roll": 3.0', '"roll": "3"'), "camera.free.roll"),
+        (lambda text: text.replace("[10,90]", "[10,900]", 1), "does not fit"),
+        (lambda text: text.replace('"joint": "Head"', '"joint": "Hed"', 1), "Hed"),
+        (lambda text: text.replace('"hermite"', '"wobbly"', 1), "wobbly"),
+        (lambda text: text.replace("tension=0.5", "tension=7"), "tension"),
+    ],
+)
+def test_a_cut_edited_or_newer_document_is_explained(cli, worked, tmp_path, spoil, cause):
+    path = saved(worked, tmp_path)
+    path.write_text(spoil(path.read_text()))
+    outcome = cli("compare", path)
+    assert outcome.code == 1 and cause in outcome.err and "work.mocap.json" in outcome.err
+
+
+def test_an_unknown_method_in_a_document_is_left_out_with_a_warning(document, tmp_path):
+    path = saved(document, tmp_path)
+    path.write_text(path.read_text().replace("euler-linear", "my-plugin"))
+    with pytest.warns(MocapWarning, match="my-plugin"):
+        assert open_document(path).methods == ("quat-slerp", "expmap-linear")
+
+
+def test_a_prediction_is_scored_beside_the_methods_and_saved(studio, tmp_path):
+    mocapstudio.save(mocapstudio.interpolate(studio.document.clip, every=10), tmp_path / "mine.bvh")
+    Files(studio).load_prediction(tmp_path / "mine.bvh")
+    studio.settle()
+    scores = studio.prepared.scores
+    assert scores["mine"].position_mean == pytest.approx(scores["quat-slerp"].position_mean)
+    assert "mine" in open_document(saved(studio.document, tmp_path)).labels
+
+
+def test_an_edited_reduction_is_measured_afresh_and_can_be_exported(studio, tmp_path):
+    studio.edit("Range", edits.set_range(studio.document, 0, 40))
+    Reducer(studio).start(1.0)
+    studio.settle()
+    owner = next(iter(curves.owners(studio.document)))
+    track = move_points(curves.plots(studio.document, owner)["translate.y"].track, [0], 0, 25.0, 1)
+    studio.edit("Edit", curves.with_curve(studio.document, owner, track, 0))
+    Exports(Files(studio), None).reduced(tmp_path / "edited.glb")
+    studio.settle()
+    assert studio.prepared.reduction.position_max == pytest.approx(25, abs=1.5)
+    assert (tmp_path / "edited.glb").exists() and not studio.messages.alerts
+
+
+@pytest.fixture
+def animated(studio):
+    """A studio with a two-link arm that is keyed on frames 0 and 8."""
+    arm = (
+        Figure()
+        .add_chain([(0, 0, 0), (0, 30, 0), (0, 50, 0)], ["Upper", "Fore"])
+        .set_joint("Fore", "revolute")
+    )
+    performance = Performance(9).record(arm, 0).record(arm.set_values("Fore", 90), 8)
+    Files(studio).begin_anew(made_document(Puppet(arm, performance), unit="cm"))
+    return studio
+
+
+def test_an_animation_follows_its_figure_file_and_falls_back_on_its_copy(animated, tmp_path):
+    FigureFiles(Files(animated)).save_figure(figure_file := tmp_path / "arm.figure.json")
+    path = saved(animated.document, tmp_path)
+    mocapstudio.save_figure(mocapstudio.load_figure(figure_file).set_length("Fore", 45), figure_file)
+    np.testing.assert_allclose(mocapstudio.load(path).positions()[8, -1], [-45, 30, 0], atol=1e-9)
+    figure_file.unlink()
+    with pytest.warns(MocapWarning, match="own copy"):
+        np.testing.assert_allclose(mocapstudio.load(path).positions()[8, -1], [-20, 30, 0], atol=1e-9)
+
+
+def test_markers_props_and_emitters_follow_modelling(animated):
+    studio = animated
+
+    def remodel(change):
+        puppet = studio.document.puppet
+        with studio.messages.guard():
+            studio.edit("Model", replace(studio.document, puppet=puppet.remodelled(change(puppet.figure))))
+        return studio.document
+
+    document = edits.add_prop(studio.document, "sphere", 100)
+    studio.edit(
+        "Prop", replace(document, scene=set_parent(document.scene, document.scene.props[0].id, "Fore"))
+    )
+    document = edits.mark_nodes(studio.document, [1, 3], [])
+    studio.edit(
+        "Sparks", edits.set_emitter(edits.add_emitter(document, 100, 0, document.file_unit), 0, node="Fore")
+    )
+
+    document = remodel(lambda figure: figure.rename("Fore", "Hand").add_chain([(5, 0, 0), (9, 0, 0)]))
+    on = [document.skeleton.names[document.skeleton.index_of_id(m.joint)] for m in document.markers]
+    assert on == [marker.name for marker in document.markers] == ["Hand", "sphere"]
+    assert (document.scene.props[0].parent, document.emitters[0].node) == ("Hand", "Hand")
+
+    document = remodel(lambda figure: figure.delete_link("Hand"))
+    assert [marker.name for marker in document.markers] == ["sphere"]
+    assert (document.scene.props[0].parent, document.emitters[0].node) == (None, None)
+    assert len(studio.messages.alerts) == 2
+
+
+def test_with_nothing_to_save_the_user_is_told(studio):
+    files = FigureFiles(Files(studio))
+    files.new_figure()
+    for ask in (files.ask_to_save_figure, files.ask_to_save_animation, files.ask_to_save_props):
+        with pytest.raises(MocapError, match="nothing was written"):
+            ask()
+    assert studio.prompt is None
+
+
+@pytest.mark.parametrize("path", example_paths(), ids=lambda path: path.name)
+def test_every_command_takes_an_example_and_exports_keep_its_positions(cli, tmp_path, path):
+    clip = mocapstudio.load(path)
+    assert json.loads(cli("info", path, "--json").out)["frames"] == clip.frame_count
+    assert (
+        json.loads(cli("compare", path, "--every", 6, "--json").out)["methods"]["quat-slerp"]["position_max"]
+        > 0
+    )
+    assert cli("reduce", path, "--tolerance", "0.5", "-o", tmp_path / "few.glb").code == 0
+
+    assert cli("trace", path, "--joints", "all", "-o", tmp_path / "t.csv").code == 0
+    rows = table(tmp_path / "t.csv")
+    for node, name in enumerate(clip.skeleton.names):
+        traced = [[float(row[f"{name}.{axis}"]) for axis in "xyz"] for row in rows]
+        np.testing.assert_allclose(traced, clip.positions()[:, node], atol=1e-6)
+
+    assert cli("convert", path, tmp_path / "a.bvh").code == 0
+    np.testing.assert_allclose(mocapstudio.load(tmp_path / "a.bvh").positions(), clip.positions(), atol=1e-6)
+
+
+def test_the_arm_has_all_three_kinds_of_joint():
+    kinds = {link.kind for link in open_document(DATA / "examples" / "arm.mocap.json").puppet.figure.links}
+    assert {"revolute", "prismatic", "ball"} <= kinds
+
+
+def test_a_child_inherits_its_parents_whole_transform(cli, tmp_path):
+    lines = "fps 24/frames 49/object ball sphere/key 0/translate 0 0 0/key 48/translate 4 2 0/rotate 0 90 0"
+    lines += "/scale 2 2 2/object moon sphere parent ball/key 0/translate 1 0 0"
+    (tmp_path / "a.scene").write_text(lines.replace("/", "\n"))
+    assert cli("trace", tmp_path / "a.scene", "--joints", "all", "-o", tmp_path / "t.csv").code == 0
+    assert [float(table(tmp_path / "t.csv")[48][f"moon.{axis}"]) for axis in "xyz"] == [4, 2, -2]
