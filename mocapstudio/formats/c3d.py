@@ -15,6 +15,7 @@ _LABEL_BYTES = 64
 _ALL_LABELS_BYTES = 100_000  # the parameters have 255 blocks of 512 bytes
 _MARKERS_IN_LABELS = 255
 _POINT_BYTES = 16
+_BLOCK = 512
 
 
 def c3d_library() -> Any:
@@ -60,5 +61,13 @@ def fill_c3d(file: Path, traces: Traces, method: str, labels: list[str]) -> None
         content.write(str(file))
     except (RuntimeError, ValueError, TypeError) as error:
         raise OSError(errno.EIO, f"ezc3d failed ({error})") from None
-    if file.stat().st_size < _POINT_BYTES * len(labels) * traces.frame_count:
-        raise OSError(errno.EIO, "ezc3d wrote only part of it")
+    if not _is_whole(file, _POINT_BYTES * len(labels) * traces.frame_count):
+        raise OSError(errno.EIO, "ezc3d wrote only part of it, so the disk may be full")
+
+
+def _is_whole(file: Path, point_bytes: int) -> bool:
+    """ezc3d ignores a write that fails. The header's ninth word is the block where the points start."""
+    with file.open("rb") as stream:
+        first_block = int.from_bytes(stream.read(18)[16:], "little")
+    size = file.stat().st_size
+    return first_block > 2 and size % _BLOCK == 0 and size >= (first_block - 1) * _BLOCK + point_bytes

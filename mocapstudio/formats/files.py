@@ -91,6 +91,10 @@ def replacing(path: PathLike) -> Iterator[Path]:
         temporary.replace(target)
     except OSError as error:
         raise MocapError(located(path, None, f"the file cannot be written: {_reason(error)}")) from None
+    except MocapError as error:
+        if temporary is not None:  # a writer that was handed the temporary file knows no other name
+            error.args = (str(error).replace(printable(str(temporary)), printable(os.fspath(path))),)
+        raise
     finally:
         if temporary is not None:
             with contextlib.suppress(OSError):
@@ -124,3 +128,5 @@ def _check_writable(path: PathLike, target: Path) -> None:
     # Renaming over it would succeed, but the user did not mean it to be replaced.
     if target.exists() and not (target.is_file() and os.access(target, os.W_OK)):
         raise MocapError(located(path, None, "the file is read-only, or is not an ordinary file"))
+    if not os.access(target.parent, os.W_OK):
+        raise MocapError(located(path, None, "the file cannot be written: its folder is read-only"))

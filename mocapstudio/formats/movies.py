@@ -2,6 +2,7 @@
 
 import contextlib
 import re
+import signal
 import subprocess
 import tempfile
 from collections.abc import Iterable
@@ -74,6 +75,7 @@ def _ffmpeg(path: Path, arguments: list[str], pictures: Iterable[Image] = ()) ->
             with contextlib.suppress(BrokenPipeError), process.stdin:  # its log says why it stopped
                 for picture in pictures:
                     process.stdin.write(picture.tobytes())
+            process.wait()
         except BaseException:
             process.kill()
             raise
@@ -83,6 +85,8 @@ def _ffmpeg(path: Path, arguments: list[str], pictures: Iterable[Image] = ()) ->
         complaint = log.read().decode(errors="replace").strip()
     if process.returncode or complaint or not Path(arguments[-1]).stat().st_size:
         cause = complaint.splitlines()[0] if complaint else "ffmpeg wrote nothing"
+        if process.returncode < 0:
+            cause = f"ffmpeg was stopped ({signal.strsignal(-process.returncode)})"
         raise MocapError(located(path, None, f"the movie cannot be written: {cause}"))
 
 
@@ -96,15 +100,23 @@ def write_numbered(pictures: Iterable[Image], folder: Path) -> None:
             for number, picture in enumerate(pictures):
                 names.add(name := f"frame_{number:05}.png")
                 picture.save(Path(scratch, name), compress_level=2)
-            for name in names:
-                Path(scratch, name).replace(folder / name)
-        # The tail of a longer sequence would play as part of this one.
-        for stale in [file for file in folder.iterdir() if _NUMBERED.fullmatch(file.name)]:
-            if stale.name not in names:
-                stale.unlink()
+            try:
+                _move_in(Path(scratch), folder, names)
+            except KeyboardInterrupt:  # half of one sequence and half of another would be neither
+                _move_in(Path(scratch), folder, names)
+                raise
     except OSError as error:
         raise MocapError(located(folder, None, f"the folder cannot be written: {error.strerror}")) from None
     finally:
         if not existed:
             with contextlib.suppress(OSError):
                 folder.rmdir()  # succeeds only if nothing was written
+
+
+def _move_in(scratch: Path, folder: Path, names: set[str]) -> None:
+    for file in list(scratch.iterdir()):
+        file.replace(folder / file.name)
+    # The tail of a longer sequence would play as part of this one.
+    for stale in [file for file in folder.iterdir() if _NUMBERED.fullmatch(file.name)]:
+        if stale.name not in names:
+            stale.unlink()

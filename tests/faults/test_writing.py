@@ -1,0 +1,162 @@
+"""Whatever goes wrong while a file is written, the earlier file stays whole."""
+
+import json
+import shutil
+import signal
+import subprocess
+import sys
+from functools import cache
+from pathlib import Path
+
+import pytest
+
+from mocapstudio import sample_path
+from mocapstudio.formats import movies
+from tests.support.needs import require
+from tests.support.writers import WRITERS, pictures
+
+pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="the faults use Linux's own calls")
+every_writer = pytest.mark.parametrize("writer", WRITERS)
+ODD = "мой танец 動作 50%d"
+
+
+def contents(folder):
+    return {str(f.relative_to(folder)): f.is_file() and f.read_bytes() for f in folder.rglob("*")}
+
+
+def output(folder, writer, stem="out"):
+    return folder / (stem + "".join(writer.partition(".")[1:]))
+
+
+@pytest.fixture(scope="module")
+def write(tmp_path_factory):
+    """Runs a writer in another process, and gives its exit code and what it printed."""
+    walk = shutil.copy(sample_path("walk"), tmp_path_factory.mktemp("source") / "walk.bvh")
+    command, root = [sys.executable, "-m", "tests.support.fault_process"], Path(__file__).parents[2]
+    with subprocess.Popen(
+        command, cwd=root, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True
+    ) as server:
+
+        def run(writer, path, fault=None, detail=None, source=walk):
+            print(json.dumps([writer, str(source), str(path), fault, detail]), file=server.stdin, flush=True)
+            code, said = json.loads(server.stdout.readline())
+            assert "Traceback" not in said and "Exception" not in said, said
+            return code, said
+
+        yield run
+
+
+@pytest.fixture(scope="module")
+def reference(write, tmp_path_factory):
+    """The files that a writer makes when nothing goes wrong."""
+
+    @cache
+    def written(writer):
+        folder = tmp_path_factory.mktemp("reference")
+        code, said = write(writer, output(folder, writer))
+        require("OpenGL" not in said, "libgl1 libegl1 libgl1-mesa-dri")
+        assert code == 0, said
+        return contents(folder)
+
+    return written
+
+
+@pytest.fixture
+def earlier(writer, reference, tmp_path):
+    """Files of the same names as the writer's, with other content."""
+    for name, content in sorted(reference(writer).items()):
+        if content:
+            (tmp_path / name).write_text(f"the earlier {name}")
+        else:
+            (tmp_path / name).mkdir()
+    return contents(tmp_path)
+
+
+@every_writer
+def test_a_full_disk(write, writer, reference, earlier, tmp_path):
+    path, size = output(tmp_path, writer), max(len(content or b"") for content in reference(writer).values())
+    is_slow = writer in ("render.mp4", "trace.png")
+    # Writers that buffer, or that go back to patch a header, fail differently at the very end.
+    for room in [size // 2] if is_slow else [0, size // 2, size - 1]:
+        code, said = write(writer, path, "full", room)
+        assert code == 1 and f"{path}: " in said and "cannot be written" in said, (room, said)
+        assert contents(tmp_path) == earlier
+
+
+@every_writer
+def test_a_read_only_folder(write, writer, earlier, tmp_path):
+    path = output(tmp_path, writer)
+    folder = path if path.is_dir() else tmp_path
+    folder.chmod(0o555)
+    try:
+        code, said = write(writer, path, "read-only")
+    finally:
+        folder.chmod(0o755)
+    assert code == 1 and f"{path}: " in said and "cannot be written" in said, said
+    assert contents(tmp_path) == earlier
+
+
+@every_writer
+def test_ctrl_c(write, writer, earlier, tmp_path):
+    code, said = write(writer, output(tmp_path, writer), "signal", signal.SIGINT)
+    assert code == 130, said
+    assert contents(tmp_path) == earlier
+
+
+@every_writer
+def test_a_kill(write, writer, earlier, tmp_path):
+    code, said = write(writer, output(tmp_path, writer), "signal", signal.SIGKILL)
+    assert code == -signal.SIGKILL, said
+    assert {name: kept for name, kept in contents(tmp_path).items() if ".mocapstudio-" not in name} == earlier
+
+
+@every_writer
+def test_spaces_and_other_alphabets_in_paths(write, writer, reference, tmp_path):
+    expected = reference(writer)
+    (folder := tmp_path / ODD).mkdir()
+    source = shutil.copy(sample_path("walk"), tmp_path / f"{ODD}.bvh")
+    code, said = write(writer, output(folder, writer, ODD), source=source)
+    assert code == 0, said
+    found = {name.replace(ODD, "out"): content for name, content in contents(folder).items()}
+    assert found.keys() == expected.keys()
+    if writer.startswith("document"):
+        assert write("save.bvh", tmp_path / "again.bvh", source=output(folder, writer, ODD))[0] == 0
+        assert (tmp_path / "again.bvh").read_bytes() == reference("save.bvh")["out.bvh"]
+    elif writer.endswith(".trc"):  # which holds its own name
+        assert found["out.trc"].replace(ODD.encode(), b"out") == expected["out.trc"]
+    else:
+        assert found == expected
+
+
+@pytest.fixture(scope="module")
+def german(tmp_path_factory):
+    """The environment of a locale with a decimal comma."""
+    folder, name = tmp_path_factory.mktemp("locales"), "de_DE.UTF-8"
+    if shutil.which("localedef"):
+        subprocess.run(["localedef", "-i", "de_DE", "-f", "UTF-8", folder / name], capture_output=True)
+    if not (folder / name / "LC_NUMERIC").exists():
+        pytest.skip("no decimal-comma locale can be built here; Debian's package is `locales`")
+    return {"LOCPATH": str(folder), "LC_ALL": name}
+
+
+@every_writer
+def test_a_decimal_comma_locale_changes_nothing(write, writer, reference, german, tmp_path):
+    expected = reference(writer)
+    code, said = write(writer, output(tmp_path, writer), "locale", german)
+    assert code == 0, said
+    assert contents(tmp_path) == expected
+
+
+def test_ctrl_c_while_numbered_pictures_move_in_leaves_one_sequence(tmp_path, monkeypatch):
+    for number in range(9):
+        (tmp_path / f"frame_{number:05}.png").write_text("earlier")
+
+    def interrupted_once(source, target):
+        monkeypatch.undo()
+        source.replace(target)
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(Path, "replace", interrupted_once)
+    with pytest.raises(KeyboardInterrupt):
+        movies.write_numbered(pictures(), tmp_path)
+    assert [content[:4] for content in contents(tmp_path).values()] == [b"\x89PNG"] * 4

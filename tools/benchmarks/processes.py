@@ -1,0 +1,154 @@
+"""Whole processes, as a user starts them: start-up, the first run, growth with length, and scrubbing.
+
+It needs Linux and Xvfb. The package's bytecode and compiled code are kept in a folder of this run's own.
+"""
+
+import json
+import os
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from tests.support.windows import environment, virtual_display
+from tools.benchmarks._clips import LONG, tiled, timed_clip
+
+REPEATS = 3
+SMOOTH = 100  # milliseconds for a scrub step, within which a response feels immediate
+
+
+class Run(NamedTuple):
+    seconds: float
+    cpu_seconds: float
+    megabytes: float
+    said: str
+
+
+def run(env, *arguments):
+    command = [sys.executable, "-m", "mocapstudio", *map(str, arguments)]
+    began = time.perf_counter()
+    with subprocess.Popen(command, env=env, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE) as process:
+        said = process.stderr.read().decode()
+        _, status, usage = os.wait4(process.pid, 0)
+    if status:
+        sys.exit(f"{' '.join(command)} failed:\n{said}")
+    return Run(time.perf_counter() - began, usage.ru_utime + usage.ru_stime, usage.ru_maxrss * 1024e-6, said)
+
+
+def warm_run(env, *arguments, repeats=REPEATS):
+    run(env, *arguments)
+    return min(run(env, *arguments) for _ in range(repeats))
+
+
+def scrub_steps(path):
+    """Milliseconds from a jump of the playhead to the end of the frame that shows it."""
+    from mocapstudio.gui.window import open_window
+    from mocapstudio.jobs.opening import keyed, open_document
+    from mocapstudio.studio.studio import Studio
+
+    with open_window(Studio(keyed(open_document(Path(path)), 10)), (1400, 900)) as window:
+        studio, times = window.studio, []
+        studio.settle()
+        window.step()
+        for frame in np.random.default_rng(0).integers(studio.document.clip.frame_count, size=110).tolist():
+            began = time.perf_counter()
+            studio.playback.pause_at(studio.document, frame)
+            window.step()
+            times.append(1000 * (time.perf_counter() - began))
+        studio.has_quit = True
+        assert not studio.messages.faults, studio.messages.faults
+    return times[10:]
+
+
+class Bench:
+    def __init__(self, display, folder):
+        self.folder, self.clip, self.missed = folder, timed_clip(), False
+        self.env = environment(display, folder) | {
+            "LIBGL_ALWAYS_SOFTWARE": "1",
+            "PYTHONPYCACHEPREFIX": str(folder / "bytecode"),  # as an install has
+            "PYTHONDONTWRITEBYTECODE": "",
+            "NUMBA_CACHE_DIR": str(folder / "kernels"),
+        }
+        self.tenth, self.long = (tiled(self.clip, frames, folder) for frames in (LONG // 10, LONG))
+
+    def report(self, label, value, unit, most, remark=""):
+        self.missed |= value > most
+        verdict = f"{'≤' if value <= most else 'MISSED'} {most:g}"
+        print(f"{label:46}{value:8.2f} {unit:3}{verdict:>12}  {remark}", flush=True)
+
+    def jobs(self, clip):
+        return {
+            "compare": ["compare", clip],
+            "reduce": ["reduce", clip, "--tolerance", "1cm", "-o", self.folder / "out.glb"],
+            "studio": ["studio", clip, "--screenshot", self.folder / "out.png"],
+            "convert": ["convert", clip, self.folder / "out.bvh"],
+            "trace": ["trace", clip, "-o", self.folder / "out.csv"],
+        }
+
+    def start(self):
+        jobs = self.jobs(self.clip)
+        for label, arguments, most in (
+            ("--help", ["--help"], 0.3),
+            ("compare", jobs["compare"], 1.5),
+            ("the window's first picture, saved", jobs["studio"], 3),
+        ):
+            best = warm_run(self.env, *arguments)
+            self.report(label, best.seconds, "s", most, f"{best.cpu_seconds:.2f} s of CPU")
+
+    def first(self):
+        for name in ("compare", "reduce", "studio"):
+            arguments = self.jobs(self.clip)[name]
+            run(self.env, *arguments)  # for the bytecode
+            cold = run(self.env | {"NUMBA_CACHE_DIR": str(self.folder / f"empty-{name}")}, *arguments)
+            is_explained = "compiling" in cold.said
+            self.missed |= not is_explained
+            remark = f"{cold.cpu_seconds:.2f} s of CPU; {'says why' if is_explained else 'MISSED: is silent'}"
+            self.report(f"first run of {name}", cold.seconds, "s", 20, remark)
+
+    def growth(self):
+        """Start-up, which is the same command on a hundred frames, is shown because it flatters the ratio."""
+        least = tiled(self.clip, 100, self.folder)
+        for name in ("compare", "convert", "trace"):
+            base, short = (warm_run(self.env, *self.jobs(clip)[name]) for clip in (least, self.tenth))
+            long = run(self.env, *self.jobs(self.long)[name])
+            for label, field, unit in (("time", "seconds", "s"), ("memory", "megabytes", "MB")):
+                start, before, after = (getattr(measured, field) for measured in (base, short, long))
+                remark = f"{before:.4g} → {after:.4g} {unit}, of which start-up is {start:.4g}"
+                self.report(f"{name}, {label} at ten times the length", after / before, "×", 12, remark)
+
+    def memory(self):
+        run(self.env, "compare", self.clip, "--methods", "all")
+        whole = run(self.env, "compare", self.long, "--methods", "all")
+        self.report(
+            f"all methods on {LONG:,} frames", whole.megabytes / 1000, "GB", 1.5, f"{whole.seconds:.1f} s"
+        )
+
+    def scrub(self):
+        for label, clip in ((self.clip.name, self.clip), (f"{LONG:,} frames", self.long)):
+            command = [sys.executable, "-m", "tools.benchmarks.processes", "--scrub", clip]
+            times = json.loads(
+                subprocess.run(command, env=self.env, check=True, stdout=subprocess.PIPE).stdout
+            )
+            remark = f"the slowest of {len(times)} takes {max(times):.0f} ms"
+            self.report(f"median scrub step, {label}", statistics.median(times), "ms", SMOOTH, remark)
+
+
+def main(wanted):
+    with virtual_display() as display, tempfile.TemporaryDirectory() as folder:
+        bench = Bench(display, Path(folder))
+        for part in (bench.start, bench.first, bench.growth, bench.memory, bench.scrub):
+            if not wanted or part.__name__ in wanted:
+                part()
+    return int(bench.missed)
+
+
+if __name__ == "__main__":
+    if sys.argv[1:2] == ["--scrub"]:
+        print(json.dumps(scrub_steps(sys.argv[2])))
+    else:
+        sys.exit(main(sys.argv[1:]))
