@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from mocapstudio.comparison.compare import Comparison, Score, compare
     from mocapstudio.document.figure_files import load_figure, save_figure
     from mocapstudio.interpolation.keying import interpolate, key
+    from mocapstudio.interpolation.plugins import KeyPoses, method
     from mocapstudio.interpolation.sampling import sample
     from mocapstudio.jobs.clips import load, save
     from mocapstudio.jobs.samples import sample_path
@@ -31,6 +32,7 @@ __all__ = [
     "Clip",
     "Comparison",
     "Figure",
+    "KeyPoses",
     "MocapError",
     "MocapWarning",
     "Performance",
@@ -42,6 +44,7 @@ __all__ = [
     "key",
     "load",
     "load_figure",
+    "method",
     "reduce",
     "sample",
     "sample_path",
@@ -64,6 +67,7 @@ _HOMES = {
     "reduction.result": ("Reduction",),
     "rig.figure": ("Figure",),
     "rig.performance": ("Performance",),
+    "interpolation.plugins": ("KeyPoses", "method"),
     "problems": ("MocapError", "MocapWarning"),
 }
 

@@ -1,6 +1,7 @@
 """The row of controls above the graph editor."""
 
 from collections.abc import Callable
+from functools import partial
 
 import dearpygui.dearpygui as dpg
 
@@ -18,6 +19,9 @@ def build_curve_controls(ui: Widgets, desk: Desk, fit: Callable[[], None]) -> No
 
     def owners() -> dict[Owner | None, str]:
         return dict(graph.owners.items())
+
+    def if_it_has_curves(selection: Callable[[], Owner | None]) -> Owner | None:
+        return owner if (owner := selection()) in graph.owners else None
 
     def track() -> Track:
         assert graph.plot
@@ -102,12 +106,9 @@ def build_curve_controls(ui: Widgets, desk: Desk, fit: Callable[[], None]) -> No
                 )
 
     # Selecting a link or a prop elsewhere shows its curves.
-    ui.watch(
-        lambda: desk.bench.selected_id,
-        lambda link: None if link is None else graph.show(Owner("figure", link)),
-    )
-    ui.watch(
-        lambda: desk.prop.id if desk.prop and desk.prop.tracks else None,
-        lambda prop: None if prop is None else graph.show(Owner("prop", prop)),
-    )
+    for selection in (
+        lambda: Owner("figure", desk.bench.selected_id or 0) if desk.bench.selected else None,
+        lambda: Owner("prop", desk.prop.id) if desk.prop else None,
+    ):
+        ui.watch(partial(if_it_has_curves, selection), lambda owner: graph.show(owner) if owner else None)
     ui.rebuilt(lambda: desk.lower_tab == "curves" and graph.plot is not None, build)

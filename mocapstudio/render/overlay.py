@@ -9,6 +9,7 @@ from mocapstudio.maths.arrays import Floats
 from mocapstudio.render.shot import Patch, Rectangle, Text
 
 _BRIGHT, _DIM = (0.93, 0.94, 0.96, 1.0), (0.66, 0.69, 0.75, 1.0)
+_BACKING = (0.05, 0.06, 0.08, 0.8)
 # From no error to the top of the scale. It brightens all the way, so it also reads without colour.
 _HEAT = np.array(
     [[0.27, 0.33, 0.66], [0.58, 0.33, 0.72], [0.88, 0.40, 0.47], [0.98, 0.64, 0.27], [0.98, 0.95, 0.45]]
@@ -26,6 +27,12 @@ def labels(pane: Rectangle, figures: Sequence[tuple[str, str, str]], scale: floa
     scale *= 0.85 if pane.width < 190 * scale or len(figures) > 5 else 1.0
     x, y = pane.x + 12 * scale, pane.y + 9 * scale
     left, room = x + 17 * scale, pane.width - 34 * scale
+    if len(figures) > 1:  # a list this long would be hard to read against trails
+        height = sum(22 + 18 * bool(caption) for _, _, caption in figures) + 6
+        width = 44 + max(max(8.6 * len(name), 6.9 * len(caption)) for _, name, caption in figures)
+        yield Patch(
+            Rectangle(x - 7 * scale, y - 4 * scale, width * scale, height * scale), _BACKING, 5 * scale
+        )
     for label, name, caption in figures:
         yield Patch(Rectangle(x, y + 4 * scale, 10 * scale, 10 * scale), (*colour_of(label), 1.0), 3 * scale)
         yield Text(name, left, y, 17 * scale, _BRIGHT, most_width=room)
@@ -42,7 +49,7 @@ def legend(size: tuple[int, int], top: float, unit: str, scale: float) -> Iterat
     x, y = size[0] - width - 22 * scale, size[1] - 46 * scale
     yield Patch(
         Rectangle(x - 10 * scale, y - 26 * scale, width + 20 * scale, 62 * scale),
-        (0.05, 0.06, 0.08, 0.8),
+        _BACKING,
         5 * scale,
     )
     yield Text(f"Position error, in {unit}", x, y - 21 * scale, 14 * scale, _BRIGHT)

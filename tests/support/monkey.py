@@ -199,6 +199,7 @@ class Monkey:
 
     def run(self, first, actions):
         studio = self.studio
+        studio.answer(None)
         studio.begin(prepare(first), None)
         self.window.step()
         self.tabs = (
@@ -216,6 +217,8 @@ class Monkey:
         self.everywhere = {name for name in self.everywhere if not name.startswith("curve.")}
         for number in range(actions):
             did = self.act()
+            studio.tasks.wait(0.05, "bake")
+            studio.tasks.cancel("bake")  # at 0.01 fps it can have hours to simulate
             studio.settle()
             self.done[studio.history.undo_name.partition(" ")[0]] += 1
             if number % 10 == 0:

@@ -1,0 +1,81 @@
+"""The manual's commands and examples run, and its links lead somewhere."""
+
+import re
+import shlex
+import shutil
+from pathlib import Path
+
+import pytest
+
+import mocapstudio
+from mocapstudio.cli.app import COMMANDS
+from mocapstudio.interpolation.methods import METHODS
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+_COMMAND = re.compile(r"^(?:mocapstudio|tools/run) (\w+ [^#\n]+)|^\|.*\| `mocapstudio (\w+[^`]*)` \|$", re.M)
+# The window has tests of its own, and the LaFAN1 data set is not ours to ship.
+EXAMPLES = [
+    shlex.split(line)
+    for page in PAGES
+    for found in _COMMAND.findall(page.read_text("utf-8"))
+    if (line := "".join(found)).split()[0] in set(COMMANDS) - {"studio"} and "lafan1" not in line
+]
+
+
+def python_blocks(name):
+    return re.findall(r"```python\n(.*?)```", (ROOT / "docs" / name).read_text("utf-8"), re.S)
+
+
+@pytest.fixture
+def folder(tmp_path, monkeypatch):
+    """The files that the examples name."""
+    shutil.copytree(ROOT / "data", tmp_path / "data")
+    (tmp_path / "clips").mkdir()
+    walk = mocapstudio.load(shutil.copy(mocapstudio.sample_path("walk"), tmp_path))
+    for name, frames in {"a": slice(0, 70), "b": slice(100, 170)}.items():
+        mocapstudio.save(walk.at(frames), tmp_path / "clips" / f"{name}.bvh")
+    mocapstudio.save(mocapstudio.interpolate(walk), tmp_path / "made.npz")
+    (tmp_path / "markers.txt").write_text("nose Head 0 8 10\n")
+    (tmp_path / "akima.py").write_text(
+        next(code for code in python_blocks("comparing.md") if "akima" in code)
+    )
+    monkeypatch.chdir(tmp_path)
+    known = dict(METHODS)
+    yield tmp_path
+    METHODS.clear()
+    METHODS.update(known)
+
+
+def test_every_command_has_an_example():
+    assert {example[0] for example in EXAMPLES} == set(COMMANDS) - {"studio"}
+
+
+@pytest.mark.parametrize("arguments", EXAMPLES, ids=" ".join)
+def test_a_command_runs(cli, folder, arguments):
+    before = set(folder.iterdir())
+    outcome = cli(*arguments)
+    assert outcome.code == 0, outcome.err
+    assert outcome.out or set(folder.iterdir()) > before
+
+
+@pytest.mark.parametrize(("page", "written"), [("python.md", "smooth.bvh"), ("reduction.md", None)])
+def test_the_python_examples_run(folder, page, written):
+    names = {"mocapstudio": mocapstudio}
+    for code in python_blocks(page):
+        exec(code, names)
+    assert 0 < names["reduction"].key_share < 0.2
+    assert written is None or mocapstudio.load(written).frame_count == 331
+
+
+def test_the_python_page_names_the_whole_public_api():
+    page = (ROOT / "docs" / "python.md").read_text("utf-8")
+    assert [
+        name for name in mocapstudio.__all__ if f"`{name}`" not in page or not getattr(mocapstudio, name)
+    ] == []
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_to_files(page):
+    links = re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text("utf-8"))
+    assert [link for link in links if not (page.parent / link).exists()] == []
