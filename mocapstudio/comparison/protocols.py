@@ -144,7 +144,7 @@ class Bench:
             for first in starts:
                 window = self.clip.at(slice(first, first + keys[-1] + 1))
                 truth = Stretch(window.at(rows), first + rows, ~given, HISTORY, self.body)
-                tallies[ORIGINAL].add(truth, truth.poses)
+                tallies[ORIGINAL].add(truth, window.at(rows))
                 for label, choice in choices.items():
                     if label in trial.failures:
                         continue

@@ -27,7 +27,7 @@ class Stretch:
     """
 
     def __init__(self, poses: Clip, frames: Ints, scored: Bools, lead: int, body: Body) -> None:
-        self.poses, self.frames, self.lead, self.body = poses, frozen_ints(frames), lead, body
+        self.frames, self.lead, self.body = frozen_ints(frames), lead, body
         self.positions, self.local = (
             frozen(poses.positions()),
             frozen(quaternions.sign_aligned(poses.rotations)),
@@ -131,10 +131,10 @@ class Tally:
 
     def add(self, truth: Stretch, poses: Clip, window_start: int = 0) -> None:
         body, rows, stacked = self._body, len(truth.frames), truth.stack(poses)
-        made, rotations = frozen(poses.positions()), (poses.rotations, truth.local)
-        shared = truth.positions, truth.frames, truth.gap_of_row, truth.axes, truth.lead
+        made = frozen(poses.positions())
+        shared = truth.local, truth.positions, truth.frames, truth.gap_of_row, truth.axes, truth.lead
         self._l2p += _add_errors(
-            made, *rotations, *shared, body.roots, self._weights, self._sums, self._worst_frames
+            made, poses.rotations, *shared, body.roots, self._weights, self._sums, self._worst_frames
         )
         if (worst := self._sums[body.nodes, _FARTHEST].max()) > self._worst:
             self._worst_from, self._worst = window_start, worst

@@ -1,6 +1,7 @@
 """Running tasks on a Dask cluster."""
 
 import contextlib
+import logging
 import warnings
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import CancelledError
@@ -28,6 +29,10 @@ class Cluster:
         if not address.strip():  # Dask would start a cluster of its own
             raise UsageError("--scheduler needs an address, such as tcp://host:8786")
         self._address = quoted(address)
+        # Dask logs a traceback for each lost connection, which `_explaining` puts in one sentence.
+        for name in ("distributed", "distributed.client"):
+            log = logging.getLogger(name)
+            log.handlers, log.propagate = [logging.NullHandler()], False
         try:
             self._client = distributed.Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
         except OSError:

@@ -22,6 +22,7 @@ _MAX_BYTES = 4 << 30
 _COMPUTING = ("maths", "model", "interpolation", "comparison", "reduction", "formats/bvh", "jobs/evaluation")
 
 _installing = threading.Lock()
+_hashes_here: dict[str, str] = {}  # by the sender's, which can differ if it had imported more helpers
 
 
 @functools.cache
@@ -95,10 +96,11 @@ class Kit(NamedTuple):
             raise WorkerError("a worker has another mocapstudio than this one; install the same on all")
         with _installing:
             try:
-                if not {file.sha256 for file in self.files} <= plugin_loading.loaded_hashes():
+                needed = {_hashes_here.get(file.sha256, file.sha256) for file in self.files}
+                if not needed <= plugin_loading.loaded_hashes():
                     plugin_loading.forget_plugin_files()
                     for file in self.files:
-                        plugin_loading.load_plugin_file(_on_disk(file))
+                        _hashes_here[file.sha256] = plugin_loading.load_plugin_file(_on_disk(file)).sha256
                 for name, function in self.functions.items():
                     register(function, name)
                 for name, package in self.packages.items():

@@ -11,7 +11,7 @@ import numpy as np
 
 from mocapstudio.maths import splines
 from mocapstudio.maths.arrays import Floats, Ints, frozen
-from mocapstudio.maths.compiled import compiled
+from mocapstudio.maths.compiled import compiled, inlined
 
 Vector = tuple[float, float, float]
 
@@ -62,12 +62,12 @@ def _jacobian_terms(steps: Floats) -> Floats:
     return frozen(terms)
 
 
-@compiled
+@inlined
 def _cross(a: Vector, b: Vector) -> Vector:
     return a[1] * b[2] - a[2] * b[1], a[2] * b[0] - a[0] * b[2], a[0] * b[1] - a[1] * b[0]
 
 
-@compiled
+@inlined
 def _mapped(step: Vector, v: Vector, same: float, once: float, twice: float) -> Vector:
     """(same × I + once × [step]× + twice × [step]×²) v."""
     p = _cross(step, v)

@@ -6,7 +6,7 @@ import numpy as np
 
 from mocapstudio.maths import quaternions, splines
 from mocapstudio.maths.arrays import Floats, Ints, frozen
-from mocapstudio.maths.compiled import compiled
+from mocapstudio.maths.compiled import compiled, inner
 
 Quaternion = tuple[float, float, float, float]
 
@@ -34,7 +34,7 @@ class Squad:
         return out
 
 
-@compiled
+@inner
 def _along_arc(a: Quaternion, b: Quaternion, u: float) -> Quaternion:
     """Slerp with no change of sign: taking the shorter arc partway through a span would make a jump."""
     below_one = a[0] * b[0] + a[1] * b[1] + a[2] * b[2] + a[3] * b[3] - 1

@@ -100,7 +100,7 @@ def _table(
     lines = [
         r"\begin{table*}",
         *(rf"  \providecommand{{\{rule}rule}}{{\hline}}" for rule in ("top", "mid", "bottom")),
-        r"  \centering\footnotesize\setlength{\tabcolsep}{3pt}",
+        r"  \centering\footnotesize\setlength{\tabcolsep}{4pt}\setlength{\belowcaptionskip}{6pt}",
         rf"  \caption{{{caption}}}",
         rf"  \label{{tab:{label}}}",
         rf"  \begin{{tabular}}{{l{'r' * (len(columns) - 1)}}}",

@@ -98,7 +98,7 @@ def main():
     ):
         print(f"{label:40}{one:10.2f}{two:8.2f}{plain * methods / one:11.1f}×{one / two:10.2f}×")
     print(f"{'target':58}{PER_METHOD:11.1f}×{TWO_CORES:10.2f}×")
-    return int(is_real and (plain * methods / whole < PER_METHOD or scoring / scoring_on_two < TWO_CORES))
+    return int(is_real and (plain * methods / whole < PER_METHOD or whole / whole_on_two < TWO_CORES))
 
 
 if __name__ == "__main__":

@@ -136,7 +136,7 @@ def _told(pool: Pool, run: Run, cautions: list[str], versions: dict[str, str]) -
     if pool.census.t_poses:
         notice(f"frame 0 is an added T-pose in {counted(pool.census.t_poses, 'clip')}, and is left out")
     if run.options.scoring.unit is None:
-        notice(f"lengths are in file units; the unit is {findings.settings['file unit']} (--unit sets it)")
+        notice(f"lengths are in file units, as the unit is {findings.settings['file unit']} (--unit sets it)")
     if advice := pool.census.advice():
         notice(advice)
         cautions.append(advice)
