@@ -257,3 +257,18 @@ def test_a_child_inherits_its_parents_whole_transform(cli, tmp_path):
     (tmp_path / "a.scene").write_text(lines.replace("/", "\n"))
     assert cli("trace", tmp_path / "a.scene", "--joints", "all", "-o", tmp_path / "t.csv").code == 0
     assert [float(table(tmp_path / "t.csv")[48][f"moon.{axis}"]) for axis in "xyz"] == [4, 2, -2]
+
+
+@pytest.mark.parametrize("suffix", [".csv", ".trc", ".c3d", ".png"])
+def test_the_windows_traces_are_the_commands(cli, studio, tmp_path, suffix):
+    for folder in ("window", "command"):
+        (tmp_path / folder).mkdir()
+    studio.edit("Unit", replace(edits.set_range(studio.document, 5, 60), unit="cm", methods=("quat-slerp",)))
+    Exports(Files(studio), None).traces(tmp_path / "window" / f"t{suffix}")
+    studio.settle()
+    flag = "--plot" if suffix == ".png" else "-o"
+    cli("trace", saved(studio.document, tmp_path), flag, tmp_path / "command" / f"t{suffix}")
+    made = [
+        {f.name: f.read_bytes() for f in (tmp_path / folder).iterdir()} for folder in ("window", "command")
+    ]
+    assert made[0] and made[0] == made[1]
