@@ -40,7 +40,7 @@ def pictures(findings: Findings, name: str, kinds: Iterable[str] = ("png",)) -> 
 
 
 def _labels(findings: Findings) -> list[str]:
-    return [_drawable(name) + (" †" if name in findings.off_keys else "") for name in findings.methods]
+    return [_drawable(name) + ("*" if name in findings.off_keys else "") for name in findings.methods]
 
 
 def _room(labels: list[str]) -> float:

@@ -55,7 +55,7 @@ def _best_in_bold(values: list[float | None], form: str) -> list[str]:
 
 
 def _names(findings: Findings) -> list[str]:
-    return [escaped(name) + (r"$^\dagger$" if name in findings.off_keys else "") for name in findings.methods]
+    return [escaped(name) + (r"$^*$" if name in findings.off_keys else "") for name in findings.methods]
 
 
 def _ranking(findings: Findings) -> str:
@@ -96,7 +96,7 @@ def _table(
 ) -> str:
     caption = escaped(" ".join([caption, *map(sentence, findings.cautions)]))
     if findings.off_keys:
-        caption += r" $^\dagger$Does not pass through every key."
+        caption += r" $^*$Does not pass through every key."
     lines = [
         r"\begin{table*}",
         *(rf"  \providecommand{{\{rule}rule}}{{\hline}}" for rule in ("top", "mid", "bottom")),

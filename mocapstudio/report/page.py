@@ -37,7 +37,7 @@ def _table(*columns: Column) -> str:
 def _methods(findings: Findings, names: Iterable[str]) -> Column:
     def cell(name: str) -> str:
         colour = bytes(round(255 * part) for part in colour_on_white(name)).hex()
-        mark = " †" if name in findings.off_keys else ""
+        mark = "*" if name in findings.off_keys else ""
         return f'<span class="dot" style="background:#{colour}"></span>{_text(name)}{mark}'
 
     return "method", "text", map(cell, names)
@@ -145,7 +145,7 @@ def report_page(findings: Findings, pictures: Mapping[str, bytes]) -> str:
         parts.append(f'<ul class="cautions">{"".join(f"<li>{caution}</li>" for caution in cautions)}</ul>')
 
     parts += ["<h2>Ranking</h2>", _ranking(findings, findings.ranking)]
-    notes = ["† does not pass through every key."] if findings.off_keys else []
+    notes = ["* does not pass through every key."] if findings.off_keys else []
     if findings.clips > 1:
         notes.append(
             "Figures are means over the spacings. Intervals come from resampling clips, with every method "

@@ -86,7 +86,7 @@ def test_compare_writes_the_report_for_one_clip(cli, tmp_path):
     flags = "--methods", "quat-cubic,euler-bezier", "--prediction", f"<i>net={made}", "--keys", "0,9,30,99"
     assert cli("compare", walk, *flags, "--report", tmp_path / "r.html").code == 0
     page = Page(tmp_path / "r.html")
-    assert "<i>net" in page.texts and "euler-bezier †" in page.texts and "i" not in page.tags
+    assert "<i>net" in page.texts and "euler-bezier*" in page.texts and "i" not in page.tags
     assert len(page.links) == len(page.commands) == 3
     for command in page.commands:
         shown, frame = worst_as_shown(cli, command)
