@@ -15,6 +15,7 @@ _POWERS = frozen([float(10**n) for n in range(23)])  # every power of ten that a
 _LARGEST = 2.0**52  # below this, a scaled value rounds to an exact whole number
 _WIDEST = 27  # characters: a sign, "0.", 22 places and a separator
 _SHORT = 1e7  # below this, with eight places, a value is still below `_LARGEST`
+_FOUR_DIGITS = (np.arange(10_000)[:, None] // [1000, 100, 10, 1] % 10 << [0, 8, 16, 24]).sum(1, np.uint32)
 _EXACT = -1
 _MINUS, _NEWLINE, _ZERO = b"-\n0"
 
@@ -26,7 +27,7 @@ def exact_rows(values: Floats) -> bytes:
 
 def fixed_rows(values: Floats, decimals: list[int], separator: str = ",", point: str = ".") -> bytes:
     """A line for each row, with `decimals` places in each column. Negative zero is written as zero."""
-    if len(decimals) != values.shape[1] or not all(0 <= places < len(_POWERS) for places in decimals):
+    if len(decimals) != values.shape[1] or not set(decimals).issubset(range(len(_POWERS))):
         raise ValueError(f"each column needs from 0 to {len(_POWERS) - 1} decimal places")
     return _format(values, np.array(decimals), separator, point)
 
@@ -82,14 +83,11 @@ def _rounded_product(a: float, b: float) -> float:
 
 @inlined
 def _eight_digits(number: float) -> np.uint64:
-    """A digit in each byte, the first lowest. Each step halves every group of digits at once."""
+    """A digit in each byte, the first lowest, of a whole number below 100,000,000."""
     word = np.uint64(np.int64(number))
     high = word * np.uint64(109_951_163) >> np.uint64(40)  # ÷ 10,000
-    word = high | word - high * np.uint64(10_000) << np.uint64(32)
-    high = word * np.uint64(10_486) >> np.uint64(20) & np.uint64(0x0000007F0000007F)  # ÷ 100
-    word = high | word - high * np.uint64(100) << np.uint64(16)
-    high = word * np.uint64(103) >> np.uint64(10) & np.uint64(0x000F000F000F000F)  # ÷ 10
-    return high | word - high * np.uint64(10) << np.uint64(8)
+    low = word - high * np.uint64(10_000)
+    return np.uint64(_FOUR_DIGITS[high]) | np.uint64(_FOUR_DIGITS[low]) << np.uint64(32)
 
 
 @intrinsic  # type: ignore[untyped-decorator]

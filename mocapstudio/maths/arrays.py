@@ -10,6 +10,8 @@ Ints = NDArray[np.int64]
 Bools = NDArray[np.bool_]
 Bytes = NDArray[np.uint8]
 
+CHUNK_POSES = 20_000  # frames × nodes
+
 
 def frozen(values: ArrayLike) -> Floats:
     """A read-only, contiguous float64 view of `values`, copied only if need be.
@@ -27,9 +29,9 @@ def frozen_ints(values: ArrayLike) -> Ints:
     return view
 
 
-def in_chunks(frames: Ints, nodes: int) -> Iterator[Ints]:
+def in_chunks(frames: Ints, nodes: int, poses: int = CHUNK_POSES) -> Iterator[Ints]:
     """`frames` in runs small enough that a run's poses stay in the processor's cache."""
-    step = max(1, 20_000 // max(nodes, 1))
+    step = max(1, poses // max(nodes, 1))
     for first in range(0, len(frames), step):
         yield frames[first : first + step]
 

@@ -5,7 +5,7 @@ It works on affine matrices and not on quaternions, because uneven scale shears 
 
 import numpy as np
 
-from mocapstudio.maths.arrays import Bools, Floats, Ints, frozen
+from mocapstudio.maths.arrays import CHUNK_POSES, Bools, Floats, Ints, frozen
 from mocapstudio.maths.compiled import compiled, inlined
 from mocapstudio.maths.series import Quaternion, half_angle, turned
 from mocapstudio.maths.threads import shares, side_by_side
@@ -89,8 +89,8 @@ def _forward(
 def positions_from_coordinates(skeleton: Skeleton, coordinates: Floats) -> Floats:
     """The very numbers that `world_positions` gives, without the transforms ever being stored."""
     layout = layout_of(skeleton)
-    # Work in chunks gains too little to be worth compiling one more kernel on a first run.
-    if layout.scale_columns or len(coordinates) * len(skeleton) < _POSES_A_THREAD:
+    # A single chunk gains too little to be worth compiling one more kernel on a first run.
+    if layout.scale_columns or len(coordinates) * len(skeleton) <= CHUNK_POSES:
         return world_positions(skeleton, to_transforms(skeleton, coordinates))
     if coordinates.shape[1:] != (len(skeleton.columns),):
         raise ValueError("coordinates must have one column for each channel")

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from mocapstudio.maths.arrays import Floats, Ints, in_chunks
+from mocapstudio.maths.arrays import CHUNK_POSES, Floats, Ints, in_chunks
 from mocapstudio.model.clip import Motion
 from mocapstudio.model.markers import Marker, marker_positions
 from mocapstudio.model.units import Unit
@@ -76,7 +76,8 @@ class Traces:
 
     def _runs(self) -> Iterator[Ints]:
         width = len(self.first_motion.skeleton) + len(self.markers)
-        return in_chunks(np.arange(self.start, self.end + 1), width)
+        # Only positions are kept, so more fit than where whole transforms are.
+        return in_chunks(np.arange(self.start, self.end + 1), width, 3 * CHUNK_POSES)
 
     def _positions(self, label: str, frames: Ints) -> Floats:
         with np.errstate(all="ignore"):

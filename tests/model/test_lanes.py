@@ -14,6 +14,7 @@ from tests.support.clips import random_clip, reference_positions
 
 @pytest.fixture(autouse=True)
 def many_threads(monkeypatch):
+    monkeypatch.setattr(kinematics, "CHUNK_POSES", 0)
     monkeypatch.setattr(kinematics, "_POSES_A_THREAD", 1)
     monkeypatch.setattr(threads, "_cores", lambda: 3)
 

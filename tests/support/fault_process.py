@@ -30,7 +30,7 @@ def obey_permissions():
 
 
 def signal_while_writing(folder, number):
-    """At the first write, flush or rename that finds new bytes in `folder`. As at a terminal, to the group."""
+    """At the first write, flush or rename that finds new bytes in `folder`. The whole group gets it."""
 
     def files():
         return {(file, file.stat().st_size) for file in folder.rglob("*") if file.is_file()}

@@ -22,6 +22,9 @@ _OPENINGS = (
 )
 # A name may contain braces. The one that opens the joint ends the line or is followed by a keyword.
 _OPENING_BRACE = re.compile(rb"\{(?:\s|\xc2\xa0)*+(?:$|#|//|(?:OFFSET|CHANNELS|JOINT|END)\b)", re.I)
+_CHANNEL = re.compile(rb"[XYZ](?:position|rotation|scale)(?=[\s{}]|\xc2\xa0|\Z)", re.I)
+# The usual spelling, in one step. Any other is read word by word.
+_PLAIN_OFFSET = re.compile(rb"[ \t]+".join([rb"(-?\d{1,20}(?:\.\d{0,40})?)"] * 3) + rb"(?=\s)")
 _MOTION = re.compile(rb"MOTION\b:?|(?=FRAMES?\b)", re.I)
 
 
@@ -137,6 +140,9 @@ def _read_offset(source: Source, node: _Node) -> None:
             position, twice = source.word_start, "CHANNELS"
         raise source.error(f"{node.described} has two {twice} lines", position)
     position, values = source.word_start, []
+    if found := source.match(_PLAIN_OFFSET):
+        node.offset, source.word_start = (float(found[1]), float(found[2]), float(found[3])), found.start(3)
+        return
     for _ in range(3):
         if (value := to_number(word := source.word())) is None:
             raise source.error(
@@ -153,9 +159,8 @@ def _read_channels(source: Source, node: _Node) -> None:
     if not re.fullmatch(r"0*\d", count := source.word(), re.ASCII):
         raise source.error_here(f"CHANNELS needs a count from 0 to 9, not {quoted(count)}")
     channels: list[Channel] = []
-    while channel := _CHANNELS.get(source.peek().lower()):
-        source.word()
-        if channel in channels:
+    while found := source.match(_CHANNEL):
+        if (channel := _CHANNELS[found[0].lower().decode()]) in channels:
             raise source.error_here(f"{node.described} lists {channel} twice")
         channels.append(channel)
     if len(channels) != int(count[-1]):

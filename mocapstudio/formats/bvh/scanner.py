@@ -156,6 +156,14 @@ def _leading_digits(data: Bytes, at: int) -> tuple[int, int]:
     return np.int64(word * np.uint64(10_000 << 32 | 1) >> np.uint64(32)), count  # type: ignore[return-value]
 
 
+@inlined
+def _until_space(data: Bytes, at: int) -> int:
+    """The count of bytes, up to eight, before one whose low seven bits are a space or less."""
+    low = _eight_bytes(data, at) & np.uint64(0x7F7F7F7F7F7F7F7F)
+    spaces = ~(low + np.uint64(0x5F5F5F5F5F5F5F5F)) & np.uint64(0x8080808080808080)
+    return np.int64(trailing_zeros(spaces)) >> 3  # type: ignore[return-value]
+
+
 @inner
 def _plain_run(data: Bytes, at: int, values: Floats, count: int) -> tuple[int, int, int]:
     """Read numbers like `-12.3456`, each with a space or a tab after it, without a branch on their form.
@@ -176,7 +184,10 @@ def _plain_run(data: Bytes, at: int, values: Floats, count: int) -> tuple[int, i
             break
         mantissa = whole * _POWERS[np.uint64(places)] + fraction
         values[np.uint64(count)] = mantissa / _SIGNED_POWERS[np.uint64(negative), np.uint64(places)]
-        at, count, points = end + 1, count + 1, points + has_point
+        # This is `end + 1`, found a shorter way, so that the processor can start on the next number sooner.
+        length = _until_space(data, at)
+        at += length + (_until_space(data, at + 8) & -(length >> 3)) + 1
+        count, points = count + 1, points + has_point
     return at, count, points
 
 
