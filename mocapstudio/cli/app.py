@@ -1,5 +1,6 @@
 """The `mocapstudio` program: its commands, and the one place where errors become exit codes."""
 
+import gc
 import importlib
 import io
 import os
@@ -64,6 +65,7 @@ def _compare_sample_instead(reason: str) -> None:
 
 
 def main(arguments: list[str] | None = None) -> None:
+    gc.set_threshold(50_000)  # importing Numba and Matplotlib makes many objects and no garbage
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="replace")  # a console that cannot show a name is no reason to fail

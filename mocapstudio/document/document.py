@@ -154,6 +154,15 @@ class Document:
         labels += [made.name for made in self.predictions]
         return [*labels, REDUCED] if self.reduced else labels
 
+    def other_motions(self) -> dict[str, Motion]:
+        """The predictions and the reduction: what is scored, but is not made from the keys by a method."""
+        labels = [made.name for made in self.predictions] + [REDUCED] * bool(self.reduced)
+        return {label: self.motion(label) for label in labels}
+
+    def meets_keys(self, label: str) -> bool:
+        """Whether this figure is known to pass through every key."""
+        return any(choice.label == label and choice.method.passes_through_keys for choice in self.choices)
+
     def motion(self, label: str) -> Motion:
         """The motion of one of `labels`, or of any other method. Fitting it can take a moment."""
         if label == REDUCED and (reduced := self.reduced):

@@ -8,9 +8,10 @@ from msgspec import structs
 
 from mocapstudio.document.viewing import CameraMode
 from mocapstudio.gui.desk import Desk
+from mocapstudio.problems import notice
 from mocapstudio.rig.figure import Figure
 from mocapstudio.studio import edits, gestures
-from mocapstudio.studio.settings import UI_SCALES
+from mocapstudio.studio.settings import UI_SCALES, fitting_scale
 
 _REPEAT_DELAY, _REPEAT_PERIOD = 0.4, 0.04  # seconds
 # Dear PyGui has no working constant for the = key; in ImGui's list it comes just before the [ key.
@@ -57,6 +58,9 @@ def _file_commands(desk: Desk) -> dict[str, Command]:
             "Save markers…", files.ask_to_save_markers, (), lambda: desk.document.markers
         ),
         "export_traces": Command("Export traces…", exports.ask_for_traces, ("Ctrl+E",)),
+        "export_report": Command(
+            "Export the comparison…", exports.ask_for_report, (), lambda: studio.prepared.scores
+        ),
         "export_motion": Command("Export motion…", exports.ask_for_motion, ("Ctrl+Shift+E",)),
         "export_reduced": Command(
             "Export reduced keys…", exports.ask_for_reduced, (), lambda: desk.document.reduced
@@ -158,9 +162,12 @@ def _view_commands(desk: Desk) -> dict[str, Command]:
 
     def rescale(step: int) -> Callable[[], None]:
         def run() -> None:
-            now = min(range(len(UI_SCALES)), key=lambda i: abs(UI_SCALES[i] - studio.settings.ui_scale))
+            size = dpg.get_viewport_client_width(), dpg.get_viewport_client_height()
+            now = UI_SCALES.index(fitting_scale(studio.settings.ui_scale, *size))
             scale = UI_SCALES[min(max(now + step, 0), len(UI_SCALES) - 1)] if step else 1.0
             studio.remember(structs.replace(studio.settings, ui_scale=scale))
+            if fitting_scale(scale, *size) < scale:
+                notice("The interface grows further when the window has room for it")
 
         return run
 

@@ -1,6 +1,6 @@
 """The Compare tab: keys, methods and their ranking."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from functools import partial
 
@@ -17,6 +17,7 @@ from mocapstudio.jobs.opening import keyed
 from mocapstudio.problems import counted
 from mocapstudio.studio import edits
 
+_RANKING_HEIGHT = 206
 _UNITS = {
     "mm": "millimetres",
     "cm": "centimetres",
@@ -28,11 +29,38 @@ _UNITS = {
 
 
 def build_compare_tab(ui: Widgets, desk: Desk, commands: dict[str, Command]) -> None:
-    _keys(ui, desk, commands)
-    ui.heading(lambda: f"Errors, in {'cm' if desk.document.unit else 'file units'}")
-    ui.rebuilt(lambda: desk.studio.prepared, partial(build_scores, desk, False))
-    unit_row(ui, desk, "unit")
-    ui.heading("Methods")
+    # The ranking has a pane of its own, so that it stays in sight and its growth moves no control.
+    with dpg.child_window(
+        height=-ui.px(_RANKING_HEIGHT), border=False, always_use_window_padding=True
+    ) as pane:
+        dpg.bind_item_theme(pane, ui.look.padded)
+        _keys(ui, desk, commands)
+        _methods(ui, desk, commands)
+    dpg.add_separator()
+    with dpg.child_window(border=False, always_use_window_padding=True) as pane:
+        dpg.bind_item_theme(pane, ui.look.padded)
+        with ui.row():
+            ui.heading(lambda: f"Errors, in {'cm' if desk.document.unit else 'file units'}", first=True)
+            ui.button(
+                "Report…",
+                commands["export_report"].run,
+                "Tables and figures, as a web page",
+                "export_report",
+                commands["export_report"].enabled,
+            )
+        ui.rebuilt(lambda: desk.studio.prepared, partial(build_scores, desk, False))
+        unit_row(ui, desk, "unit")
+
+
+def _methods(ui: Widgets, desk: Desk, commands: dict[str, Command]) -> None:
+    def choose(labels: Iterable[str]) -> None:
+        desk.edit("Choose methods", lambda d: replace(d, methods=tuple(labels), uninterpolated=()))
+
+    dpg.add_separator()
+    with ui.row():
+        ui.heading("Methods", first=True)
+        ui.button("All", lambda: choose(METHODS), "Show and rank every method", "methods.all")
+        ui.button("None", partial(choose, ()), "Show the original alone", "methods.none")
     with dpg.group() as methods:
         dpg.bind_item_theme(methods, ui.look.compact)
         for family in FAMILIES:

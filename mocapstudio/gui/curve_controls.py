@@ -35,6 +35,7 @@ def build_curve_controls(ui: Widgets, desk: Desk, fit: Callable[[], None]) -> No
 
     def build(ui: Widgets, has_curves: bool) -> None:
         if not has_curves:
+            dpg.add_spacer(height=ui.px(theme.ROW))
             return
         with dpg.group(horizontal=True):
             ui.combo(

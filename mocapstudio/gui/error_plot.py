@@ -27,8 +27,8 @@ class ErrorPlot(Strip):
         if self.desk.studio.prepared.errors:
             super().paint_playhead(pen, frame)
 
-    def _curve(self, errors: Errors) -> tuple[Ints, Floats]:
-        """The frames in view from the first scored to the last, with the keys among them at zero."""
+    def _curve(self, errors: Errors, meets_keys: bool) -> tuple[Ints, Floats]:
+        """The frames in view from the first scored to the last, with any keys that it meets at zero."""
         frames = np.arange(
             max(errors.frames[0], int(self.axis.first)), min(errors.frames[-1], int(self.axis.last)) + 1
         )
@@ -37,7 +37,7 @@ class ErrorPlot(Strip):
         values = (errors.frame_maxima if self.desk.plots_worst else errors.frame_means)[at]
         scored = errors.frames[at] == frames
         # Zoomed out, the dips to zero at the keys would only smear the curve.
-        if self.axis.pixels_a_frame < 1.5:
+        if self.axis.pixels_a_frame < 1.5 or not meets_keys:
             frames, values, scored = frames[scored], values[scored], scored[scored]
         return thinned(frames, np.where(scored, values, 0.0), int(self.axis.right - self.axis.left) // 2)
 
@@ -48,7 +48,10 @@ class ErrorPlot(Strip):
             return
         unit = prepared.document.file_unit
         scale = unit.centimetres if unit else 1.0
-        curves = {label: self._curve(measured.distances) for label, measured in prepared.errors.items()}
+        curves = {
+            label: self._curve(measured.distances, prepared.document.meets_keys(label))
+            for label, measured in prepared.errors.items()
+        }
         highest = max(float(values.max(initial=0)) for _, values in curves.values()) * scale
         highest = max(highest, 1e-6 * prepared.cast.framing.size * scale) * 1.04
         top, bottom = px(4), self.height - px(10)

@@ -1,6 +1,8 @@
 """A file picker that takes a typed path. Dear PyGui's own mangles those."""
 
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 
@@ -24,7 +26,7 @@ class FileDialog:
     def __init__(self, ui: Widgets, desk: Desk, request: FileRequest, list_height: int) -> None:
         self._desk, self._request = desk, request
         self._suffix = (request.suffix_of(request.name or "") or "") if request.saving else ""
-        self._all_files, self._problem = False, ""
+        self._all_files, self._problem, self._is_held_back = False, "", False
         self._last_click: tuple[str, float] = ("", 0.0)
         self._focus_in = 2  # frames; a field can take the focus only once it has been drawn
 
@@ -52,10 +54,12 @@ class FileDialog:
                     for suffix, text in request.formats.items()
                 }
                 ui.combo(lambda: formats, self._format, self._set_format, name="dialog.format", width=260)
-        build_file_options(ui, desk, request, self._format)
+        options = Widgets(ui.look, self._refusing)
+        build_file_options(options, desk, request, self._format)
+        ui.adopt(options)
         ui.text(lambda: self._problem or " ", theme.WARNING, wrap=0)
         with ui.row():
-            ui.button(request.verb, self.accept, name="dialog.accept", width=96, primary=True)
+            self._accept = ui.button(request.verb, self.accept, name="dialog.accept", width=96, primary=True)
             ui.button("Cancel", self.cancel, name="dialog.cancel", width=96)
             if not request.saving:
                 dpg.add_spacer(width=ui.px(8))
@@ -66,6 +70,18 @@ class FileDialog:
                     name="dialog.all",
                 )
         ui.every_frame(self._take_focus)
+
+    @contextmanager
+    def _refusing(self) -> Iterator[None]:
+        """A bad value in an option is explained in the dialog, and holds back the click that left its field."""
+        try:
+            yield
+        except MocapError as error:
+            self._complain(error)
+            self._is_held_back = dpg.is_item_hovered(self._accept)
+
+    def _complain(self, error: MocapError) -> None:
+        self._problem = str(error)[0].upper() + str(error)[1:]
 
     def _take_focus(self) -> None:
         self._focus_in -= 1
@@ -125,10 +141,14 @@ class FileDialog:
             dpg.set_value(self._name, printable(entry.name))
 
     def accept(self) -> None:
+        if self._is_held_back:
+            self._is_held_back = False
+            return
         try:
             path = self._request.resolve(dpg.get_value(self._name), self._suffix)
         except MocapError as error:
-            self._problem, self._focus_in = str(error)[0].upper() + str(error)[1:], 2
+            self._complain(error)
+            self._focus_in = 2
             return
         if path is None:
             self._problem, self._focus_in = "", 2

@@ -100,6 +100,13 @@ def _traces(ui: Widgets, desk: Desk, suffix: Callable[[], str]) -> None:
                 for label in labels[first : first + 2]:
                     get = partial(lambda label: label not in choices.left_out, label)
                     ui.checkbox(label, get, partial(include, label), name=f"dialog.figure.{label}")
+    with ui.shown_while(lambda: suffix() in (".trc", ".c3d")):
+        unit = (
+            ""
+            if desk.document.unit
+            else f" The file's unit is not set, and is taken to be {desk.reducer.unit.name}."
+        )
+        ui.hint(f"With several figures, each gets a file of its own, named after it.{unit}")
     with ui.shown_while(lambda: suffix() == ".csv"), ui.row("With", _LABELS):
         for setting, (label, tip) in _CSV_SWITCHES.items():
             get = partial(lambda setting: getattr(choices.traces, setting), setting)

@@ -106,7 +106,8 @@ class Layout:
                     dict(row), lambda: desk.side_tab, partial(setattr, desk, "side_tab"), "tab", True, 79.5
                 )
         for name, (_, _, build) in _SIDE_TABS.items():
-            with self._page("side", name, ui.look.padded):
+            is_split = name == "compare"  # into panes that scroll by themselves
+            with self._page("side", name, ui.look.flush if is_split else ui.look.padded, not is_split):
                 build(ui, desk, commands)
 
     def _build_lower(self, commands: dict[str, Command]) -> None:
@@ -165,10 +166,7 @@ class Layout:
         """Place every panel, if the window's size or the splitter has changed."""
         width, height = dpg.get_viewport_client_width(), dpg.get_viewport_client_height()
         desk, px = self._desk, self._ui.px
-        has_lower, has_curves = (
-            desk.shown_lower_tab is not None,
-            desk.lower_tab == "curves" and bool(desk.graph.plot),
-        )
+        has_lower, has_curves = desk.shown_lower_tab is not None, desk.lower_tab == "curves"
         if self._arranged == (wanted := (width, height, desk.lower_share, has_lower, has_curves)):
             return
         self._arranged, controls = wanted, px(theme.ROW + 6) * has_curves

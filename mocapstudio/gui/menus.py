@@ -14,7 +14,8 @@ from mocapstudio.jobs.samples import sample_names
 # Command names; "" is a separator.
 MENUS = {
     "File": "new_figure new_scene  open recent samples  save save_as  "
-    "load_prediction load_markers save_markers  export_traces export_motion export_reduced movie  quit",
+    "load_prediction load_markers save_markers  export_report export_traces "
+    "export_motion export_reduced movie  quit",
     "Edit": "undo redo  key delete previous_key next_key list_keys clear_keys  clear_markers",
     "Figure": "figure_from_clip  save_figure load_figure remove_figure  save_animation load_animation  "
     "save_props load_props",

@@ -1,5 +1,7 @@
 """The Reduce tab."""
 
+from functools import partial
+
 import dearpygui.dearpygui as dpg
 
 from mocapstudio.document.document import ReductionKind
@@ -64,7 +66,7 @@ def build_reduce_tab(ui: Widgets, desk: Desk, commands: dict[str, Command]) -> N
         ui.button("Cancel", lambda: tasks.cancel("reduce"), name="reduce.cancel", width=-1)
     with ui.shown_while(lambda: desk.studio.prepared.reduction):
         ui.heading("Result")
-        ui.rebuilt(lambda: desk.studio.prepared.reduction, _summary)
+        ui.rebuilt(lambda: desk.studio.prepared.reduction, partial(_summary, desk))
         with ui.row():
             export = commands["export_reduced"]
             ui.button(
@@ -73,15 +75,15 @@ def build_reduce_tab(ui: Widgets, desk: Desk, commands: dict[str, Command]) -> N
             ui.button("Remove", reducer.remove, "Take the reduction out of the document", "reduce.remove")
 
 
-def _summary(ui: Widgets, result: Reduction | None) -> None:
+def _summary(desk: Desk, ui: Widgets, result: Reduction | None) -> None:
     if result is None:
         return
-    unit = "cm" if result.unit == "cm" else "file units"
+    centimetres = result.position_max * (1.0 if result.unit == "cm" else desk.reducer.unit.centimetres)
     facts = {
         "Key poses" if result.mode == "poses" else "Keys": f"{result.keys:,} ({result.key_share:.2%} kept)",
         "Numbers stored": f"{result.numbers:,}",
         "Frames": f"{result.start} to {result.end}",
-        "Worst distance": f"{result.position_max:.3g} {unit}",
+        "Worst distance": f"{centimetres:.3g} cm",
         "    at joint": result.worst_joint,
         "    on frame": str(result.worst_frame),
         "Worst angle": f"{result.rotation_max:.2f}°",

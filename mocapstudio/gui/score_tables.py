@@ -53,6 +53,7 @@ def build_scores(desk: Desk, full: bool, ui: Widgets, prepared: Prepared | None)
         "Worst joint": [score.worst_joint for score in scores],
         "Frame": _aligned([score.worst_frame for score in scores], "d"),
     }
+    missing = {choice.label for choice in prepared.document.choices if not choice.method.passes_through_keys}
     if not full:
         columns = {"Mean": columns["Mean"], "Worst": columns["Worst"], "Angle": columns["Mean angle"]}
     with dpg.table(header_row=False, row_background=True, policy=dpg.mvTable_SizingStretchProp) as table:
@@ -70,10 +71,14 @@ def build_scores(desk: Desk, full: bool, ui: Widgets, prepared: Prepared | None)
                     ui.chip(theme.method_colour(label))
                     name = f"{'scores' if full else 'ranking'}.{label}"
                     go = partial(desk.studio.go_to_worst, label)
-                    item = ui.selectable(label, lambda: False, go, name, span_columns=True)
+                    item = ui.selectable(
+                        label + "*" * (label in missing), lambda: False, go, name, span_columns=True
+                    )
                 ui.every_frame(partial(_hint_at_row, desk, item, label))
                 for cells in columns.values():
                     ui.text(cells[row])
+    if missing:
+        ui.hint("* does not pass through every key")
 
 
 def _hint_at_row(desk: Desk, item: theme.Item, label: str) -> None:

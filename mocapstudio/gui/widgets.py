@@ -83,8 +83,11 @@ class Widgets:
             with inside(group):
                 build(part, value)
 
-        self._parts.append(part)
         self.watch(get, rebuild)
+        self.adopt(part)
+
+    def adopt(self, part: "Widgets") -> None:
+        self._parts.append(part)
         self.every_frame(part.refresh)
 
     @contextmanager

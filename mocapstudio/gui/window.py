@@ -22,6 +22,7 @@ from mocapstudio.gui.texture import Texture
 from mocapstudio.gui.widgets import Widgets
 from mocapstudio.problems import MocapError, printable
 from mocapstudio.render.renderer import Renderer
+from mocapstudio.studio.settings import fitting_scale
 from mocapstudio.studio.studio import Studio
 
 _LEAST_SIZE = (800, 520)
@@ -75,11 +76,17 @@ class Window:
         dpg.render_dearpygui_frame()  # text cannot be measured before the first frame
 
     def _build(self) -> None:
-        self._look = self._theme_for(self.studio.settings.ui_scale)
+        self._look = self._theme_for(self._scale)
         self._look.bind()
         self._ui = Widgets(self._look, self._guard)
         self.layout = Layout(self._ui, self.desk, self.commands, self._texture)
         self._ui.watch(self._title, dpg.set_viewport_title)
+
+    @property
+    def _scale(self) -> float:
+        width, height = dpg.get_viewport_client_width(), dpg.get_viewport_client_height()
+        wanted = self.studio.settings.ui_scale
+        return fitting_scale(wanted, width, height) if width > 0 else wanted  # minimised, it has no size
 
     def _title(self) -> str:
         return f"{'* ' if self.studio.has_unsaved_work else ''}{printable(self.studio.name)} - mocapstudio"
@@ -93,7 +100,7 @@ class Window:
                 self.studio.history.end_gesture()
             self.studio.tick(now)
         with self._guard():
-            if self._look.scale != self.studio.settings.ui_scale:
+            if self._look.scale != self._scale:
                 self._rescale()
             self.desk.keep_up()
             self.layout.arrange()

@@ -13,6 +13,7 @@ from mocapstudio.comparison.findings import Case, Findings, Means
 from mocapstudio.comparison.metrics import METRICS
 from mocapstudio.comparison.ranking import Standing, rank
 from mocapstudio.document.capture import Reading, file_hash
+from mocapstudio.document.document import Document
 from mocapstudio.formats.files import replacing
 from mocapstudio.interpolation.choices import ORIGINAL, Choice
 from mocapstudio.interpolation.keying import choose_keys, every_nth
@@ -83,6 +84,16 @@ def write_report(
     page = report_page(findings, {name: pictures(findings, name)["png"] for name in plots})
     with replacing(path) as temporary:
         temporary.write_bytes(page.encode())
+
+
+def write_document_report(path: Path, file: Path, document: Document) -> None:
+    """The report of what a document compares. `file` is the one that it was opened from."""
+    clip, choices, scoring = document.clip, document.choices, Scoring(unit=document.unit)
+    result = compare_keyed(clip, document.keying, choices, scoring, document.other_motions())
+    reading = document.capture.reading if document.capture else Reading()
+    write_report(
+        path, file, reading, clip, choices, scoring, {p.name: p.path for p in document.predictions}, result
+    )
 
 
 def _standings(result: Comparison) -> list[Standing]:

@@ -36,10 +36,7 @@ class Subject:
     @property
     def others(self) -> dict[str, Motion]:
         """Motions that no method makes from the keys."""
-        if (document := self.document) is None:
-            return {}
-        labels = [made.name for made in document.predictions] + [REDUCED] * bool(document.reduced)
-        return {label: document.motion(label) for label in labels}
+        return self.document.other_motions() if self.document else {}
 
     @property
     def file_unit(self) -> Unit | None:

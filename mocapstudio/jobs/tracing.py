@@ -2,7 +2,7 @@
 
 import contextlib
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import replace
 from pathlib import Path
 
@@ -89,22 +89,26 @@ def check_trace_output(path: PathLike) -> str:
     return suffix
 
 
-def trace_paths(traces: Traces, path: PathLike) -> list[Path]:
+def trace_paths(labels: Collection[str], path: PathLike) -> list[Path]:
     """The files that `export_traces` writes.
 
     Programs match a TRC or C3D file's markers to a model by name, so each method gets a file of its own,
     such as `walk_quat-slerp.trc`, in which the names are unchanged.
     """
     file = Path(path)
-    if len(traces.motions) == 1 or file.suffix.lower() not in (".trc", ".c3d"):
+    if len(labels) == 1 or file.suffix.lower() not in (".trc", ".c3d"):
         return [file]
-    methods = unique(re.sub(r"[^\w.=-]", "_", label) for label in traces.motions)
+    methods = unique(re.sub(r"[^\w.=-]", "_", label) for label in labels)
     return [file.with_name(f"{file.stem}_{method}{file.suffix}") for method in methods]
 
 
 def export_traces(traces: Traces, path: PathLike, options: TraceOptions | None = None) -> list[Path]:
     """Write a .csv, .trc, .c3d or .png file, and return the paths written. A failure replaces none."""
-    suffix, paths, options = check_trace_output(path), trace_paths(traces, path), options or TraceOptions()
+    suffix, paths, options = (
+        check_trace_output(path),
+        trace_paths(traces.motions, path),
+        options or TraceOptions(),
+    )
     if suffix == ".csv":
         write_trace_csv(traces, path, options)
         if (options.velocities or options.accelerations) and _starts_with_t_pose(traces):

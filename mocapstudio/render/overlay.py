@@ -24,9 +24,11 @@ def heat(shares: Floats) -> Floats:
 
 def labels(pane: Rectangle, figures: Sequence[tuple[str, str, str]], scale: float) -> Iterator[Text | Patch]:
     """A colour chip, a name and a caption for each figure in a pane, given with its label."""
-    scale *= 0.85 if pane.width < 190 * scale or len(figures) > 5 else 1.0
-    x, y = pane.x + 12 * scale, pane.y + 9 * scale
-    left, room = x + 17 * scale, pane.width - 34 * scale
+    is_narrow = pane.width < 150 * scale  # then the name has the colour, and needs no chip
+    scale *= 0.76 if is_narrow else 0.85 if pane.width < 190 * scale or len(figures) > 5 else 1.0
+    x, y = pane.x + (5 if is_narrow else 12) * scale, pane.y + 9 * scale
+    left = x if is_narrow else x + 17 * scale
+    room = pane.x + pane.width - left - 3 * scale
     if len(figures) > 1:  # a list this long would be hard to read against trails
         height = sum(22 + 18 * bool(caption) for _, _, caption in figures) + 6
         width = 44 + max(max(8.6 * len(name), 6.9 * len(caption)) for _, name, caption in figures)
@@ -34,8 +36,10 @@ def labels(pane: Rectangle, figures: Sequence[tuple[str, str, str]], scale: floa
             Rectangle(x - 7 * scale, y - 4 * scale, width * scale, height * scale), _BACKING, 5 * scale
         )
     for label, name, caption in figures:
-        yield Patch(Rectangle(x, y + 4 * scale, 10 * scale, 10 * scale), (*colour_of(label), 1.0), 3 * scale)
-        yield Text(name, left, y, 17 * scale, _BRIGHT, most_width=room)
+        colour = (*colour_of(label), 1.0)
+        if not is_narrow:
+            yield Patch(Rectangle(x, y + 4 * scale, 10 * scale, 10 * scale), colour, 3 * scale)
+        yield Text(name, left, y, 17 * scale, colour if is_narrow else _BRIGHT, most_width=room)
         y += 19 * scale
         if caption:
             yield Text(caption, left, y, 14 * scale, _DIM, most_width=room)

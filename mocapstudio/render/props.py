@@ -1,7 +1,5 @@
 """From a scene's pose to the meshes that draw it."""
 
-from collections.abc import Sequence
-
 import numpy as np
 
 from mocapstudio.maths.arrays import Floats
@@ -11,7 +9,6 @@ from mocapstudio.props.scene import Prop, Scene
 from mocapstudio.render.shot import Mesh
 from mocapstudio.render.textures import load_texture
 
-_CORNERS = np.array([[x, y, z, 1.0] for x in (-0.5, 0.5) for y in (-0.5, 0.5) for z in (-0.5, 0.5)])
 _DISK_THICKNESS = 0.004  # of its width: enough to show edge on
 
 
@@ -31,11 +28,6 @@ def prop_meshes(scene: Scene, pose: Clip, upright: Floats) -> list[Mesh]:
         for prop in scene.props
         if prop.shape != "group"
     ]
-
-
-def mesh_corners(meshes: Sequence[Mesh]) -> Floats:
-    """The corners of each mesh's box, `(meshes, 8, 3)`: what a camera should frame."""
-    return np.array([_CORNERS @ mesh.matrix.T for mesh in meshes]).reshape(-1, 8, 3)
 
 
 def _sized(prop: Prop) -> Floats:

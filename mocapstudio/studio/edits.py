@@ -61,7 +61,7 @@ def set_option(document: Document, method: str, option: str, value: float | bool
         return document
     settings = old.settings | {option: value}
     given = tuple((o.name, settings[o.name]) for o in old.method.options if settings[o.name] != o.default)
-    new = choose(Choice(old.method, given).label)  # checks the value
+    new = choose(replace(old, given=given).label)  # checks the value
     labels = (new.label if label == old.label else label for label in document.methods)
     return replace(document, methods=tuple(dict.fromkeys(labels)))
 

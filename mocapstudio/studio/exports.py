@@ -47,9 +47,33 @@ class Exports:
 
     def ask_for_traces(self) -> None:
         name = f"{self._files.stem}_traces"
-        self._ask(
-            FileRequest("Export traces", "Export", _TRACES, self._files.folder, self.traces, name, "traces")
+        request = FileRequest(
+            "Export traces", "Export", _TRACES, self._files.folder, self.traces, name, "traces"
         )
+        request.targets = lambda path: tracing.trace_paths(self._traced_labels(), path)
+        self._ask(request)
+
+    def _traced_labels(self) -> list[str]:
+        return [label for label in self._studio.document.labels if label not in self.choices.left_out]
+
+    def ask_for_report(self) -> None:
+        name, formats = f"{self._files.stem}_comparison", {".html": "Web page"}
+        self._ask(
+            FileRequest("Export the comparison", "Export", formats, self._files.folder, self.report, name)
+        )
+
+    def report(self, path: Path) -> None:
+        subject = self._studio.origin or self._studio.path or Path(self._studio.name)
+
+        def work(document: Document, _: Progress) -> str:
+            from mocapstudio.jobs.comparison_report import (
+                write_document_report,  # matplotlib is slow to import
+            )
+
+            write_document_report(path, subject, document)
+            return f"Wrote {path.name}"
+
+        self._start(path, work)
 
     def ask_for_motion(self) -> None:
         if self.choices.figure not in self._studio.document.labels:
@@ -89,8 +113,7 @@ class Exports:
         )
 
     def traces(self, path: Path) -> None:
-        labels = [label for label in self._studio.document.labels if label not in self.choices.left_out]
-        if not labels:
+        if not (labels := self._traced_labels()):
             raise UsageError("nothing was exported: tick at least one figure in the export dialog")
         options = self.choices.traces
 

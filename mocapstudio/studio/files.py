@@ -78,10 +78,21 @@ class Files:
 
         def chosen(path: Path) -> None:
             self._last_folder = path.parent
-            if request.saving and path.exists() and path != studio.path:
+            if taken := [
+                file
+                for file in request.targets(path)
+                if request.saving and file != studio.path and file.exists()
+            ]:
                 request.name = path.name
-                what = "Pictures from an earlier render there" if path.is_dir() else "It"
-                text = f"{path.name} already exists. {what} will be replaced."
+                what = (
+                    "Pictures from an earlier render there"
+                    if path.is_dir()
+                    else "They"
+                    if taken[1:]
+                    else "It"
+                )
+                names = ", ".join(file.name for file in taken)
+                text = f"{names} already {'exist' if taken[1:] else 'exists'}. {what} will be replaced."
                 studio.prompt = Question(
                     "Replace it?", text, {"Replace": lambda: proceed(path), "Back": go_back}
                 )

@@ -37,6 +37,7 @@ class FileRequest:
     then: Callable[[Path], object]
     name: str | None = None  # what a file to save is called at first; None to open one
     options: Literal["reading", "traces", "motion", "movie"] | None = None  # settings shown with it
+    targets: Callable[[Path], list[Path]] = lambda path: [path]  # the files that saving as `path` writes
 
     @property
     def saving(self) -> bool:

@@ -9,11 +9,18 @@ import msgspec
 from mocapstudio.document.json_files import read_json, write_json
 from mocapstudio.problems import MocapError
 
-UI_SCALES = (0.8, 0.9, 1.0, 1.1, 1.25, 1.5, 1.75, 2.0, 2.5)
+UI_SCALES = (0.7, 0.8, 0.9, 1.0, 1.1, 1.25, 1.5, 1.75, 2.0, 2.5)
 _FORMAT, _VERSION = "mocapstudio settings", 1
 _MOST_RECENT = 10
+_ROOM_NEEDED = (1140, 600)  # pixels, at a scale of 1
 
 Side = Annotated[int, msgspec.Meta(ge=100, le=16_384)]
+
+
+def fitting_scale(wanted: float, width: int, height: int) -> float:
+    """The largest scale, up to the one wanted, at which every control fits in a window of this size."""
+    most = min(wanted, width / _ROOM_NEEDED[0], height / _ROOM_NEEDED[1])
+    return max((scale for scale in UI_SCALES if scale <= most), default=UI_SCALES[0])
 
 
 class Settings(msgspec.Struct, frozen=True):

@@ -103,9 +103,9 @@ def test_a_limited_hinge_wraps_back_the_way_it_went():
 @pytest.mark.parametrize("times", [(4, 13, 30, 41), (0, 13, 30, 48)])
 def test_wrapped_rotations_never_jump(curve, times):
     animation = editing.with_track(EMPTY, turning(curve, True, times))
-    rotations = Rotation.from_quat(np.array(sample(animation, np.arange(-48, 96, 0.125)).rotations[:, 0]))
-    assert np.degrees((rotations[:-1].inv() * rotations[1:]).magnitude()).max() < 4
-    assert (rotations[:384].inv() * rotations[384:768]).magnitude().max() < 1e-9
+    rotations = Rotation.from_quat(np.array(sample(animation, np.arange(-48, 96, 1 / 32)).rotations[:, 0]))
+    assert np.degrees((rotations[:-1].inv() * rotations[1:]).magnitude()).max() < 1.2
+    assert (rotations[:1536].inv() * rotations[1536:3072]).magnitude().max() < 1e-9
 
 
 @pytest.mark.parametrize("wrap", [False, True])

@@ -12,7 +12,7 @@ from mocapstudio.particles.bake import Particles
 from mocapstudio.particles.settings import Emitter
 from mocapstudio.problems import MocapError, MocapWarning
 from mocapstudio.props.motion import scene_animation
-from mocapstudio.render.props import mesh_corners, prop_meshes
+from mocapstudio.render.props import prop_meshes
 from mocapstudio.render.renderer import Renderer
 from mocapstudio.render.shot import Mesh, Pane, Rectangle, Shot, View, capsules
 from mocapstudio.render.sparks import spark_rows
@@ -117,4 +117,4 @@ def test_the_solar_example_loops_and_its_moon_ignores_the_earths_spin():
     assert np.linalg.norm((moon - earth)[36, :, 3] - (moon - earth)[0, :, 3]) > 2
     meshes = prop_meshes(scene, clip.at(np.array([0])), np.eye(3))
     assert [mesh.texture is not None for mesh in meshes] == [True] * 3
-    np.testing.assert_allclose(np.ptp(mesh_corners(meshes)[0], axis=0), 3)
+    np.testing.assert_allclose(np.linalg.norm(meshes[0].matrix[:, :3], axis=0), 3)

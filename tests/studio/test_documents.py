@@ -272,3 +272,18 @@ def test_the_windows_traces_are_the_commands(cli, studio, tmp_path, suffix):
         {f.name: f.read_bytes() for f in (tmp_path / folder).iterdir()} for folder in ("window", "command")
     ]
     assert made[0] and made[0] == made[1]
+
+
+def test_replacing_any_of_several_trace_files_is_confirmed(studio, tmp_path):
+    (mine := tmp_path / "t_quat-slerp.trc").write_text("mine")
+    Exports(Files(studio), None).ask_for_traces()
+    studio.prompt.then(tmp_path / "t.trc")
+    studio.settle()
+    assert "t_quat-slerp.trc" in studio.prompt.text and mine.read_text() == "mine"
+
+
+def test_the_windows_comparison_is_exported_as_a_report(studio, tmp_path):
+    Exports(Files(studio), None).report(tmp_path / "r.html")
+    studio.settle()
+    page = (tmp_path / "r.html").read_text("utf-8")
+    assert all(label in page for label in studio.prepared.scores) and "297 frames scored" in page

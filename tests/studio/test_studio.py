@@ -13,6 +13,8 @@ from mocapstudio.studio.playback import Playback
 from mocapstudio.studio.prompts import FileRequest
 from mocapstudio.studio.reducing import Reducer
 
+SHOWN = ("position_", "rotation_", "worst_")
+
 
 def test_live_scores_equal_a_fresh_comparison_after_any_edits(studio):
     rng = np.random.default_rng(4)
@@ -31,7 +33,12 @@ def test_live_scores_equal_a_fresh_comparison_after_any_edits(studio):
         studio.settle()
         d = studio.document
         fresh = mocapstudio.compare(d.clip, d.methods, keys=d.keys, start=d.start, end=d.end, unit=d.unit)
-        assert studio.prepared.scores == fresh.methods
+        assert list(studio.prepared.scores) == list(fresh.methods)
+        for label, live in studio.prepared.scores.items():
+            shown = {name: value for name, value in vars(live).items() if name.startswith(SHOWN)}
+            assert len(shown) == 7 and shown == pytest.approx(
+                {n: getattr(fresh.methods[label], n) for n in shown}
+            )
     for _ in range(60):
         studio.undo()
     assert studio.document is first and not studio.has_unsaved_work

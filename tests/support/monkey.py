@@ -38,6 +38,7 @@ LEFT_OUT = (
     "load_animation",
     "load_figure",
     "movie",
+    "report",
 )
 NUMBERS = [
     "0",

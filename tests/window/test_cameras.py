@@ -141,6 +141,9 @@ def test_resizing_and_the_ui_scale_keep_the_panels_in_the_window(use):
     x, _, width, _ = window.ask("rectangle('every.set')")
     assert 1600 < x + width < 1700
     assert window.ask("rectangle('view')[2]") > 1200
+    window.resize(900, 600)  # too small for that scale
+    x, _, width, _ = window.ask("rectangle('range.end')")
+    assert x + width < window.ask("rectangle('view')[2]")
     window.press("ctrl+0")
     window.resize(1280, 720)
     assert window.ask("rectangle('play')[3]") == button_height

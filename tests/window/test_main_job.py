@@ -47,7 +47,6 @@ def test_from_opening_a_file_to_exporting_its_csv(start, tmp_path, cli):
 
     expected = json.loads(cli("compare", WALK, "--every", 12, "--keys", 100, "--json").out)
     assert window.ask("document.keys") == expected["keys"]
-    window.scroll_to("ranking.quat-slerp")
     row = "dpg.get_item_parent(dpg.get_item_parent(find('ranking.quat-slerp')))"
     shown = window.ask(f"dpg.get_value(dpg.get_item_children({row}, 1)[1])")
     assert float(shown) == pytest.approx(expected["methods"]["quat-slerp"]["position_mean"], abs=1e-3)
@@ -165,6 +164,9 @@ def test_reducing_and_rendering_from_the_window(start, tmp_path):
 
     window.press("ctrl+r")
     window.draw(5)
+    window.type("dialog.size", "320 by", enter=False)
+    window.click("dialog.accept")
+    assert window.ask("[studio.prompt.title, studio.tasks.find('export')]") == ["Render a movie", None]
     window.type("dialog.size", "320x180")
     window.pick_file("film")
     assert imageio_ffmpeg.count_frames_and_secs(tmp_path / "film.mp4")[0] == 31

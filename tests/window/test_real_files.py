@@ -8,9 +8,8 @@ from tests.support.needs import EXPECTED, real_file
 def test_every_real_file_has_its_outcome_in_the_window(start):
     window = start(mocapstudio.sample_path())
     for name, expected in EXPECTED.items():
-        window.ask(f"desk.files.open(Path({str(real_file(name))!r}))")
-        window.settle()
-        alerts = window.ask("studio.messages.alerts")
+        window.ask(f"desk.files.open(Path({str(real_file(name))!r})) or studio.settle()")
+        alerts = window.ask("studio.messages.alerts", frames=1)
         if expected["outcome"] == "refused":
             assert [level for level, _ in alerts] == ["error"], name
             continue
@@ -21,9 +20,8 @@ def test_every_real_file_has_its_outcome_in_the_window(start):
         too_few = [text for _, text in alerts if "too few frames" in text]
         assert len(too_few) == (expected["frames"] < 3), name
         assert (len(alerts) > len(too_few)) == (expected["outcome"] == "warns"), name
-        window.click("every.set")
-        window.settle()
-        assert window.ask("len(studio.prepared.scores)") == 3 * (expected["frames"] >= 3), name
+        window.ask("""dpg.get_item_callback(find("every.set"))(None) or studio.settle()""")
+        assert window.ask("len(studio.prepared.scores)", frames=1) == 3 * (expected["frames"] >= 3), name
         window.ask("studio.undo()")
 
 

@@ -71,6 +71,7 @@ def trace(
     from mocapstudio.jobs import tracing
     from mocapstudio.jobs.opening import Changes, files_behind
     from mocapstudio.jobs.subjects import open_subject
+    from mocapstudio.model.t_pose import has_added_t_pose
     from mocapstudio.model.traces import Traces
 
     outputs = list(dict.fromkeys(path for path in (output, plot) if path is not None))
@@ -98,6 +99,8 @@ def trace(
     subject = open_subject(file, reading, source, flags, with_original=True)
     clip = subject.clip
     first, last = frame_range(clip, subject.start, subject.end)
+    if subject.start is None and has_added_t_pose(clip) and not (velocities or accelerations):
+        notice("frame 0 is an added T-pose, and is written too (--start 1 leaves it out)")
     chosen = subject.document.markers if subject.document else ()
     if not chosen or joints is not None or markers is not None:
         chosen = tracing.choose_markers(subject.dressed(clip).skeleton, joints, markers, encoding)
@@ -109,7 +112,7 @@ def trace(
     motions = {label: subject.dressed(motion) for label, motion in (motions | subject.others).items()}
     traces = Traces(motions, chosen, first, last, subject.file_unit)
     for path in outputs:
-        for target in tracing.trace_paths(traces, path):
+        for target in tracing.trace_paths(traces.motions, path):
             refuse_to_replace(target, inputs)
         size = f": {counted(len(chosen), 'marker')} on {counted(traces.frame_count, 'frame')}"
         for written in tracing.export_traces(traces, path, layout):
