@@ -73,7 +73,7 @@ class FileDialog:
 
     @contextmanager
     def _refusing(self) -> Iterator[None]:
-        """A bad value in an option is explained in the dialog, and holds back the click that left its field."""
+        """A bad option is explained in the dialog, and holds back the click that left its field."""
         try:
             yield
         except MocapError as error:
