@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 from msgspec import structs
 
@@ -116,10 +117,15 @@ def load_document(path: Path, source: Path | None = None, also_search: Iterable[
         raise MocapError(located(path, None, f"the document is not valid: {error}")) from None
 
 
-def source_of(path: Path) -> Path | None:
-    """Where a saved document expects its clip."""
-    source = read_json(path, schema.SavedDocument, schema.FORMAT, schema.VERSION).source
-    return _absolute(source.path, path) if source else None
+class Summary(NamedTuple):
+    source: Path | None  # where it expects its clip
+    unit: str | None
+
+
+def summary_of(path: Path) -> Summary:
+    """What a saved document says, without opening anything that it refers to."""
+    saved = read_json(path, schema.SavedDocument, schema.FORMAT, schema.VERSION)
+    return Summary(_absolute(saved.source.path, path) if saved.source else None, saved.unit)
 
 
 def _absolute(relative: str, document: Path) -> Path:

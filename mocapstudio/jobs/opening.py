@@ -12,7 +12,7 @@ from mocapstudio.document.document import Document, Predicted, dense, made_docum
 from mocapstudio.document.figure_files import SUFFIX as FIGURE_SUFFIX
 from mocapstudio.document.figure_files import load_figure
 from mocapstudio.document.puppet import FigureFile, Puppet
-from mocapstudio.document.storage import load_document, source_of
+from mocapstudio.document.storage import load_document, summary_of
 from mocapstudio.document.viewing import CameraMode
 from mocapstudio.formats.bvh.reading import read_bvh
 from mocapstudio.formats.files import located
@@ -96,10 +96,15 @@ def read_clip(path: Path, reading: Reading, source: Path | None = None) -> Clip:
     return dense(document.dressed(document.original))
 
 
+def unit_of(path: Path) -> str | None:
+    """The unit that a saved document gives its lengths."""
+    return summary_of(path).unit if is_document(path) else None
+
+
 def files_behind(path: Path) -> list[Path]:
     """`path`, and the clip that it refers to if it is a document: what no output may replace."""
     with contextlib.suppress(MocapError):  # opening it reports this
-        if is_document(path) and (source := source_of(path)):
+        if is_document(path) and (source := summary_of(path).source):
             return [path, source]
     return [path]
 
