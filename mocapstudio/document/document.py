@@ -154,6 +154,11 @@ class Document:
         labels += [made.name for made in self.predictions]
         return [*labels, REDUCED] if self.reduced else labels
 
+    @property
+    def exportable(self) -> list[str]:
+        """The figures shown, but for methods that have no keys yet and so are only the original again."""
+        return [label for label in self.labels if self.keys or label not in self.methods]
+
     def other_motions(self) -> dict[str, Motion]:
         """The predictions and the reduction: what is scored, but is not made from the keys by a method."""
         labels = [made.name for made in self.predictions] + [REDUCED] * bool(self.reduced)

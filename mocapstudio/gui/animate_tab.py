@@ -141,7 +141,9 @@ def _timing(ui: Widgets, desk: Desk) -> None:
         ui.number(
             "the length",
             lambda: performance().frame_count,
-            lambda frames: posing.perform("Set the length", lambda old: old.set_length(frames)),
+            lambda frames: posing.perform(
+                "Set the length", lambda old: old.set_length(frames, stretch=posing.stretches_keys)
+            ),
             "In frames",
             "length",
             65,
@@ -157,6 +159,15 @@ def _timing(ui: Widgets, desk: Desk) -> None:
             65,
         )
         ui.text("fps", theme.DIM)
+    with ui.row(" ", forms.LABELS):
+        tip = "When the length changes, spread the keys over it. Otherwise they stay on their frames."
+        ui.checkbox(
+            "Stretch keys to fit",
+            lambda: posing.stretches_keys,
+            partial(setattr, posing, "stretches_keys"),
+            tip,
+            "stretch",
+        )
     with ui.row("Method", forms.LABELS):
         ui.combo(
             methods,

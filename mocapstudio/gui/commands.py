@@ -171,6 +171,12 @@ def _view_commands(desk: Desk) -> dict[str, Command]:
 
         return run
 
+    def reset_camera() -> None:
+        studio.camera = gestures.reset(studio.camera)
+        if desk.workshop:
+            studio.camera = studio.placed_camera
+            desk.bench.keep_in_view(desk.workshop.figure)
+
     def escape() -> None:
         if not studio.messages.alerts:
             desk.modelling.cancel()
@@ -190,9 +196,7 @@ def _view_commands(desk: Desk) -> dict[str, Command]:
         "omniscient": Command("Omniscient camera", use("omniscient"), ("2",)),
         "free": Command("Free camera", use("free"), ("3",)),
         "orbit": Command("Orbit camera", use("orbit"), ("4",)),
-        "reset_camera": Command(
-            "Reset the camera", lambda: setattr(studio, "camera", gestures.reset(studio.camera)), ("F",)
-        ),
+        "reset_camera": Command("Reset the camera", reset_camera, ("F",)),
         "overlay": Command("Side by side or overlaid", overlay, ("O",)),
         "colour": Command("Colour bones by error", colour, ("E",)),
         "larger": Command("Larger interface", rescale(1), ("Ctrl+=",)),

@@ -34,6 +34,7 @@ class Desk:
         self.page: str | None = None  # a page of help or keys that is open in a dialog
         self.mouse_hint = ""  # what the mouse does where it now is; set anew on every frame
         self._openings = 0
+        self._last_workshop: Modelling | Posing | None = None
 
     @property
     def document(self) -> Document:
@@ -44,9 +45,20 @@ class Desk:
         self.studio.edit(name, change(self.document), is_gesture=bool(self.pointer.down))
 
     def keep_up(self) -> None:
-        """When another document is begun, forget the selections and show the tabs that suit it."""
-        if self._openings == self.studio.openings:
-            return
+        """Act on a change of document, or of the tool in the view."""
+        if self._openings != self.studio.openings:
+            self._greet_document()
+        if (workshop := self.workshop) is not self._last_workshop:
+            left, self._last_workshop = self._last_workshop, workshop
+            if left is self.modelling and self.document.puppet:
+                self.modelling.begin("select")  # finishes a chain that was being drawn
+            if workshop:
+                self.studio.camera = self.studio.placed_camera
+                self.bench.keep_in_view(workshop.figure)
+
+    def _greet_document(self) -> None:
+        """Forget the selections, and show the tabs that suit it."""
+        self._last_workshop = None
         self._openings, document = self.studio.openings, self.document
         self.bench.selected_id, self.emitter_index = None, 0
         self.prop_id = document.scene.props[0].id if document.scene.props else None
@@ -57,9 +69,7 @@ class Desk:
             self.lower_tab = self.lower_tab if self.lower_tab != "curves" else "plot"
             return
         self.lower_tab = "curves"
-        self.side_tab = (
-            "props" if not document.puppet else "animate" if document.puppet.key_frames else "model"
-        )
+        self.side_tab = "props" if not document.puppet else "animate" if document.has_figure else "model"
         self.side_tab = "particles" if document.emitters else self.side_tab
         if document.puppet and document.is_empty:
             self.modelling.face("front")

@@ -28,7 +28,7 @@ def build_file_options(ui: Widgets, desk: Desk, request: FileRequest, suffix: Ca
     elif request.options == "traces":
         _traces(ui, desk, suffix)
     elif request.options == "motion":
-        choices, labels = desk.exports.choices, {label: label for label in desk.document.labels}
+        choices, labels = desk.exports.choices, {label: label for label in desk.document.exportable}
         with ui.row("Figure", _LABELS):
             ui.combo(
                 lambda: labels,
@@ -85,7 +85,7 @@ def _reading(ui: Widgets, desk: Desk) -> None:
 
 
 def _traces(ui: Widgets, desk: Desk, suffix: Callable[[], str]) -> None:
-    choices, labels = desk.exports.choices, desk.document.labels
+    choices, labels = desk.exports.choices, desk.document.exportable
 
     def include(label: str, on: bool) -> None:
         choices.left_out = choices.left_out - {label} if on else choices.left_out | {label}
@@ -104,7 +104,7 @@ def _traces(ui: Widgets, desk: Desk, suffix: Callable[[], str]) -> None:
         unit = (
             ""
             if desk.document.unit
-            else f" The file's unit is not set, and is taken to be {desk.reducer.unit.name}."
+            else f" The file's unit is not set, and is taken to be {desk.reducer.unit.spoken}."
         )
         ui.hint(f"With several figures, each gets a file of its own, named after it.{unit}")
     with ui.shown_while(lambda: suffix() == ".csv"), ui.row("With", _LABELS):

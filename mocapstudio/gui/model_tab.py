@@ -93,7 +93,7 @@ def _drawing(ui: Widgets, desk: Desk, commands: dict[str, Command]) -> None:
         )
         ui.button(
             "3D",
-            partial(desk.studio.look_from, 35, -20, False),
+            lambda: desk.bench.look_at(modelling.figure, 35, -20, False),
             "Look in perspective; the plane stays",
             "plane.3d",
         )

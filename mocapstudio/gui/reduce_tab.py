@@ -52,7 +52,7 @@ def build_reduce_tab(ui: Widgets, desk: Desk, commands: dict[str, Command]) -> N
     with ui.shown_while(lambda: desk.document.unit is None):
         ui.hint(
             lambda: (
-                f"Until you set it, the unit is taken to be {reducer.unit.name}, from the skeleton's size."
+                f"Until you set it, the unit is taken to be {reducer.unit.spoken}, by the skeleton's size."
             )
         )
     with ui.shown_while(lambda: not tasks.find("reduce")):

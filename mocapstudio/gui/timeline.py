@@ -1,5 +1,7 @@
 """The transport buttons, and the timeline with its keys and viewing range."""
 
+from functools import partial
+
 import dearpygui.dearpygui as dpg
 import numpy as np
 
@@ -9,6 +11,7 @@ from mocapstudio.gui.desk import Desk
 from mocapstudio.gui.painting import Pen
 from mocapstudio.gui.strip import Strip
 from mocapstudio.gui.widgets import Widgets
+from mocapstudio.interpolation.keying import frame_range
 from mocapstudio.problems import counted
 from mocapstudio.studio import edits
 from mocapstudio.studio.playback import SPEEDS
@@ -24,11 +27,15 @@ def build_transport(ui: Widgets, desk: Desk, commands: dict[str, Command]) -> No
         item = ui.button(symbol, commands[name].run, commands[name].tip, name, commands[name].enabled, 36)
         dpg.bind_item_theme(item, ui.look.symbol)
 
+    def set_range(which: str, frame: int) -> None:
+        frame_range(desk.document.original, **{which: frame})  # refuses a frame outside the clip
+        desk.edit("Set the range", lambda document: edits.set_range(document, **{which: frame}))
+
     def end_of_range(which: str, word: str) -> None:
         ui.number(
             f"the range's {word} frame",
             lambda: getattr(desk.document, which),
-            lambda frame: desk.edit("Set the range", lambda d: edits.set_range(d, **{which: frame})),
+            partial(set_range, which),
             f"The {word} frame that is played, scored, reduced and exported",
             f"range.{which}",
             whole=True,

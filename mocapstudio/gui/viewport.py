@@ -34,6 +34,7 @@ class Viewport:
         self.size = (1, 1)
         self._drawn: Any = None
         self._drawn_at, self.resolution, self._moving_resolution = 0.0, 1.0, 1.0
+        self._pending: tuple[Shot, tuple[float, float]] | None = None
         self._holder: Tool | None = None  # the tool that took the present drag
         ui.watch(
             lambda: self.shot.overlay if self.shot else (),
@@ -113,20 +114,21 @@ class Viewport:
 
     @property
     def is_sharp(self) -> bool:
-        return self.resolution == 1.0
+        return self.resolution == 1.0 and self._pending is None
 
     def draw(self, now: float) -> None:
         """Render again if anything shown has changed, or to sharpen a picture that has come to rest."""
         studio, workshop = self._desk.studio, self._desk.workshop
+        self._present()
         studio.view_size = self.size
         if workshop:  # the view must hold still while the figure changes
             studio.camera = studio.placed_camera
         if (wanted := shot_inputs(studio, workshop)) != self._drawn:
             is_moving = now - self._drawn_at < _SETTLE_SECONDS
             self._drawn, self._drawn_at = wanted, now
-            self.shot = studio_shot(studio, workshop, self._ui.look.scale)
-            self._render(self.shot, self._moving_resolution if is_moving else 1.0)
-        elif self.shot and not self.is_sharp and now - self._drawn_at > _SETTLE_SECONDS:
+            shot = studio_shot(studio, workshop, self._ui.look.scale)
+            self._render(shot, self._moving_resolution if is_moving else 1.0)
+        elif self.shot and self.resolution < 1 and now - self._drawn_at > _SETTLE_SECONDS:
             self._render(self.shot, 1.0)
 
     def _render(self, shot: Shot, resolution: float) -> None:
@@ -135,8 +137,15 @@ class Viewport:
         affordable = resolution * (_DRAW_BUDGET_SECONDS / (time.perf_counter() - began)) ** 0.5
         eased = self._moving_resolution + 0.15 * (min(affordable, 1.2) - self._moving_resolution)
         self._moving_resolution = min(max(eased, _LEAST_RESOLUTION), 1.0)
-        dpg.delete_item(self._picture, children_only=True)
         u, v = self._texture.show(picture)
         if resolution < 1:  # stop half a texel short, or the last row blends with what an older picture left
             u, v = u * (1 - 0.5 / picture.shape[1]), v * (1 - 0.5 / picture.shape[0])
-        dpg.draw_image(self._texture.item, (0, 0), shot.size, uv_max=(u, v), parent=self._picture)
+        self._pending = shot, (u, v)
+
+    def _present(self) -> None:
+        """The toolkit uploads a texture after drawing with it, so the crop and the labels wait a frame too."""
+        if self._pending:
+            (self.shot, corner), self._pending = self._pending, None
+            dpg.delete_item(self._picture, children_only=True)
+            dpg.draw_image(self._texture.item, (0, 0), self.shot.size, uv_max=corner, parent=self._picture)
+            self._texture.drop_retired()

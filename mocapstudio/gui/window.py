@@ -175,7 +175,6 @@ class Window:
         while frames < 5 or not (self.layout.viewport.is_sharp or self.studio.playback.playing):
             self.step()
             frames += 1
-        self.step()  # the picture lags by a frame
         dpg.output_frame_buffer(callback=take)
         for _ in range(30):
             self.step()

@@ -13,7 +13,7 @@ from mocapstudio.document.capture import Reading
 from mocapstudio.formats.files import located, refuse_to_replace, replacing
 from mocapstudio.jobs import batch
 from mocapstudio.jobs.cluster import Cluster
-from mocapstudio.jobs.opening import files_behind, is_bvh, read_clip
+from mocapstudio.jobs.opening import files_behind, is_bvh, read_clip, unit_of
 from mocapstudio.jobs.reducing import check_reduction_output, write_reduction
 from mocapstudio.jobs.shipping import Kit, Parcel, renamed
 from mocapstudio.jobs.workers import CRASHED
@@ -47,8 +47,9 @@ class FileReducer:
             refuse_to_replace(output, files_behind(file))
             check_reduction_output(output)
         clip, share = read_clip(file, self.reading), 1 / 8 if self.sweeps else 1.0
+        settings = replace(self.settings, unit=self.settings.unit or unit_of(file))
         began = time.perf_counter()
-        reduction = reduce_clip(clip, self.settings, within(tick, 0, 0.9 * share))
+        reduction = reduce_clip(clip, settings, within(tick, 0, 0.9 * share))
         if output is not None:
             reduction = write_reduction(reduction, output, progress=within(tick, 0.9 * share, share))
         figures = {

@@ -27,6 +27,11 @@ class Unit(NamedTuple):
     name: str  # as `--unit` takes it
     centimetres: float
 
+    @property
+    def spoken(self) -> str:
+        """For the middle of a sentence, where "in" would read as a slip."""
+        return "inches" if self.name == "in" else self.name
+
 
 def parse_unit(unit: str | float) -> Unit:
     """'mm', 'cm', 'dm', 'm', 'in', 'cmu', or a number of centimetres."""
@@ -101,5 +106,5 @@ def real_unit(clip: Motion, unit: str | float | None) -> Unit:
     if unit is not None:
         return parse_unit(unit)
     guess = guess_unit(clip)
-    notice(f"the file's unit is taken to be {guess.name}, from the skeleton's size (--unit sets it)")
+    notice(f"the file's unit is taken to be {guess.spoken}, from the skeleton's size (--unit sets it)")
     return guess

@@ -10,7 +10,7 @@ from mocapstudio.render.framing import Framing
 from mocapstudio.render.shot import Rectangle, View
 
 _OMNISCIENT_TILT = 16.0
-_FILL = 0.84  # of the pane that the whole motion takes up, leaving room for labels
+_FILL = 0.8  # of the pane that the whole motion takes up, leaving room for labels
 _GAP = 2  # pixels between panes
 
 

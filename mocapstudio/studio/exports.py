@@ -16,7 +16,7 @@ from mocapstudio.jobs.reducing import write_reduction
 from mocapstudio.maths.arrays import Ints
 from mocapstudio.model.clip import Clip, Motion
 from mocapstudio.model.traces import Traces
-from mocapstudio.problems import MocapError, UsageError, counted, notice
+from mocapstudio.problems import MocapError, UsageError, counted, notice, reporting_to, warn
 from mocapstudio.render.renderer import Renderer
 from mocapstudio.studio.files import Files
 from mocapstudio.studio.prompts import FileRequest
@@ -54,7 +54,7 @@ class Exports:
         self._ask(request)
 
     def _traced_labels(self) -> list[str]:
-        return [label for label in self._studio.document.labels if label not in self.choices.left_out]
+        return [label for label in self._studio.document.exportable if label not in self.choices.left_out]
 
     def ask_for_report(self) -> None:
         name, formats = f"{self._files.stem}_comparison", {".html": "Web page"}
@@ -76,7 +76,7 @@ class Exports:
         self._start(path, work)
 
     def ask_for_motion(self) -> None:
-        if self.choices.figure not in self._studio.document.labels:
+        if self.choices.figure not in self._studio.document.exportable:
             self.choices.figure = ORIGINAL
         name = f"{self._files.stem}_export"
         self._ask(
@@ -108,9 +108,18 @@ class Exports:
         """`work` sees the document as it is now, whatever is edited meanwhile."""
         document = self._studio.document_as_seen
         refuse_to_replace(path, [self._studio.origin, self._studio.path])
-        self._studio.tasks.start(
-            "export", f"Writing {path.name}", lambda report: work(document, report), notice
-        )
+        if document.puppet and (drafts := document.puppet.drafts):
+            warn(f"{path.name} has the keyed motion only, without {counted(len(drafts), 'unkeyed pose')}")
+
+        def tell(level: str, message: str) -> None:
+            # A guessed unit, say, must not vanish under the news that the file is written.
+            self._studio.messages.tell(level if message.startswith("compiling") else "warning", message)
+
+        def run(progress: Progress) -> str:
+            with reporting_to(tell):
+                return work(document, progress)
+
+        self._studio.tasks.start("export", f"Writing {path.name}", run, notice)
 
     def traces(self, path: Path) -> None:
         if not (labels := self._traced_labels()):

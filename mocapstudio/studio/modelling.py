@@ -61,7 +61,7 @@ class Modelling:
     def face(self, plane: Plane) -> None:
         """Draw on this plane, looking straight at it."""
         self.plane = plane
-        self._studio.look_from(*PLANES[plane][1:], flat=True)
+        self.bench.look_at(self.figure, *PLANES[plane][1:], flat=True)
 
     def begin(self, step: Step) -> None:
         """A chain that is being drawn is finished first, and not thrown away."""

@@ -45,7 +45,7 @@ class Posing:
     def __init__(self, bench: Workbench) -> None:
         self.bench, self._studio = bench, bench.studio
         self.mode: Mode = "move"
-        self.onion_skins = True
+        self.onion_skins, self.stretches_keys = True, False
         self._grip: _Grip | None = None
         self._last: Sight | None = None
         self._target = np.zeros(3)

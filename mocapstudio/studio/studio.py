@@ -12,6 +12,7 @@ from mocapstudio.document.document import Document
 from mocapstudio.document.viewing import Camera, CameraMode
 from mocapstudio.jobs.preparing import Prepared, prepare
 from mocapstudio.render.cameras import Rig
+from mocapstudio.render.framing import Framing
 from mocapstudio.render.shot import Rectangle
 from mocapstudio.studio.autosave import Autosave
 from mocapstudio.studio.history import History
@@ -118,10 +119,13 @@ class Studio:
             self.camera = structs.replace(self.camera, free=rig.as_free(self.playback.frame, pane))
         self.camera = structs.replace(self.camera, mode=mode)
 
-    def look_from(self, yaw: float, pitch: float, flat: bool) -> None:
-        """Orbit, framing everything from this side."""
+    def look_from(self, yaw: float, pitch: float, flat: bool, framing: Framing | None = None) -> None:
+        """Orbit, seeing from this side the whole motion, or else the one pose of `framing`."""
         self.use_camera("orbit")
         rig, pane = self._rig()
+        if framing:
+            rig = Rig(self.camera, framing, 0, 0)
+            pane = rig.panes(1, *self.view_size)[0]
         self.camera = structs.replace(self.camera, orbit=rig.as_orbit(pane, yaw, pitch, flat))
 
     @property

@@ -4,9 +4,12 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Protocol
 
+import numpy as np
+
 from mocapstudio.document.puppet import Puppet
 from mocapstudio.maths.arrays import Floats
 from mocapstudio.problems import UsageError
+from mocapstudio.render.framing import Framing, for_drawing, frame_motion
 from mocapstudio.rig import geometry
 from mocapstudio.rig.figure import Figure
 from mocapstudio.rig.links import Link
@@ -49,6 +52,23 @@ class Workbench:
 
     def edit(self, name: str, change: Callable[[Puppet], Puppet], is_gesture: bool = False) -> None:
         self.studio.edit(name, replace(self.studio.document, puppet=change(self.puppet)), is_gesture)
+
+    def look_at(self, figure: Figure, yaw: float, pitch: float, flat: bool) -> None:
+        """Frame the figure as it is shown, which at rest may be far from where it performs."""
+        self.studio.look_from(yaw, pitch, flat, self._framing(figure))
+
+    def keep_in_view(self, figure: Figure) -> None:
+        camera, framing = self.studio.camera, self._framing(figure)
+        orbit = camera.orbit if camera.mode == "orbit" else None
+        if orbit and framing and np.linalg.norm(framing.centres[0] - orbit.target) > 0.4 * orbit.span:
+            self.look_at(figure, orbit.yaw, orbit.pitch, orbit.flat)
+
+    def _framing(self, figure: Figure) -> Framing | None:
+        return (
+            for_drawing(frame_motion(figure.clip, self.studio.document.stage.up), False)
+            if figure.links
+            else None
+        )
 
     def pick(self, figure: Figure, sight: Sight) -> tuple[Link, Floats] | None:
         """The link under the mouse, and the point on it."""

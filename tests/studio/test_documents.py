@@ -162,7 +162,9 @@ def test_an_edited_reduction_is_measured_afresh_and_can_be_exported(studio, tmp_
     Exports(Files(studio), None).reduced(tmp_path / "edited.glb")
     studio.settle()
     assert studio.prepared.reduction.position_max == pytest.approx(25, abs=1.5)
-    assert (tmp_path / "edited.glb").exists() and not studio.messages.alerts
+    assert (tmp_path / "edited.glb").exists() and all(
+        alert.level == "warning" for alert in studio.messages.alerts
+    )
 
 
 @pytest.fixture
@@ -287,3 +289,24 @@ def test_the_windows_comparison_is_exported_as_a_report(studio, tmp_path):
     studio.settle()
     page = (tmp_path / "r.html").read_text("utf-8")
     assert all(label in page for label in studio.prepared.scores) and "297 frames scored" in page
+
+
+def test_reduce_and_info_use_a_documents_unit(cli, animated, tmp_path):
+    path = saved(replace(animated.document, unit="m"), tmp_path)
+    result = json.loads(cli("reduce", path, "--tolerance", "1cm", "-o", tmp_path / "a.bvh", "--json").out)
+    apart = mocapstudio.load(tmp_path / "a.bvh").positions() - mocapstudio.load(path).positions()
+    assert result["unit"] == "cm" and np.linalg.norm(apart, axis=-1).max() <= 0.01
+    assert json.loads(cli("info", path, "--json").out)["size"][1] == 5000
+
+
+def test_a_method_with_no_keys_is_not_exported_as_if_it_were_perfect(studio, tmp_path):
+    studio.edit("Clear", edits.set_keys(studio.document, []))
+    Exports(Files(studio), None).traces(tmp_path / "t.csv")
+    studio.settle()
+    assert len(table(tmp_path / "t.csv")) == 331
+
+
+def test_what_an_export_assumed_stays_in_sight(studio, tmp_path):
+    Exports(Files(studio), None).motion(tmp_path / "a.glb")
+    studio.settle()
+    assert ["unit is taken to be cm" in alert.text for alert in studio.messages.alerts] == [True]

@@ -152,7 +152,7 @@ class Monkey:
         size = dpg.get_item_configuration(item)
         x, y = rng.uniform(0, min(size["width"], 700)), rng.uniform(0, min(size["height"], 400))
         shot, editor = self.window.layout.viewport.shot, self.window.layout.curve_editor
-        if name == "view" and rng.random() < 0.7:  # near a joint
+        if name == "view" and shot and rng.random() < 0.7:  # near a joint
             x, y, _ = np.nan_to_num(shot.view.project(rng.choice(shot.panes[0].nodes), shot.panes[0].area))
             x += rng.choice([0, 0, 0, 50])
         elif name == "curves" and editor.graph.plot and rng.random() < 0.7:
@@ -202,6 +202,7 @@ class Monkey:
         studio = self.studio
         studio.answer(None)
         studio.begin(prepare(first), None)
+        self.window.step()
         self.window.step()
         self.tabs = (
             ["model", "animate", "animate"]

@@ -105,7 +105,10 @@ def test_from_drawing_a_figure_to_images_of_its_animation(start, tmp_path):
 def test_gizmos_typed_values_and_keys_on_a_captured_skeleton(start):
     window = start(mocapstudio.sample_path("walk"), "--frame", 40)
     window.menu("Figure", "figure_from_clip")
+    assert window.ask("desk.side_tab") == "animate"
+    window.click("tab.model")
     window.click("plane.side")
+    assert (window.pixels()[60:].min(axis=2) > 130).sum() > 500  # the rest figure is far from the pose
     window.click("tab.animate")
     window.settle()
     window.press("k")

@@ -86,6 +86,7 @@ def keying() -> list[float]:
             window.step()
             while not studio.prepared.suits(studio.document):
                 window.step()
+            window.step()  # a texture shows its picture a frame later
             times.append(1000 * (time.perf_counter() - began))
         return times
 

@@ -100,6 +100,8 @@ def convert(
         )
         clip = dense(document.dressed(document.original))
         if output.suffix.lower() in (".glb", ".gltf"):  # the document knows what would otherwise be guessed
+            if any(prop.shape != "group" for prop in document.scene.props):
+                notice("props are written as moving nodes, without their shapes")
             wanted = replace(wanted, unit=unit or document.unit, from_up=from_up or document.stage.up)
     written = export_clip(clip, output, wanted)
     notice(

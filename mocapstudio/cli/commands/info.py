@@ -23,9 +23,11 @@ def info(
 ) -> None:
     """Show a clip's joint tree, frames, rate and size, and what in it would spoil an analysis."""
     from mocapstudio.jobs.describing import describe, fault_lines
+    from mocapstudio.jobs.opening import unit_of
     from mocapstudio.model.units import CENTIMETRES
 
     clip = options.load_clip(file, fps, positions, encoding, repair)
+    unit = unit or unit_of(file)
     facts = describe(clip, unit)
     if as_json:
         console.show_json(facts)
