@@ -89,8 +89,8 @@ def _forward(
 def positions_from_coordinates(skeleton: Skeleton, coordinates: Floats) -> Floats:
     """The very numbers that `world_positions` gives, without the transforms ever being stored."""
     layout = layout_of(skeleton)
-    # A single chunk gains too little to be worth compiling one more kernel on a first run.
-    if layout.scale_columns or len(coordinates) * len(skeleton) <= CHUNK_POSES:
+    # A chunk, even with a margin, gains too little to be worth compiling one more kernel on a first run.
+    if layout.scale_columns or len(coordinates) * len(skeleton) <= 1.25 * CHUNK_POSES:
         return world_positions(skeleton, to_transforms(skeleton, coordinates))
     if coordinates.shape[1:] != (len(skeleton.columns),):
         raise ValueError("coordinates must have one column for each channel")
