@@ -26,3 +26,10 @@ def cli(capsys):
         return Outcome(stopped.value.code or 0, *capsys.readouterr())
 
     return run
+
+
+def pytest_collection_modifyitems(items):
+    """The window's tests are the longest, so they start first and do not leave one core idle at the end."""
+    items.sort(
+        key=lambda item: (item.path.name != "test_random_actions.py", item.path.parent.name != "window")
+    )

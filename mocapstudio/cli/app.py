@@ -1,5 +1,6 @@
 """The `mocapstudio` program: its commands, and the one place where errors become exit codes."""
 
+import atexit
 import gc
 import importlib
 import io
@@ -66,6 +67,7 @@ def _compare_sample_instead(reason: str) -> None:
 
 def main(arguments: list[str] | None = None) -> None:
     gc.set_threshold(50_000)  # importing Numba and Matplotlib makes many objects and no garbage
+    atexit.register(gc.freeze)  # or a last collection would visit them all
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="replace")  # a console that cannot show a name is no reason to fail

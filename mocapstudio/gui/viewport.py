@@ -143,7 +143,7 @@ class Viewport:
         self._pending = shot, (u, v)
 
     def _present(self) -> None:
-        """The toolkit uploads a texture after drawing with it, so the crop and the labels wait a frame too."""
+        """The toolkit uploads a texture after drawing with it, so crop and labels wait a frame too."""
         if self._pending:
             (self.shot, corner), self._pending = self._pending, None
             dpg.delete_item(self._picture, children_only=True)

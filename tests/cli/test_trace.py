@@ -95,7 +95,8 @@ def test_a_tolerance_or_a_count_finds_the_corner_that_even_keys_would_cut(trace,
     assert np.array(rows, float)[:, 2:].tolist() == corner.tolist() and "quat-slerp" in trace.told
 
 
-def test_rates_are_exact_for_a_thrown_ball_at_the_ends_and_across_chunks(trace):
+def test_rates_are_exact_for_a_thrown_ball_at_the_ends_and_across_chunks(trace, monkeypatch):
+    monkeypatch.setattr("mocapstudio.model.traces.CHUNK_POSES", 2000)
     seconds = np.arange(10_003)[:, None] * 0.01
     speed, gravity = np.array([3, 20, -1]), np.array([0, -9.81, 0.5])
     path = speed * seconds + gravity * seconds**2 / 2

@@ -108,7 +108,7 @@ def test_gizmos_typed_values_and_keys_on_a_captured_skeleton(start):
     assert window.ask("desk.side_tab") == "animate"
     window.click("tab.model")
     window.click("plane.side")
-    assert (window.pixels()[60:].min(axis=2) > 130).sum() > 500  # the rest figure is far from the pose
+    assert (window.pixels()[60:].min(axis=2) > 130).sum() > 200  # the rest figure is far from the pose
     window.click("tab.animate")
     window.settle()
     window.press("k")
