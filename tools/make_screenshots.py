@@ -84,7 +84,9 @@ def drawing(window: Driver) -> None:
 
 def sparks(window: Driver) -> None:
     window.settle()
-    window.choose("curve.owner", 10)
+    window.click("tab.animate")
+    window.click(window.point(window.ask("desk.posing.figure.position('RightForeArm', (-60, 142, 0))")))
+    window.click("tab.particles")
     save(window, "sparks")
 
 

@@ -3,16 +3,13 @@
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-from typer import Argument, Option
+from typer import Option
 
 from mocapstudio.cli.options import PositionRule
 
 if TYPE_CHECKING:
     from mocapstudio.document.capture import Reading
 
-File = Annotated[
-    Path, Argument(metavar="FILE", help="A BVH file or a saved document.", show_default=False, readable=False)
-]
 Source = Annotated[
     Path | None,
     Option(

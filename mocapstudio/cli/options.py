@@ -35,7 +35,15 @@ def _load_plugins(context: Context, files: list[Path] | None) -> list[Path] | No
 
 _KEYS, READING = "Keys and range", "Reading the file"
 
-File = Annotated[Path, Argument(metavar="FILE", help="A BVH file.", show_default=False, readable=False)]
+File = Annotated[
+    Path,
+    Argument(
+        metavar="FILE",
+        help="A BVH file, a saved document, a figure or a scene.",
+        show_default=False,
+        readable=False,
+    ),
+]
 Json = Annotated[bool, Option("--json", help="Print one JSON object and nothing else.")]
 Methods = Annotated[
     list[str] | None,

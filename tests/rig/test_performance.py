@@ -45,7 +45,7 @@ def test_every_method_shows_its_keys_and_keeps_limits_and_winding(method):
         assert keys.key_pose(figure, frame).matrices == pytest.approx(pose.matrices, abs=1e-6)
         if method is None or METHODS[method].passes_through_keys:
             assert clip.positions()[frame] == pytest.approx(pose.matrices[:, :, 3], abs=1e-6)
-    assert keys.is_unkeyed(poses[0], 7) and not keys.is_unkeyed(keys.pose_at(figure, 7), 7)
+    assert keys.is_unkeyed(poses[30], 7) and not keys.is_unkeyed(keys.pose_at(figure, 7), 7)
     assert keys.pose_at(figure, 7).matrices[:, :, 3] == pytest.approx(clip.positions()[7], abs=1e-6)
 
     spin = hinge_keys({0: 0, 48: 720}, method=method)

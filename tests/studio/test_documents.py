@@ -248,6 +248,15 @@ def test_every_command_takes_an_example_and_exports_keep_its_positions(cli, tmp_
     np.testing.assert_allclose(mocapstudio.load(tmp_path / "a.bvh").positions(), clip.positions(), atol=1e-6)
 
 
+def test_evaluate_takes_an_animation_and_a_scene(cli, tmp_path):
+    paths = [DATA / "examples" / name for name in ("arm.mocap.json", "solar.scene")]
+    outcome = cli("evaluate", *paths, "-o", tmp_path, "--every", 6, "--methods", "quat-slerp", "--jobs", 1)
+    assert outcome.code == 0, outcome.err
+    direct = [mocapstudio.compare(mocapstudio.load(path), "quat-slerp", every=6) for path in paths]
+    found = [float(row["position_mean"]) for row in table(tmp_path / "results.csv")]
+    assert found == pytest.approx([result.methods["quat-slerp"].position_mean for result in direct])
+
+
 def test_the_arm_has_all_three_kinds_of_joint():
     kinds = {link.kind for link in open_document(DATA / "examples" / "arm.mocap.json").puppet.figure.links}
     assert {"revolute", "prismatic", "ball"} <= kinds

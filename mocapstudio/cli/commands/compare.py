@@ -12,7 +12,7 @@ from mocapstudio.problems import notice
 
 
 def compare(
-    file: documents.File,
+    file: options.File,
     methods: options.Methods = None,
     plugins: options.Plugins = None,
     predictions: options.Predictions = None,

@@ -18,6 +18,8 @@ if TYPE_CHECKING:
 
 _PROTOCOL = "Protocol"
 
+_MOTION_FILES = (".mocap.json", ".figure.json")  # any other JSON file is taken for a manifest
+
 
 class Published(StrEnum):
     LAFAN1 = "lafan1"
@@ -102,7 +104,7 @@ def evaluate(
     scoring = scoring_options.scoring(unit, translation, joints, feet, floor, forward)
     reading, earlier = documents.reading(fps, positions, encoding, repair), None
     with contextlib.redirect_stdout(sys.stderr), _resumable():  # what a plugin prints is no result
-        if paths[0].suffix.lower() == ".json":
+        if paths[0].suffix.lower() == ".json" and not paths[0].name.lower().endswith(_MOTION_FILES):
             flags = (methods, every, gaps, protocol, rank_by, seed)
             if any(flag is not None for flag in flags) or (scoring, reading) != (Scoring(), type(reading)()):
                 raise UsageError("a manifest sets every option but --plugin, --jobs and --scheduler")

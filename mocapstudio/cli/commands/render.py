@@ -16,7 +16,7 @@ class CameraName(StrEnum):
 
 
 def render(
-    file: documents.File,
+    file: options.File,
     output: Annotated[
         Path,
         Option(

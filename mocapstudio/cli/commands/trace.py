@@ -12,7 +12,7 @@ _CSV = "CSV"
 
 
 def trace(
-    file: documents.File,
+    file: options.File,
     output: Annotated[
         Path | None,
         Option("--output", "-o", metavar="OUT", help="A .csv, .trc or .c3d file to write.", readable=False),

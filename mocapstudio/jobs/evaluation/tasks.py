@@ -18,10 +18,10 @@ from mocapstudio.comparison.body import Body, find_body
 from mocapstudio.comparison.normalising import Spread, training_spread
 from mocapstudio.comparison.protocols import Bench, Trial, window_length, window_starts
 from mocapstudio.document.capture import file_hash
-from mocapstudio.formats.bvh.reading import read_bvh
 from mocapstudio.formats.files import located
 from mocapstudio.interpolation.keying import choose_keys, frame_range
 from mocapstudio.jobs.evaluation.options import Options
+from mocapstudio.jobs.opening import read_clip
 from mocapstudio.jobs.scoring import with_exact_names
 from mocapstudio.jobs.shipping import Kit, Parcel, WorkerError
 from mocapstudio.model.clip import Clip
@@ -144,7 +144,7 @@ def _on_clip(task: Task, work: Callable[[Clip, Facts, Body], Done]) -> Done:
 
 def _opened(task: Task, path: Path, warnings: list[str]) -> tuple[Clip, Facts, Body]:
     options = task.options
-    clip = read_bvh(path, **structs.asdict(options.reading))
+    clip = read_clip(path, options.reading)
     if file_hash(path) != task.sha256:
         raise MocapError("the file changed during the run")
     skeleton, (_, end) = clip.skeleton, frame_range(clip)
