@@ -60,12 +60,13 @@ class Layout:
         self._ui, self._desk = ui, desk
         self._panels: dict[str, theme.Item] = {}
         self._arranged: object = None
-        with dpg.window(no_scrollbar=True, no_scroll_with_mouse=True) as self._window:
+        # Backgrounds that are covered anyway are left out: a software renderer pays for every pixel.
+        with dpg.window(no_background=True, no_scrollbar=True, no_scroll_with_mouse=True) as self._window:
             dpg.bind_item_theme(self._window, ui.look.flush)
             build_menus(ui, desk, commands)
             with self._panel("toolbar", ui.look.bar):
                 build_toolbar(ui, desk, commands)
-            with self._panel("view", ui.look.flush):
+            with self._panel("view", ui.look.clear):
                 self.viewport = Viewport(ui, desk, texture)
             with self._panel("splitter", ui.look.flush):
                 self._splitter = Surface(dpg.add_drawlist(10_000, ui.px(_SPLITTER), user_data="splitter"))
@@ -75,9 +76,8 @@ class Layout:
                 self._timeline = timeline.Timeline(ui, desk)
             self._build_lower(commands)
             self._build_side(commands)
-            with self._panel("status", ui.look.footer):
+            with self._panel("status", ui.look.clear):
                 self._status = status.StatusLine(ui, desk)
-        dpg.set_primary_window(self._window, True)
         self._alerts = status.Alerts(ui, desk)
 
     @contextmanager
@@ -107,7 +107,7 @@ class Layout:
                 )
         for name, (_, _, build) in _SIDE_TABS.items():
             is_split = name == "compare"  # into panes that scroll by themselves
-            with self._page("side", name, ui.look.flush if is_split else ui.look.padded, not is_split):
+            with self._page("side", name, ui.look.clear if is_split else ui.look.padded, not is_split):
                 build(ui, desk, commands)
 
     def _build_lower(self, commands: dict[str, Command]) -> None:
@@ -201,7 +201,9 @@ class Layout:
         dpg.configure_item(self._panels["lower_tabs"], show=has_lower)
         self._status.resize(width)
 
-    def delete(self) -> None:
-        dpg.set_primary_window(self._window, False)
-        dpg.delete_item(self._window)
-        dpg.delete_item(self._alerts.window)
+    def show(self, shown: bool) -> None:
+        self._arranged = None
+        self.viewport.forget()
+        dpg.set_primary_window(self._window, shown)
+        dpg.configure_item(self._window, show=shown)
+        dpg.configure_item(self._alerts.window, show=shown and bool(self._desk.studio.messages.alerts))

@@ -80,9 +80,9 @@ class Theme:
             {"Button": ACCENT_DARK, "ButtonHovered": ACCENT_DARK}, {"FramePadding": (7, 5)}
         )
         self.flush = self._make({}, {"WindowPadding": (0, 0)})
-        self.footer = self._make({"ChildBg": BACKGROUND}, {"WindowPadding": (0, 0)})
+        self.clear = self._make({"ChildBg": CLEAR}, {"WindowPadding": (0, 0)})
         self.bar = self._make({}, {"WindowPadding": (10, 6)})
-        self.padded = self._make({}, {"WindowPadding": _SIZES["WindowPadding"]})
+        self.padded = self._make({"ChildBg": PANEL}, {"WindowPadding": _SIZES["WindowPadding"]})
         self.well = self._make({"ChildBg": WELL}, {"WindowPadding": (8, 6), "ChildRounding": (4,)})
         self.compact = self._make({}, {"FramePadding": (6, 1), "ItemSpacing": (6, 5)})
         floating = {"WindowRounding": (6,), "WindowBorderSize": (1,), "WindowPadding": (16, 12)}

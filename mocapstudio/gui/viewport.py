@@ -19,7 +19,7 @@ from mocapstudio.studio.shots import shot_inputs, studio_shot
 from mocapstudio.studio.sight import Dot, Mark, Sight
 from mocapstudio.studio.workbench import Tool
 
-_DRAW_BUDGET_SECONDS = 0.014  # while things move, the resolution drops until a picture takes about this long
+_DRAW_BUDGET_SECONDS = 0.010  # while things move, the resolution drops until a picture takes about this long
 _LEAST_RESOLUTION = 0.6
 _SETTLE_SECONDS = 0.15
 
@@ -45,6 +45,11 @@ class Viewport:
     def resize(self, width: int, height: int) -> None:
         self.size = width, height
         dpg.configure_item(self._canvas, width=width, height=height)
+
+    def forget(self) -> None:
+        """Drop the picture, whose texture another layout may outgrow."""
+        self._drawn = self._pending = None
+        dpg.delete_item(self._picture, children_only=True)
 
     def tool_and_sight(self) -> tuple[Tool, Sight] | None:
         if (shot := self.shot) is None:

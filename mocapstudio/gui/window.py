@@ -1,7 +1,6 @@
 """The window's life: opening it, one frame's work, sleeping while idle, and closing it."""
 
 import contextlib
-import functools
 import signal
 import time
 from collections.abc import Iterator
@@ -56,7 +55,8 @@ class Window:
         self.commands = all_commands(self.desk)
         self._keyboard, self._texture = Keyboard(self.commands), Texture()
         self._dialogs = Dialogs(self.desk, self.commands, lambda: Widgets(self._look, self._guard))
-        self._theme_for = functools.cache(theme.Theme)  # kept, since deleting a font can crash the toolkit
+        self._built: dict[float, tuple[Widgets, Layout]] = {}
+        self._shown_title = ""
         self._last_input = 0.0
         dpg.create_viewport(
             title="mocapstudio",
@@ -76,11 +76,14 @@ class Window:
         dpg.render_dearpygui_frame()  # text cannot be measured before the first frame
 
     def _build(self) -> None:
-        self._look = self._theme_for(self._scale)
+        """Kept for each scale: the toolkit leaks a deleted window, and can crash on a deleted font."""
+        if (scale := self._scale) not in self._built:
+            ui = Widgets(theme.Theme(scale), self._guard)
+            self._built[scale] = ui, Layout(ui, self.desk, self.commands, self._texture)
+        self._ui, self.layout = self._built[scale]
+        self._look = self._ui.look
         self._look.bind()
-        self._ui = Widgets(self._look, self._guard)
-        self.layout = Layout(self._ui, self.desk, self.commands, self._texture)
-        self._ui.watch(self._title, dpg.set_viewport_title)
+        self.layout.show(True)
 
     @property
     def _scale(self) -> float:
@@ -108,6 +111,9 @@ class Window:
             if dpg.get_viewport_client_width() > 0:
                 self.layout.viewport.draw(now)
         self._ui.refresh()
+        if (title := self._title()) != self._shown_title:
+            dpg.set_viewport_title(title)
+            self._shown_title = title
         with self._guard():
             self._dialogs.refresh(self._keyboard)
         dpg.empty_container_stack()  # in case a panel failed half built
@@ -133,7 +139,7 @@ class Window:
 
     def _rescale(self) -> None:
         self._dialogs.close()
-        self.layout.delete()
+        self.layout.show(False)
         self._build()
 
     def run(self) -> None:

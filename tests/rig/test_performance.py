@@ -49,7 +49,9 @@ def test_every_method_shows_its_keys_and_keeps_limits_and_winding(method):
     assert keys.pose_at(figure, 7).matrices[:, :, 3] == pytest.approx(clip.positions()[7], abs=1e-6)
 
     spin = hinge_keys({0: 0, 48: 720}, method=method)
-    assert [angle_at(spin, frame) for frame in (24, 48)] == pytest.approx([360, 720])
+    assert [angle_at(spin, frame) for frame in (24, 48)] == pytest.approx(
+        [0 if method == "hold" else 360, 720]
+    )
     assert spin.is_unkeyed(HINGE, 48)
 
 

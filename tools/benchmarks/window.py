@@ -73,8 +73,8 @@ def empty(width: int, height: int) -> float:
     return rate(dpg.render_dearpygui_frame)
 
 
-def keying() -> list[float]:
-    """From the command to the end of the first frame that shows its scores, plot and figures."""
+def keying() -> list[tuple[float, float]]:
+    """Milliseconds to the end of the frame that shows its scores and plot, and of that with its figures."""
     with studio_window() as window:
         studio, times = window.studio, []
         for frame in range(105, 3000, 100):
@@ -86,8 +86,9 @@ def keying() -> list[float]:
             window.step()
             while not studio.prepared.suits(studio.document):
                 window.step()
+            scored = time.perf_counter()
             window.step()  # a texture shows its picture a frame later
-            times.append(1000 * (time.perf_counter() - began))
+            times.append((1000 * (scored - began), 1000 * (time.perf_counter() - began)))
         return times
 
 
@@ -147,8 +148,10 @@ def main() -> None:
             ratio = played["fps"] / peer
             texture = f"a texture of {name} size, {size[0]}×{size[1]}"
             print(f"  {ratio:.2f}× an empty window with {texture} ({peer:.1f} fps)")
-        times = measured("keying")
-        print(f"keying a frame: median {statistics.median(times):.0f} ms, worst {max(times):.0f} ms")
+        scores, figures = map(statistics.median, zip(*measured("keying"), strict=True))
+        print(
+            f"keying a frame, median: {scores:.0f} ms to the scores and plot, {figures:.0f} ms to the figures"
+        )
         print(f"idle: {idle_share(env):.1%} of one core")
         warm, *_, last = measured("memory")
         print(f"memory: {warm:.0f} MB once warm, {last:.0f} MB after 200 more resizes and 20 more opens")
