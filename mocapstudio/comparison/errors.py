@@ -2,12 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
 from mocapstudio.maths import quaternions
 from mocapstudio.maths.arrays import Floats, Ints, frozen, frozen_ints, in_chunks
 from mocapstudio.maths.compiled import compiled
+from mocapstudio.maths.threads import worked_ahead
 from mocapstudio.model.clip import Motion
 
 
@@ -106,12 +108,23 @@ def measure(original: Motion, motions: Sequence[Motion], frames: Ints) -> list[t
     """
     nodes, turning = np.arange(len(original.skeleton)), original.skeleton.turning
     tallies = [(_Tally(frames, nodes), _Tally(frames, turning)) for _ in motions]
-    for chunk in in_chunks(frames, len(nodes)):
-        truth = original.at(chunk)
-        true_positions = truth.positions()
-        for motion, (distances, angles) in zip(motions, tallies, strict=True):
-            poses = motion.at(chunk)
-            apart = poses.positions() - true_positions
-            distances.add(np.sqrt(quaternions.dot(apart, apart)))
-            angles.add(np.degrees(quaternions.angle_between(poses.rotations, truth.rotations)[:, turning]))
+    chunks = [frames[:1], *in_chunks(frames[1:], len(nodes))]  # the first has no other thread beside it
+    for tables in worked_ahead(partial(_tables, original, motions), chunks):
+        for (distances, angles), (apart, turned) in zip(tallies, tables, strict=True):
+            distances.add(apart)
+            angles.add(turned)
     return [(distances.result(), angles.result()) for distances, angles in tallies]
+
+
+def _tables(original: Motion, motions: Sequence[Motion], frames: Ints) -> list[tuple[Floats, Floats]]:
+    with np.errstate(all="ignore"):  # overflow is reported once, with the scores
+        truth, tables = original.at(frames), []
+        true_positions = truth.positions()
+        for motion in motions:
+            poses = motion.at(frames)
+            angles = quaternions.angle_between(poses.rotations, truth.rotations)
+            apart = poses.positions() - true_positions
+            apart *= apart
+            distances = np.sqrt(apart[..., 0] + apart[..., 1] + apart[..., 2])
+            tables.append((distances, np.degrees(angles.take(original.skeleton.turning, axis=1))))
+    return tables

@@ -1,5 +1,7 @@
 """Position error over time, a curve for each method."""
 
+from itertools import pairwise
+
 import numpy as np
 
 from mocapstudio.comparison.errors import Errors
@@ -72,4 +74,13 @@ class ErrorPlot(Strip):
             if len(points) == 1:
                 pen.diamond(points[0, 0], points[0, 1], px(4), theme.method_colour(label))
             elif len(points):
-                pen.line(points.tolist(), theme.method_colour(label, 235), 1.5)
+                for part in _cut_at_spikes(points, px(8)):
+                    pen.line(part.tolist(), theme.method_colour(label, 235), 1.5)
+
+
+def _cut_at_spikes(points: Floats, height: float) -> list[Floats]:
+    """ImGui thins a line to nothing where it turns sharply, which would hide the very peaks."""
+    rises = np.diff(points[:, 1])
+    is_spike = (rises[:-1] * rises[1:] < 0) & (np.maximum(abs(rises[:-1]), abs(rises[1:])) > height)
+    ends = [0, *(np.flatnonzero(is_spike) + 1).tolist(), len(points) - 1]
+    return [points[first : last + 1] for first, last in pairwise(ends)]

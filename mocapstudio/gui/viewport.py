@@ -33,8 +33,9 @@ class Viewport:
         self.shot: Shot | None = None
         self.size = (1, 1)
         self._drawn: Any = None
-        self._drawn_at, self.resolution, self._moving_resolution = 0.0, 1.0, 1.0
-        self._pending: tuple[Shot, tuple[float, float]] | None = None
+        self._drawn_at, self.resolution, self._moving_resolution = 0.0, 1.0, _LEAST_RESOLUTION
+        self._pending: tuple[Shot, theme.Item, tuple[float, float]] | None = None
+        self._frames_late = 0
         self._holder: Tool | None = None  # the tool that took the present drag
         ui.watch(
             lambda: self.shot.overlay if self.shot else (),
@@ -124,6 +125,7 @@ class Viewport:
     def draw(self, now: float) -> None:
         """Render again if anything shown has changed, or to sharpen a picture that has come to rest."""
         studio, workshop = self._desk.studio, self._desk.workshop
+        self._frames_late -= 1
         self._present()
         studio.view_size = self.size
         if workshop:  # the view must hold still while the figure changes
@@ -132,25 +134,27 @@ class Viewport:
             is_moving = now - self._drawn_at < _SETTLE_SECONDS
             self._drawn, self._drawn_at = wanted, now
             shot = studio_shot(studio, workshop, self._ui.look.scale)
-            self._render(shot, self._moving_resolution if is_moving else 1.0)
+            self._render(shot, is_moving)
         elif self.shot and self.resolution < 1 and now - self._drawn_at > _SETTLE_SECONDS:
-            self._render(self.shot, 1.0)
+            self._render(self._pending[0] if self._pending else self.shot, is_moving=False)
 
-    def _render(self, shot: Shot, resolution: float) -> None:
-        self.resolution, began = resolution, time.perf_counter()
+    def _render(self, shot: Shot, is_moving: bool) -> None:
+        self.resolution = resolution = self._moving_resolution if is_moving else 1.0
+        began = time.perf_counter()
         picture = self._desk.renderer.draw(shot, resolution)
         affordable = resolution * (_DRAW_BUDGET_SECONDS / (time.perf_counter() - began)) ** 0.5
         eased = self._moving_resolution + 0.15 * (min(affordable, 1.2) - self._moving_resolution)
         self._moving_resolution = min(max(eased, _LEAST_RESOLUTION), 1.0)
-        u, v = self._texture.show(picture)
+        item, (u, v), self._frames_late = self._texture.load(picture, is_moving)
         if resolution < 1:  # stop half a texel short, or the last row blends with what an older picture left
             u, v = u * (1 - 0.5 / picture.shape[1]), v * (1 - 0.5 / picture.shape[0])
-        self._pending = shot, (u, v)
+        self._pending = shot, item, (u, v)
+        self._present()
 
     def _present(self) -> None:
-        """The toolkit uploads a texture after drawing with it, so crop and labels wait a frame too."""
-        if self._pending:
-            (self.shot, corner), self._pending = self._pending, None
+        """Crop and labels change on the very frame on which their picture shows."""
+        if self._pending and self._frames_late <= 0:
+            (self.shot, item, corner), self._pending = self._pending, None
             dpg.delete_item(self._picture, children_only=True)
-            dpg.draw_image(self._texture.item, (0, 0), self.shot.size, uv_max=corner, parent=self._picture)
+            dpg.draw_image(item, (0, 0), self.shot.size, uv_max=corner, parent=self._picture)
             self._texture.drop_retired()

@@ -156,8 +156,7 @@ def _errors(
         and np.array_equal(measured.distances.frames, frames)
     }
     if wanted := [label for label in scored if label not in known]:
-        with np.errstate(all="ignore"):  # overflow is reported once, by `score`
-            measured = measure(document.clip, [motions[label] for label in wanted], frames)
+        measured = measure(document.clip, [motions[label] for label in wanted], frames)
         known |= {label: Measured(*pair) for label, pair in zip(wanted, measured, strict=True)}
     return {label: known[label] for label in scored}
 

@@ -73,32 +73,33 @@ def empty(width: int, height: int) -> float:
     return rate(dpg.render_dearpygui_frame)
 
 
-def keying() -> list[tuple[float, float]]:
-    """Milliseconds to the end of the frame that shows its scores and plot, and of that with its figures."""
+def keying() -> list[float]:
+    """Milliseconds to the end of the frame that shows its scores, plot and figures."""
     with studio_window() as window:
         studio, times = window.studio, []
+        studio.playback.toggle(studio.document)
+        rate(window.step, 0.1)  # once played, a window has one more texture to upload
         for frame in range(105, 3000, 100):
             studio.playback.pause_at(studio.document, frame)
-            window.step()
-            time.sleep(0.2)
+            for _ in range(2):
+                window.step()
+                time.sleep(0.2)
             began = time.perf_counter()
             window.commands["key"].run()
             window.step()
-            while not studio.prepared.suits(studio.document):
+            while not (studio.prepared.suits(studio.document) and window.layout.viewport.is_sharp):
                 window.step()
-            scored = time.perf_counter()
-            window.step()  # a texture shows its picture a frame later
-            times.append((1000 * (scored - began), 1000 * (time.perf_counter() - began)))
+            times.append(1000 * (time.perf_counter() - began))
         return times
 
 
 def memory() -> list[float]:
-    """Resident megabytes after each of three rounds of 100 resizes and 10 opens."""
+    """Resident megabytes after each of eight rounds of 100 resizes and 10 opens."""
     import dearpygui.dearpygui as dpg
 
     rng, sizes = np.random.default_rng(0), []
     with studio_window() as window:
-        for _ in range(3):
+        for _ in range(8):
             for step in range(100):
                 width, height = SIZE if step == 0 else rng.integers((900, 600), SIZE).tolist()
                 dpg.configure_viewport(0, width=width, height=height)
@@ -148,13 +149,11 @@ def main() -> None:
             ratio = played["fps"] / peer
             texture = f"a texture of {name} size, {size[0]}×{size[1]}"
             print(f"  {ratio:.2f}× an empty window with {texture} ({peer:.1f} fps)")
-        scores, figures = map(statistics.median, zip(*measured("keying"), strict=True))
-        print(
-            f"keying a frame, median: {scores:.0f} ms to the scores and plot, {figures:.0f} ms to the figures"
-        )
+        keyings = measured("keying")
+        print(f"keying a frame: median {statistics.median(keyings):.0f} ms, slowest {max(keyings):.0f} ms")
         print(f"idle: {idle_share(env):.1%} of one core")
-        warm, *_, last = measured("memory")
-        print(f"memory: {warm:.0f} MB once warm, {last:.0f} MB after 200 more resizes and 20 more opens")
+        sizes = ", ".join(f"{size:.0f}" for size in measured("memory"))
+        print(f"memory after each 100 resizes and 10 opens: {sizes} MB")
 
 
 if __name__ == "__main__":
