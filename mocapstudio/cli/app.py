@@ -13,17 +13,20 @@ from typing import Annotated
 import typer
 
 from mocapstudio.cli import commands, console
+from mocapstudio.cli.help_text import SectionedCommand
 from mocapstudio.gui.display import missing_display, missing_toolkit
 from mocapstudio.problems import MocapError, UsageError, reporting_to
 
 app = typer.Typer(
-    context_settings={"help_option_names": ["-h", "--help"]},
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
     pretty_exceptions_enable=False,
-    rich_markup_mode="markdown",
+    rich_markup_mode=None,
 )
 COMMANDS = [module.name for module in pkgutil.iter_modules(commands.__path__)]
 for name in COMMANDS:
-    app.command()(getattr(importlib.import_module(f"{commands.__name__}.{name}"), name))
+    command = getattr(importlib.import_module(f"{commands.__name__}.{name}"), name)
+    # Named outright, a summary is wrapped and not cut short.
+    app.command(cls=SectionedCommand, short_help=(command.__doc__ or "").partition("\n")[0])(command)
 
 
 def _show_version(asked: bool) -> None:
