@@ -10,6 +10,7 @@ from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.colors import LogNorm
 from matplotlib.figure import Figure
+from matplotlib.text import Text
 from matplotlib.ticker import FuncFormatter, LogLocator, NullLocator
 
 from mocapstudio.comparison.findings import Findings
@@ -32,6 +33,11 @@ def pictures(findings: Findings, name: str, kinds: Iterable[str] = ("png",)) -> 
     files = {}
     with matplotlib.rc_context(_STYLE):  # type: ignore[arg-type]
         figure = {"ranking": _ranking, "spacing": _spacing, "joints": _joints}[name](findings)
+        if hasattr(
+            Text, "set_fontfeatures"
+        ):  # from Matplotlib 3.11, a ligature embeds the font a second time
+            for text in figure.findobj(Text):
+                text.set_fontfeatures(["-liga"])
         for kind in kinds:
             stream, undated = io.BytesIO(), {"CreationDate": None} if kind == "pdf" else None
             figure.savefig(stream, format=kind, dpi=200, metadata=undated)

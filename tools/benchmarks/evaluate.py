@@ -7,6 +7,7 @@ import sys
 import tempfile
 import time
 import warnings
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -18,7 +19,7 @@ from mocapstudio.interpolation.methods import BUILT_IN
 from mocapstudio.model.t_pose import has_added_t_pose
 
 SPACINGS = (4, 8, 16, 32)
-ROUNDS = 3
+ROUNDS = 7
 PER_METHOD, TWO_CORES = 10.0, 1.6  # the least ratios
 
 
@@ -68,6 +69,10 @@ def evaluated(folder, jobs):
     return seconds, max(written) - min(written), errors  # the lock is made as the work begins
 
 
+def spread(ratios):
+    return f"{np.median(ratios):.2f}× ({ratios.min():.2f} to {ratios.max():.2f})"
+
+
 def main():
     warnings.simplefilter("ignore")
     folder = Path(os.environ.get("MOCAPSTUDIO_CORPUS", ""), "cmu")
@@ -86,19 +91,25 @@ def main():
             [errors[c] for c in expected], [*expected.values()], 1e-9
         ):
             sys.exit("the errors differ from the plain way's, or between one core and two")
-        rounds.append((plain, *one, *two))
-    plain, whole, scoring, whole_on_two, scoring_on_two = np.min(rounds, axis=0)
+        with ThreadPoolExecutor(2) as pool:
+            beside = np.mean([run[0] for run in pool.map(evaluated, [folder] * 2, [1, 1])])
+        rounds.append((plain, *one, *two, beside))
+    # A shared machine's speed drifts, so each ratio is taken within its round.
+    plain, whole, scoring, whole_on_two, scoring_on_two, beside = np.transpose(rounds)
     methods = len(BUILT_IN)
-    print(f"{len(starts)} clips × {len(SPACINGS)} spacings; the least seconds of {ROUNDS} rounds\n")
-    print(f"the plain way, for slerp's position error: {plain:.2f}\n")
-    print(f"{f'{methods} methods, every metric':40}  one core     two  per method  two cores")
+    print(f"{len(starts)} clips × {len(SPACINGS)} spacings; the median and range of {ROUNDS} rounds\n")
+    print(f"the plain way, for slerp's position error: {np.median(plain):.2f} s\n")
+    print(f"{f'{methods} methods, every metric':32}one core     two  {'per method':26}two cores")
     for label, one, two in (
         ("reading and scoring", scoring, scoring_on_two),
         ("the whole process, with plots", whole, whole_on_two),
     ):
-        print(f"{label:40}{one:10.2f}{two:8.2f}{plain * methods / one:11.1f}×{one / two:10.2f}×")
-    print(f"{'target':58}{PER_METHOD:11.1f}×{TWO_CORES:10.2f}×")
-    return int(is_real and (plain * methods / whole < PER_METHOD or whole / whole_on_two < TWO_CORES))
+        seconds = f"{np.median(one):6.2f} s{np.median(two):6.2f} s"
+        print(f"{label:32}{seconds}  {spread(plain * methods / one):26}{spread(one / two)}")
+    print(f"{'two separate runs at once: the machine at its best':76}{spread(2 * whole / beside)}")
+    print(f"{'target':50}{f'{PER_METHOD}×':26}{TWO_CORES}×")
+    is_met = np.median(plain * methods / whole) >= PER_METHOD and np.median(whole / whole_on_two) >= TWO_CORES
+    return int(is_real and not is_met)
 
 
 if __name__ == "__main__":

@@ -81,7 +81,8 @@ def evaluate(
 
 def _tick_and_prepare(tick: Tick, done: float) -> None:
     tick(done)
-    importlib.import_module("mocapstudio.report.bench_plots")  # slow, so best done while the workers are busy
+    for module in ("mocapstudio.report.bench_plots", "matplotlib.backends.backend_pdf", "fontTools.subset"):
+        importlib.import_module(module)  # slow, so best done while the workers are busy
 
 
 @contextlib.contextmanager
