@@ -16,6 +16,7 @@ from mocapstudio.render.framing import Framing
 from mocapstudio.render.shot import Rectangle
 from mocapstudio.studio.autosave import Autosave
 from mocapstudio.studio.history import History
+from mocapstudio.studio.memory import release_freed_memory
 from mocapstudio.studio.messages import Messages
 from mocapstudio.studio.playback import Playback
 from mocapstudio.studio.prompts import FileRequest, Question
@@ -65,6 +66,7 @@ class Studio:
         # Looking around is no edit: the camera is saved with the document, but is outside undo.
         self.camera: Camera = document.camera
         self.playback.pause_at(document, document.start)
+        release_freed_memory()
 
     @property
     def document(self) -> Document:
