@@ -32,10 +32,6 @@ class Workers(Protocol):
     def close(self) -> None: ...
 
 
-def core_count() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-
-
 def can_fork() -> bool:
     """A fork starts at once, with everything imported, but is safe only with no other thread running."""
     return sys.platform == "linux" and threading.active_count() == 1

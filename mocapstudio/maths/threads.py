@@ -16,9 +16,12 @@ Result = TypeVar("Result")
 _MOST_THREADS = 8  # past this, memory is the limit
 
 
+def core_count() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
 def _cores() -> int:
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    return min(cores, _MOST_THREADS)
+    return min(core_count(), _MOST_THREADS)
 
 
 def shares(count: int, least: int) -> list[slice]:

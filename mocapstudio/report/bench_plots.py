@@ -33,9 +33,8 @@ def pictures(findings: Findings, name: str, kinds: Iterable[str] = ("png",)) -> 
     files = {}
     with matplotlib.rc_context(_STYLE):  # type: ignore[arg-type]
         figure = {"ranking": _ranking, "spacing": _spacing, "joints": _joints}[name](findings)
-        if hasattr(
-            Text, "set_fontfeatures"
-        ):  # from Matplotlib 3.11, a ligature embeds the font a second time
+        # From Matplotlib 3.11, a ligature embeds the font a second time.
+        if hasattr(Text, "set_fontfeatures"):
             for text in figure.findobj(Text):
                 text.set_fontfeatures(["-liga"])
         for kind in kinds:

@@ -23,7 +23,8 @@ from mocapstudio.jobs.evaluation.options import Options
 from mocapstudio.jobs.evaluation.pooling import Pool
 from mocapstudio.jobs.evaluation.running import Run
 from mocapstudio.jobs.evaluation.tasks import Facts
-from mocapstudio.jobs.workers import Processes, ThisProcess, Workers, can_fork, core_count
+from mocapstudio.jobs.workers import Processes, ThisProcess, Workers, can_fork
+from mocapstudio.maths.threads import core_count
 from mocapstudio.problems import MocapError, counted, notice, warn
 from mocapstudio.reduction.progress import Tick, silent
 from mocapstudio.report.latex import latex_table

@@ -16,7 +16,8 @@ from mocapstudio.jobs.evaluation.options import Options
 from mocapstudio.jobs.evaluation.store import Cell, Store, Survey
 from mocapstudio.jobs.evaluation.tasks import Done, Task
 from mocapstudio.jobs.shipping import Kit, Parcel
-from mocapstudio.jobs.workers import CRASHED, Processes, ThisProcess, Workers, core_count
+from mocapstudio.jobs.workers import CRASHED, Processes, ThisProcess, Workers
+from mocapstudio.maths.threads import core_count
 from mocapstudio.problems import MocapError, counted, notice
 from mocapstudio.reduction.progress import Tick, within
 
