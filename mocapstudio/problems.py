@@ -83,6 +83,12 @@ def printable(text: str) -> str:
     return "".join(c if c.isprintable() else " " if c.isspace() else "\ufffd" for c in text)
 
 
+def one_of(words: Iterable[str], last_link: str = "or") -> str:
+    """'a, b or c'."""
+    *others, last = words
+    return f"{', '.join(others)} {last_link} {last}" if others else last
+
+
 def counted(count: int, noun: str) -> str:
     """'1 frame', '1,200 frames'."""
     return f"{count:,} {noun}{'' if count == 1 else 's'}"

@@ -1,7 +1,7 @@
 """What `mocapstudio reduce` shows a person: progress, one file's summary, and a table for many."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from mocapstudio.cli import console
 from mocapstudio.problems import counted, printable
@@ -10,8 +10,7 @@ if TYPE_CHECKING:
     from mocapstudio.jobs.reducing_files import Summary
 
 
-def _length(summary: "Summary", name: str) -> str:
-    length = summary.figures[name]
+def _length(summary: "Summary", length: float) -> str:
     if summary.figures["unit"] == "cm":
         return f"{length:.4g} cm"
     real = f" ({length * summary.centimetres_each:.4g} cm)" if summary.centimetres_each else ""
@@ -24,27 +23,51 @@ def _share(share: float) -> str:
 
 def show_summary(name: str, summary: "Summary") -> None:
     figures = summary.figures
-    frames = figures["end"] - figures["start"] + 1
+    frames = summary.frames
     kept = (
         f"{figures['keys']:,} of {frames:,} poses" if figures["mode"] == "poses" else f"{figures['keys']:,}"
     )
-    bound = "" if figures["tolerance"] is None else f", within {_length(summary, 'tolerance')}"
+    bound = "" if figures["tolerance"] is None else f", within {_length(summary, figures['tolerance'])}"
     rows = {
         "keys kept": f"{kept} ({_share(figures['key_share'])})",
         "numbers stored": f"{figures['numbers']:,}, against the source's {summary.source_numbers:,}",
-        "worst position": f"{_length(summary, 'position_max')}, at {printable(figures['worst_joint'])} "
-        f"on frame {figures['worst_frame']}",
-        "between frames": _length(summary, "midpoint_max"),
+        "worst position": f"{_length(summary, figures['position_max'])}, "
+        f"at {printable(figures['worst_joint'])} on frame {figures['worst_frame']}",
+        "between frames": _length(summary, figures["midpoint_max"]),
         "worst rotation": f"{figures['rotation_max']:.2f}°",
-        "time": f"{figures['seconds']:.2f} s",
     }
+    if slide := figures["foot_slide"]:
+        where = f"at {printable(slide['joint'])}, planted from frame {slide['frame']}"
+        rows["worst foot slide"] = f"{_length(summary, slide['distance'])}, {where}"
+    if costs := figures["resampling"]:
+        alone = f"{figures['fps']:g} fps alone"
+        rows[alone] = f"{_length(summary, costs['rate_alone'])} off on the clip's own frames"
+        rows["with reduction"] = f"{_length(summary, costs['total'])} off on those frames"
+    for player in figures["players"].values():
+        rows[f"in {player['program']}"] = _in_player(summary, player)
+    rows["time"] = f"{figures['seconds']:.2f} s"
     if figures["output"]:
         rows["wrote"] = f"{printable(figures['output'])}, {counted(figures['bytes'], 'byte')}"
     console.show(
         f"{printable(name)}, frames {figures['start']} to {figures['end']}: "
         f"{figures['mode']}, {figures['method']}{bound}\n",
-        *(f"{label:<16}{text}" for label, text in rows.items()),
+        *(f"{label:<18}{text}" for label, text in rows.items()),
+        *_advice([summary]),
     )
+
+
+def _in_player(summary: "Summary", player: dict[str, Any]) -> str:
+    if player["position_max"] is None:
+        return "not for it: the file is compressed for the web"
+    evidence = "run in our tests" if player["evidence"] == "run" else "only modelled"
+    verdict = "" if player["within_bounds"] else ", OUT OF BOUNDS"
+    assumed = "" if player["import_fps"] is None else f", imported at {player['import_fps']:g} fps"
+    return f"{_length(summary, player['position_max'])}{verdict}{assumed}; {evidence}"
+
+
+def _advice(summaries: Sequence["Summary"]) -> list[str]:
+    players = (player for summary in summaries for player in summary.figures["players"].values())
+    return list(dict.fromkeys(f"\nIn {p['program']}: {p['advice']}" for p in players if p["advice"]))
 
 
 def show_table(summaries: Sequence["Summary"]) -> None:
@@ -64,9 +87,9 @@ def show_table(summaries: Sequence["Summary"]) -> None:
             _share(figures["key_share"]),
             f"{figures['numbers']:,}",
             f"{figures['bytes']:,}" if figures["output"] else "",
-            _length(summary, "position_max"),
+            _length(summary, figures["position_max"]),
             f"{figures['rotation_max']:.1f}°",
             f"{figures['seconds']:.2f} s",
             printable(figures["output"] or ""),
         )
-    console.show(table)
+    console.show(table, *_advice(summaries))

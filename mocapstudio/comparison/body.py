@@ -1,15 +1,15 @@
 """What the metrics need to know of a figure: the joints to score, its root, its feet and its facing."""
 
 import math
-import re
 from dataclasses import dataclass
 
 import numpy as np
 from msgspec import Struct
 
 from mocapstudio.interpolation.choices import checked_translation
-from mocapstudio.maths.arrays import Floats, Ints, frozen_ints
+from mocapstudio.maths.arrays import Ints, frozen_ints
 from mocapstudio.model.clip import Clip
+from mocapstudio.model.feet import guess_feet
 from mocapstudio.model.skeleton import Skeleton
 from mocapstudio.model.units import Unit, bone_ends, guess_unit, parse_unit
 from mocapstudio.model.up_axis import AXES, Axis, guess_up_axis
@@ -77,7 +77,7 @@ def find_body(clip: Clip, start: int, end: int, scoring: Scoring, up: Axis | Non
         vertical = AXES.index(up or guess_up_axis(clip))
         frames = np.arange(start, end + 1, -(-(end - start + 1) // _FRAMES_SAMPLED))
         heights = clip.at(frames).positions()[..., vertical]
-        feet = sorted(set(map(skeleton.index, scoring.feet or ()))) or _guess_feet(skeleton, heights)
+        feet = sorted(set(map(skeleton.index, scoring.feet or ()))) or guess_feet(skeleton, heights)
         floor = float(np.percentile(heights[:, feet].min(axis=1), _FLOOR_PERCENTILE)) if feet else 0.0
         forward = AXES.index(scoring.forward.upper()[-1]) if scoring.forward else _thinnest_axis(skeleton)
     return Body(
@@ -100,24 +100,6 @@ def _roots(skeleton: Skeleton) -> Ints:
     for node in bone_ends(skeleton):
         roots[node] = roots[skeleton.parents[node]]
     return frozen_ints(roots)
-
-
-def _guess_feet(skeleton: Skeleton, heights: Floats) -> list[int]:
-    """The toe joints; or else the tips below the feet; or else the two lowest tips of a whole figure."""
-
-    def topmost(pattern: str) -> list[int]:
-        """For each node, the highest of itself and its ancestors that is so named, or -1."""
-        found: list[int] = []
-        for node, joint in enumerate(skeleton.joints):
-            above = found[joint.parent] if joint.parent >= 0 else -1
-            is_named = joint.parent >= 0 and re.search(pattern, joint.name.rpartition(":")[2], re.I)
-            found.append(node if above < 0 and is_named else above)
-        return found
-
-    tips, below_feet = skeleton.tips.tolist(), topmost("foot|ankle")
-    toes = sorted(set(topmost("toe")) - {-1})
-    lowest = sorted(sorted(tips, key=lambda tip: heights[:, tip].mean())[:2]) if len(tips) >= 4 else []
-    return toes or [tip for tip in tips if below_feet[tip] >= 0] or lowest
 
 
 def _thinnest_axis(skeleton: Skeleton) -> int:

@@ -27,25 +27,47 @@ from mocapstudio.model.up_axis import guess_up_axis
 from mocapstudio.particles.settings import Emitter, Forces
 from mocapstudio.props.motion import scene_animation, with_props
 from mocapstudio.props.scene import Scene
+from mocapstudio.reduction.settings import Settings
 
 DEFAULT_METHODS = tuple(plainest for _, plainest in FAMILIES.values())
 
-ReductionKind = Literal["cubic", "linear", "poses"]
+ReductionKind = Literal["linear", "smooth", "cubic", "poses"]
+
+
+@dataclass(frozen=True)
+class Reducing:
+    """What is asked of a reduction. Lengths are in file units."""
+
+    tolerance: float
+    kind: ReductionKind = "linear"
+    player: str | None = None
+    planted: float | None = None
+    resample: float | None = None
+
+    def settings(self, start: int, end: int, unit: str | None = None) -> Settings:
+        curve, mode = (None, "poses") if self.kind == "poses" else (self.kind, "tracks")
+        return Settings(
+            tolerance=self.tolerance,
+            mode=mode,
+            curve=curve,
+            start=start,
+            end=end,
+            unit=unit,
+            player=self.player,
+            planted=self.planted,
+            resample=self.resample,
+        )
 
 
 @dataclass(frozen=True, eq=False)
 class Reduced:
-    """The result of reducing the frames from `start` on."""
+    """The result of reducing the frames from `start` to `end`, at a rate of its own if it was resampled."""
 
     animation: Animation
     start: int
-    tolerance: float  # file units
-    kind: ReductionKind
+    end: int
+    asked: Reducing
     edited: bool = False  # by hand, so that the tolerance need no longer hold
-
-    @property
-    def end(self) -> int:
-        return self.start + self.animation.frame_count - 1
 
 
 @dataclass(frozen=True, eq=False)
@@ -113,6 +135,11 @@ class Document:
         return not self.capture and any(t.wrap for t in chain(tracks, *(p.tracks for p in self.scene.props)))
 
     @property
+    def reduced_pace(self) -> float:
+        """How many frames go to one of the reduction's."""
+        return self.reduced.animation.frame_time / self.original.frame_time if self.reduced else 1.0
+
+    @property
     def clip(self) -> Clip:
         """`original`, on every frame."""
         return dense(self.original)
@@ -171,7 +198,9 @@ class Document:
     def motion(self, label: str) -> Motion:
         """The motion of one of `labels`, or of any other method. Fitting it can take a moment."""
         if label == REDUCED and (reduced := self.reduced):
-            return Spliced(self.clip, reduced.animation, reduced.start, reduced.end, reduced.start)
+            return Spliced(
+                self.clip, reduced.animation, reduced.start, reduced.end, reduced.start, self.reduced_pace
+            )
         for made in self.predictions:
             if label == made.name and made.motion:
                 return made.motion

@@ -13,7 +13,7 @@ from mocapstudio.document.viewing import Camera, Display, Point, Saved, Stage
 from mocapstudio.interpolation.methods import Family
 from mocapstudio.particles.settings import Emitter, Forces
 
-FORMAT, VERSION = "mocapstudio document", 1
+FORMAT, VERSION = "mocapstudio document", 2
 
 Frame = Annotated[int, Meta(ge=0, le=2**31)]
 
@@ -42,6 +42,9 @@ class SavedReduction(Saved, frozen=True):
     kind: ReductionKind
     tracks: list[SavedTrack]
     edited: bool = False
+    player: str | None = None
+    planted: Annotated[float, Meta(gt=0)] | None = None
+    resample: Annotated[float, Meta(ge=1e-6, le=1e6)] | None = None
 
 
 class SavedPrediction(Saved, frozen=True):
@@ -52,7 +55,7 @@ class SavedPrediction(Saved, frozen=True):
 
 class SavedDocument(Saved, frozen=True, kw_only=True):
     format: str
-    version: Literal[1]
+    version: Literal[1, 2]  # 2 adds to a reduction: smooth keys, a player, planted feet and a rate
     source: SavedSource | None = None
     unit: str | None = None
     range: tuple[Frame, Frame]

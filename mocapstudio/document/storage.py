@@ -1,8 +1,9 @@
 """Saving a document, and opening one again with the clip that it refers to."""
 
+import math
 import os
 from collections.abc import Iterable
-from dataclasses import replace
+from dataclasses import asdict, fields, replace
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
@@ -11,13 +12,14 @@ from msgspec import structs
 
 from mocapstudio.document import schema
 from mocapstudio.document.capture import file_hash, read_capture
-from mocapstudio.document.document import Document, Predicted, Reduced
+from mocapstudio.document.document import Document, Predicted, Reduced, Reducing
 from mocapstudio.document.json_files import read_json, write_json
 from mocapstudio.document.puppet_storage import restored_puppet, saved_puppet
 from mocapstudio.document.scenes import restored_scene, saved_scene
 from mocapstudio.document.tracks import restored_animation, saved_tracks
 from mocapstudio.formats.files import located
 from mocapstudio.interpolation.choices import choose, is_registered
+from mocapstudio.interpolation.resampling import resampled_count
 from mocapstudio.model.markers import Marker
 from mocapstudio.model.units import parse_unit
 from mocapstudio.problems import MocapError, UsageError, counted, printable, quoted, warn
@@ -41,7 +43,7 @@ def save_document(document: Document, path: Path) -> None:
     relative = partial(_relative, document=path)
     saved = schema.SavedDocument(
         format=schema.FORMAT,
-        version=1,
+        version=2,
         source=schema.SavedSource(relative(capture.path), capture.sha256, capture.reading)
         if capture
         else None,
@@ -69,10 +71,9 @@ def save_document(document: Document, path: Path) -> None:
         if reduced is None
         else schema.SavedReduction(
             (reduced.start, reduced.end),
-            reduced.tolerance,
-            reduced.kind,
-            saved_tracks(reduced.animation),
-            reduced.edited,
+            tracks=saved_tracks(reduced.animation),
+            edited=reduced.edited,
+            **asdict(reduced.asked),
         ),
     )
     write_json(saved, path)
@@ -111,6 +112,9 @@ def load_document(path: Path, source: Path | None = None, also_search: Iterable[
         if saved.figure and saved.figure.file and puppet and puppet.file:
             changed = puppet.file.sha256 != saved.figure.file.sha256
         scene = restored_scene(saved.scene, os.path.realpath(path)) if saved.scene else Scene()
+        if capture and math.isclose(scene.fps * (capture.clip.origin.frame_time or 0), 1):
+            # Version 1 took a rounded frame time at its word.
+            scene = replace(scene, fps=1 / capture.clip.frame_time)
         predictions = tuple(Predicted(p.name, _absolute(p.path, path), p.range) for p in saved.predictions)
         return _restored(saved, Document(capture, puppet, scene, predictions=predictions), changed)
     except UsageError as error:
@@ -174,8 +178,13 @@ def _restored(saved: schema.SavedDocument, actors: Document, changed: bool) -> D
         first, final = reduction.range
         if not first <= final <= last:
             raise UsageError(f"the reduced range {first} to {final} does not fit frames 0 to {last}")
-        animation = restored_animation(reduction.tracks, clip.skeleton, clip.frame_time, final - first + 1)
-        reduced = Reduced(animation, first, reduction.tolerance, reduction.kind, reduction.edited)
+        asked = Reducing(**{entry.name: getattr(reduction, entry.name) for entry in fields(Reducing)})
+        frame_time = (
+            1 / rate if (rate := asked.settings(first, final).new_rate(clip.frame_time)) else clip.frame_time
+        )
+        count = resampled_count(final - first + 1, frame_time / clip.frame_time)
+        animation = restored_animation(reduction.tracks, clip.skeleton, frame_time, count)
+        reduced = Reduced(animation, first, final, asked, reduction.edited)
     emitters = []
     for emitter in saved.emitters:
         if is_lost := emitter.node is not None and emitter.node not in skeleton.names:

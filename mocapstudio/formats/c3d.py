@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from mocapstudio.formats.names import tell_of_renaming, unique
+from mocapstudio.model.rates import frame_rate
 from mocapstudio.model.traces import Traces
 from mocapstudio.problems import MocapError, counted, printable, warn
 
@@ -54,7 +55,7 @@ def fill_c3d(file: Path, traces: Traces, method: str, labels: list[str]) -> None
         raise MocapError("the clip's lengths are too large for C3D")
     points[:3] *= 10
     content = c3d_library().c3d()
-    for name, value in (("RATE", [1 / traces.frame_time]), ("UNITS", ["mm"]), ("LABELS", labels)):
+    for name, value in (("RATE", [frame_rate(traces.frame_time)]), ("UNITS", ["mm"]), ("LABELS", labels)):
         content["parameters"]["POINT"][name]["value"] = value
     content["data"]["points"] = points
     try:

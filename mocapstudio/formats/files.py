@@ -8,7 +8,7 @@ from collections.abc import Collection, Iterable, Iterator
 from pathlib import Path
 from typing import BinaryIO
 
-from mocapstudio.problems import MocapError, UsageError, near_match, printable
+from mocapstudio.problems import MocapError, UsageError, near_match, one_of, printable
 
 PathLike = str | os.PathLike[str]
 
@@ -58,9 +58,7 @@ def output_suffix(path: PathLike, allowed: Collection[str]) -> str:
     """The lower-case extension of `path`, which must be one of `allowed`."""
     suffix = Path(path).suffix.lower()
     if suffix not in allowed:
-        *others, last = allowed
-        wanted = f"{', '.join(others)} or {last}" if others else last
-        raise UsageError(located(path, None, f"the output's name must end in {wanted}"))
+        raise UsageError(located(path, None, f"the output's name must end in {one_of(allowed)}"))
     return suffix
 
 

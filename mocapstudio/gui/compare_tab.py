@@ -109,7 +109,7 @@ def _keys(ui: Widgets, desk: Desk, commands: dict[str, Command]) -> None:
         ui.text(summary, theme.DIM)
 
 
-def unit_row(ui: Widgets, desk: Desk, name: str) -> None:
+def unit_row(ui: Widgets, desk: Desk, name: str, label_width: float = 0) -> None:
     def options() -> dict[str | None, str]:
         guess = desk.reducer.guessed_unit.name
         units: dict[str | None, str] = {None: "not set: file units"}
@@ -121,7 +121,7 @@ def unit_row(ui: Widgets, desk: Desk, name: str) -> None:
             units if desk.document.unit in units else units | {desk.document.unit: f"{desk.document.unit} cm"}
         )
 
-    with ui.row("Unit of the file"):
+    with ui.row("Unit of the file", label_width):
         ui.combo(
             options,
             lambda: desk.document.unit,

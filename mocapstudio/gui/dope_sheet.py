@@ -52,7 +52,7 @@ class DopeSheet(Strip):
             pen.text(name, px(10), top + px(1), most_width=axis.left - px(16))
             self.paint_ticks(
                 pen,
-                track.times + reduced.start,
+                track.times * self.desk.document.reduced_pace + reduced.start,
                 top + px(4),
                 top + px(_ROW - 5),
                 theme.method_colour(REDUCED),

@@ -1,6 +1,7 @@
 """The Reduce tab."""
 
 from functools import partial
+from typing import Any
 
 import dearpygui.dearpygui as dpg
 
@@ -9,33 +10,46 @@ from mocapstudio.gui import theme
 from mocapstudio.gui.commands import Command
 from mocapstudio.gui.compare_tab import unit_row
 from mocapstudio.gui.desk import Desk
-from mocapstudio.gui.widgets import Widgets
-from mocapstudio.problems import UsageError
+from mocapstudio.gui.widgets import Widgets, parse_number
+from mocapstudio.reduction.players import PLAYERS
 from mocapstudio.reduction.result import Reduction
 from mocapstudio.studio.reducing import TOLERANCES
 
+_LABEL_WIDTH = 130
 _KINDS: dict[ReductionKind, tuple[str, str]] = {
-    "cubic": ("Cubic", "Each joint gets its own cubic keys: the fewest"),
-    "linear": ("Linear", "Each joint gets its own linear keys, for players without cubic curves"),
-    "poses": ("Whole poses", "Poses taken from the capture and joined by slerp, for animators"),
+    "linear": ("Linear", "Each joint gets its own linear keys, which hold in every program"),
+    "smooth": ("Smooth", "Curves that Blender and three.js play exactly, to go on editing there"),
+    "cubic": ("Cubic", "The fewest keys, which hold in three.js but not in Blender, Godot or Unity"),
+    "poses": ("Poses", "Whole poses taken from the capture and joined by slerp, for animators"),
 }
 
 
 def build_reduce_tab(ui: Widgets, desk: Desk, commands: dict[str, Command]) -> None:
     reducer, tasks = desk.reducer, desk.studio.tasks
 
-    def start(centimetres: float | None = None, kind: ReductionKind | None = None) -> None:
-        if centimetres is not None and centimetres <= 0:
-            raise UsageError("the tolerance must be above zero")
-        reducer.start(centimetres, kind)
+    def start(**changes: Any) -> None:
+        reducer.start(**changes)
         desk.lower_tab = "keys"
 
+    def optional(label: str, name: str, unset: str, tip: str, scale: float = 1.0) -> None:
+        def typed(text: str) -> None:
+            start(**{name: parse_number(text, label.lower()) / scale if text.strip() else None})
+
+        with ui.row(label, _LABEL_WIDTH):
+            ui.field(
+                lambda: f"{value * scale:.5g}" if (value := getattr(reducer.settings, name)) else "",
+                typed,
+                tip,
+                f"reduce.{name}",
+                hint=unset,
+            )
+
     ui.heading("Tolerance", first=True)
-    ui.hint("Finds few keys that keep every joint this close to the capture, on every frame of the range.")
+    ui.hint("Every joint stays this close, on every frame.")
     with ui.row():
         ui.slider(
-            lambda: reducer.settings[0],
-            lambda centimetres: start(float(f"{centimetres:.2g}")),
+            lambda: reducer.settings.tolerance,
+            lambda centimetres: start(tolerance=float(f"{centimetres:.2g}")),
             TOLERANCES,
             lambda centimetres: f"{float(f'{centimetres:.2g}'):g} cm",
             "Let go to reduce",
@@ -45,10 +59,29 @@ def build_reduce_tab(ui: Widgets, desk: Desk, commands: dict[str, Command]) -> N
             width=210,
         )
         ui.number(
-            "the tolerance", lambda: reducer.settings[0], start, "In centimetres", "tolerance.typed", -1
+            "the tolerance",
+            lambda: reducer.settings.tolerance,
+            lambda centimetres: start(tolerance=centimetres),
+            "In centimetres",
+            "tolerance.typed",
+            -1,
         )
-    ui.choice(_KINDS, lambda: reducer.settings[1], lambda kind: start(kind=kind), "kind")
-    unit_row(ui, desk, "reduce.unit")
+    with ui.row("For", _LABEL_WIDTH):
+        programs = {None: "any program"} | {name: player.program for name, player in PLAYERS.items()}
+        tip = "Chooses the keys and the file that suit the program that will play them"
+        ui.combo(
+            lambda: programs,
+            lambda: reducer.settings.player,
+            lambda name: start(player=name),
+            tip,
+            "reduce.for",
+        )
+    ui.choice(_KINDS, lambda: reducer.settings.kind, lambda kind: start(kind=kind), "kind", width=75)
+    optional(
+        "Planted feet, mm", "planted", "as the rest", "A tighter bound for feet while they stay still", 10
+    )
+    optional("Frames a second", "resample", "the clip's own", "Reduce at another rate, such as an engine's")
+    unit_row(ui, desk, "reduce.unit", _LABEL_WIDTH)
     with ui.shown_while(lambda: desk.document.unit is None):
         ui.hint(
             lambda: (
@@ -66,28 +99,46 @@ def build_reduce_tab(ui: Widgets, desk: Desk, commands: dict[str, Command]) -> N
         ui.button("Cancel", lambda: tasks.cancel("reduce"), name="reduce.cancel", width=-1)
     with ui.shown_while(lambda: desk.studio.prepared.reduction):
         ui.heading("Result")
-        ui.rebuilt(lambda: desk.studio.prepared.reduction, partial(_summary, desk))
         with ui.row():
             export = commands["export_reduced"]
             ui.button(
                 "Export…", export.run, "As glTF with these very keys, as BVH, or as a table", "export_reduced"
             )
             ui.button("Remove", reducer.remove, "Take the reduction out of the document", "reduce.remove")
+        ui.rebuilt(lambda: desk.studio.prepared.reduction, partial(_summary, desk))
 
 
 def _summary(desk: Desk, ui: Widgets, result: Reduction | None) -> None:
     if result is None:
         return
-    centimetres = result.position_max * (1.0 if result.unit == "cm" else desk.reducer.unit.centimetres)
+    scale = 1.0 if result.unit == "cm" else desk.reducer.unit.centimetres
+
+    def length(value: float) -> str:
+        return f"{value * scale:.3g} cm"
+
     facts = {
-        "Key poses" if result.mode == "poses" else "Keys": f"{result.keys:,} ({result.key_share:.2%} kept)",
+        "Key poses" if result.mode == "poses" else "Keys": f"{result.keys:,} ({result.key_share:.2%} kept)"
+    }
+    broken = set()
+    for player in result.players.values():
+        label, worst = f"In {player['program']}", player["position_max"]
+        evidence = "tested" if player["evidence"] == "run" else "modelled"
+        facts[label] = "not for it" if worst is None else f"{length(worst)}, {evidence}"
+        broken |= {label} if player["within_bounds"] is False else set()
+    facts |= {
         "Numbers stored": f"{result.numbers:,}",
         "Frames": f"{result.start} to {result.end}",
-        "Worst distance": f"{centimetres:.3g} cm",
+        "Worst distance": f"{length(result.position_max)} on frame {result.worst_frame}",
         "    at joint": result.worst_joint,
-        "    on frame": str(result.worst_frame),
         "Worst angle": f"{result.rotation_max:.2f}°",
     }
+    if slide := result.foot_slide:
+        facts["Foot slide"] = f"{length(slide['distance'])} at frame {slide['frame']}"
+    if costs := result.resampling:
+        facts[f"{result.fps:g} fps alone"] = length(costs["rate_alone"])
+        facts["    with these keys"] = length(costs["total"])
+    if result.player:
+        ui.hint(result.players[result.player]["advice"])
     with dpg.table(header_row=False, policy=dpg.mvTable_SizingFixedFit, row_background=True) as table:
         dpg.bind_item_theme(table, ui.look.compact)
         dpg.add_table_column()
@@ -95,4 +146,4 @@ def _summary(desk: Desk, ui: Widgets, result: Reduction | None) -> None:
         for name, value in facts.items():
             with dpg.table_row():
                 ui.text(name, theme.DIM)
-                ui.text(value, wrap=0)
+                ui.text(value, theme.WARNING if name in broken else theme.TEXT, wrap=0)

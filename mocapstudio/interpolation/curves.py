@@ -15,10 +15,10 @@ from mocapstudio.maths.arrays import Floats
 from mocapstudio.maths.rational import RationalSpline
 from mocapstudio.maths.rotation_spline import RotationSpline
 from mocapstudio.maths.squad import Squad
-from mocapstudio.model.animation import Curve
+from mocapstudio.model.animation import Curve, Track
 from mocapstudio.problems import UsageError, near_match, quoted
 
-__all__ = ["ROTATION_CURVES", "VALUE_CURVES", "WITH_TENSION", "Fitted", "Keys", "Loop", "fit"]
+__all__ = ["ROTATION_CURVES", "VALUE_CURVES", "WITH_TENSION", "Fitted", "Keys", "Loop", "fit", "of_track"]
 
 
 def _hold(keys: Keys) -> Fitted:
@@ -163,3 +163,10 @@ def fit(curve: Curve, keys: Keys, loop: Loop | None = None) -> Fitted:
             raise UsageError(f"tension is a number from -1 to 1, not {value:g}")
     fitter = partial(known[curve.name], **dict(curve.options))
     return fitter(keys) if loop is None else looped(fitter, keys, loop, _REACH.get(curve.name, 0))
+
+
+def of_track(track: Track) -> Fitted:
+    """One track's curve, which gives `(times, width)`. It does not wrap."""
+    tangents = None if track.tangents is None else track.tangents[:, None]
+    fitted = fit(track.curve, Keys(track.times, track.values[:, None], tangents))
+    return lambda at: fitted(at)[:, 0]

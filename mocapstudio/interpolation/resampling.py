@@ -1,6 +1,7 @@
 """A clip at another frame rate."""
 
 import math
+import numbers
 
 import numpy as np
 
@@ -11,16 +12,14 @@ from mocapstudio.problems import UsageError
 _MOST_POSES = 200_000_000  # frames × nodes; about 11 GB
 
 
-def nominal_rate(frame_time: float) -> float:
-    """Frames a second. A frame time such as 0.008333 is 1/120 cut short, and means exactly 120."""
-    digits, _, exponent = np.format_float_scientific(frame_time, trim="-").partition("e")
-    places = len(digits.replace(".", ""))
-    last_place, whole = 10.0 ** (int(exponent) - places + 1), round(1 / frame_time)
-    # Exporters round, cut, or carry an error into the last place. Of three places, 0.0334 is NTSC's 29.97.
-    most_above = last_place if places > 3 else last_place / 2
-    if places >= 3 and whole and -last_place < frame_time - 1 / whole < most_above:
-        return float(whole)
-    return 1 / frame_time
+def check_rate(fps: float) -> None:
+    if not (isinstance(fps, numbers.Real) and 1e-6 <= float(fps) <= 1e6):
+        raise UsageError(f"the new frame rate must be from 0.000001 to 1,000,000, not {fps!r}")
+
+
+def resampled_count(frame_count: int, step: float) -> int:
+    """How many frames it takes to reach the last, when each is `step` of the old ones on."""
+    return max(math.ceil((frame_count - 1) / step - 1e-6), min(frame_count - 1, 1)) + 1
 
 
 def resampled(clip: Clip, fps: float) -> Clip:
@@ -28,12 +27,11 @@ def resampled(clip: Clip, fps: float) -> Clip:
 
     The first and last poses are kept. Where the end falls between two new frames, the later one shows it.
     """
-    if not 1e-6 <= fps <= 1e6:
-        raise UsageError(f"the new frame rate must be from 0.000001 to 1,000,000, not {fps:g}")
+    check_rate(fps)
     if not clip.frame_count:
         return clip
-    step, last = nominal_rate(clip.frame_time) / fps, clip.frame_count - 1
-    count = max(math.ceil(last / step - 1e-6), min(last, 1)) + 1
+    step, last = 1 / (clip.frame_time * fps), clip.frame_count - 1
+    count = resampled_count(clip.frame_count, step)
     if count * len(clip.skeleton) > _MOST_POSES:
         raise UsageError(f"at {fps:g} fps the clip would have {count:,} frames, which is too many to hold")
     frames = np.arange(count, dtype=np.float64) * step

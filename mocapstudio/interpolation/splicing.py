@@ -49,18 +49,33 @@ class Translated:
 
 
 class Spliced:
-    """`animation` from frame `first` to `last` of `source`. Its own frame 0 falls on frame `origin`."""
+    """`animation` from frame `first` to `last` of `source`.
+
+    Its own frame 0 falls on frame `origin`, and each of its frames lasts `pace` of the source's.
+    """
 
     def __init__(
-        self, source: Clip, animation: Animation | PoseCurves, first: int, last: int, origin: int = 0
+        self,
+        source: Clip,
+        animation: Animation | PoseCurves,
+        first: int,
+        last: int,
+        origin: int = 0,
+        pace: float = 1.0,
     ) -> None:
         self.source, self._first, self._last, self._origin = source, first, last, origin
         self.skeleton, self.frame_time = source.skeleton, source.frame_time
-        self.frame_count = source.frame_count
+        self.frame_count, self._pace = source.frame_count, pace
         self._sampler = Sampler(animation) if isinstance(animation, Animation) else animation
 
     def at(self, frames: Ints) -> Clip:
-        return overlaid(self._sampler.at(frames - self._origin), self.source, frames, self._outside(frames))
+        return overlaid(self._sampled(frames), self.source, frames, self._outside(frames))
+
+    def _sampled(self, frames: Ints) -> Clip:
+        if self._pace == 1 or not isinstance(self._sampler, Sampler):
+            return self._sampler.at(frames - self._origin)
+        sampled = self._sampler.at((frames - self._origin) / self._pace)
+        return Clip.from_transforms(self.skeleton, self.frame_time, sampled.transforms)
 
     def _outside(self, frames: Ints) -> Bools:
         return (frames < self._first) | (frames > self._last)
@@ -70,7 +85,7 @@ class Spliced:
         frames = np.arange(self.frame_count)
         guide = np.full(self.source.coordinates.shape, np.nan)
         if self._sampler.gives_coordinates:
-            guide = tidied(self._sampler.at(frames - self._origin).coordinates)
+            guide = tidied(self._sampled(frames).coordinates)
         kept = self._outside(frames) | (frames == self._first)
         guide[kept] = self.source.coordinates[kept]
         return Clip.from_transforms(self.skeleton, self.frame_time, self.at(frames).transforms, guide)

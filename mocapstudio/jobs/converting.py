@@ -1,20 +1,19 @@
 """Writing a clip in any format, cut, interpolated, resampled or with other units and axes."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
 from mocapstudio.formats.bvh.writing import write_bvh
 from mocapstudio.formats.files import PathLike, check_writable, output_suffix
-from mocapstudio.formats.gltf.tracks import baked_tracks
 from mocapstudio.formats.gltf.writing import GLTF_SUFFIXES, write_gltf
 from mocapstudio.formats.npz import write_npz
+from mocapstudio.interpolation.baking import keyed_on
 from mocapstudio.interpolation.choices import Choice, choose
 from mocapstudio.interpolation.keying import DEFAULT_EVERY, KeyedMotion, choose_keys, frame_range
 from mocapstudio.interpolation.methods import DEFAULT_METHOD
 from mocapstudio.interpolation.resampling import resampled
 from mocapstudio.maths.arrays import Ints
-from mocapstudio.model.animation import Animation
 from mocapstudio.model.clip import Clip
 from mocapstudio.model.reshaping import parse_order, reordered, scaled, turned_up
 from mocapstudio.model.t_pose import has_added_t_pose
@@ -69,8 +68,8 @@ def export_clip(clip: Clip, path: PathLike, options: ConvertOptions | None = Non
             notice("frame 0 is an added T-pose, which the next new frames blend with (--start 1 omits it)")
     clip = _upright(clip, source, options, is_gltf=suffix in GLTF_SUFFIXES)
     if suffix in GLTF_SUFFIXES:
-        motion = clip if straight_between is None else _sparse(clip, straight_between)
-        write_gltf(motion, path, real_unit(source, options.unit).centimetres / 100)
+        motion = clip if straight_between is None else keyed_on(clip, straight_between)
+        write_gltf(motion, path, real_unit(source, options.unit).centimetres / 100, source.origin.name)
         return clip
     if options.order is not None:
         clip = reordered(clip, options.order)
@@ -124,14 +123,6 @@ def _is_plain_slerp(clip: Clip, choice: Choice) -> bool:
         joint.limits or any(c.axis < 0 for c in joint.channels) for joint in clip.skeleton.joints
     )
     return is_free and choice.method.name in ("quat-slerp", "expmap-slerp")
-
-
-def _sparse(clip: Clip, frames: Ints) -> Animation:
-    tracks = (
-        replace(track, times=frames[: len(track.times)].astype(float))
-        for track in baked_tracks(clip.at(frames))
-    )
-    return Animation(clip.skeleton, clip.frame_time, clip.frame_count, tuple(tracks))
 
 
 def _upright(clip: Clip, source: Clip, options: ConvertOptions, is_gltf: bool) -> Clip:

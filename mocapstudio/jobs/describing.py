@@ -7,6 +7,7 @@ import numpy as np
 
 from mocapstudio.model.clip import Clip
 from mocapstudio.model.faults import find_faults
+from mocapstudio.model.rates import frame_rate
 from mocapstudio.model.units import guess_unit, parse_unit
 from mocapstudio.model.up_axis import guess_up_axis
 from mocapstudio.problems import MocapError, counted
@@ -31,8 +32,8 @@ def describe(clip: Clip, unit: str | float | None = None) -> dict[str, Any]:
         "end_sites": end_sites,
         "channels": len(skeleton.columns),
         "frames": clip.frame_count,
-        "frame_time": clip.frame_time or None,
-        "fps": 1 / clip.frame_time if clip.frame_time else None,
+        "frame_time": clip.origin.frame_time or clip.frame_time or None,
+        "fps": frame_rate(clip.frame_time) if clip.frame_time else None,
         "duration": max(clip.frame_count - 1, 0) * clip.frame_time,
         "size": size.tolist(),
         "unit": "file" if unit is None else "cm",

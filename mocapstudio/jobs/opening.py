@@ -93,7 +93,14 @@ def read_clip(path: Path, reading: Reading, source: Path | None = None) -> Clip:
         _refuse_source(source)
         return read_bvh(path, **structs.asdict(reading))
     document = require_motion(open_document(path, reading, source), path)
-    return dense(document.dressed(document.original))
+    return clip_of(document, path)
+
+
+def clip_of(document: Document, path: Path) -> Clip:
+    """A document's own motion with its props, named after its file."""
+    clip = dense(document.dressed(document.original)).at(slice(None))
+    clip.origin = clip.origin._replace(name=path.name.partition(".")[0])
+    return clip
 
 
 def unit_of(path: Path) -> str | None:

@@ -10,14 +10,13 @@ import numpy as np
 from mocapstudio.comparison.columns import length_format
 from mocapstudio.comparison.compare import Score, ranked, score
 from mocapstudio.comparison.errors import Errors, measure
-from mocapstudio.document.document import Document, ReductionKind
+from mocapstudio.document.document import Document
 from mocapstudio.interpolation.choices import ORIGINAL, REDUCED
 from mocapstudio.maths.arrays import Ints
 from mocapstudio.model.clip import Clip, Motion
 from mocapstudio.problems import MocapError, warn
 from mocapstudio.reduction.reduce import reassess
 from mocapstudio.reduction.result import Reduction
-from mocapstudio.reduction.settings import Settings
 from mocapstudio.render.cast import Cast
 from mocapstudio.render.figures import Mannequin
 from mocapstudio.render.framing import for_drawing, frame_motion
@@ -112,22 +111,17 @@ def _cast(document: Document, clip: Clip) -> Cast:
     )
 
 
-def reduction_settings(
-    document: Document, tolerance: float, kind: ReductionKind, start: int, end: int
-) -> Settings:
-    curve, mode = (None, "poses") if kind == "poses" else (kind, "tracks")
-    return Settings(tolerance=tolerance, mode=mode, curve=curve, start=start, end=end, unit=document.unit)
-
-
 def _reduction(document: Document, earlier: Prepared | None) -> Reduction | None:
     if (reduced := document.reduced) is None:
         return None
     if earlier and (earlier.document.reduced, earlier.document.unit) == (reduced, document.unit):
         return earlier.reduction
-    settings = reduction_settings(document, reduced.tolerance, reduced.kind, reduced.start, reduced.end)
+    settings = reduced.asked.settings(reduced.start, reduced.end, document.unit)
     if reduced.edited:  # measured, but no longer held to a bound
-        settings = replace(settings, tolerance=1e15, max_angle=180.0)
-    return reassess(reduced.animation, document.clip, settings)
+        settings = replace(settings, tolerance=None, count=1, planted=None)
+    reduction = reassess(reduced.animation, document.clip, settings)
+    reduction.to_dict()  # works out here, in the background, all that the window will show
+    return reduction
 
 
 def _motion(document: Document, label: str, earlier: Prepared | None) -> Motion:

@@ -29,6 +29,7 @@ class Summary:
     """One file's result, without its motion, so that a batch of any size fits in memory."""
 
     figures: dict[str, Any]  # what `--json` prints
+    frames: int
     source_numbers: int
     centimetres_each: float | None  # of the figures' lengths, where known
     sweep: Sweep | None
@@ -45,9 +46,11 @@ class FileReducer:
     def one(self, file: Path, output: Path | None, tick: Tick) -> Summary:
         if output is not None:
             refuse_to_replace(output, files_behind(file))
-            check_reduction_output(output)
+            check_reduction_output(output, self.settings.player)
         clip, share = read_clip(file, self.reading), 1 / 8 if self.sweeps else 1.0
         settings = replace(self.settings, unit=self.settings.unit or unit_of(file))
+        if output is not None and output.suffix.lower() in (".bvh", ".csv") and not settings.player:
+            settings = replace(settings, for_players=False)
         began = time.perf_counter()
         reduction = reduce_clip(clip, settings, within(tick, 0, 0.9 * share))
         if output is not None:
@@ -62,7 +65,8 @@ class FileReducer:
         task = reduction._task
         return Summary(
             figures,
-            task.source.frame_count * len(clip.skeleton.columns),
+            task.source.frame_count,
+            (task.end - task.start + 1) * len(clip.skeleton.columns),
             task.file_unit and task.file_unit.centimetres / task.report_scale,
             sweep(reduction, within(tick, share, 1)) if self.sweeps else None,
         )
@@ -100,7 +104,7 @@ class FileReducer:
                     if not is_bvh(file):
                         raise MocapError(located(file, None, "only BVH files can be sent to a cluster"))
                     if output := prepared(file):
-                        check_reduction_output(output)
+                        check_reduction_output(output, self.settings.player)
                     yield _Order(
                         self.sweeps, asdict(self.settings), self.reading, kit, Parcel.packed(file), output
                     )

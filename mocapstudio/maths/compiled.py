@@ -1,7 +1,7 @@
 """The decorators for hot loops.
 
-The cache notices a change only in a kernel's own file and in `series.py`, so a kernel calls no compiled
-function from any other. Kernels check no bounds: their Python wrappers check shapes.
+The cache notices a change in a kernel's own file, and in those from which that file imports compiled
+functions by name. Kernels check no bounds: their Python wrappers check shapes.
 """
 
 from collections.abc import Callable
@@ -16,21 +16,28 @@ from mocapstudio.problems import notice
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 _OPTIONS = {"error_model": "numpy", "no_cfunc_wrapper": True}
+_source_files: dict[int, str] = {}  # by the id of each compiled function
+
+
+def _registered(made: object, function: Function) -> Function:
+    _source_files[id(made)] = function.__code__.co_filename
+    return cast(Function, made)
 
 
 def compiled(function: Function) -> Function:
     kernel = numba.njit(nogil=True, **_OPTIONS)(function)
+    known = (_source_files.get(id(value)) for value in function.__globals__.values())
     try:
-        kernel._cache = KernelCache(function)
+        kernel._cache = KernelCache(function, {__file__, *filter(None, known)})
     except (RuntimeError, OSError):  # neither the install nor the user's cache folder can be written
         _CompileNotice.outlook = "no folder can keep it for later runs (NUMBA_CACHE_DIR names one)"
-    return cast(Function, kernel)
+    return _registered(kernel, function)
 
 
 def inlined(function: Function) -> Function:
     """A small helper that is pasted into the kernels that call it. It cannot allocate."""
     options = {"forceinline": True, "_nrt": False}
-    return cast(Function, numba.extending.register_jitable(**_OPTIONS, **options)(function))
+    return _registered(numba.extending.register_jitable(**_OPTIONS, **options)(function), function)
 
 
 def inner(function: Function) -> Function:
@@ -38,7 +45,7 @@ def inner(function: Function) -> Function:
 
     With no entry from Python it compiles sooner, and with no reference counts it is cheap to call.
     """
-    return cast(Function, numba.extending.register_jitable(_nrt=False, **_OPTIONS)(function))
+    return _registered(numba.extending.register_jitable(_nrt=False, **_OPTIONS)(function), function)
 
 
 class _CompileNotice(event.Listener):  # type: ignore[misc]

@@ -9,7 +9,7 @@ import hashlib
 import pickle
 import secrets
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -20,8 +20,6 @@ from numba.core.runtime import rtsys
 from numba.core.serialize import dumps
 
 _SEAL_BYTES = hashlib.sha256().digest_size
-# Every kernel is built by the first of these, and may call the helpers in the second.
-_SHARED_SOURCES = ("compiled.py", "series.py")
 
 
 @cache
@@ -36,9 +34,10 @@ class KernelCache(FunctionCache):  # type: ignore[misc]
     Raises RuntimeError if no folder can be written.
     """
 
-    def __init__(self, function: Callable[..., Any]) -> None:
+    def __init__(self, function: Callable[..., Any], helpers: Iterable[str]) -> None:
+        """`helpers` are the other source files that go into the kernel."""
         super().__init__(function)
-        sources = [Path(function.__code__.co_filename), *map(Path(__file__).with_name, _SHARED_SOURCES)]
+        sources = [Path(function.__code__.co_filename), *map(Path, sorted(helpers))]
         self._origin = b"".join(map(_digest_of, sources)) + numba.__version__.encode()
         self._stem = f"{sources[0].stem}.{function.__name__}.{sys.implementation.cache_tag}"
 

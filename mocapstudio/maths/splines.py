@@ -102,21 +102,21 @@ def parabolic_slopes(times: Floats, values: Floats) -> Floats:
     return np.concatenate([means[:1], inner, means[-1:]])
 
 
-def natural_slopes(times: Floats, values: Floats) -> Floats:
-    """The slopes of the cubic spline with continuous curvature, and none at its ends."""
+def natural_slopes(times: Floats, values: Floats, clamped: bool = False) -> Floats:
+    """The slopes of the spline with continuous curvature. Its ends have none, or if `clamped`, no slope."""
     rows = _rows(times, values)
     slopes = np.zeros(rows.shape)
     if len(times) > 1:
-        _solve_natural(frozen(times), rows, slopes)
+        _solve_natural(frozen(times), rows, clamped, slopes)
     return slopes.reshape(values.shape)
 
 
 @compiled
-def _solve_natural(times: Floats, values: Floats, slopes: Floats) -> None:
+def _solve_natural(times: Floats, values: Floats, clamped: bool, slopes: Floats) -> None:
     """The Thomas algorithm. Importing SciPy's solver would take longer than a whole comparison."""
     last = len(times) - 1
     upper = np.zeros(len(times))
-    for key in range(last + 1):
+    for key in range(int(clamped), last + 1 - int(clamped)):
         before, after = max(key - 1, 0), min(key + 1, last)
         left = 1 / (times[key] - times[before]) if key > 0 else 0.0
         right = 1 / (times[after] - times[key]) if key < last else 0.0

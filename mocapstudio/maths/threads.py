@@ -3,11 +3,12 @@
 The threads end with the call, so there is no pool to share between callers or to lose in a fork.
 """
 
+import contextvars
 import itertools
 import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from typing import TypeVar
 
 Item = TypeVar("Item")
@@ -58,3 +59,19 @@ def worked_ahead(work: Callable[[Item], Result], items: Iterable[Item]) -> Itera
                 yield pending.popleft().result()
         while pending:
             yield pending.popleft().result()
+
+
+def down_trees(work: Callable[[Item], list[Item]], roots: Sequence[Item]) -> Iterator[None]:
+    """`work` on each root, and on the children that it returns, with a yield after each.
+
+    Branches run side by side, and depth first, so that few are held in memory.
+    """
+    pending, running = list(roots), set[Future[list[Item]]]()
+    with ThreadPoolExecutor(cores := _cores()) as pool:
+        while pending or running:
+            while pending and len(running) < cores:
+                running.add(pool.submit(contextvars.copy_context().run, work, pending.pop()))
+            done, running = wait(running, return_when=FIRST_COMPLETED)
+            for future in done:
+                pending += future.result()
+                yield

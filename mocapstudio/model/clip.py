@@ -1,7 +1,7 @@
 """Dense motion: a pose on every frame."""
 
 import math
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -26,6 +26,13 @@ class Motion(Protocol):
     def __hash__(self) -> int: ...  # by identity, so that what is worked out from one can be cached
 
 
+class Origin(NamedTuple):
+    """What the file that a clip was read from says of it."""
+
+    name: str = ""
+    frame_time: float | None = None  # as written there, rounding and all
+
+
 class Clip:
     """An immutable skeleton in motion. Frames count from 0, and frame f is at f × `frame_time` seconds.
 
@@ -35,6 +42,8 @@ class Clip:
     >>> clip = mocapstudio.load("walk.bvh")
     >>> clip.positions()[:, clip.skeleton.index("Head")]  # the head's path, (frames, 3)
     """
+
+    origin = Origin()
 
     def __init__(
         self,
@@ -107,7 +116,7 @@ class Clip:
 
     @property
     def frame_time(self) -> float:
-        """Seconds from one frame to the next."""
+        """Seconds from one frame to the next. A file's rounded 0.008333 is read as 1/120."""
         return self._frame_time
 
     @property
@@ -167,7 +176,7 @@ class Clip:
             )
         coordinates, guide = (None if a is None else a[frames] for a in (self._coordinates, self._guide))
         part = Clip.__new__(Clip)._fill(self.skeleton, self.frame_time, transforms, coordinates, guide)
-        part._is_from_coordinates = self._is_from_coordinates
+        part._is_from_coordinates, part.origin = self._is_from_coordinates, self.origin
         return part
 
 

@@ -3,6 +3,7 @@
 import numpy as np
 
 from mocapstudio.maths import quaternions
+from mocapstudio.maths.arrays import Bools, Floats
 from mocapstudio.model.clip import Clip
 
 # The first step must turn the joints this far on average, and this many times further than the steps after.
@@ -13,11 +14,29 @@ _STEPS_COMPARED = 8
 
 def has_added_t_pose(clip: Clip) -> bool:
     """Whether frame 0 is a pose from which the motion jumps away, as in the CMU conversions."""
-    turning = clip.skeleton.turning
-    if clip.frame_count < 3 or not len(turning):
+    return _can_jump(clip) and bool(_jumps(_first_steps(clip).mean(axis=1)))
+
+
+def has_reference_pose(clip: Clip) -> bool:
+    """Whether frame 0 stands apart from the motion, if only in a few joints, as Second Life's does."""
+    if not _can_jump(clip):
         return False
-    rotations = clip.at(slice(0, _STEPS_COMPARED + 2)).rotations[:, turning]
-    steps = np.degrees(quaternions.angle_between(rotations[1:], rotations[:-1])).mean(axis=1)
+    turns = [column for column, (_, channel) in enumerate(clip.skeleton.columns) if channel.turns]
+    is_at_rest = not clip.at(slice(0, 1)).coordinates[0, turns].any()
+    return is_at_rest or has_added_t_pose(clip) or bool(_jumps(_first_steps(clip)).any())
+
+
+def _can_jump(clip: Clip) -> bool:
+    return clip.frame_count >= 3 and len(clip.skeleton.turning) > 0
+
+
+def _first_steps(clip: Clip) -> Floats:
+    """In degrees, `(steps, joints)`."""
+    rotations = clip.at(slice(0, _STEPS_COMPARED + 2)).rotations[:, clip.skeleton.turning]
+    return np.degrees(quaternions.angle_between(rotations[1:], rotations[:-1]))
+
+
+def _jumps(steps: Floats) -> Bools:
     # A large second step means a glitch on frame 1, or a quick start, and not a pose apart from the rest.
-    usual = max(steps[1], np.median(steps[1:]))
-    return bool(steps[0] > max(_LEAST_JUMP_DEGREES, _LEAST_RATIO * usual))
+    usual = np.maximum(steps[1], np.median(steps[1:], axis=0))
+    return steps[0] > np.maximum(_LEAST_JUMP_DEGREES, _LEAST_RATIO * usual)

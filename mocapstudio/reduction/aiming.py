@@ -6,7 +6,7 @@ import numpy as np
 
 from mocapstudio.maths.arrays import Floats, frozen
 from mocapstudio.maths.compiled import compiled
-from mocapstudio.reduction.fitting import Problem, squared_errors
+from mocapstudio.reduction.track_errors import Problem, squared_errors
 
 
 def aimed(problem: Problem, upright: Floats, max_angle: float) -> Floats:
@@ -18,9 +18,9 @@ def aimed(problem: Problem, upright: Floats, max_angle: float) -> Floats:
     if upright.shape != problem.source.shape:
         raise ValueError("there must be one rotation for each sample")
     weights = problem.strictness**2
-    to_true = float(np.square(problem.twist_strictness) + np.square(problem.balls[0, :, 3]) @ weights)
+    to_true = frozen(np.square(problem.twist_strictness) + weights @ np.square(problem.balls[0, :, 3]))
     out = np.empty(upright.shape)
-    arrays = problem.before, problem.truth, problem.source, problem.balls, frozen(weights), frozen(upright)
+    arrays = problem.truth, problem.source, problem.balls, frozen(weights), frozen(upright)
     _step(*arrays, to_true, 1 / max_angle / max_angle, out)
     strays = squared_errors(problem, out) > 1
     out[strays] = upright[strays]
@@ -29,13 +29,12 @@ def aimed(problem: Problem, upright: Floats, max_angle: float) -> Floats:
 
 @compiled
 def _step(
-    before: Floats,
     truth: Floats,
     source: Floats,
     balls: Floats,
     weights: Floats,
     upright: Floats,
-    to_true: float,
+    to_true: Floats,
     to_source: float,
     out: Floats,
 ) -> None:
@@ -46,7 +45,7 @@ def _step(
     for i in range(len(out)):
         ex = ey = ez = 0.0  # the joint's offset from its true place, in its true frame
         for row in range(3):
-            off = before[i, row, 3] - truth[i, row, 3]
+            off = -truth[i, row, 3]
             ex, ey, ez = ex + truth[i, row, 0] * off, ey + truth[i, row, 1] * off, ez + truth[i, row, 2] * off
         x, y, z, w = upright[i, 0], upright[i, 1], upright[i, 2], upright[i, 3]
         a, b, c, d = source[i, 0], source[i, 1], source[i, 2], source[i, 3]
@@ -54,11 +53,11 @@ def _step(
         tx = pull * (w * a - x * d - y * c + z * b)
         ty = pull * (w * b + x * c - y * d - z * a)
         tz = pull * (w * c - x * b + y * a - z * d)
-        xx = yy = zz = to_true + to_source
+        at, rule = i if len(balls) > 1 else 0, i if len(weights) > 1 else 0
+        xx = yy = zz = to_true[rule] + to_source
         xy = xz = yz = 0.0
-        at = i if len(balls) > 1 else 0
-        for ball in range(len(weights)):
-            px, py, pz, k = balls[at, ball, 0], balls[at, ball, 1], balls[at, ball, 2], weights[ball]
+        for ball in range(weights.shape[1]):
+            px, py, pz, k = balls[at, ball, 0], balls[at, ball, 1], balls[at, ball, 2], weights[rule, ball]
             tx, ty, tz = (
                 tx + k * (ey * pz - ez * py),
                 ty + k * (ez * px - ex * pz),

@@ -4,7 +4,8 @@ Motions are judged on samples: sample 2f is frame f, and sample 2f + 1 lies half
 """
 
 import copy
-from collections.abc import Iterator
+import math
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, Protocol
 
@@ -13,6 +14,7 @@ import numpy as np
 from mocapstudio.interpolation.sampling import between_frames
 from mocapstudio.maths import quaternions
 from mocapstudio.maths.arrays import Bools, Floats, Ints, frozen, frozen_ints, in_chunks
+from mocapstudio.maths.threads import worked_ahead
 from mocapstudio.model import kinematics
 from mocapstudio.model.clip import Clip, Motion
 from mocapstudio.model.coordinates import Transforms
@@ -24,7 +26,7 @@ MIDPOINT_FACTOR = 2.0
 _MOST_NODES_COUNTED = 200  # so that a run is a hundred samples or more, however large the skeleton
 
 
-class Player(Protocol):
+class Playback(Protocol):
     """Whatever gives the poses at any frames, whole or not."""
 
     def at(self, frames: Floats) -> Clip: ...
@@ -37,6 +39,15 @@ class Bounds:
     tolerances: Floats  # for each node
     max_angle: float  # radians, between local rotations; π is no bound
     shell: float = 0.0  # points this far from a node, in its own frame, share its tolerance
+    planted: Bools | None = None  # (frames, nodes): where `planted_tolerance` holds too
+    planted_tolerance: float = math.inf
+
+    def tolerances_on(self, samples: Ints) -> Floats:
+        """`(samples, nodes)`, or one row that stands for all."""
+        if self.planted is None:
+            return frozen(self.tolerances[None])
+        planted = self.planted[samples // 2] & self.planted[(samples + 1) // 2]
+        return frozen(np.where(planted, np.minimum(self.tolerances, self.planted_tolerance), self.tolerances))
 
     def half_angle_sines(self, room: Floats) -> Floats:
         """The sine of half the angle allowed on each sample; far above 1 where any angle is."""
@@ -101,20 +112,30 @@ class Judge:
         other.bounds = bounds
         return other
 
-    def measure(self, player: Player, tick: Tick = silent, only: Ints | None = None) -> Deviation:
+    def measure(self, playback: Playback, tick: Tick = silent, only: Ints | None = None) -> Deviation:
         """The deviation on every sample, or `only` on some."""
+        return self.measure_each([playback], tick, only)[0]
+
+    def measure_each(
+        self, playbacks: Sequence[Playback], tick: Tick = silent, only: Ints | None = None
+    ) -> list[Deviation]:
         samples = all_samples(self.source.frame_count) if only is None else only
-        parts, done = [], 0
-        with np.errstate(all="ignore"):
-            for chunk in self._chunks(samples):
-                tick(done / len(samples))
+
+        def compared(chunk: Ints) -> list[Deviation]:
+            with np.errstate(all="ignore"):
                 truth = self._truth(chunk, self._known if only is None else None)
-                parts.append(self._compare(chunk, *truth, player.at(chunk / 2).transforms))
-                done += len(chunk)
-        deviation = Deviation(*map(np.concatenate, zip(*parts, strict=True)))
-        if not np.isfinite(deviation.distances).all():
+                return [self._compare(chunk, *truth, each.at(chunk / 2).transforms) for each in playbacks]
+
+        runs, done = [], 0
+        for run in worked_ahead(compared, self._chunks(samples)):
+            runs.append(run)
+            tick((done := done + len(run[0].distances)) / len(samples))
+        deviations = [
+            Deviation(*map(np.concatenate, zip(*parts, strict=True))) for parts in zip(*runs, strict=True)
+        ]
+        if not all(np.isfinite(deviation.distances).all() for deviation in deviations):
             raise MocapError("the clip's lengths are too large to compute with")
-        return deviation
+        return deviations
 
     def true_world(self, tick: Tick) -> Floats:
         """The source on every sample: positions `(samples, nodes, 3, 1)`, or transforms with a shell."""
@@ -153,7 +174,7 @@ class Judge:
             reaches = distances + self.bounds.shell * stretch
         angles, whole = np.zeros(len(samples)), samples % 2 == 0
         angles[whole] = quaternions.angle_between(played.rotations[whole], truth.rotations[whole]).max(axis=1)
-        ratios = reaches / self.bounds.tolerances
+        ratios = reaches / self.bounds.tolerances_on(samples)
         return Deviation(
             distances.max(axis=1),
             distances.argmax(axis=1),

@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mocapstudio.maths.arrays import Floats, frozen
-from mocapstudio.reduction.bounds import Bounds
+from mocapstudio.reduction.bounds import Bounds, all_samples
 from mocapstudio.reduction.placing import ORIGIN, ROTATION, SCALE, TRANSLATION, followed_by
 from mocapstudio.reduction.rig import Rig
 
@@ -21,29 +21,31 @@ _MOST_BALLS = 24  # past this many nodes, a whole subtree is bounded by one ball
 _SHARE_POWER = 0.4  # of a path's claims so far; errors add up more slowly than a sum, as children undo them
 _LEVER_POWER = 0.25  # a track's claim grows as this power of the length that it swings
 _ANGLE_SHARE = 0.8  # of the largest angle, that a joint may leave for the next to undo
-_SWING_LEFT = 3.0  # tolerances by which a joint may swing a subtree whose own root will undo that
+# Tolerances by which a joint may swing a subtree whose own root will undo that.
+_SWING_LEFT = {"linear": 4.5, "smooth": 4.5, "cubic": 3.0}
 
 
 class Load(NamedTuple):
-    """As in `fitting.Problem`."""
+    """As in `track_errors.Problem`."""
 
     balls: Floats
     strictness: Floats
-    twist_strictness: float
+    twist_strictness: Floats
 
 
 class Budgets:
-    def __init__(self, rig: Rig, bounds: Bounds) -> None:
-        self._rig, self._bounds = rig, bounds
+    def __init__(self, rig: Rig, bounds: Bounds, curve: str = "linear") -> None:
+        self._rig, self._bounds, self._swing_left = rig, bounds, _SWING_LEFT[curve]
         parents, nodes = rig.skeleton.parents, len(rig.skeleton)
-        self._tightest = np.array(bounds.tolerances)  # in each node's subtree
+        # In each node's subtree, `(nodes, samples or 1)`.
+        self._tightest = bounds.tolerances_on(all_samples(rig.source.frame_count)).T.copy()
         self._reaches = np.full(nodes, bounds.shell)  # of each subtree, in its node's frame
         self._absorber_below = np.zeros(nodes, dtype=bool)
         for node in reversed(range(nodes)):
             if (above := parents[node]) >= 0:
                 reach = rig.longest_offsets[node] + rig.largest_scales[node] * self._reaches[node]
                 self._reaches[above] = max(self._reaches[above], reach)
-                self._tightest[above] = min(self._tightest[above], self._tightest[node])
+                self._tightest[above] = np.minimum(self._tightest[above], self._tightest[node])
                 self._absorber_below[above] |= self._absorber_below[node] | rig.absorbs[node]
         # Each moving track has a claim on the tolerance, larger where it swings more.
         lever = (self._reaches / max(self._reaches.max(), 1e-300)) ** _LEVER_POWER
@@ -60,7 +62,7 @@ class Budgets:
     def load(self, node: int, slot: int) -> Load:
         """What a track carries, in the frame just after it."""
         rig, claimed = self._rig, self._claimed[node, slot]
-        balls: list[tuple[Floats, Floats, float]] = []
+        balls: list[tuple[Floats, Floats, Floats]] = []
         leans_on = []
         pending = deque([(node, slot + 1, ORIGIN, np.ones(1))])
         while pending:
@@ -94,14 +96,24 @@ class Budgets:
         table = np.empty((max(max(len(centre), len(radius)) for centre, radius, _ in balls), len(balls), 4))
         for column, (centre, radius, _) in enumerate(balls):
             table[:, column, :3], table[:, column, 3] = centre, radius
-        twist = self._twist_strictness(leans_on) if slot == ROTATION else 0.0
-        return Load(frozen(table), frozen([ball[2] for ball in balls]), twist)
+        strictness = np.stack([ball[2] for ball in balls], axis=1)
+        twist = self._twist_strictness(leans_on if slot == ROTATION else [])
+        return Load(frozen(table), frozen(strictness), frozen(twist))
 
-    def _twist_strictness(self, absorbers: list[int]) -> float:
+    def lever(self, node: int, slot: int = ROTATION) -> Floats:
+        """The part of the bounds that a change of one takes here, with nothing below undoing it."""
+        scales, above = self._rig.world_scales, self._rig.skeleton.parents[node]
+        if slot == TRANSLATION:
+            return (scales[above] if above >= 0 else 1.0) / self._tightest[node]
+        return np.maximum(
+            scales[node] * self._reaches[node] / self._tightest[node], 1 / self._bounds.max_angle
+        )
+
+    def _twist_strictness(self, absorbers: list[int]) -> Floats:
         """Undoing a parent's error turns a joint away from its source, and costs it keys."""
         if not absorbers:
-            return 0.0
+            return np.zeros(self._tightest.shape[1])
         angle = self._bounds.max_angle
         by_angle = 1 / (2 * math.sin(_ANGLE_SHARE * angle / 2)) if angle < math.pi else 0.0
-        by_reach = (self._reaches[absorbers] / self._tightest[absorbers]).max() / _SWING_LEFT
-        return float(max(by_angle, by_reach))
+        by_reach = (self._reaches[absorbers, None] / self._tightest[absorbers]).max(axis=0) / self._swing_left
+        return np.maximum(by_angle, by_reach)

@@ -1,12 +1,11 @@
-"""The fewest keys for one track, given everything above it in the skeleton.
+"""The fewest cubic keys with free tangents for one track, given everything above it in the skeleton.
 
 Keys are laid from left to right, each span as long as will fit. A span from value v₀ to v₁ is
 
     (1 − u) v₀ + u v₁ + u (1 − u)² a + u² (1 − u) b
 
-with the bends a and b at zero for linear keys, where a rotation takes slerp's weights. Values and bends come
-from least squares, reweighted toward the worst samples (Lawson's method), and a span fits when its true error
-in the world is within bounds on every sample.
+Values and the bends a and b come from least squares, reweighted toward the worst samples (Lawson's method),
+and a span fits when its true error in the world is within bounds on every sample.
 """
 
 import math
@@ -15,8 +14,9 @@ from typing import NamedTuple
 import numpy as np
 
 from mocapstudio.maths.arrays import Floats, Ints
-from mocapstudio.maths.compiled import compiled, inlined, inner
-from mocapstudio.reduction.placing import ROTATION, SCALE
+from mocapstudio.maths.compiled import compiled, inner
+from mocapstudio.reduction.placing import ROTATION
+from mocapstudio.reduction.track_errors import Problem, squared_error, squared_errors
 
 _REWEIGHTINGS = 4
 _HOPELESS = 0.6  # a weighted mean of squared errors above this seldom leads to a fit
@@ -24,29 +24,11 @@ _SHORT_SPAN = 5  # frames; longer spans are fitted to whole frames alone, and on
 _PRECISION = 16  # a span's length is found to one part in this
 _RETREATS = 3  # earlier places tried for a key, to let the span after it reach further
 _RETREAT_STEP = 8  # each by one part in this of the span before
-_WIDEST_ARC_COSINE = math.cos(math.radians(170) / 2)  # nearer to half a turn, players may go either way
 _FIXED = 1e28  # the weight that holds a value still
 
 
-class Problem(NamedTuple):
-    """One track's constraints, sample by sample. Values are padded to four columns."""
-
-    slot: int
-    before: Floats  # (samples, 3, 4): the world transform, as reduced, that this track's transform follows
-    truth: Floats  # (samples, 3, 4): the source's world transform just after it
-    source: Floats  # (samples, 4)
-    balls: Floats  # (samples or 1, balls, 4): centre and radius of what the track carries
-    strictness: Floats  # (balls,): one over how far each may be off
-    twist_strictness: float  # one over how far the world orientation may be off, as a chord
-    norm_factor: float
-    room: Floats  # (samples,): multiplies all of those distances
-    sines: Floats  # (samples,): of half the angle that a local rotation may be off
-
-
 class _Fit(NamedTuple):
-    cubic: bool
     spherical: bool
-    slerps: bool
     target: Floats  # (samples, 4): the best value at each sample
     floors: Floats  # (samples,): the target's own squared error
     next_pins: Ints  # (frames,): the first pinned frame at or after each
@@ -57,23 +39,7 @@ class _Fit(NamedTuple):
     system: Floats  # (7, 11): their normal equations; the last four columns become v₀ a b v₁ a b v₂
 
 
-def squared_errors(problem: Problem, values: Floats) -> Floats:
-    """For values `(samples, 4)`, the square of each sample's worst ratio of error to bound."""
-    errors = np.empty(len(problem.room))
-    if values.shape != problem.source.shape:
-        raise ValueError("there must be one value for each sample")
-    _measure(problem, np.require(values, np.float64, ["C", "W"]), 0, len(errors) - 1, 1, errors)
-    return errors
-
-
-def fits_throughout(problem: Problem, value: Floats) -> bool:
-    """Whether one value is within bounds on every sample. Most are not, which a few samples show."""
-    last = len(problem.room) - 1
-    values, errors = np.tile(value, (last + 1, 1)), np.empty(last + 1)
-    return all(_measure(problem, values, 0, last, stride, errors) <= 1 for stride in (last // 16 + 1, 1))
-
-
-def fit_keys(problem: Problem, target: Floats, next_pins: Ints, cubic: bool) -> tuple[Ints, Floats, Floats]:
+def fit_keys(problem: Problem, target: Floats, next_pins: Ints) -> tuple[Ints, Floats, Floats]:
     """Key frames, values `(keys, 4)` and bends `(keys - 1, 2, 4)`, for two frames or more.
 
     Where even a span of one frame is out of bounds it is kept all the same, for the caller to find.
@@ -83,98 +49,38 @@ def fit_keys(problem: Problem, target: Floats, next_pins: Ints, cubic: bool) -> 
         raise ValueError("a track needs two frames, and one target for each sample")
     floors = np.minimum(squared_errors(problem, target), 0.98)
     scratch = np.empty((samples, 4)), np.empty(samples), np.empty(samples), np.zeros(3, np.int64)
-    fit = _Fit(
-        cubic, spherical, spherical and not cubic, target, floors, next_pins, *scratch, np.empty((7, 11))
-    )
+    fit = _Fit(spherical, target, floors, next_pins, *scratch, np.empty((7, 11)))
     frames, rows = np.zeros(len(next_pins), np.int64), np.zeros((3 * len(next_pins), 4))
     keys = _lay_keys(problem, fit, frames, rows)
     table = rows[: 3 * keys].reshape(keys, 3, 4)
     return frames[:keys].copy(), table[:, 0].copy(), table[:-1, 1:].copy()
 
 
-@compiled
+@inner
 def _measure(problem: Problem, values: Floats, first: int, last: int, stride: int, errors: Floats) -> float:
     """Fills in the squared errors of some samples, and returns the worst."""
-    slot, before, truth, source, balls, strictness, twist_strictness, norm_factor, room, sines = problem
     worst = 0.0
     for sample in range(first, last + 1, stride):
-        i = np.uint64(sample)  # unsigned, so that indexing need not allow for counting from the end
-        x, y, z, w = values[i, 0], values[i, 1], values[i, 2], values[i, 3]
-        m00 = m11 = m22 = 1.0
-        m01 = m02 = m10 = m12 = m20 = m21 = tx = ty = tz = turned = 0.0
-        if slot == ROTATION:
-            s = 2 / (x * x + y * y + z * z + w * w)
-            m00, m01, m02 = 1 - s * (y * y + z * z), s * (x * y - z * w), s * (x * z + y * w)
-            m10, m11, m12 = s * (x * y + z * w), 1 - s * (x * x + z * z), s * (y * z - x * w)
-            m20, m21, m22 = s * (x * z - y * w), s * (y * z + x * w), 1 - s * (x * x + y * y)
-            cosine = x * source[i, 0] + y * source[i, 1] + z * source[i, 2] + w * source[i, 3]
-            # A curve that passes near zero spins wildly between samples once it is normalised.
-            turned = (1 - cosine * cosine * s / 2) / (sines[i] * sines[i]) if s < 8 else 1e6
-        elif slot == SCALE:
-            m00, m11, m22 = x, y, z
-        else:
-            tx, ty, tz = x, y, z
-        local = (m00, m01, m02, m10, m11, m12, m20, m21, m22, tx, ty, tz)
-        d00, d01, d02, dx = _row_apart(before, truth, i, 0, local)
-        d10, d11, d12, dy = _row_apart(before, truth, i, 1, local)
-        d20, d21, d22, dz = _row_apart(before, truth, i, 2, local)
-        squares = d00 * d00 + d01 * d01 + d02 * d02 + d10 * d10 + d11 * d11 + d12 * d12
-        stretch = math.sqrt(norm_factor * (squares + d20 * d20 + d21 * d21 + d22 * d22))
-        ratio, at = stretch * twist_strictness, i if len(balls) > 1 else np.uint64(0)
-        for ball in range(len(strictness)):
-            px, py, pz = balls[at, ball, 0], balls[at, ball, 1], balls[at, ball, 2]
-            ex = d00 * px + d01 * py + d02 * pz + dx
-            ey = d10 * px + d11 * py + d12 * pz + dy
-            ez = d20 * px + d21 * py + d22 * pz + dz
-            off = (math.sqrt(ex * ex + ey * ey + ez * ez) + balls[at, ball, 3] * stretch) * strictness[ball]
-            ratio = off if off > ratio else ratio
-        error = ratio * ratio / (room[i] * room[i])
-        error = error if error > turned else turned
-        errors[i] = error if error < 1e12 and stretch == stretch else 1e12
+        i = np.uint64(sample)
+        errors[i] = squared_error(problem, i, values[i, 0], values[i, 1], values[i, 2], values[i, 3])
         worst = errors[i] if errors[i] > worst else worst
     return worst
 
 
-@inlined
-def _row_apart(
-    before: Floats, truth: Floats, i: np.uint64, row: int, m: tuple[float, ...]
-) -> tuple[float, float, float, float]:
-    a, b, c = before[i, row, 0], before[i, row, 1], before[i, row, 2]
-    return (
-        a * m[0] + b * m[3] + c * m[6] - truth[i, row, 0],
-        a * m[1] + b * m[4] + c * m[7] - truth[i, row, 1],
-        a * m[2] + b * m[5] + c * m[8] - truth[i, row, 2],
-        a * m[9] + b * m[10] + c * m[11] + before[i, row, 3] - truth[i, row, 3],
-    )
-
-
 @inner
-def _arc_weight(u: float, arc: float) -> float:
-    """sin(u × arc) / arc, for arcs up to a right angle."""
-    x = u * u * arc * arc
-    tail = 1 / 362880 - x * (1 / 39916800 - x * (1 / 6227020800))
-    return u * (1 - x * (1 / 6 - x * (1 / 120 - x * (1 / 5040 - x * tail))))
-
-
-@inner
-def _play(fit: _Fit, span: int, first: int, stride: int) -> bool:
-    """Fills in the values along a span. False if slerp might go the other way round."""
+def _play(fit: _Fit, span: int, first: int, stride: int) -> None:
+    """Fills in the values along a span."""
     table, values, row = fit.system, fit.values, 3 * span
     begin, end = 2 * fit.ends[span], 2 * fit.ends[span + 1]
-    cosine, step = 0.0, 1 / (end - begin)
-    for c in range(7, 11):
-        cosine += table[row, c] * table[row + 3, c]
-    arc = math.acos(cosine) if fit.slerps and 0 <= cosine < 1 else 0.0
+    step = 1 / (end - begin)
     for sample in range(first, end + 1, stride):
         u = (sample - begin) * step
-        left, right = (_arc_weight(1 - u, arc), _arc_weight(u, arc)) if fit.slerps else (1 - u, u)
         early, late = u * (1 - u) * (1 - u), u * u * (1 - u)
         for c in range(4):
-            straight = left * table[row, 7 + c] + right * table[row + 3, 7 + c]
+            straight = (1 - u) * table[row, 7 + c] + u * table[row + 3, 7 + c]
             values[np.uint64(sample), c] = (
                 straight + early * table[row + 1, 7 + c] + late * table[row + 2, 7 + c]
             )
-    return not fit.slerps or cosine > _WIDEST_ARC_COSINE
 
 
 @inner
@@ -182,16 +88,11 @@ def _add_span(fit: _Fit, span: int, stride: int) -> None:
     """Adds a span's samples to the upper triangle of the normal equations."""
     system, target, row = fit.system, fit.target, 3 * span
     begin, end = 2 * fit.ends[span], 2 * fit.ends[span + 1]
-    cosine, step = 0.0, 1 / (end - begin)
-    for c in range(4):
-        cosine += target[begin, c] * target[end, c]
-    arc = math.acos(cosine) if fit.slerps and 0 <= cosine < 1 else 0.0
-    scale, bend = 1 / _arc_weight(1.0, arc), 1.0 if fit.cubic else 0.0
+    step = 1 / (end - begin)
     g00 = g01 = g02 = g03 = g11 = g12 = g13 = g22 = g23 = g33 = 0.0
     for sample in range(begin + stride * span, end + 1, stride):
         i, u = np.uint64(sample), (sample - begin) * step
-        b0, b3 = (_arc_weight(1 - u, arc) * scale, _arc_weight(u, arc) * scale) if fit.slerps else (1 - u, u)
-        b1, b2 = bend * u * (1 - u) * (1 - u), bend * u * u * (1 - u)
+        b0, b1, b2, b3 = 1 - u, u * (1 - u) * (1 - u), u * u * (1 - u), u
         weight = fit.weights[i] / (1 - fit.floors[i])
         w0, w1, w2, w3 = weight * b0, weight * b1, weight * b2, weight * b3
         g00, g01, g02, g03 = g00 + w0 * b0, g01 + w0 * b1, g02 + w0 * b2, g03 + w0 * b3
@@ -258,8 +159,7 @@ def _attempt(problem: Problem, fit: _Fit, spans: int, rows: Floats, held: int) -
             _add_span(fit, span, stride)
         _solve(fit, spans, rows, held)
         for span in range(spans):
-            if not _play(fit, span, 2 * ends[span], stride):
-                return False
+            _play(fit, span, 2 * ends[span], stride)
         # A held value was accepted with the span before.
         begin = first + stride if held >= 0 else first
         if _measure(problem, fit.values, begin, last, stride, errors) <= 1:
@@ -319,6 +219,6 @@ def _lay_keys(problem: Problem, fit: _Fit, frames: Ints, rows: Floats) -> int:
                     rows[0, c] = fit.target[0, c]
                 rows[3 * key + 3, c] = fit.target[2 * reached, c]
                 sag = fit.target[2 * placed + 1, c] - (rows[3 * key, c] + rows[3 * key + 3, c]) / 2
-                rows[3 * key + 1, c] = rows[3 * key + 2, c] = 4 * sag if fit.cubic else 0.0
+                rows[3 * key + 1, c] = rows[3 * key + 2, c] = 4 * sag
         key, guess = key + 1, reached - placed
     return key + 1

@@ -52,6 +52,7 @@ def resolve_keys(
         start=first,
         end=last,
         unit=unit,
+        for_players=False,
     )
     frames = reduce_clip(clip, settings).key_frames or (first, last)
     if methods is None or labels[1:]:

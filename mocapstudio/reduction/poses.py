@@ -36,14 +36,19 @@ def is_slerp(choice: Choice) -> bool:
     return choice.method.rotation_curve in _SLERPS
 
 
-def reduce_poses(judge: Judge, choice: Choice, room: Floats, pinned: Bools, tick: Tick) -> Posed:
-    """Keys that use `room` times the bounds on each sample, as far as the method can on whole frames."""
+def reduce_poses(
+    judge: Judge, choice: Choice, room: Floats, pinned: Bools, is_exported: bool, tick: Tick
+) -> Posed:
+    """Keys that use `room` times the bounds on each sample, as far as the method can on whole frames.
+
+    Slerp keys that are exported hold under nlerp too, which is how some programs play them.
+    """
     search = _Search(judge, choice, room, pinned)
     if is_slerp(choice):
-        keys = slerp_keys(judge, room, pinned, within(tick, 0, 0.9))
+        keys = slerp_keys(judge, room, pinned, is_exported, within(tick, 0, 0.9))
         return search.repaired(keys, within(tick, 0.9, 1))
     looseness = 1.0 if choice.method.value_curve == "linear" else _LOOSER_START
-    keys = slerp_keys(judge, room * looseness, pinned, within(tick, 0, 0.1))
+    keys = slerp_keys(judge, room * looseness, pinned, False, within(tick, 0, 0.1))
     best = search.repaired(keys, within(tick, 0.1, 0.2))
     keys = search.improved(best, within(tick, 0.2, 0.9))
     last = search.repaired(keys, within(tick, 0.9, 1))

@@ -10,12 +10,14 @@ from mocapstudio.interpolation.sampling import Sampler
 from mocapstudio.maths.arrays import frozen
 from mocapstudio.model.animation import Animation
 from mocapstudio.model.clip import Clip
+from mocapstudio.model.rates import frame_rate
 from mocapstudio.model.t_pose import has_added_t_pose
 from mocapstudio.model.units import skeleton_span
 from mocapstudio.problems import MocapError, UsageError, counted, notice, warn
 from mocapstudio.reduction import poses
 from mocapstudio.reduction.bounds import Bounds, Deviation, Judge
 from mocapstudio.reduction.counting import tightest_within
+from mocapstudio.reduction.players import PLAYERS, programs
 from mocapstudio.reduction.progress import Tick, silent, within
 from mocapstudio.reduction.result import (
     Reduction,
@@ -51,6 +53,9 @@ def reduce(
     start: int | None = None,
     end: int | None = None,
     unit: str | float | None = None,
+    player: str | None = None,
+    planted: str | float | None = None,
+    resample: float | None = None,
     progress: Callable[[float], None] | None = None,
 ) -> Reduction:
     """Few keys that keep every joint and end site within `tolerance` of `clip`, on every frame.
@@ -58,11 +63,14 @@ def reduce(
     A length is a text such as '1cm', or a number in file units. In place of a tolerance, `count` or `ratio`
     ('5%' or 0.05) limits the keys, and the error is made small.
 
-    `mode` 'tracks', the default, fits each joint's own keys, with a `curve` of 'cubic' or 'linear'. 'poses'
-    takes whole poses from the clip, joined by `method`. Local rotations stay within `max_angle` degrees (10
-    by default), and positions halfway between frames within twice the tolerance. `shell` bounds the points
-    that far around each joint too. `joint_tolerances` maps names to tighter bounds, for those joints and all
-    below them. The frames in `pin` are kept exactly. `unit` is the file's, as in `compare`.
+    `mode` 'tracks', the default, fits each joint's own keys, with a `curve` of 'linear' (the default),
+    'smooth' or 'cubic'. 'poses' takes whole poses from the clip, joined by `method`. `player` chooses for a
+    program: 'blender', 'web', 'godot' or 'unity'. `resample` reduces at another frame rate.
+
+    Local rotations stay within `max_angle` degrees (10 by default), and positions halfway between frames
+    within twice the tolerance. `shell` bounds the points that far around each joint too. `joint_tolerances`
+    maps names to tighter bounds, for those joints and all below them, and `planted` is one for feet while
+    they stay still. The frames in `pin` are kept exactly. `unit` is the file's, as in `compare`.
 
     `progress` is called often with the part done, from 0 to 1, and cancels the work by raising.
 
@@ -83,6 +91,9 @@ def reduce(
         start=start,
         end=end,
         unit=unit,
+        player=player,
+        planted=planted,
+        resample=resample,
     )
     return reduce_clip(clip, settings, progress)
 
@@ -91,7 +102,22 @@ def reduce_clip(clip: Clip, settings: Settings, progress: Tick | None = None) ->
     task, tick = make_task(clip, settings), progress or silent
     if settings.start is None and task.end > 0 and has_added_t_pose(clip):
         notice("frame 0 is an added T-pose; it is kept, at the cost of some keys (--start 1 leaves it out)")
+    if task.promised.planted is not None and not task.promised.planted.any():
+        warn("no foot was found that stays still, so the tolerance of planted feet bounds nothing")
+    asked, rate = settings.resample or frame_rate(clip.frame_time), frame_rate(task.source.frame_time)
+    if settings.player and not math.isclose(asked, rate):
+        notice(
+            f"the clip is reduced at {rate:g} fps, the nearest that {PLAYERS[settings.player].program} keeps"
+        )
     reduction = reduce_task(task, tick)
+    if settings.curve == "cubic" and settings.for_players and not settings.whole_poses:
+        notice(
+            f"in glTF, cubic keys hold their bounds in {programs('cubic')}, but not in "
+            f"{programs('cubic', holding=False)}; smooth keys hold in {programs('smooth')}, "
+            "and linear ones in all"
+        )
+    if halves := sum(int(np.count_nonzero(track.times % 1)) for track in reduction.animation.tracks):
+        notice(f"to follow sudden moves, the curves have {counted(halves, 'key')} halfway between frames")
     if loose := loose_midpoints(task, reduction._deviation):
         others = f" (and after {counted(len(loose) - 1, 'other frame')})" if loose[1:] else ""
         warn(
@@ -128,7 +154,11 @@ class _Reducer:
     """What the attempts at one task share."""
 
     def __init__(self, task: Task, tick: Tick) -> None:
-        self._task, self._settings, self._rounding = task, task.settings, Rounding(task.source, tick)
+        self._task, self._settings, self._rounding = (
+            task,
+            task.settings,
+            Rounding(task.source, tick, task.settings.is_compressed),
+        )
         is_one_pass = task.tolerance is not None and poses.is_slerp(task.settings.choice)
         self._judge = Judge(task.source, task.promised, task.settings.whole_poses and not is_one_pass)
         self._rig = None if task.settings.whole_poses else Rig(task.source)
@@ -137,11 +167,11 @@ class _Reducer:
         task, judge, room = self._task, self._judge.with_bounds(bounds), self._rounding.room(bounds)
         if self._rig is None:
             keys, animation, deviation = poses.reduce_poses(
-                judge, self._settings.choice, room, task.pinned, tick
+                judge, self._settings.choice, room, task.pinned, self._settings.for_players, tick
             )
             return len(keys), (animation, deviation)
-        cubic = self._settings.curve != "linear"
-        animation, deviation = reduce_tracks(self._rig, judge, self._rounding, task.pinned, cubic, tick)
+        curve = self._settings.track_curve
+        animation, deviation = reduce_tracks(self._rig, judge, self._rounding, task.pinned, curve, tick)
         return count_keys(animation), (animation, deviation)
 
     def to_count(self, tick: Tick) -> tuple[Animation, Deviation]:
@@ -159,8 +189,14 @@ class _Reducer:
         limits = (1e-7 * size, 1e4 * size)
         guess = max(0.004 * span, limits[0])
         keys, (animation, deviation) = tightest_within(count, attempt, guess, limits, within(tick, 0, 0.95))
+        if (
+            keys > count and not settings.pin and task.pinned.any()
+        ):  # the count outranks a seam or a first pose
+            return _Reducer(replace(task, pinned=np.zeros_like(task.pinned)), silent).to_count(
+                within(tick, 0.95, 1)
+            )
         if keys > count:
-            has_bounds = settings.max_angle or settings.joint_tolerances or settings.pin
+            has_bounds = settings.max_angle or settings.joint_tolerances or settings.pin or settings.planted
             what = "key pose" if settings.whole_poses else "key"
             floor = "the first frame and the last" if settings.whole_poses else "one for each track"
             raise UsageError(

@@ -37,6 +37,7 @@ class Rig:
         self.has_track |= self.moves
         self.longest_offsets = np.sqrt(quaternions.dot(source.translations, source.translations).max(axis=0))
         self.largest_scales = np.abs(scales).max(axis=0).max(axis=-1)
+        self.world_scales = self.largest_scales.copy()  # the most that a node's frame is stretched by
         self.is_scaled = self.moves[:, SCALE] | (scales[0] != 1).any(axis=-1)
 
         # A joint that turns freely can give everything below it its true orientation back.
@@ -44,6 +45,7 @@ class Rig:
         for node, joint in enumerate(skeleton.joints):
             above = joint.parent
             under_scale[node] = above >= 0 and (under_scale[above] or self.is_scaled[above])
+            self.world_scales[node] *= self.world_scales[above] if above >= 0 else 1.0
             turns_freely = set(ROTATIONS) <= set(joint.channels) and joint.limits is None
             is_busy = self.activity[node, ROTATION] >= _LEAST_ACTIVITY
             self.absorbs[node] = turns_freely and is_busy and not under_scale[node]

@@ -1,10 +1,11 @@
-"""Room for float32, in which glTF stores times, values and tangents."""
+"""Room for rounding: to float32, in which glTF stores times, values and tangents, or to fewer bits."""
 
 import numpy as np
 
 from mocapstudio.maths import quaternions
 from mocapstudio.maths.arrays import Floats, in_chunks
 from mocapstudio.model.clip import Clip
+from mocapstudio.model.units import skeleton_span
 from mocapstudio.problems import MocapError
 from mocapstudio.reduction.bounds import Bounds, all_samples, allowance
 from mocapstudio.reduction.progress import Tick
@@ -12,12 +13,20 @@ from mocapstudio.reduction.progress import Tick
 _EPSILON = float(np.finfo(np.float32).eps)
 # Where rounding would take more of a bound than this, the bound is left to formats that do not round.
 _MOST_GIVEN_UP = 0.75
+QUANTISED_SHARE = 0.03  # of the bounds, left for rounding keys to few bits
+_INT16_NOISE = 4e-5  # of the skeleton's span, however many bits are kept
+
+
+def rounded_frames(frames: Floats, frame_time: float) -> Floats:
+    """Key frames as float32 seconds hold them, if those can tell them apart."""
+    rounded = (frames * frame_time).astype(np.float32).astype(float) / frame_time
+    return rounded if np.isfinite(rounded).all() and (np.diff(rounded) > 0).all() else frames
 
 
 class Rounding:
     """How far rounding could move the poses of a clip, frame by frame."""
 
-    def __init__(self, source: Clip, tick: Tick) -> None:
+    def __init__(self, source: Clip, tick: Tick, quantised: bool = False) -> None:
         frames, skeleton = source.frame_count, source.skeleton
         moves, turns, size = np.zeros(frames + 1), np.zeros(frames + 1), 0.0
         with np.errstate(all="ignore"):
@@ -35,14 +44,19 @@ class Rounding:
         noise = _EPSILON * (2 + np.sqrt(skeleton.depths.max()))
         if not size < 1e100:
             raise MocapError("the clip's lengths are too large to compute with")
+        self._reserve = QUANTISED_SHARE if quantised else 0.0
         self.size = size  # the largest coordinate
         self.turns = turns[1:-1]  # the largest turn of any joint from each frame to the next
         self._lengths = shift * np.maximum(moves[:-1], moves[1:]) + noise * size
+        self._lengths += _INT16_NOISE * skeleton_span(source) if quantised else 0.0
         self._angles = shift * np.maximum(turns[:-1], turns[1:]) + 8 * _EPSILON
 
     def room(self, bounds: Bounds) -> Floats:
         """For each sample, the multiple of the bounds that a fit may use and still hold them once rounded."""
-        lengths = (self._lengths + bounds.shell * self._angles) / bounds.tolerances.min()
-        lost = np.minimum(np.maximum(lengths, self._angles / bounds.max_angle), _MOST_GIVEN_UP)
+        tightest = bounds.tolerances_on(all_samples(len(self._lengths))[::2]).min(axis=1)
+        lengths = (self._lengths + bounds.shell * self._angles) / tightest
+        lost = np.minimum(
+            np.maximum(lengths, self._angles / bounds.max_angle) + self._reserve, _MOST_GIVEN_UP
+        )
         samples = all_samples(len(lost))
         return allowance(samples) - np.maximum(lost[samples // 2], lost[(samples + 1) // 2])

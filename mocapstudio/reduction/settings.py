@@ -9,12 +9,16 @@ from typing import NamedTuple
 
 from mocapstudio.interpolation.choices import Choice, choose
 from mocapstudio.interpolation.methods import DEFAULT_METHOD
+from mocapstudio.interpolation.resampling import check_rate
+from mocapstudio.model.rates import frame_rate
 from mocapstudio.model.units import CENTIMETRES, parse_unit
-from mocapstudio.problems import UsageError, near_match, quoted
+from mocapstudio.problems import UsageError, near_match, one_of, quoted
+from mocapstudio.reduction.players import PLAYERS
 
 DEFAULT_MAX_ANGLE = 10.0  # degrees
 MODES = ("tracks", "poses")
-_METHOD_FOR_CURVE = {"linear": DEFAULT_METHOD, "cubic": "quat-rational"}
+CURVES = ("linear", "smooth", "cubic")
+_METHOD_FOR_CURVE = {"cubic": "quat-rational"}
 
 
 class Length(NamedTuple):
@@ -74,6 +78,10 @@ class Settings:
     start: int | None = None
     end: int | None = None
     unit: str | float | None = None
+    player: str | None = None
+    planted: str | float | None = None
+    resample: float | None = None
+    for_players: bool = True  # false where no outside program will play the keys
 
     def __post_init__(self) -> None:
         given = [name for name in ("tolerance", "count", "ratio") if getattr(self, name) is not None]
@@ -92,11 +100,27 @@ class Settings:
             raise UsageError(f"the largest angle is in degrees, above 0 and up to 180, not {angle!r}")
         for what, value, known in (
             ("mode", self.mode, MODES),
-            ("curve", self.curve, tuple(_METHOD_FOR_CURVE)),
+            ("curve", self.curve, CURVES),
+            ("program to reduce for", self.player, tuple(PLAYERS)),
         ):
             if value is not None and value not in known:
                 hint = near_match(str(value), known)
-                raise UsageError(f"the {what} is {' or '.join(known)}, not {quoted(str(value))}{hint}")
+                raise UsageError(f"the {what} is {one_of(known)}, not {quoted(str(value))}{hint}")
+        if self.resample is not None:
+            check_rate(self.resample)
+        if self.whole_poses and self.curve == "smooth":
+            raise UsageError("smooth keys are fitted joint by joint, so they cannot be whole poses")
+        if (
+            self.player
+            and self.curve
+            and not self.whole_poses
+            and self.curve not in PLAYERS[self.player].curves
+        ):
+            player = PLAYERS[self.player]
+            raise UsageError(
+                f"{player.program} does not play {self.curve} keys within their bounds; "
+                f"choose {one_of(player.curves)}, or leave the curve out"
+            )
         if self.method is not None:
             if self.mode == "tracks":
                 raise UsageError("a method joins whole poses, so it needs --mode poses; tracks take --curve")
@@ -112,15 +136,34 @@ class Settings:
         return self.mode == "poses" or self.method is not None
 
     @property
+    def track_curve(self) -> str:
+        return self.curve or (
+            PLAYERS[self.player].curves[0] if self.player else "linear" if self.for_players else "cubic"
+        )
+
+    @property
+    def is_compressed(self) -> bool:
+        return self.player is not None and PLAYERS[self.player].reads_meshopt
+
+    @property
     def choice(self) -> Choice:
         """The method that joins whole poses."""
-        return choose(_METHOD_FOR_CURVE[self.curve or "linear"] if self.method is None else self.method)
+        return choose(
+            _METHOD_FOR_CURVE.get(self.curve or "", DEFAULT_METHOD) if self.method is None else self.method
+        )
 
-    def lengths(self) -> tuple[Length | None, Length, dict[str, Length]]:
-        """The tolerance, the shell and each named joint's tolerance."""
+    def new_rate(self, frame_time: float) -> float | None:
+        """The rate asked for, or the nearest that the player can keep, unless that is the clip's own."""
+        rate = self.resample or frame_rate(frame_time)
+        rate = rate if self.player is None else PLAYERS[self.player].rate_for(rate)
+        return None if math.isclose(rate * frame_time, 1) else rate
+
+    def lengths(self) -> tuple[Length | None, Length, Length | None, dict[str, Length]]:
+        """The tolerance, the shell, the tolerance of planted feet and each named joint's tolerance."""
         return (
             None if self.tolerance is None else parse_length(self.tolerance, "the tolerance"),
             parse_length(self.shell, "the shell", may_be_zero=True),
+            None if self.planted is None else parse_length(self.planted, "the tolerance of planted feet"),
             {
                 name: parse_length(length, f"the tolerance of {quoted(name)}")
                 for name, length in self.joint_tolerances.items()

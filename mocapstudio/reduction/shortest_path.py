@@ -26,14 +26,15 @@ class _Scene(NamedTuple):
     translations: Floats
     scales: Floats  # with no frames if nothing is scaled
     truth: Floats  # (samples, nodes, 3, 1) positions, or (samples, nodes, 3, 4) transforms with a shell
-    tolerances: Floats
+    tolerances: Floats  # (samples or 1, nodes)
+    curves: int  # 1 for slerp alone, and 2 for nlerp too
     shell: float  # times the root of the norm factor
     room: Floats
     sines: Floats  # (samples,): of half the angle allowed
     world: Floats  # (nodes, 3, 4), scratch
 
 
-def slerp_keys(judge: Judge, room: Floats, pinned: Bools, tick: Tick) -> Ints:
+def slerp_keys(judge: Judge, room: Floats, pinned: Bools, with_nlerp: bool, tick: Tick) -> Ints:
     """Key frames, with the first, the last and the pinned ones among them."""
     source, bounds = judge.source, judge.bounds
     frames, nodes = source.frame_count, len(source.skeleton)
@@ -45,7 +46,8 @@ def slerp_keys(judge: Judge, room: Floats, pinned: Bools, tick: Tick) -> Ints:
         frozen(source.translations),
         frozen(np.empty((0, 0, 3)) if source.scales is None else source.scales),
         judge.true_world(within(tick, 0, 0.1)),
-        frozen(bounds.tolerances),
+        bounds.tolerances_on(np.arange(len(room))),
+        1 + with_nlerp,
         bounds.shell * math.sqrt(norm_factor(source)),
         frozen(room),
         bounds.half_angle_sines(room),
@@ -75,9 +77,10 @@ def _extend_paths(scene: _Scene, limits: Ints, first: int, spans: Ints, previous
             if spans[begin] + 1 < spans[end]:
                 fits, gap = True, 2 * (end - begin)
                 # Most spans fail, and do so where the last one did or in their middle.
-                for turn in range(-1, gap if gap > 2 else -1):
+                for attempt in range(-1, scene.curves * gap if gap > 2 else -1):
+                    turn = attempt - gap if attempt >= gap else attempt
                     offset = turn if turn > 0 else culprit if turn < 0 and 0 < culprit < gap else gap // 2
-                    passed = _nodes_in_bounds(scene, begin, end, 2 * begin + offset)
+                    passed = _nodes_in_bounds(scene, begin, end, 2 * begin + offset, attempt < gap)
                     work += passed + 1
                     if passed < len(scene.parents):
                         fits, culprit = False, offset
@@ -98,9 +101,9 @@ def _extend_paths(scene: _Scene, limits: Ints, first: int, spans: Ints, previous
 
 
 @compiled
-def _nodes_in_bounds(scene: _Scene, begin: int, end: int, sample: int) -> int:
+def _nodes_in_bounds(scene: _Scene, begin: int, end: int, sample: int, slerps: bool) -> int:
     """How many nodes pass, in order, at one sample of the span between two frames."""
-    parents, rotations, translations, scales, truth, tolerances, shell, room, sines, world = scene
+    parents, rotations, translations, scales, truth, tolerances, _, shell, room, sines, world = scene
     u = (sample - 2 * begin) / (2 * (end - begin))
     for node in range(len(parents)):
         parent, distance = parents[node], 0.0
@@ -111,7 +114,7 @@ def _nodes_in_bounds(scene: _Scene, begin: int, end: int, sample: int) -> int:
                 position += offset * (1.0 * (row == axis) if parent < 0 else world[parent, row, axis])
             world[node, row, 3] = position
             distance += (position - truth[sample, node, row, -1]) ** 2
-        spare = tolerances[node] * room[sample] - math.sqrt(distance)
+        spare = tolerances[sample if len(tolerances) > 1 else 0, node] * room[sample] - math.sqrt(distance)
         if not spare >= 0:
             return node
 
@@ -121,7 +124,7 @@ def _nodes_in_bounds(scene: _Scene, begin: int, end: int, sample: int) -> int:
         if abs(cosine) < 1e-4:  # half a turn, which a player may take either way once it is rounded
             return node
         left, right = 1 - u, u
-        if abs(cosine) < 1 - 1e-12:
+        if slerps and abs(cosine) < 1 - 1e-12:
             arc = math.acos(abs(cosine))
             left, right = math.sin(left * arc), math.sin(right * arc)
         right = -right if cosine < 0 else right

@@ -2,13 +2,17 @@
 
 import math
 import numbers
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from mocapstudio.interpolation.keying import frame_range
+from mocapstudio.interpolation.resampling import resampled
 from mocapstudio.maths.arrays import Bools, frozen
 from mocapstudio.model.clip import Clip
+from mocapstudio.model.feet import planted_frames
+from mocapstudio.model.loops import is_loop
+from mocapstudio.model.t_pose import has_reference_pose
 from mocapstudio.model.units import Unit, parse_unit, real_unit
 from mocapstudio.problems import UsageError, quoted, warn
 from mocapstudio.reduction.bounds import Bounds
@@ -19,16 +23,22 @@ from mocapstudio.reduction.settings import DEFAULT_MAX_ANGLE, Length, Settings
 class Task:
     settings: Settings
     clip: Clip
-    source: Clip  # the range alone
+    source: Clip  # the range alone, at the rate asked for
     start: int
+    end: int
     pinned: Bools
     tolerance: float | None  # in file units
     promised: Bounds  # with a count or a ratio, only what was asked for besides
     file_unit: Unit | None  # as given, or guessed because a length needed it
 
     @property
-    def end(self) -> int:
-        return self.start + self.source.frame_count - 1
+    def step(self) -> float:
+        """How many of the clip's frames go to one of the reduction's."""
+        return self.source.frame_time / self.clip.frame_time
+
+    def frame_number(self, frame: float) -> int:
+        """The clip's nearest frame to one of the reduction's."""
+        return min(self.start + round(frame * self.step), self.end)
 
     @property
     def report_scale(self) -> float:
@@ -38,16 +48,24 @@ class Task:
 
 def make_task(clip: Clip, settings: Settings) -> Task:
     first, last = frame_range(clip, settings.start, settings.end)
-    pinned = np.zeros(last - first + 1, dtype=bool)
-    for frame in settings.pin:
+    cut = clip.at(slice(first, last + 1))
+    source = resampled(cut, rate) if (rate := settings.new_rate(clip.frame_time)) else cut
+    pins = [*settings.pin]
+    for frame in pins:
         if not (isinstance(frame, numbers.Integral) and first <= frame <= last):
             raise UsageError(
                 f"the pinned frame {frame} is outside the range, whose frames are {first} to {last}"
             )
-        pinned[frame - first] = True
+    if has_reference := first == 0 and has_reference_pose(cut):
+        pins.append(0)
+    for begin in range(1 + has_reference):
+        if is_loop(cut, begin):
+            pins += [first + begin, last]
+    pinned, step = np.zeros(source.frame_count, dtype=bool), source.frame_time / clip.frame_time
+    pinned[[-1 if frame == last else round((frame - first) / step) for frame in pins]] = True
 
-    overall, shell, by_name = settings.lengths()
-    needs_unit = any(length and length.is_real for length in (overall, shell, *by_name.values()))
+    overall, shell, planted, by_name = settings.lengths()
+    needs_unit = any(length and length.is_real for length in (overall, shell, planted, *by_name.values()))
     unit = real_unit(clip, settings.unit) if needs_unit or settings.unit is not None else None
 
     def in_file_units(length: Length) -> float:
@@ -65,4 +83,6 @@ def make_task(clip: Clip, settings: Settings) -> Task:
             tolerances[node] = min(tolerances[node], tolerances[parent])
     degrees = settings.max_angle or (180.0 if tolerance is None else DEFAULT_MAX_ANGLE)
     promised = Bounds(frozen(tolerances), max(math.radians(degrees), 1e-300), in_file_units(shell))
-    return Task(settings, clip, clip.at(slice(first, last + 1)), first, pinned, tolerance, promised, unit)
+    if planted is not None:
+        promised = replace(promised, planted=planted_frames(source), planted_tolerance=in_file_units(planted))
+    return Task(settings, clip, source, first, last, pinned, tolerance, promised, unit)

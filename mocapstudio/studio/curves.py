@@ -56,7 +56,7 @@ def plots(document: Document, owner: Owner) -> dict[str, Plot]:
     elif owner.kind == "reduced":
         assert document.reduced
         animation, first_frame = document.reduced.animation, document.reduced.start
-        tracks = animation.tracks
+        tracks, pace = animation.tracks, document.reduced_pace
     else:
         assert document.puppet
         performance = document.puppet.performance

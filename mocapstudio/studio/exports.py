@@ -142,6 +142,8 @@ class Exports:
         def work(document: Document, _: Progress) -> str:
             motion = document.motion(label)
             clip = dense(document.dressed(motion.whole() if isinstance(motion, Spliced) else motion))
+            clip = clip.at(slice(None))
+            clip.origin = clip.origin._replace(name=self._files.stem)
             is_gltf = path.suffix.lower() in (".glb", ".gltf")
             options = ConvertOptions(
                 start=document.start,

@@ -2,13 +2,15 @@
 
 from dataclasses import replace
 from functools import lru_cache
+from typing import Any, cast
 
-from mocapstudio.document.document import Reduced, ReductionKind
-from mocapstudio.jobs.preparing import reduction_settings
+from mocapstudio.document.document import Reduced, Reducing, ReductionKind
 from mocapstudio.model.units import Unit, guess_unit
 from mocapstudio.problems import counted, notice
+from mocapstudio.reduction.players import PLAYERS
 from mocapstudio.reduction.reduce import reduce_clip
 from mocapstudio.reduction.result import Reduction
+from mocapstudio.reduction.settings import CURVES
 from mocapstudio.studio.studio import Studio
 
 TOLERANCES = (0.05, 20.0)  # centimetres, the ends of the slider
@@ -16,10 +18,16 @@ TOLERANCES = (0.05, 20.0)  # centimetres, the ends of the slider
 _guessed = lru_cache(maxsize=1)(guess_unit)
 
 
+def _scaled(asked: Reducing, factor: float) -> Reducing:
+    return replace(
+        asked, tolerance=asked.tolerance * factor, planted=asked.planted and asked.planted * factor
+    )
+
+
 class Reducer:
     def __init__(self, studio: Studio) -> None:
         self._studio = studio
-        self._asked: tuple[float, ReductionKind] = (1.0, "cubic")
+        self._asked: Reducing = Reducing(1.0)
 
     @property
     def guessed_unit(self) -> Unit:
@@ -30,28 +38,32 @@ class Reducer:
         return self._studio.document.file_unit or self.guessed_unit
 
     @property
-    def settings(self) -> tuple[float, ReductionKind]:
-        """The tolerance in centimetres and the kind of keys: of the work in hand, or else of the result."""
+    def settings(self) -> Reducing:
+        """With lengths in centimetres: of the work in hand, or else of the result."""
         reduced = self._studio.document.reduced
         if reduced is None or self._studio.tasks.find("reduce"):
             return self._asked
-        return reduced.tolerance * self.unit.centimetres, reduced.kind
+        return _scaled(reduced.asked, self.unit.centimetres)
 
-    def start(self, centimetres: float | None = None, kind: ReductionKind | None = None) -> None:
+    def start(self, **changes: Any) -> None:
         """Reduce with these settings changed, in place of any reduction under way."""
-        studio, document = self._studio, self._studio.document
-        centimetres, kind = self.settings[0] if centimetres is None else centimetres, kind or self.settings[1]
-        tolerance = centimetres / self.unit.centimetres
-        settings = reduction_settings(document, tolerance, kind, document.start, document.end)
-        self._asked = centimetres, kind
+        studio, document, wanted = self._studio, self._studio.document, replace(self.settings, **changes)
+        curves = PLAYERS[wanted.player].curves if wanted.player else CURVES
+        if changes.get("player"):
+            wanted = replace(wanted, kind=cast(ReductionKind, curves[0]))
+        elif wanted.kind not in (*curves, "poses"):
+            wanted = replace(wanted, player=None)
+        asked = _scaled(wanted, 1 / self.unit.centimetres)
+        settings = asked.settings(document.start, document.end, document.unit)
+        self._asked = wanted
 
         def take(result: Reduction) -> None:
-            reduced = Reduced(result.animation, result.start, tolerance, kind)
+            reduced = Reduced(result.animation, result.start, result.end, asked)
             studio.edit("Reduce", replace(studio.document, reduced=reduced))
             notice(f"Reduced to {counted(result.keys, 'key')}, {result.key_share:.1%} of the original")
 
         studio.tasks.cancel("reduce")
-        title = f"Reducing to {centimetres:.3g} cm"
+        title = f"Reducing to {wanted.tolerance:.3g} cm"
         studio.tasks.start(
             "reduce", title, lambda progress: reduce_clip(document.clip, settings, progress), take
         )

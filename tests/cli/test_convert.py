@@ -143,7 +143,9 @@ def test_an_interpolated_clip_agrees_with_scipy(convert, suffix):
     )
     if suffix == ".glb":
         found = 100 * gltf_positions(path, MIXED.skeleton.names, np.arange(28) / 30)
-        assert {len(times) for _, times, _ in GltfPlayer(path).samplers.values()} == {5}
+        for (_, part), (_, times, _) in GltfPlayer(path).samplers.items():
+            frames = set((30 * times).round())
+            assert frames >= {0, 8, 16, 24, 27} and (part == "rotation" or len(frames) == 5)
     else:
         found = np.load(path)["positions"] if suffix == ".npz" else reference_positions(load(path))
     np.testing.assert_allclose(found, slerped(MIXED, [3, 11, 19, 27, 30], np.arange(3, 31)), atol=1e-4)

@@ -21,7 +21,8 @@ from tests.support.playback import assert_bounds_hold, transforms_between
 
 WALK, CARTWHEEL = (mocapstudio.sample_path(name) for name in ("walk", "cartwheel"))
 VALIDATOR = Path(__file__).parents[2] / ".venv" / "node_modules" / "gltf-validator"
-KINDS = [[], ["--curve", "linear"], ["--mode", "poses"], ["--method", "euler-cardinal"]]
+KINDS = [["--curve", curve] for curve in ("linear", "smooth", "cubic")]
+KINDS += [["--mode", "poses"], ["--method", "euler-cardinal"]]
 
 
 @pytest.fixture
@@ -54,7 +55,7 @@ def test_gltf_holds_the_sparse_keys_of_the_range_from_time_zero(reduce, tmp_path
     assert figures["position_max"] == pytest.approx(distances.max() / 10, rel=1e-4)
     assert distances[figures["worst_frame"] - 20].max() == pytest.approx(distances.max(), rel=1e-4)
     player, tracks = GltfPlayer(out), len(clip.skeleton.columns) // 3
-    assert {kind for kind, _, _ in player.samplers.values()} == {"CUBICSPLINE"}
+    assert {kind for kind, _, _ in player.samplers.values()} == {"LINEAR"}
     assert figures["keys"] == player.keys + tracks - len(player.samplers)
     assert figures["key_share"] == pytest.approx(figures["keys"] / (121 * tracks))
     assert (figures["bytes"], figures["unit"], figures["tolerance"]) == (out.stat().st_size, "cm", 0.5)
@@ -68,7 +69,7 @@ def test_khronos_finds_no_error(reduce, tmp_path):
     ]
     outputs = []
     for source in sources:
-        for kind in KINDS:
+        for kind in [*KINDS, ["--for", "web"]]:
             outputs.append(tmp_path / f"{len(outputs)}.{'glb' if len(outputs) % 3 else 'gltf'}")
             reduce(source, "--tolerance", "1cm", *kind, "-o", outputs[-1])
     script = """
@@ -84,7 +85,7 @@ def test_khronos_finds_no_error(reduce, tmp_path):
     assert [report["numErrors"] for report in reports] == [0] * len(outputs), reports
 
 
-@pytest.mark.parametrize("kind", KINDS[:3])
+@pytest.mark.parametrize("kind", KINDS[:4])
 @pytest.mark.parametrize("any_layout", [False, True])
 def test_bvh_holds_the_bounds_as_read_back(reduce, tmp_path, kind, any_layout):
     clip = with_t_pose(random_clip(11, 90, any_layout=any_layout, degrees=150))
@@ -104,10 +105,11 @@ def test_bvh_holds_the_bounds_as_read_back(reduce, tmp_path, kind, any_layout):
         assert old == new or len(set(old.channels) & set(ROTATIONS)) == 2
 
 
-def test_the_csv_alone_is_enough_to_play_the_motion(reduce, tmp_path):
+@pytest.mark.parametrize("kind", [[], *KINDS[:2]])
+def test_the_csv_alone_is_enough_to_play_the_motion(reduce, tmp_path, kind):
     clip, out = random_clip(5, 100), tmp_path / "keys.csv"
     figures = reduce(
-        saved(clip, tmp_path / "in.bvh"), "--tolerance", "1cm", "--unit", "in", "--start", 9, "-o", out
+        saved(clip, tmp_path / "in.bvh"), "--tolerance", "1cm", "--unit", "in", "--start", 9, *kind, "-o", out
     )
     with out.open() as stream:
         rows = list(csv.DictReader(stream))
@@ -137,7 +139,11 @@ def test_the_csv_alone_is_enough_to_play_the_motion(reduce, tmp_path):
         for joint in clip.skeleton.joints
     ]
     apart = reference_matrices(clip.skeleton, transforms)[..., :3, 3] - 2.54 * reference_positions(clip)[9:]
-    assert np.linalg.norm(apart, axis=-1).max() == pytest.approx(figures["position_max"])
+    assert np.linalg.norm(apart, axis=-1).max() == pytest.approx(
+        figures["position_max"], abs=0.1 * ("linear" in kind) + 1e-6
+    )
+    assert np.linalg.norm(apart, axis=-1).max() <= 1  # chord slopes give nlerp
+    assert (figures["method"], figures["players"]) == (kind[1] if kind else "cubic", {})
 
 
 def test_names_stay_text_and_euler_keys_are_the_files_own(reduce, tmp_path):
@@ -146,8 +152,15 @@ def test_names_stay_text_and_euler_keys_are_the_files_own(reduce, tmp_path):
     figures = reduce(source, "--count", 2, "--method", "euler-linear", "-o", tmp_path / "keys.csv")
     assert figures["key_frames"] == [0, 2]
     assert list(csv.reader((tmp_path / "keys.csv").read_text().splitlines()))[1:] == [
-        ['\'=SUM(1,"2")', "Xrotation", "linear", frame, time, angle, "", "", ""]
-        for frame, time, angle in (("0", "0", "10.0"), ("2", "1", "50.0"))
+        [
+            '\'=SUM(1,"2")',
+            "Xrotation",
+            "linear",
+            frame,
+            time,
+            *(cell for number in numbers for cell in (number, "", "", "")),
+        ]
+        for frame, time, *numbers in (("0", "0", "10.0", "0.0", "40.0"), ("2", "1", "50.0", "40.0", "0.0"))
     ]
 
 
@@ -220,7 +233,7 @@ def test_the_plot(reduce, tmp_path):
         ("--ratio 5", "such as 5%"),
         ("--ratio 0.00001%", "at least"),
         ("--tolerance 1 --mode pose", "did you mean 'poses'"),
-        ("--tolerance 1 --curve bezier", "linear or cubic"),
+        ("--tolerance 1 --curve bezier", "linear, smooth or cubic"),
         ("--tolerance 1 --mode tracks --method quat-slerp", "--mode poses"),
         ("--tolerance 1 --method quat-slurp", "did you mean"),
         ("--tolerance 1 --method quat-slerp --curve cubic", "is not cubic"),

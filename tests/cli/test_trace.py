@@ -61,8 +61,9 @@ def test_the_default_is_the_end_sites_and_a_range_keeps_the_files_frame_numbers(
 
 @pytest.mark.parametrize(("frames", "frame_time"), [(3, 0.1), (30, 0.0083333), (601, 1 / 120), (50, 0.07)])
 def test_the_time_column_has_the_files_rate_and_no_extra_row(trace, frames, frame_time):
+    meant = 1 / 120 if frame_time == 0.0083333 else frame_time
     _, rows = read_csv(trace("--decimals", 1, clip=point_clip(np.zeros((frames, 3)), frame_time)))
-    np.testing.assert_allclose(np.array(rows, float)[:, 1], np.arange(frames) * frame_time, atol=5.1e-7)
+    np.testing.assert_allclose(np.array(rows, float)[:, 1], np.arange(frames) * meant, atol=5.1e-7)
     assert rows[0][2:] == ["0.0"] * 3
 
 

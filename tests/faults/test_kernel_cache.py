@@ -35,10 +35,10 @@ def install(tmp_path):
     return tmp_path
 
 
-def run(install, before=None):
+def run(install, before=None, job=JOB):
     env = {name: value for name, value in os.environ.items() if not name.startswith(("NUMBA_", "XDG_"))}
     done = subprocess.run(
-        [sys.executable, "-c", JOB],
+        [sys.executable, "-c", job],
         cwd=install,
         env=env | {"HOME": str(install)},
         preexec_fn=before,
@@ -58,9 +58,24 @@ def test_a_kernel_is_reused_until_it_is_damaged_or_its_sources_change(install):
     file.write_bytes(content)
     assert "compiling" in run(install)
     assert file.read_bytes() != content
-    with (install / "mocapstudio" / "maths" / "series.py").open("a") as source:
+    with (install / "mocapstudio" / "maths" / "compiled.py").open("a") as source:
         source.write("# edited\n")
     assert "compiling" in run(install)
+
+
+def test_a_kernel_is_stale_once_a_helper_that_it_imports_changes(install):
+    job = f"""{JOB}
+from mocapstudio.model.channels import ROTATIONS
+from mocapstudio.model.coordinates import to_transforms
+from mocapstudio.model.skeleton import Joint, Skeleton
+with reporting_to(lambda level, message: print(message)):
+    to_transforms(Skeleton((Joint(0, "a", -1, channels=ROTATIONS),)), numpy.ones((1, 3)))
+"""
+    run(install, job=job)
+    assert "compiling" not in run(install, job=job)
+    with (install / "mocapstudio" / "maths" / "series.py").open("a") as source:
+        source.write("# edited\n")
+    assert "compiling" in run(install, job=job)
 
 
 def test_a_full_disk_only_keeps_a_kernel_from_being_saved(install):

@@ -114,7 +114,9 @@ def test_a_kill(write, writer, earlier, tmp_path):
 def test_spaces_and_other_alphabets_in_paths(write, writer, reference, tmp_path):
     expected = reference(writer)
     (folder := tmp_path / ODD).mkdir()
-    source = shutil.copy(sample_path("walk"), tmp_path / f"{ODD}.bvh")
+    (tmp_path / "in" / ODD).mkdir(parents=True)
+    name = "walk" if ".gl" in writer else ODD  # glTF holds its clip's name
+    source = shutil.copy(sample_path("walk"), tmp_path / "in" / ODD / f"{name}.bvh")
     code, said = write(writer, output(folder, writer, ODD), source=source)
     assert code == 0, said
     found = {name.replace(ODD, "out"): content for name, content in contents(folder).items()}

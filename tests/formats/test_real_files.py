@@ -33,7 +33,10 @@ def test_each_file_has_its_outcome_and_positions(name):
         clip = mocapstudio.load(real_file(name))
     assert ("warns" if caught else "loads") == entry["outcome"]
     assert (len(clip.skeleton), clip.frame_count) == (entry["nodes"], entry["frames"])
-    assert clip.frame_time == pytest.approx(entry["frame_time"])
+    assert (clip.origin.frame_time, clip.frame_time) == (
+        pytest.approx(entry["frame_time"]),
+        pytest.approx(entry["frame_time"], rel=2e-4),
+    )
     assert_matches_probe(name, clip.positions()[entry["probe"]["frame"]])
 
 

@@ -12,12 +12,13 @@ from mocapstudio.model.channels import POSITIONS, ROTATIONS, rotation_channels
 from mocapstudio.model.clip import Clip
 from mocapstudio.model.skeleton import Joint, Skeleton
 from mocapstudio.model.units import guess_unit
+from mocapstudio.reduction.players import PLAYERS
 from tests.support.clips import random_clip, reference_positions
-from tests.support.gltf_player import GltfPlayer
+from tests.support.gltf_player import BlenderModel, GltfPlayer
 from tests.support.needs import READABLE, real_clip
 from tests.support.playback import assert_bounds_hold, play
 
-KINDS = {"cubic": {}, "linear": {"curve": "linear"}, "poses": {"mode": "poses"}}
+KINDS = {"linear": {}, "smooth": {"curve": "smooth"}, "cubic": {"curve": "cubic"}, "poses": {"mode": "poses"}}
 every_kind = pytest.mark.parametrize("kind", KINDS.values(), ids=KINDS)
 
 
@@ -45,8 +46,9 @@ def test_every_real_clip(reduced, name):
 def test_the_share_of_keys_on_real_clips(reduced):
     clips = [real_clip(f"cmu/{name}.bvh") for name in ("02_02", "124_01", "02_09", "124_07", "01_01")]
     for kind, most in (
-        ({}, 0.019),
-        ({"curve": "linear"}, 0.05),
+        ({}, 0.033),
+        ({"curve": "smooth"}, 0.027),
+        ({"curve": "cubic"}, 0.017),
         ({"mode": "poses", "max_angle": 180}, 0.128),
     ):
         shares = []
@@ -101,6 +103,11 @@ def test_random_rigs_and_motions(reduced, kind, seed, frames, any_layout, troubl
     result, path = reduced(clip, tolerance, max_angle=max_angle, **kind)
     assert_bounds_hold(path, clip, tolerance, max_angle=max_angle)
     assert 0 < result.key_share <= 1
+    for name, player in result.players.items():
+        if result.mode == "poses" or result.method in PLAYERS[name].curves:
+            assert player["within_bounds"] and player["position_max"] <= tolerance
+    if result.method != "cubic":
+        assert_bounds_hold(path, clip, tolerance, max_angle=max_angle, player=BlenderModel)
     if trouble == "still":
         assert {len(track.times) for track in result.animation.tracks} == {min(frames, 1 + ("mode" in kind))}
 

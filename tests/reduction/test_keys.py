@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from scipy.interpolate import CubicSpline
 from scipy.spatial.transform import Rotation, Slerp
 
 import mocapstudio
@@ -29,7 +30,9 @@ def worst_distance(result, clip):
 def test_a_parabola_takes_two_cubic_keys():
     t = np.arange(500.0)
     result = reduce(
-        Clip.from_coordinates(POINT, 0.01, np.stack([t, t * (499 - t) / 100, 0 * t + 7], 1)), 0.01
+        Clip.from_coordinates(POINT, 0.01, np.stack([t, t * (499 - t) / 100, 0 * t + 7], 1)),
+        0.01,
+        curve="cubic",
     )
     (track,) = result.animation.tracks
     assert track.times.tolist() == [0, 499]
@@ -53,7 +56,7 @@ def test_a_steady_spin_never_leaves_linear_keys_half_a_turn_apart():
     for settings in ({"curve": "linear"}, {"mode": "poses"}):
         result = reduce(clip, 0.1, **settings)
         assert 3 * np.diff(result.animation.tracks[0].times).max() < 180
-        assert result.keys <= 9  # three turns
+        assert result.keys <= 50  # three turns, in arcs over which nlerp keeps close to slerp
 
 
 def test_a_track_that_hardly_moves_takes_one_key():
@@ -62,10 +65,25 @@ def test_a_track_that_hardly_moves_takes_one_key():
     assert (result.keys, result.numbers) == (1, 3)
 
 
-def test_rotation_keys_are_unit_quaternions():
-    for track in reduce(random_clip(1, 200, degrees=200), 1.0).animation.tracks:
+@pytest.mark.parametrize("curve", ["linear", "smooth", "cubic"])
+def test_rotation_keys_are_unit_quaternions(curve):
+    for track in reduce(random_clip(1, 200, degrees=200), 1.0, curve=curve).animation.tracks:
         if track.values.shape[1] == 4:
+            assert curve == "cubic" or ((track.values[1:] * track.values[:-1]).sum(axis=1) > 0).all()
             assert np.linalg.norm(track.values, axis=1) == pytest.approx(1, abs=1e-12)
+
+
+def test_smooth_keys_carry_the_slopes_of_scipys_clamped_spline():
+    for track in reduce(random_clip(1, 200), 0.2, curve="smooth").animation.tracks:
+        slopes = CubicSpline(track.times, track.values, bc_type="clamped")(track.times, 1)
+        np.testing.assert_allclose(track.tangents, np.stack([slopes, slopes], axis=1), atol=1e-12)
+        assert not (track.times % 1).any()
+
+
+def test_a_spline_is_found_again_with_about_its_own_keys():
+    times = np.array([0, 31, 47, 110, 135, 190, 260, 300])
+    spline = CubicSpline(times, np.random.default_rng(0).normal(0, 50, (8, 3)), bc_type="clamped")
+    assert reduce(Clip.from_coordinates(POINT, 0.01, spline(np.arange(301))), 1.0, curve="smooth").keys <= 10
 
 
 def fewest_poses_by_brute_force(clip, tolerance, max_angle, pins):
@@ -163,7 +181,7 @@ def test_a_spline_that_overshoots_at_a_jump_says_so():
 
 
 @pytest.mark.parametrize(
-    "settings", [{}, {"curve": "linear"}, {"mode": "poses"}, {"method": "euler-cardinal"}]
+    "settings", [{}, {"curve": "smooth"}, {"curve": "cubic"}, {"mode": "poses"}, {"method": "euler-cardinal"}]
 )
 def test_a_count_is_never_passed_and_more_keys_buy_less_error(settings):
     clip, errors = random_clip(6, 150), []
@@ -197,10 +215,11 @@ def test_a_count_that_cannot_be_met_gives_the_least():
 
 def test_bounds_given_with_a_count_still_hold():
     clip = random_clip(6, 150)
-    assert reduce(clip, count=70, max_angle=2).rotation_max <= 2 < reduce(clip, count=70).rotation_max
+    with_angle, without = (reduce(clip, count=70, curve="cubic", max_angle=angle) for angle in (2, None))
+    assert with_angle.rotation_max <= 2 < without.rotation_max
 
 
-@pytest.mark.parametrize("settings", [{}, {"curve": "linear"}, {"mode": "poses"}])
+@pytest.mark.parametrize("settings", [{}, {"curve": "smooth"}, {"curve": "cubic"}, {"mode": "poses"}])
 def test_hinges_slides_rest_rotations_and_limits(settings):
     tilt = tuple(Rotation.from_euler("x", 30, degrees=True).as_quat())
     joints = (

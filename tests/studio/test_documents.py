@@ -9,7 +9,7 @@ import pytest
 
 import mocapstudio
 from mocapstudio import Figure, MocapError, MocapWarning, Performance
-from mocapstudio.document.document import Reduced, made_document
+from mocapstudio.document.document import Reduced, Reducing, made_document
 from mocapstudio.document.puppet import Puppet
 from mocapstudio.document.storage import save_document
 from mocapstudio.document.viewing import Camera, Free
@@ -31,12 +31,12 @@ SAVED = Path(__file__).parents[1] / "saved"
 def worked(document):
     """A document with something in every part."""
     document = edits.set_range(edits.toggle_key(document, 33), 10, 90)
-    result = mocapstudio.reduce(document.clip, 2.0, start=10, end=90)
+    result = mocapstudio.reduce(document.clip, 2.0, curve="cubic", start=10, end=90)
     return replace(
         edits.set_stage(edits.set_display(document, ghost=True, trail_frames=7), shadows=False),
         methods=("euler-cardinal:tension=0.5", "quat-slerp"),
         markers=(Marker("nose", document.skeleton.index("Head"), (0.0, 8.0, 10.5)),),
-        reduced=Reduced(result.animation, 10, 2.0, "cubic"),
+        reduced=Reduced(result.animation, 10, 90, Reducing(2.0, "cubic")),
         camera=Camera("free", free=Free((1.0, 2.0, 300.0), 10.0, -5.0, 3.0, 50.0)),
         unit="cm",
     )
@@ -61,6 +61,14 @@ def test_a_document_opens_as_it_was_saved_after_its_folder_moves(worked, tmp_pat
     assert replace(opened, capture=None, reduced=None) == replace(worked, capture=None, reduced=None)
     frames = np.arange(331)
     np.testing.assert_array_equal(*(d.motion("reduced").at(frames).positions() for d in (opened, worked)))
+
+
+def test_the_kept_sample_of_format_2_opens_whole():
+    walk = open_document(SAVED / "walk-v2.mocap.json")
+    assert walk.reduced.asked == Reducing(5.0, "smooth", "blender", planted=2.0, resample=30.0)
+    frames = np.arange(10, 31, 2)
+    apart = walk.motion("reduced").at(frames).positions() - walk.clip.positions()[frames]
+    assert 2 < np.linalg.norm(apart, axis=-1).max() <= 5
 
 
 def test_the_kept_samples_of_format_1_open_whole():
@@ -119,7 +127,7 @@ def test_a_changed_clip_is_refused_until_it_is_named(cli, worked, tmp_path):
         (lambda text: text[: len(text) // 2], "cut short"),
         (lambda text: "", "empty"),
         (lambda text: "[1]", "not a mocapstudio document"),
-        (lambda text: text.replace('"version": 1', '"version": 2', 1), "newer mocapstudio"),
+        (lambda text: text.replace('"version": 2', '"version": 3', 1), "newer mocapstudio"),
         (lambda text: text.replace('"unit":', "unit:"), "line 1"),
         (lambda text: text.replace('"ghost"', '"ghots"'), "ghots"),
         (lambda text: text.replace('"roll": 3.0', '"roll": "3"'), "camera.free.roll"),
@@ -154,7 +162,7 @@ def test_a_prediction_is_scored_beside_the_methods_and_saved(studio, tmp_path):
 
 def test_an_edited_reduction_is_measured_afresh_and_can_be_exported(studio, tmp_path):
     studio.edit("Range", edits.set_range(studio.document, 0, 40))
-    Reducer(studio).start(1.0)
+    Reducer(studio).start(tolerance=1.0, kind="cubic")
     studio.settle()
     owner = next(iter(curves.owners(studio.document)))
     track = move_points(curves.plots(studio.document, owner)["translate.y"].track, [0], 0, 25.0, 1)

@@ -6,6 +6,7 @@ import pytest
 
 import mocapstudio
 from mocapstudio import MocapError
+from mocapstudio.document.document import Reducing
 from mocapstudio.jobs.opening import keyed
 from mocapstudio.studio import edits
 from mocapstudio.studio.files import Files
@@ -113,10 +114,10 @@ def test_background_errors_become_messages_and_cancelled_work_is_dropped(studio)
 def test_only_the_latest_reduction_is_kept_and_it_can_be_undone(studio):
     studio.edit("Range", edits.set_range(studio.document, 20, 80))
     reducer = Reducer(studio)
-    reducer.start(0.2)
-    reducer.start(2.0, "linear")
+    reducer.start(tolerance=0.2)
+    reducer.start(tolerance=2.0, kind="smooth")
     studio.settle()
-    assert reducer.settings == (2.0, "linear")
+    assert reducer.settings == Reducing(2.0, "smooth")
     frames = np.arange(331)
     shown = studio.prepared.cast.motions["reduced"].at(frames).positions()
     errors = np.linalg.norm(shown - studio.document.clip.positions(), axis=-1).max(axis=1)

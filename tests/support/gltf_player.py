@@ -6,6 +6,7 @@ import struct
 from pathlib import Path
 
 import numpy as np
+from scipy.interpolate import CubicSpline
 from scipy.spatial.transform import Rotation
 
 _WIDTHS = {"SCALAR": 1, "VEC3": 3, "VEC4": 4}
@@ -94,3 +95,18 @@ class GltfPlayer:
             world[node] = above @ local
             pending += [(child, world[node]) for child in self.nodes[node].get("children", [])]
         return world.swapaxes(0, 1)
+
+
+class BlenderModel(GltfPlayer):
+    """Blender's rule, by SciPy: each component alone, on straight lines or the clamped spline."""
+
+    def _sample(self, node, path, seconds):
+        interpolation, times, outputs = self.samplers.get((node, path), (None, (), None))
+        if len(times) < 2:
+            return super()._sample(node, path, seconds)
+        values = outputs[1::3].copy() if interpolation == "CUBICSPLINE" else outputs.copy()
+        for key in range(1, len(values) if path == "rotation" else 0):
+            values[key] *= -1 if values[key] @ values[key - 1] < 0 else 1
+        if interpolation == "CUBICSPLINE":
+            return CubicSpline(times, values, bc_type="clamped")(np.clip(seconds, times[0], times[-1]))
+        return np.stack([np.interp(seconds, times, column) for column in values.T], axis=1)

@@ -27,9 +27,9 @@ def transforms_between(transforms, part):
         )
 
 
-def play(path, clip, metres_per_unit=0.01, part=0.0, clock=np.float64):
+def play(path, clip, metres_per_unit=0.01, part=0.0, clock=np.float64, player=GltfPlayer):
     """On every frame, or `part` of the way from each to the next, at times held as `clock`."""
-    player, skeleton = GltfPlayer(path), clip.skeleton
+    player, skeleton = player(path), clip.skeleton
     truth = list(reference_transforms(skeleton, clip.coordinates))
     truth = list(transforms_between(truth, part)) if part else truth
     seconds = (
@@ -46,11 +46,13 @@ def play(path, clip, metres_per_unit=0.01, part=0.0, clock=np.float64):
     return Played(world - reference_matrices(skeleton, truth)[:, :, :3], np.degrees(angles).T)
 
 
-def assert_bounds_hold(path, clip, tolerance, metres_per_unit=0.01, max_angle=10.0):
+def assert_bounds_hold(path, clip, tolerance, metres_per_unit=0.01, max_angle=10.0, player=GltfPlayer):
     """All three default bounds. Returns the distances on the frames."""
-    on_frames = play(path, clip, metres_per_unit)
+    on_frames = play(path, clip, metres_per_unit, player=player)
     assert (on_frames.distances <= tolerance).all(), (on_frames.distances / tolerance).max()
     assert on_frames.degrees.max() <= max_angle
     if clip.frame_count > 1:
-        assert (play(path, clip, metres_per_unit, part=0.5).distances <= 2 * np.asarray(tolerance)).all()
+        assert (
+            play(path, clip, metres_per_unit, part=0.5, player=player).distances <= 2 * np.asarray(tolerance)
+        ).all()
     return on_frames.distances

@@ -90,7 +90,7 @@ def gltf_triangles(path, seconds):
 
     def array(index, width):
         accessor = document["accessors"][index]
-        start = document["bufferViews"][accessor["bufferView"]]["byteOffset"] + accessor["byteOffset"]
+        start = document["bufferViews"][accessor["bufferView"]]["byteOffset"] + accessor.get("byteOffset", 0)
         dtype = {5121: "u1", 5123: "<u2", 5125: "<u4", 5126: "<f4"}[accessor["componentType"]]
         return np.frombuffer(player._buffer, dtype, accessor["count"] * width, start).reshape(-1, width)
 

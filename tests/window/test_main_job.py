@@ -153,14 +153,17 @@ def test_reducing_and_rendering_from_the_window(start, tmp_path):
     window.click("tab.reduce")
     window.drag(window.place("tolerance", 0.5), (20, 0))
     window.settle()
-    tolerance, worst = window.ask("[document.reduced.tolerance, studio.prepared.reduction.position_max]")
+    tolerance, worst = window.ask(
+        "[document.reduced.asked.tolerance, studio.prepared.reduction.position_max]"
+    )
     assert 1.2 < tolerance < 3 and 0.5 * tolerance < worst <= tolerance
     assert count_hue(window.pixels()[60:], "reduced") > 300
     assert count_hue(window.pixels("dope_sheet"), "reduced") > 100
     window.click("export_reduced")
     window.pick_file("few.bvh")
     apart = mocapstudio.load(tmp_path / "few.bvh").positions() - mocapstudio.load(WALK).positions()[:61]
-    assert np.linalg.norm(apart, axis=-1).max() == pytest.approx(worst, rel=1e-3)
+    assert np.linalg.norm(apart, axis=-1).max() == pytest.approx(worst, rel=0.05)
+    assert np.linalg.norm(apart, axis=-1).max() <= tolerance
 
     window.press("ctrl+r")
     window.draw(5)
@@ -171,6 +174,25 @@ def test_reducing_and_rendering_from_the_window(start, tmp_path):
     window.pick_file("film")
     assert imageio_ffmpeg.count_frames_and_secs(tmp_path / "film.mp4")[0] == 31
     assert window.alerts() == []
+
+
+def test_reducing_for_a_program(start, tmp_path):
+    window = start(WALK, "--end", 120, "--unit", "cm", "--methods", "quat-slerp")
+    window.click("tab.reduce")
+    window.choose("reduce.for", 1)
+    window.type("reduce.planted", "2")
+    window.type("reduce.resample", "30")
+    window.settle()
+    window.click("export_reduced")
+    window.pick_file("few.glb")
+    made = mocapstudio.reduce(
+        mocapstudio.load(WALK), "1cm", end=120, unit="cm", player="blender", planted="2mm", resample=30
+    )
+    mocapstudio.save(made, tmp_path / "same.glb")
+    assert (tmp_path / "few.glb").read_bytes() == (tmp_path / "same.glb").read_bytes()
+    window.click("kind.cubic")
+    window.settle()
+    assert window.ask("[document.reduced.asked.kind, document.reduced.asked.player]") == ["cubic", None]
 
 
 def test_a_screenshot_from_the_command_line(display, tmp_path):

@@ -1,7 +1,9 @@
 """Keyframe reduction against its targets: keys kept, time, and growth with the length of the clip."""
 
+import gzip
 import os
 import sys
+import tempfile
 import time
 import tracemalloc
 from pathlib import Path
@@ -10,18 +12,22 @@ import numpy as np
 
 import mocapstudio
 from mocapstudio.reduction.reduce import reduce
+from mocapstudio.reduction.settings import CURVES
 
 CLIPS = ("02_02", "124_01", "02_09", "124_07", "01_01")
 # Settings, and the most that the mean share of keys may be, in percent.
 CASES = {
-    "tracks": ({}, 2.4),
-    "tracks, linear": ({"curve": "linear"}, 7.0),
-    "tracks, shell 3cm": ({"shell": "3cm"}, None),
+    "linear": ({}, 3.9),
+    "smooth": ({"curve": "smooth"}, 3.3),
+    "cubic": ({"curve": "cubic"}, 2.4),
+    "linear, shell 3cm": ({"shell": "3cm"}, None),
+    "linear, planted 2mm": ({"planted": "2mm"}, None),
     "poses, slerp, 180°": ({"mode": "poses", "max_angle": 180}, 12.8),
     "poses, rational, 180°": ({"method": "quat-rational", "max_angle": 180}, None),
     "poses, cardinal, 180°": ({"method": "euler-cardinal", "max_angle": 180}, None),
 }
 TIMES_LONGER = 10
+MOST_WEB_BYTES = 150_000
 
 
 def load_clips():
@@ -34,12 +40,12 @@ def load_clips():
 
 
 def timed(clip, repeats, **settings):
-    """The processor time of each run."""
+    """The seconds of each run."""
     seconds = []
     for _ in range(repeats):
-        began = time.process_time()
+        began = time.perf_counter()
         reduce(clip, "1cm", **settings)
-        seconds.append(time.process_time() - began)
+        seconds.append(time.perf_counter() - began)
     return seconds
 
 
@@ -62,7 +68,7 @@ def main():
     clips, unit = load_clips()
     longest_name, longest = list(clips.items())[-1]
     missed = False
-    print(f"Keys kept within 1 cm, in percent; numbers stored, in percent; CPU seconds on {longest_name}\n")
+    print(f"Keys kept within 1 cm, in percent; numbers stored, in percent; seconds on {longest_name}\n")
     print(f"{'':24}" + "".join(f"{name:>10}" for name in (*clips, "mean", "target", "numbers", "seconds")))
     for label, (settings, target) in CASES.items():
         results = [reduce(clip, "1cm", unit=unit, **settings) for clip in clips.values()]
@@ -76,10 +82,26 @@ def main():
         cells = "".join(f"{share:10.2f}" for share in (*shares, np.mean(shares)))
         print(f"{label:24}{cells}{verdict:>10}{np.mean(numbers):10.1f}{seconds:10.2f}", flush=True)
 
+    print("\nThe files together, in kB\n")
+    with tempfile.TemporaryDirectory() as folder:
+        for label, settings in (
+            ("every frame", None),
+            *((c, {"curve": c}) for c in CURVES),
+            ("web", {"player": "web"}),
+        ):
+            contents = []
+            for clip in clips.values():
+                motion = clip if settings is None else reduce(clip, "1cm", unit=unit, **settings)
+                mocapstudio.save(motion, path := Path(folder, "clip.glb"), unit=unit)
+                contents.append(path.read_bytes())
+            size, gzipped = sum(map(len, contents)), sum(len(gzip.compress(content)) for content in contents)
+            print(f"{label:24}{size / 1000:10.1f}{gzipped / 1000:10.1f} gzipped", flush=True)
+        missed |= bool(unit) and size > MOST_WEB_BYTES
+
     long = lengthened(longest)
     print(f"\nFrom {longest.frame_count:,} frames to {long.frame_count:,}\n")
-    print(f"{'':24}{'CPU seconds':>24}{'peak MB':>24}")
-    for label in ("tracks", "tracks, linear", "poses, slerp, 180°"):
+    print(f"{'':24}{'seconds':>24}{'peak MB':>24}")
+    for label in ("linear", "smooth", "cubic", "poses, slerp, 180°"):
         settings = CASES[label][0] | {"unit": unit}
         # As many short runs as make one long one, so that both meet the same noise.
         seconds = np.mean(timed(longest, TIMES_LONGER, **settings)), timed(long, 1, **settings)[0]

@@ -71,10 +71,9 @@ def convert(
 
     With no options, BVH to BVH keeps every value, name and channel layout.
     """
-    from mocapstudio.document.document import dense
     from mocapstudio.formats.files import refuse_to_replace
     from mocapstudio.jobs.converting import ConvertOptions, check_conversion, export_clip
-    from mocapstudio.jobs.opening import files_behind, is_bvh, open_document, require_motion
+    from mocapstudio.jobs.opening import clip_of, files_behind, is_bvh, open_document, require_motion
 
     refuse_to_replace(output, [*files_behind(file), *(keys or ())])
     key_frames = options.key_frames(keys)
@@ -98,7 +97,7 @@ def convert(
         document = require_motion(
             open_document(file, documents.reading(fps, positions, encoding, repair)), file
         )
-        clip = dense(document.dressed(document.original))
+        clip = clip_of(document, file)
         if output.suffix.lower() in (".glb", ".gltf"):  # the document knows what would otherwise be guessed
             if any(prop.shape != "group" for prop in document.scene.props):
                 notice("props are written as moving nodes, without their shapes")

@@ -89,6 +89,33 @@ def reduce(
             rich_help_panel=_BOUNDS,
         ),
     ] = None,
+    planted: Annotated[
+        str | None,
+        Option(
+            "--planted",
+            metavar="2mm",
+            help="A tighter bound for feet while they are planted.",
+            rich_help_panel=_BOUNDS,
+        ),
+    ] = None,
+    player: Annotated[
+        str | None,
+        Option(
+            "--for",
+            metavar="blender|web|godot|unity",
+            help="Choose the curve and the file for this program, and say how to import it.",
+            rich_help_panel=_KEYS,
+        ),
+    ] = None,
+    resample: Annotated[
+        float | None,
+        Option(
+            "--resample",
+            metavar="FPS",
+            help="Reduce at this rate, such as an engine's own.",
+            rich_help_panel=_KEYS,
+        ),
+    ] = None,
     mode: Annotated[
         str | None,
         Option(
@@ -102,8 +129,9 @@ def reduce(
         str | None,
         Option(
             "--curve",
-            metavar="cubic|linear",
-            help="Tracks are cubic by default; linear suits players without cubic support.",
+            metavar="linear|smooth|cubic",
+            help="Linear holds in every player; smooth in Blender and three.js; cubic in three.js alone. "
+            "By default linear, or cubic for .bvh and .csv.",
             rich_help_panel=_KEYS,
         ),
     ] = None,
@@ -148,6 +176,9 @@ def reduce(
         start=start,
         end=end,
         unit=unit,
+        player=player and player.lower(),
+        planted=planted,
+        resample=resample,
     )
     if plot is not None:
         output_suffix(plot, [".png"])

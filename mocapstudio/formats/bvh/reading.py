@@ -2,6 +2,7 @@
 
 import math
 import re
+from pathlib import Path
 from typing import Literal
 
 import numpy as np
@@ -12,7 +13,8 @@ from mocapstudio.formats.bvh.source import Source, to_number
 from mocapstudio.formats.files import PathLike
 from mocapstudio.maths.arrays import Floats
 from mocapstudio.model.channels import POSITIONS
-from mocapstudio.model.clip import Clip
+from mocapstudio.model.clip import Clip, Origin
+from mocapstudio.model.rates import standard_frame_time
 from mocapstudio.model.skeleton import Skeleton
 from mocapstudio.problems import UsageError, counted, notice, quoted, warn
 
@@ -47,7 +49,12 @@ def read_bvh(
         _add_offsets(source, skeleton, coordinates)
     else:
         _warn_of_additive_positions(source, skeleton, coordinates)
-    return Clip.from_coordinates(skeleton, frame_time, coordinates)
+    is_stated = frame_time and fps is None
+    clip = Clip.from_coordinates(
+        skeleton, standard_frame_time(frame_time) if is_stated else frame_time, coordinates
+    )
+    clip.origin = Origin(Path(path).stem, frame_time)
+    return clip
 
 
 def _read_motion_header(source: Source, fps: float | None) -> tuple[int | None, float]:

@@ -22,7 +22,8 @@ _DEEPEST_INDENT = 64  # tabs; a chain thousands of joints deep would otherwise b
 
 
 def write_bvh(clip: Clip, path: PathLike) -> None:
-    clip = _with_channels_that_fit(clip)
+    frame_time = clip.origin.frame_time or clip.frame_time
+    clip = with_channels_that_fit(clip)
     skeleton, coordinates = clip.skeleton, clip.coordinates
     if not np.isfinite(coordinates).all():
         raise MocapError(located(path, None, "the motion contains NaN or infinity, so it is not written"))
@@ -32,7 +33,7 @@ def write_bvh(clip: Clip, path: PathLike) -> None:
     )
     header = list(_hierarchy_lines(skeleton, order))
     if clip.frame_time:
-        header += ["MOTION", f"Frames: {clip.frame_count}", f"Frame Time: {_number(clip.frame_time)}"]
+        header += ["MOTION", f"Frames: {clip.frame_count}", f"Frame Time: {_number(frame_time)}"]
     with replacing(path) as temporary, temporary.open("wb") as stream:
         stream.write(("\n".join(header) + "\n").encode())
         step = max(1, _VALUES_A_CHUNK // max(len(columns), 1))
@@ -62,7 +63,7 @@ def _hierarchy_lines(skeleton: Skeleton, order: list[int]) -> Iterator[str]:
             yield indented(closing, "}")
 
 
-def _with_channels_that_fit(clip: Clip) -> Clip:
+def with_channels_that_fit(clip: Clip) -> Clip:
     """`clip`, with more channels on any joint whose motion its own BVH channels cannot hold.
 
     Slerp, for one, carries a joint that has two rotation channels off their two axes.

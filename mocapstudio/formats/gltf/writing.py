@@ -4,17 +4,21 @@ The file's first nodes are the skeleton's, in order. After them comes the mesh's
 are several roots, the common parent that a skin needs.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
 from mocapstudio.formats.files import PathLike, output_suffix
 from mocapstudio.formats.gltf.bones import bone_mesh
-from mocapstudio.formats.gltf.container import INDICES, VERTICES, Buffer, Json, write_container
-from mocapstudio.formats.gltf.tracks import CUBIC, baked_tracks, playable_tracks
+from mocapstudio.formats.gltf.container import INDICES, VERTICES, Buffer, Json, shortest, write_container
+from mocapstudio.formats.gltf.packing import Packed, packed_rotations, packed_vectors
 from mocapstudio.formats.names import unique
+from mocapstudio.interpolation.baking import CUBIC, LINEAR, baked_tracks, playable_tracks
 from mocapstudio.maths import quaternions
-from mocapstudio.maths.arrays import Floats
+from mocapstudio.maths.arrays import Bools, Floats
 from mocapstudio.model.animation import Animation, Part, Track
 from mocapstudio.model.clip import Clip
 from mocapstudio.model.skeleton import Skeleton
@@ -36,18 +40,41 @@ _MATERIAL = {
 _Pose = dict[Part, Floats]
 
 
-def write_gltf(animation: Animation | Clip, path: PathLike, metres_per_unit: float) -> None:
-    """Write a .glb or a self-contained .gltf, with the animation's own keys wherever glTF can play them."""
+class Precision(NamedTuple):
+    """How much of its numbers a compressed file must keep."""
+
+    errors: Mapping[Part, Floats]  # for each node, in radians or file units; zero keeps a float32
+    time_error: float  # in frames
+    exact_frames: Bools
+
+
+def write_gltf(
+    motion: Animation | Clip,
+    path: PathLike,
+    metres_per_unit: float,
+    name: str = "",
+    precision: Precision | None = None,
+) -> Animation | None:
+    """Write a .glb or a self-contained .gltf, with the animation's own keys wherever glTF can play them.
+
+    With a `precision` the file is compressed. Returns any motion as stored, still in frames and file units.
+    """
     output_suffix(path, GLTF_SUFFIXES)
-    skeleton, buffer = animation.skeleton, Buffer()
+    skeleton, buffer, stored = motion.skeleton, Buffer(), None
     with np.errstate(all="ignore"):  # overflow is reported once, by `_single`
-        tracks = baked_tracks(animation) if isinstance(animation, Clip) else playable_tracks(animation)
-        pose = _still_pose(skeleton, tracks, metres_per_unit)
+        tracks = baked_tracks(motion) if isinstance(motion, Clip) else playable_tracks(motion)
+        pose = _still_pose(skeleton, tracks, metres_per_unit, precision)
         document: Json = {"asset": {"version": "2.0", "generator": "mocapstudio"}}
-        document |= _scene(skeleton, pose) | _skinned_mesh(skeleton, pose, buffer)
-        if animation.frame_count:
-            document["animations"] = [_animation(animation, tracks, pose, metres_per_unit, buffer)]
-    write_container(document, buffer, path)
+        document |= _scene(skeleton, pose) | _skinned_mesh(skeleton, pose, buffer, precision is not None)
+        if motion.frame_count:
+            animation = _Animation(motion, metres_per_unit, buffer, precision)
+            stored = animation.store(tracks, pose)
+            title = name or Path(path).stem
+            document["animations"] = [
+                {"name": title, "samplers": animation.samplers, "channels": animation.channels}
+            ]
+    write_container(document, buffer, path, precision is not None)
+    return stored
 
 
 def _single(values: Floats) -> np.ndarray:
@@ -57,7 +84,9 @@ def _single(values: Floats) -> np.ndarray:
     return rounded
 
 
-def _still_pose(skeleton: Skeleton, tracks: Sequence[Track], metres_per_unit: float) -> _Pose:
+def _still_pose(
+    skeleton: Skeleton, tracks: Sequence[Track], metres_per_unit: float, precision: Precision | None
+) -> _Pose:
     """The rest pose, but with each constant track's value, and moving joints at their usual place."""
     pose = {
         Part.ROTATION: skeleton.rest_rotations.copy(),
@@ -72,7 +101,12 @@ def _still_pose(skeleton: Skeleton, tracks: Sequence[Track], metres_per_unit: fl
             pose[part][node] = np.median(track.values, axis=0)
     pose[Part.ROTATION] = quaternions.normalised(pose[Part.ROTATION])
     pose[Part.TRANSLATION] *= metres_per_unit
-    return pose
+    for part, errors in precision.errors.items() if precision else ():
+        # A node's numbers are text, so digits cost bytes. These never change, so they are kept more finely.
+        steps = np.minimum(errors * (metres_per_unit if part is Part.TRANSLATION else 1.0) / 20, 1e-5)
+        scales = 10 ** np.ceil(-np.log10(np.maximum(steps, 1e-12)))[:, None]
+        pose[part] = np.rint(pose[part] * scales) / scales
+    return {part: _single(values).astype(float) for part, values in pose.items()}
 
 
 def _scene(skeleton: Skeleton, pose: _Pose) -> Json:
@@ -81,8 +115,7 @@ def _scene(skeleton: Skeleton, pose: _Pose) -> Json:
         nodes.append({"name": name})
         for part, values in pose.items():
             if ((value := _single(values[node])) != _DEFAULTS[part]).any():
-                # By way of text, for the fewest digits that give the same float32.
-                nodes[node][part.value] = [float(str(number)) + 0.0 for number in value]
+                nodes[node][part.value] = shortest(value)
         if skeleton.children[node]:
             nodes[node]["children"] = list(skeleton.children[node])
     mesh_name, parent_name = unique([*skeleton.names, "bones", "skeleton"])[-2:]
@@ -94,18 +127,21 @@ def _scene(skeleton: Skeleton, pose: _Pose) -> Json:
     return {"scene": 0, "scenes": [{"nodes": [*roots, len(skeleton)]}], "nodes": nodes}
 
 
-def _skinned_mesh(skeleton: Skeleton, pose: _Pose, buffer: Buffer) -> Json:
+def _skinned_mesh(skeleton: Skeleton, pose: _Pose, buffer: Buffer, is_packed: bool) -> Json:
     mesh = bone_mesh(skeleton, pose[Part.ROTATION], pose[Part.TRANSLATION])
     joints = np.zeros((len(mesh.nodes), 4), "u1" if len(skeleton) <= 256 else "<u2")
     weights = np.zeros((len(mesh.nodes), 4), "u1")
     joints[:, 0], weights[:, 0] = mesh.nodes, 255
-    attributes = {}
-    for name, array in (("POSITION", _single(mesh.positions)), ("JOINTS_0", joints), ("WEIGHTS_0", weights)):
-        buffer.begin_view(VERTICES)
-        attributes[name] = buffer.add(array, bounded=name == "POSITION", normalised=name == "WEIGHTS_0")
-    buffer.begin_view(INDICES)
-    indices = buffer.add(mesh.triangles.ravel().astype("<u2" if len(mesh.nodes) < 0xFFFF else "<u4"))
-    buffer.begin_view()
+    corners = Packed(_single(mesh.positions))
+    corners = (
+        packed_vectors(mesh.positions, 5e-4 * np.ptp(mesh.positions, axis=0).max()) if is_packed else corners
+    )
+    attributes = {
+        "POSITION": buffer.add(corners, VERTICES, bounded=True),
+        "JOINTS_0": buffer.add(joints, VERTICES),
+        "WEIGHTS_0": buffer.add(weights, VERTICES, normalised=True),
+    }
+    indices = buffer.add(mesh.triangles.ravel().astype("<u2" if len(mesh.nodes) < 0xFFFF else "<u4"), INDICES)
     inverse_binds = buffer.add(_single(mesh.inverse_binds.transpose(0, 2, 1)))
     return {
         "materials": [_MATERIAL],
@@ -115,44 +151,80 @@ def _skinned_mesh(skeleton: Skeleton, pose: _Pose, buffer: Buffer) -> Json:
     }
 
 
-def _animation(
-    motion: Animation | Clip, tracks: Sequence[Track], pose: _Pose, metres_per_unit: float, buffer: Buffer
-) -> Json:
-    samplers: list[Json] = []
-    targets: list[tuple[int, Part]] = []
+class _Animation:
+    def __init__(
+        self, motion: Animation | Clip, metres_per_unit: float, buffer: Buffer, precision: Precision | None
+    ) -> None:
+        self._motion, self._buffer, self._precision = motion, buffer, precision
+        self._scales = {part: metres_per_unit if part is Part.TRANSLATION else 1.0 for part in Part}
+        self.samplers: list[Json] = []
+        self.channels: list[Json] = []
 
-    def add(node: int, part: Part, frames: Floats, values: Floats, is_cubic: bool = False) -> None:
-        seconds = _single(frames * motion.frame_time)
+    def store(self, tracks: Sequence[Track], pose: _Pose) -> Animation:
+        """Adds the tracks that move. Returns all that a player will have, the nodes' own values included."""
+        motion, skeleton, last = self._motion, self._motion.skeleton, self._motion.frame_count - 1
+        moving = {(skeleton.index_of_id(t.joint), Part(t.target)): t for t in tracks if len(t.times) > 1}
+        stored = [self._add(node, part, track) for (node, part), track in moving.items()]
+        still = {
+            (node, part): Track(
+                joint.id, part, np.zeros(1), pose[part][[node]] / self._scales[part], LINEAR[part]
+            )
+            for node, joint in enumerate(skeleton.joints)
+            for part in Part
+            if (node, part) not in moving
+        }
+        # An animation lasts as long as its keys, so something that stays still is keyed at both ends.
+        if not (
+            any(t.times[0] == 0 for t in moving.values())
+            and any(t.times[-1] == last for t in moving.values())
+        ):
+            mesh_scale = Track(-1, Part.SCALE, np.zeros(1), np.ones((1, 3)), LINEAR[Part.SCALE])
+            (node, part), track = next(iter(still.items()), ((len(skeleton), Part.SCALE), mesh_scale))
+            ends = np.unique([0.0, last])
+            held = self._add(
+                node, part, replace(track, times=ends, values=np.tile(track.values, (len(ends), 1)))
+            )
+            still |= {(node, part): held} if still else {}
+        stored += [
+            track for (_, part), track in still.items() if part is not Part.SCALE or (track.values != 1).any()
+        ]
+        free = Skeleton(tuple(replace(joint, limits=None) for joint in skeleton.joints))
+        return Animation(free, motion.frame_time, motion.frame_count, tuple(stored))
+
+    def _add(self, node: int, part: Part, track: Track) -> Track:
+        frame_time, scale = self._motion.frame_time, self._scales[part]
+        times, tangents = Packed(_single(track.times * frame_time)), None
+        if self._precision and self._precision.time_error:
+            times = packed_vectors(times.values[:, None], self._precision.time_error * frame_time)
+            times = times._replace(values=times.values[:, 0])
+        seconds = times.values
         if (seconds[1:] <= seconds[:-1]).any():
             raise MocapError("the keys are too close in time for glTF, whose times have seven digits")
-        sampler: Json = {"input": buffer.add(seconds, bounded=True), "output": buffer.add(_single(values))}
-        samplers.append(sampler | {"interpolation": "CUBICSPLINE"} if is_cubic else sampler)
-        targets.append((node, part))
+        sampler: Json = {"input": self._buffer.add(times, bounded=True)}
+        if track.curve == CUBIC and track.tangents is not None:
+            arriving, leaving = np.moveaxis(track.tangents / frame_time, 1, 0)
+            rows = _single(np.stack([arriving, track.values, leaving], axis=1) * scale)
+            sampler |= {
+                "output": self._buffer.add(rows.reshape(-1, rows.shape[2])),
+                "interpolation": "CUBICSPLINE",
+            }
+            values, tangents = rows[:, 1].astype(float), rows[:, ::2].astype(float) * frame_time / scale
+        else:
+            packed = self._packed(node, part, track)
+            is_int16 = packed.values.dtype == np.int16
+            sampler["output"] = self._buffer.add(packed, normalised=is_int16)
+            values = packed.values.astype(float) / (32767 if is_int16 else 1)
+        self.channels.append({"sampler": len(self.samplers), "target": {"node": node, "path": part.value}})
+        self.samplers.append(sampler)
+        return replace(
+            track, times=seconds.astype(float) / frame_time, values=values / scale, tangents=tangents
+        )
 
-    buffer.begin_view()
-    skeleton, last = motion.skeleton, motion.frame_count - 1
-    moving = [track for track in tracks if len(track.times) > 1]
-    for track in moving:
-        values = _stored_values(track, motion.frame_time, metres_per_unit)
-        add(skeleton.index_of_id(track.joint), Part(track.target), track.times, values, track.curve == CUBIC)
-    # An animation lasts as long as its keys, so something that stays still is keyed at both ends.
-    if not (any(t.times[0] == 0 for t in moving) and any(t.times[-1] == last for t in moving)):
-        taken, ends = set(targets), np.unique([0.0, last])
-        still = ((node, part) for node in range(len(skeleton)) for part in Part if (node, part) not in taken)
-        node, part = next(still, (len(skeleton), Part.SCALE))
-        value = pose[part][node] if node < len(skeleton) else np.ones(3)
-        add(node, part, ends, np.tile(value, (len(ends), 1)))
-    channels = [
-        {"sampler": index, "target": {"node": node, "path": part.value}}
-        for index, (node, part) in enumerate(targets)
-    ]
-    return {"name": "motion", "samplers": samplers, "channels": channels}
-
-
-def _stored_values(track: Track, frame_time: float, metres_per_unit: float) -> Floats:
-    scale = metres_per_unit if track.target is Part.TRANSLATION else 1.0
-    if track.curve == CUBIC and track.tangents is not None:
-        arriving, leaving = np.moveaxis(track.tangents * scale / frame_time, 1, 0)
-        return np.stack([arriving, track.values * scale, leaving], axis=1).reshape(-1, track.values.shape[1])
-    # Players should take the short arc anyway, but not all do.
-    return quaternions.sign_aligned(track.values) if track.target is Part.ROTATION else track.values * scale
+    def _packed(self, node: int, part: Part, track: Track) -> Packed:
+        # Players should take the short arc anyway, but not all do.
+        values = quaternions.sign_aligned(track.values) if part is Part.ROTATION else track.values
+        values, precision = _single(values * self._scales[part]), self._precision
+        if precision is None or not (error := precision.errors[part][node] * self._scales[part]):
+            return Packed(values)
+        exact = precision.exact_frames[track.times.round().astype(np.int64)]
+        return (packed_rotations if part is Part.ROTATION else packed_vectors)(values, error, exact)

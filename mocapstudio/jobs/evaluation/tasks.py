@@ -25,6 +25,7 @@ from mocapstudio.jobs.opening import read_clip
 from mocapstudio.jobs.scoring import with_exact_names
 from mocapstudio.jobs.shipping import Kit, Parcel, WorkerError
 from mocapstudio.model.clip import Clip
+from mocapstudio.model.rates import frame_rate
 from mocapstudio.model.t_pose import has_added_t_pose
 from mocapstudio.model.units import guess_unit
 from mocapstudio.problems import Level, MocapError, counted, notice, reporting_to
@@ -158,7 +159,7 @@ def _opened(task: Task, path: Path, warnings: list[str]) -> tuple[Clip, Facts, B
     facts = Facts(
         frames=clip.frame_count,
         start=start,
-        fps=1 / clip.frame_time,
+        fps=frame_rate(clip.frame_time),
         size_suggests=suggested,
         skeleton=hashlib.sha256(repr((skeleton.parents.tolist(), suggested, body.up)).encode()).hexdigest()[
             :16

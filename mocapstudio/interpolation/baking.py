@@ -1,17 +1,20 @@
 """Motion as the tracks that glTF can play."""
 
+import math
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
 from mocapstudio.interpolation.sampling import Sampler
 from mocapstudio.maths import quaternions
-from mocapstudio.maths.arrays import Floats, in_chunks
+from mocapstudio.maths.arrays import Floats, Ints, in_chunks
 from mocapstudio.model.animation import Animation, Curve, Part, Track
-from mocapstudio.model.clip import Motion
+from mocapstudio.model.clip import Clip, Motion
 
 CUBIC = Curve("hermite")
-_LINEAR = {Part.ROTATION: Curve("slerp"), Part.TRANSLATION: Curve("linear"), Part.SCALE: Curve("linear")}
+LINEAR = {Part.ROTATION: Curve("slerp"), Part.TRANSLATION: Curve("linear"), Part.SCALE: Curve("linear")}
+_WIDEST_ARC = math.radians(15)  # over which slerp and nlerp part by 0.07 mm a metre
 _UNIT_TOLERANCE = 5e-3  # validators reject rotation keys much further from unit length
 
 
@@ -35,7 +38,22 @@ def _is_playable(track: Track, frame_count: int) -> bool:
         and (abs(np.linalg.norm(track.values, axis=1) - 1) > _UNIT_TOLERANCE).any()
     ):
         return False
-    return track.curve == _LINEAR[track.target] or (track.curve == CUBIC and track.tangents is not None)
+    return track.curve == LINEAR[track.target] or (track.curve == CUBIC and track.tangents is not None)
+
+
+def keyed_on(clip: Clip, frames: Ints) -> Animation:
+    """A clip that slerp gives from these frames, with only those as keys, and more on wide arcs for nlerp."""
+
+    def thinned(track: Track) -> Track:
+        kept = frames
+        if track.target is Part.ROTATION:
+            arcs = quaternions.angle_between(track.values[frames[:-1]], track.values[frames[1:]])
+            parts = np.append(0, np.cumsum(np.maximum(np.ceil(arcs / _WIDEST_ARC), 1)))
+            kept = np.unique(np.interp(np.arange(parts[-1] + 1), parts, frames).round().astype(np.int64))
+        return replace(track, times=track.times[kept], values=track.values[kept])
+
+    tracks = tuple(thinned(track) if len(track.times) > 1 else track for track in baked_tracks(clip))
+    return Animation(clip.skeleton, clip.frame_time, clip.frame_count, tracks)
 
 
 def baked_tracks(motion: Motion) -> tuple[Track, ...]:
@@ -59,4 +77,4 @@ def _baked(motion: Motion) -> Iterator[Track]:
                 values = quaternions.sign_aligned(values)
             # Interpolating equal keys can leave rounding error.
             count = 1 if np.ptp(values, axis=0).max() <= 1e-12 * np.abs(values[0]).max() else len(frames)
-            yield Track(joint.id, part, frames[:count].astype(float), values[:count], _LINEAR[part])
+            yield Track(joint.id, part, frames[:count].astype(float), values[:count], LINEAR[part])

@@ -1,0 +1,74 @@
+"""Finding a figure's feet, and when they are planted."""
+
+import re
+
+import numpy as np
+
+from mocapstudio.maths import quaternions
+from mocapstudio.maths.arrays import Bools, Floats, Ints, frozen_ints, in_chunks
+from mocapstudio.model.clip import Clip
+from mocapstudio.model.skeleton import Skeleton
+from mocapstudio.model.units import skeleton_span, spread_positions
+from mocapstudio.model.up_axis import AXES, guess_up_axis
+
+_FOOT = "foot|ankle"
+_PLANTED_SPEED = 0.12  # of the skeleton's span a second: about 28 cm/s for an adult
+_STEADYING_SECONDS = 0.04  # on either side of a frame, over which jitter cancels out
+_SHORTEST_CONTACT = 0.08  # seconds; a swinging foot stops for less where it turns back
+_FLOOR_GAP = 0.02  # of the skeleton's span
+
+
+def _below_named(skeleton: Skeleton, pattern: str) -> list[int]:
+    """For each node, the highest of itself and its ancestors that is so named, or -1."""
+    found: list[int] = []
+    for node, joint in enumerate(skeleton.joints):
+        above = found[joint.parent] if joint.parent >= 0 else -1
+        is_named = joint.parent >= 0 and re.search(pattern, joint.name.rpartition(":")[2], re.I)
+        found.append(node if above < 0 and is_named else above)
+    return found
+
+
+def guess_feet(skeleton: Skeleton, heights: Floats) -> list[int]:
+    """The toe joints; or else the tips below the feet; or else the two lowest tips of a whole figure."""
+    tips, below_feet = skeleton.tips.tolist(), _below_named(skeleton, _FOOT)
+    toes = sorted(set(_below_named(skeleton, "toe")) - {-1})
+    lowest = sorted(sorted(tips, key=lambda tip: heights[:, tip].mean())[:2]) if len(tips) >= 4 else []
+    return toes or [tip for tip in tips if below_feet[tip] >= 0] or lowest
+
+
+def foot_nodes(clip: Clip) -> Ints:
+    """Every node of the feet, from the ankles down, and any other tip that the figure stands on."""
+    skeleton, heights = clip.skeleton, spread_positions(clip, 101)[..., AXES.index(guess_up_axis(clip))]
+    nodes = {node for node, top in enumerate(_below_named(skeleton, f"{_FOOT}|toe")) if top >= 0}
+    if feet := guess_feet(skeleton, heights):
+        low = np.percentile(heights, 30, axis=0)
+        floor = low[feet].min() + _FLOOR_GAP * skeleton_span(clip)
+        tips = {*feet, *(tip for tip in skeleton.tips.tolist() if low[tip] <= floor)} - nodes
+        nodes |= tips | {int(skeleton.parents[tip]) for tip in tips if skeleton.joints[tip].is_end_site}
+    return frozen_ints(sorted(nodes))
+
+
+def planted_frames(clip: Clip) -> Bools:
+    """`(frames, nodes)`: where a node of a foot stays still, on the floor or on anything else."""
+    frames, nodes = np.arange(clip.frame_count), foot_nodes(clip)
+    planted = np.zeros((len(frames), len(clip.skeleton)), dtype=bool)
+    if len(frames) < 2 or not len(nodes):
+        return planted
+    paths = np.concatenate(
+        [clip.at(run).positions()[:, nodes] for run in in_chunks(frames, len(clip.skeleton))]
+    )
+    longest_step = _PLANTED_SPEED * skeleton_span(clip) * clip.frame_time
+    reach = max(round(_STEADYING_SECONDS / clip.frame_time), 1)
+    for back, on in ((1, 0), (0, 1), (reach, reach)):
+        before, after = np.maximum(frames - back, 0), np.minimum(frames + on, frames[-1])
+        moved = paths[after] - paths[before]
+        planted[:, nodes] |= np.sqrt(quaternions.dot(moved, moved)) < longest_step * (after - before)[:, None]
+    for node in nodes:
+        for run in runs_of(planted[:, node]):
+            planted[run, node] = run.stop - run.start >= min(_SHORTEST_CONTACT / clip.frame_time, len(frames))
+    return planted
+
+
+def runs_of(flags: Bools) -> list[slice]:
+    edges = np.flatnonzero(np.diff(flags, prepend=False, append=False)).tolist()
+    return [slice(*pair) for pair in zip(edges[::2], edges[1::2], strict=True)]

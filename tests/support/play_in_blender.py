@@ -1,0 +1,28 @@
+"""Run by Blender's own Python: `play_in_blender.py JOBS.json`. Saves each file's world positions."""
+
+import json
+import sys
+from pathlib import Path
+
+import bpy
+import numpy as np
+
+for job in json.loads(Path(sys.argv[1]).read_text()):
+    bpy.ops.wm.read_factory_settings(use_empty=True)
+    scene = bpy.context.scene
+    scene.render.fps = job["scene_fps"]
+    bpy.ops.import_scene.gltf(filepath=job["file"])
+    (armature,) = (thing for thing in scene.objects if thing.type == "ARMATURE")
+    for thing in scene.objects:
+        thing.modifiers.clear()  # skinning would take most of the time
+    bones, places = [armature.pose.bones[name] for name in job["names"]], []
+    for seconds in job["seconds"]:
+        frame, part = divmod(round(seconds * job["scene_fps"], 6), 1)
+        scene.frame_set(int(frame), subframe=part)
+        places.append([armature.matrix_world @ bone.head for bone in bones])
+    (action,) = bpy.data.actions
+    curves = action.layers[0].strips[0].channelbags[0].fcurves
+    key_frames = [point.co[0] for curve in curves for point in curve.keyframe_points]
+    positions = np.array(places)[..., [0, 2, 1]] * [1, 1, -1]
+    result = {"positions": positions.tolist(), "name": action.name, "key_frames": key_frames}
+    Path(job["result"]).write_text(json.dumps(result))
