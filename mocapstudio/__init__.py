@@ -13,11 +13,10 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from mocapstudio.comparison.compare import Comparison, Score, compare
     from mocapstudio.document.figure_files import load_figure, save_figure
+    from mocapstudio.files.samples import sample_path
     from mocapstudio.interpolation.keying import interpolate, key
     from mocapstudio.interpolation.plugins import KeyPoses, method
     from mocapstudio.interpolation.sampling import sample
-    from mocapstudio.jobs.clips import load, save
-    from mocapstudio.jobs.samples import sample_path
     from mocapstudio.model.animation import Animation
     from mocapstudio.model.clip import Clip
     from mocapstudio.model.skeleton import Skeleton
@@ -26,6 +25,7 @@ if TYPE_CHECKING:
     from mocapstudio.reduction.result import Reduction
     from mocapstudio.rig.figure import Figure
     from mocapstudio.rig.performance import Performance
+    from mocapstudio.verbs.clips import load, save
 
 __all__ = [
     "Animation",
@@ -57,8 +57,8 @@ _HOMES = {
     "comparison.compare": ("Comparison", "Score", "compare"),
     "interpolation.keying": ("interpolate", "key"),
     "interpolation.sampling": ("sample",),
-    "jobs.clips": ("load", "save"),
-    "jobs.samples": ("sample_path",),
+    "verbs.clips": ("load", "save"),
+    "files.samples": ("sample_path",),
     "model.animation": ("Animation",),
     "model.clip": ("Clip",),
     "model.skeleton": ("Skeleton",),

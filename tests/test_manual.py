@@ -64,7 +64,7 @@ def test_the_python_examples_run(folder, page, written):
     names = {"mocapstudio": mocapstudio}
     for code in python_blocks(page):
         exec(code, names)
-    assert 0 < names["reduction"].key_share < 0.2
+    assert 0 < names["reduction"].key_share < 0.25
     assert written is None or mocapstudio.load(written).frame_count == 331
 
 

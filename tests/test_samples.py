@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import mocapstudio
-from mocapstudio.jobs.samples import sample_names
+from mocapstudio.files.samples import sample_names
 
 
 def sample(name):

@@ -130,10 +130,12 @@ def readers(folder: Path, with_jobs: bool) -> dict[str, Callable[[Path, random.R
     from mocapstudio.formats.markers import read_markers, write_markers
     from mocapstudio.formats.scene.reading import read_scene
     from mocapstudio.formats.scene.writing import write_scene
-    from mocapstudio.jobs import converting, describing, tracing
     from mocapstudio.maths.compiled import compiled
     from mocapstudio.model.traces import Traces
     from mocapstudio.props.motion import scene_animation
+    from mocapstudio.verbs import convert as converting
+    from mocapstudio.verbs import info as describing
+    from mocapstudio.verbs import trace as tracing
 
     (folder / "seed.bvh").write_bytes(BVH)
     skeleton = mocapstudio.load(folder / "seed.bvh").skeleton

@@ -9,12 +9,12 @@ from dataclasses import replace
 from scipy.spatial.transform import Rotation
 
 from mocapstudio.document.document import made_document
-from mocapstudio.document.puppet import Puppet
+from mocapstudio.document.drawn import DrawnFigure
 from mocapstudio.document.storage import save_document
 from mocapstudio.document.viewing import Camera, Display, Orbit
+from mocapstudio.files.samples import DATA
 from mocapstudio.interpolation.choices import choose
 from mocapstudio.interpolation.curve_editing import set_curve
-from mocapstudio.jobs.samples import DATA
 from mocapstudio.model.markers import markers_on
 from mocapstudio.particles.settings import Emitter
 from mocapstudio.rig.figure import Figure
@@ -118,7 +118,7 @@ def with_own_curves(figure, performance):
     """The same motion from each channel's own curve, so that the graph editor shows what plays."""
     tension = choose(performance.method).settings["tension"]
     tracks = tuple(set_curve(track, "catmull-rom", tension) for track in performance.tracks)
-    return Puppet(figure, replace(performance, method=None, tracks=tracks))
+    return DrawnFigure(figure, replace(performance, method=None, tracks=tracks))
 
 
 def examples():

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from PIL import Image
 
-from mocapstudio.jobs.samples import DATA, sample_path
+from mocapstudio.files.samples import DATA, sample_path
 from tests.support.windows import Driver, virtual_display
 
 IMAGES = Path(__file__).resolve().parent.parent / "docs" / "images"
@@ -85,7 +85,7 @@ def drawing(window: Driver) -> None:
 def sparks(window: Driver) -> None:
     window.settle()
     window.click("tab.animate")
-    window.click(window.point(window.ask("desk.posing.figure.position('RightForeArm', (-60, 142, 0))")))
+    window.click(window.point(window.ask("app.posing.figure.position('RightForeArm', (-60, 142, 0))")))
     window.click("tab.particles")
     save(window, "sparks")
 

@@ -58,7 +58,7 @@ def _with_command(arguments: list[str]) -> list[str]:
 
 
 def _compare_sample_instead(reason: str) -> None:
-    from mocapstudio.jobs.samples import SAMPLE_EVERY, sample_path
+    from mocapstudio.files.samples import SAMPLE_EVERY, sample_path
 
     console.tell(
         "note", f"{reason}, so here is the synthetic sample's comparison (--help lists the commands)"

@@ -142,7 +142,7 @@ Repair = Annotated[
 def load_clip(
     file: Path, fps: float | None, positions: PositionRule, encoding: str | None, repair: bool
 ) -> "Clip":
-    from mocapstudio.jobs.clips import load
+    from mocapstudio.verbs.clips import load
 
     return load(file, fps=fps, positions=positions.value, encoding=encoding, repair=repair)
 

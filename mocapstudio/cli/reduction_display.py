@@ -7,7 +7,7 @@ from mocapstudio.cli import console
 from mocapstudio.problems import counted, printable
 
 if TYPE_CHECKING:
-    from mocapstudio.jobs.reducing_files import Summary
+    from mocapstudio.verbs.reduce import Summary
 
 
 def _length(summary: "Summary", length: float) -> str:

@@ -7,7 +7,7 @@ from typer import Option
 from mocapstudio.cli.options import TranslationRule
 
 if TYPE_CHECKING:
-    from mocapstudio.comparison.body import Scoring
+    from mocapstudio.comparison.body import ScoreOptions
 
 PANEL = "Scoring"
 
@@ -48,10 +48,10 @@ def scoring(
     feet: list[str] | None,
     floor: float | None,
     forward: str | None,
-) -> "Scoring":
-    from mocapstudio.comparison.body import Scoring
+) -> "ScoreOptions":
+    from mocapstudio.comparison.body import ScoreOptions
 
-    return Scoring(
+    return ScoreOptions(
         unit=unit,
         translation=translation and translation.value,
         joints=tuple(joints) if joints else None,

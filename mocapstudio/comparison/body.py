@@ -20,7 +20,7 @@ _FLOOR_PERCENTILE = 5
 _FRAMES_SAMPLED = 2000
 
 
-class Scoring(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+class ScoreOptions(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     """The user's say in how motion is scored. None leaves a thing to the method, or to a guess."""
 
     unit: str | None = None
@@ -69,7 +69,7 @@ class Body:
         }
 
 
-def find_body(clip: Clip, start: int, end: int, scoring: Scoring, up: Axis | None = None) -> Body:
+def find_body(clip: Clip, start: int, end: int, scoring: ScoreOptions, up: Axis | None = None) -> Body:
     skeleton = clip.skeleton
     nodes = sorted(set(map(skeleton.index, scoring.joints or ()))) or list(range(len(skeleton)))
     with np.errstate(all="ignore"):  # lengths that overflow are reported with the scores

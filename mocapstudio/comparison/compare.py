@@ -5,10 +5,10 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from typing import Any
 
-from mocapstudio.comparison.body import Scoring, find_body
+from mocapstudio.comparison.body import ScoreOptions, find_body
 from mocapstudio.comparison.errors import Errors
-from mocapstudio.comparison.metrics import OF_THE_ORIGINAL, Scores
-from mocapstudio.comparison.protocols import Bench
+from mocapstudio.comparison.metrics import OF_THE_ORIGINAL, Measurements
+from mocapstudio.comparison.protocols import Scorer
 from mocapstudio.interpolation.choices import ORIGINAL, Choice, choose, choose_all
 from mocapstudio.interpolation.keying import KeyedMotion, Keying, choose_keys, require_frames_to_score
 from mocapstudio.interpolation.methods import BUILT_IN, DEFAULT_METHOD
@@ -99,7 +99,7 @@ def compare_keyed(
     clip: Clip,
     keying: Keying,
     choices: Sequence[Choice],
-    scoring: Scoring,
+    scoring: ScoreOptions,
     others: Mapping[str, Motion] | None = None,
 ) -> Comparison:
     """`others` are motions made in another way, to be scored on the same frames."""
@@ -113,7 +113,7 @@ def compare_keyed(
             donor = KeyedMotion(clip, keying.keys, choose(DEFAULT_METHOD).translated(scoring.translation))
             entrants[name] = Translated(motion, donor)
     body = find_body(clip, keying.start, keying.end, scoring)
-    trial = Bench(clip, keying.start, keying.end, body).between_keys(keying, entrants)
+    trial = Scorer(clip, keying.start, keying.end, body).between_keys(keying, entrants)
     original, failures = trial.scores.pop(ORIGINAL), [MethodError(*pair) for pair in trial.failures.items()]
     for failure in failures if trial.scores else failures[:-1]:
         warn(str(failure))
@@ -141,7 +141,7 @@ def compare_keyed(
     )
 
 
-def _full_score(scores: Scores, joints: Sequence[str], passes_through_keys: bool) -> Score:
+def _full_score(scores: Measurements, joints: Sequence[str], passes_through_keys: bool) -> Score:
     metrics: dict[str, Any] = scores.metrics | {
         name: scores.metrics[name] or 0.0 for name in ("rotation_mean", "rotation_max")
     }
@@ -186,7 +186,7 @@ def compare(
     >>> mocapstudio.compare(clip, every=8).methods["quat-slerp"].position_mean
     """
     choices, named = choose_all(methods), [joints] if isinstance(joints, str) else joints
-    scoring = Scoring(
+    scoring = ScoreOptions(
         unit=None if unit is None else str(unit),
         translation=translation,
         joints=tuple(named) if named else None,

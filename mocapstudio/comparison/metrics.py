@@ -38,7 +38,7 @@ OF_THE_ORIGINAL = ("jerk", "foot_skate")
 PER_JOINT = tuple(METRICS)[:9]
 
 
-class Scores(Struct, frozen=True):
+class Measurements(Struct, frozen=True):
     """One motion's metrics on one clip. None is for a metric with nothing to measure, such as no feet."""
 
     metrics: dict[str, float | None]

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from mocapstudio.comparison.body import Body
-from mocapstudio.comparison.metrics import Scores
+from mocapstudio.comparison.metrics import Measurements
 from mocapstudio.comparison.normalising import CONTEXT, Spread, training_spread
 from mocapstudio.comparison.tally import HISTORY, Stretch, Tally
 from mocapstudio.interpolation.choices import ORIGINAL, Choice
@@ -26,7 +26,7 @@ _MOST_POSES_KEPT = 1_000_000  # of single nodes, in a clip's transforms or in th
 class Trial:
     """What came of one set of keys, or one length of gap."""
 
-    scores: dict[str, Scores] = field(default_factory=dict)  # the original's among them
+    scores: dict[str, Measurements] = field(default_factory=dict)  # the original's among them
     failures: dict[str, str] = field(default_factory=dict)  # the cause, by method
     scored_frames: int = 0
     windows: int = 0
@@ -46,7 +46,7 @@ def window_keys(first: int, gap: int) -> list[int]:
     return [*range(first, first + CONTEXT), first + CONTEXT + gap]
 
 
-class Bench:
+class Scorer:
     """Scores methods on frames `start` to `end` of a clip. `spread` scales L2P; by default it is the clip's.
 
     `around_plugin` is entered for each call of a plugin, and is given the first key's frame.
@@ -96,7 +96,7 @@ class Bench:
 
     def _score_group(
         self, keying: Keying, group: Mapping[str, Choice | Motion], failures: dict[str, str]
-    ) -> dict[str, Scores]:
+    ) -> dict[str, Measurements]:
         motions: dict[str, Motion] = {}
         with np.errstate(all="ignore"):
             for label, entrant in group.items():

@@ -6,7 +6,7 @@ import numpy as np
 
 from mocapstudio.comparison import npss
 from mocapstudio.comparison.body import CONTACT_CENTIMETRES, Body
-from mocapstudio.comparison.metrics import Scores
+from mocapstudio.comparison.metrics import Measurements
 from mocapstudio.comparison.normalising import facing_turns, turned_axes
 from mocapstudio.maths import quaternions
 from mocapstudio.maths.arrays import Bools, Floats, Ints, frozen, frozen_ints
@@ -149,7 +149,7 @@ class Tally:
         stacked -= truth.stacked
         self._l2q += float(np.sqrt(quaternions.dot(stacked, stacked)).sum())
 
-    def scores(self) -> Scores:
+    def scores(self) -> Measurements:
         body, scale = self._body, self._body.scale
         sums = self._sums[body.nodes].T
         if not np.isfinite(sums[_SQUARE].sum() * scale * scale):
@@ -174,7 +174,7 @@ class Tally:
             "npss": self._npss / self._power if self._power else 0.0,
         }
         worst = body.nodes[sums[_FARTHEST].argmax()]
-        return Scores(
+        return Measurements(
             metrics=metrics,
             joints={
                 name: [v if v == v else None for v in values.tolist()] for name, values in joints.items()

@@ -9,7 +9,7 @@ from typing import Literal
 import numpy as np
 
 from mocapstudio.document.capture import Capture
-from mocapstudio.document.puppet import Puppet
+from mocapstudio.document.drawn import DrawnFigure
 from mocapstudio.document.viewing import Camera, Display, Stage
 from mocapstudio.interpolation.choices import ORIGINAL, REDUCED, Choice, choose
 from mocapstudio.interpolation.keying import DEFAULT_EVERY, KeyedMotion, Keying, Uninterpolated
@@ -82,10 +82,10 @@ class Predicted:
 
 @dataclass(frozen=True)
 class Document:
-    """It has a capture or a puppet, or neither, and never both."""
+    """It has a capture or a drawn figure, or neither, and never both."""
 
     capture: Capture | None = None
-    puppet: Puppet | None = None
+    drawn: DrawnFigure | None = None
     scene: Scene = field(default_factory=Scene)
     emitters: tuple[Emitter, ...] = ()
     forces: Forces = field(default_factory=Forces)
@@ -106,7 +106,7 @@ class Document:
 
     @property
     def has_figure(self) -> bool:
-        return self.capture is not None or bool(self.puppet and self.puppet.figure.links)
+        return self.capture is not None or bool(self.drawn and self.drawn.figure.links)
 
     @property
     def is_empty(self) -> bool:
@@ -117,9 +117,9 @@ class Document:
         """What is keyed and compared: the capture, the figure's animation, or else the props alone."""
         if self.capture:
             return self.capture.clip
-        if self.puppet and self.has_figure:
-            return self.puppet.motion
-        timing = self.puppet.performance if self.puppet else self.scene
+        if self.drawn and self.has_figure:
+            return self.drawn.motion
+        timing = self.drawn.performance if self.drawn else self.scene
         return _props_alone(self.scene) if self.scene.props else _nothing(timing.fps, timing.frame_count)
 
     @property
@@ -129,9 +129,7 @@ class Document:
     @cached_property
     def wraps(self) -> bool:
         """Whether a curve joins the last frame to the first, so that a loop is to show only one of them."""
-        tracks = (
-            self.puppet.performance.tracks if self.puppet and self.puppet.performance.method is None else ()
-        )
+        tracks = self.drawn.performance.tracks if self.drawn and self.drawn.performance.method is None else ()
         return not self.capture and any(t.wrap for t in chain(tracks, *(p.tracks for p in self.scene.props)))
 
     @property
@@ -250,8 +248,8 @@ def new_document(capture: Capture) -> Document:
 
 
 def made_document(
-    puppet: Puppet | None = None, scene: Scene | None = None, unit: str | None = None
+    drawn: DrawnFigure | None = None, scene: Scene | None = None, unit: str | None = None
 ) -> Document:
     """A document with no capture. It shows its own motion alone, until methods are chosen."""
-    document = Document(puppet=puppet, scene=scene or Scene(), methods=(), unit=unit, camera=Camera("orbit"))
+    document = Document(drawn=drawn, scene=scene or Scene(), methods=(), unit=unit, camera=Camera("orbit"))
     return replace(document, end=document.original.frame_count - 1)

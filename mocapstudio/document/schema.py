@@ -6,7 +6,7 @@ from msgspec import Meta, field
 
 from mocapstudio.document.capture import Reading
 from mocapstudio.document.document import ReductionKind
-from mocapstudio.document.puppet_storage import SavedPuppet
+from mocapstudio.document.drawn_storage import SavedDrawing
 from mocapstudio.document.scenes import SavedScene
 from mocapstudio.document.tracks import SavedTrack
 from mocapstudio.document.viewing import Camera, Display, Point, Saved, Stage
@@ -68,7 +68,7 @@ class SavedDocument(Saved, frozen=True, kw_only=True):
     display: Display = field(default_factory=Display)
     reduction: SavedReduction | None = None
     predictions: tuple[SavedPrediction, ...] = ()
-    figure: SavedPuppet | None = None
+    figure: SavedDrawing | None = None
     scene: SavedScene = ()
     emitters: tuple[Emitter, ...] = ()
     forces: Forces = field(default_factory=Forces)

@@ -13,8 +13,8 @@ from msgspec import structs
 from mocapstudio.document import schema
 from mocapstudio.document.capture import file_hash, read_capture
 from mocapstudio.document.document import Document, Predicted, Reduced, Reducing
+from mocapstudio.document.drawn_storage import restored_drawing, saved_drawing
 from mocapstudio.document.json_files import read_json, write_json
-from mocapstudio.document.puppet_storage import restored_puppet, saved_puppet
 from mocapstudio.document.scenes import restored_scene, saved_scene
 from mocapstudio.document.tracks import restored_animation, saved_tracks
 from mocapstudio.formats.files import located
@@ -47,7 +47,7 @@ def save_document(document: Document, path: Path) -> None:
         source=schema.SavedSource(relative(capture.path), capture.sha256, capture.reading)
         if capture
         else None,
-        figure=saved_puppet(document.puppet, relative) if document.puppet else None,
+        figure=saved_drawing(document.drawn, relative) if document.drawn else None,
         scene=() if document.scene == Scene() else saved_scene(document.scene, os.path.realpath(path)),
         predictions=tuple(
             schema.SavedPrediction(made.name, relative(made.path), made.range)
@@ -108,15 +108,15 @@ def load_document(path: Path, source: Path | None = None, also_search: Iterable[
             )
             if changed := capture.sha256 != saved.source.sha256:
                 warn(f"{capture.path.name} is not the clip that {path.name} was saved with")
-        puppet = restored_puppet(saved.figure, partial(_absolute, document=path)) if saved.figure else None
-        if saved.figure and saved.figure.file and puppet and puppet.file:
-            changed = puppet.file.sha256 != saved.figure.file.sha256
+        drawn = restored_drawing(saved.figure, partial(_absolute, document=path)) if saved.figure else None
+        if saved.figure and saved.figure.file and drawn and drawn.file:
+            changed = drawn.file.sha256 != saved.figure.file.sha256
         scene = restored_scene(saved.scene, os.path.realpath(path)) if saved.scene else Scene()
         if capture and math.isclose(scene.fps * (capture.clip.origin.frame_time or 0), 1):
             # Version 1 took a rounded frame time at its word.
             scene = replace(scene, fps=1 / capture.clip.frame_time)
         predictions = tuple(Predicted(p.name, _absolute(p.path, path), p.range) for p in saved.predictions)
-        return _restored(saved, Document(capture, puppet, scene, predictions=predictions), changed)
+        return _restored(saved, Document(capture, drawn, scene, predictions=predictions), changed)
     except UsageError as error:
         raise MocapError(located(path, None, f"the document is not valid: {error}")) from None
 

@@ -7,7 +7,7 @@ import dearpygui.dearpygui as dpg
 from msgspec import structs
 
 from mocapstudio.document.viewing import CameraMode
-from mocapstudio.gui.desk import Desk
+from mocapstudio.gui.state import WindowState
 from mocapstudio.problems import notice
 from mocapstudio.rig.figure import Figure
 from mocapstudio.studio import edits, gestures
@@ -42,28 +42,26 @@ class Command:
         return f"{self.label.rstrip('…')} ({self.shortcuts[0]})" if self.shortcuts else self.label.rstrip("…")
 
 
-def all_commands(desk: Desk) -> dict[str, Command]:
-    return _file_commands(desk) | _figure_commands(desk) | _time_commands(desk) | _view_commands(desk)
+def all_commands(app: WindowState) -> dict[str, Command]:
+    return _file_commands(app) | _figure_commands(app) | _time_commands(app) | _view_commands(app)
 
 
-def _file_commands(desk: Desk) -> dict[str, Command]:
-    studio, files, exports = desk.studio, desk.files, desk.exports
+def _file_commands(app: WindowState) -> dict[str, Command]:
+    studio, files, exports = app.studio, app.files, app.exports
     return {
         "open": Command("Open…", files.ask_to_open, ("Ctrl+O",)),
         "save": Command("Save", files.save, ("Ctrl+S",)),
         "save_as": Command("Save as…", files.ask_to_save, ("Ctrl+Shift+S",)),
         "load_prediction": Command("Add a prediction…", files.ask_to_load_prediction),
         "load_markers": Command("Load markers…", files.ask_to_load_markers, ("Ctrl+M",)),
-        "save_markers": Command(
-            "Save markers…", files.ask_to_save_markers, (), lambda: desk.document.markers
-        ),
+        "save_markers": Command("Save markers…", files.ask_to_save_markers, (), lambda: app.document.markers),
         "export_traces": Command("Export traces…", exports.ask_for_traces, ("Ctrl+E",)),
         "export_report": Command(
             "Export the comparison…", exports.ask_for_report, (), lambda: studio.prepared.scores
         ),
         "export_motion": Command("Export motion…", exports.ask_for_motion, ("Ctrl+Shift+E",)),
         "export_reduced": Command(
-            "Export reduced keys…", exports.ask_for_reduced, (), lambda: desk.document.reduced
+            "Export reduced keys…", exports.ask_for_reduced, (), lambda: app.document.reduced
         ),
         "movie": Command("Render a movie…", exports.ask_for_movie, ("Ctrl+R",)),
         "quit": Command("Quit", files.quit, ("Ctrl+Q",)),
@@ -74,21 +72,21 @@ def _file_commands(desk: Desk) -> dict[str, Command]:
     }
 
 
-def _figure_commands(desk: Desk) -> dict[str, Command]:
-    files, modelling = desk.figure_files, desk.modelling
+def _figure_commands(app: WindowState) -> dict[str, Command]:
+    files, modelling = app.figure_files, app.modelling
 
     def is_drawing() -> bool:
-        return desk.workshop is modelling and modelling.step != "select"
+        return app.workshop is modelling and modelling.step != "select"
 
     def new_figure() -> None:
-        desk.side_tab = "model"
+        app.side_tab = "model"
         files.new_figure()
 
     return {
         "new_figure": Command("New figure", new_figure, ("Ctrl+N",)),
         "new_scene": Command("New scene of props", files.new_scene),
         "figure_from_clip": Command(
-            "Animate this clip's skeleton", files.figure_from_clip, (), lambda: desk.document.capture
+            "Animate this clip's skeleton", files.figure_from_clip, (), lambda: app.document.capture
         ),
         "save_figure": Command("Save figure…", files.ask_to_save_figure),
         "load_figure": Command("Load figure…", files.ask_to_load_figure),
@@ -102,35 +100,35 @@ def _figure_commands(desk: Desk) -> dict[str, Command]:
     }
 
 
-def _time_commands(desk: Desk) -> dict[str, Command]:
-    studio, playback = desk.studio, desk.studio.playback
+def _time_commands(app: WindowState) -> dict[str, Command]:
+    studio, playback = app.studio, app.studio.playback
 
     def pause_at(frame: Callable[[], int]) -> Callable[[], None]:
-        return lambda: playback.pause_at(desk.document, frame())
+        return lambda: playback.pause_at(app.document, frame())
 
     def delete() -> None:
-        if desk.shown_lower_tab == "curves" and desk.graph.selected:
-            desk.graph.delete()
-        elif desk.workshop is desk.modelling:
-            desk.modelling.change_link("Delete a link", Figure.delete_link)
+        if app.shown_lower_tab == "curves" and app.graph.selected:
+            app.graph.delete()
+        elif app.workshop is app.modelling:
+            app.modelling.change_link("Delete a link", Figure.delete_link)
         else:
-            desk.erase_key()
+            app.erase_key()
 
     def jump(direction: int) -> Callable[[], None]:
-        return lambda: playback.jump_to_key(desk.document, desk.keyset.frames, direction)
+        return lambda: playback.jump_to_key(app.document, app.keyset.frames, direction)
 
     def set_range(**ends: Callable[[], int]) -> Callable[[], None]:
-        return lambda: desk.edit(
+        return lambda: app.edit(
             "Set the range", lambda d: edits.set_range(d, **{k: v() for k, v in ends.items()})
         )
 
     def has_keys() -> bool:
-        return bool(desk.keyset.frames)
+        return bool(app.keyset.frames)
 
     return {
-        "play": Command("Play or pause", lambda: playback.toggle(desk.document), ("Space",)),
-        "stop": Command("Stop and go to the beginning", pause_at(lambda: desk.document.start), ("Home",)),
-        "end": Command("Go to the end", pause_at(lambda: desk.document.end), ("End",)),
+        "play": Command("Play or pause", lambda: playback.toggle(app.document), ("Space",)),
+        "stop": Command("Stop and go to the beginning", pause_at(lambda: app.document.start), ("Home",)),
+        "end": Command("Go to the end", pause_at(lambda: app.document.end), ("End",)),
         "back": Command("Previous frame", pause_at(lambda: playback.frame - 1), ("Left",), repeats=True),
         "forward": Command("Next frame", pause_at(lambda: playback.frame + 1), ("Right",), repeats=True),
         "loop": Command("Loop", lambda: setattr(playback, "looping", not playback.looping), ("L",)),
@@ -139,23 +137,23 @@ def _time_commands(desk: Desk) -> dict[str, Command]:
         "range_end": Command("End the range here", set_range(end=lambda: playback.frame), ("]",)),
         "range_all": Command("Whole clip as the range", set_range(start=lambda: 0, end=lambda: 2**31)),
         "key": Command(
-            "Key this frame", lambda: desk.keyset.key(), ("K",), lambda: desk.document.original.frame_count
+            "Key this frame", lambda: app.keyset.key(), ("K",), lambda: app.document.original.frame_count
         ),
         "previous_key": Command("Previous key", jump(-1), (",", "Down"), has_keys, True),
         "next_key": Command("Next key", jump(1), (".", "Up"), has_keys, True),
         "delete": Command("Delete the key or selection", delete, ("Delete",)),
-        "list_keys": Command("List keys…", lambda: setattr(desk, "page", "keys")),
-        "clear_keys": Command("Clear keys", lambda: desk.keyset.clear(), (), has_keys),
+        "list_keys": Command("List keys…", lambda: setattr(app, "page", "keys")),
+        "clear_keys": Command("Clear keys", lambda: app.keyset.clear(), (), has_keys),
         "clear_markers": Command(
             "Clear markers",
-            lambda: desk.edit("Clear markers", lambda d: replace(d, markers=())),
-            enabled=lambda: desk.document.markers,
+            lambda: app.edit("Clear markers", lambda d: replace(d, markers=())),
+            enabled=lambda: app.document.markers,
         ),
     }
 
 
-def _view_commands(desk: Desk) -> dict[str, Command]:
-    studio = desk.studio
+def _view_commands(app: WindowState) -> dict[str, Command]:
+    studio = app.studio
 
     def use(mode: CameraMode) -> Callable[[], None]:
         return lambda: studio.use_camera(mode)
@@ -173,21 +171,21 @@ def _view_commands(desk: Desk) -> dict[str, Command]:
 
     def reset_camera() -> None:
         studio.camera = gestures.reset(studio.camera)
-        if desk.workshop:
+        if app.workshop:
             studio.camera = studio.placed_camera
-            desk.bench.keep_in_view(desk.workshop.figure)
+            app.editor.keep_in_view(app.workshop.figure)
 
     def escape() -> None:
         if not studio.messages.alerts:
-            desk.modelling.cancel()
+            app.modelling.cancel()
         studio.messages.dismiss()
 
     def overlay() -> None:
-        layout = "overlaid" if desk.document.display.layout == "side-by-side" else "side-by-side"
-        desk.edit("Change the layout", lambda d: edits.set_display(d, layout=layout))
+        layout = "overlaid" if app.document.display.layout == "side-by-side" else "side-by-side"
+        app.edit("Change the layout", lambda d: edits.set_display(d, layout=layout))
 
     def colour() -> None:
-        desk.edit(
+        app.edit(
             "Colour by error", lambda d: edits.set_display(d, colour_by_error=not d.display.colour_by_error)
         )
 
@@ -203,8 +201,8 @@ def _view_commands(desk: Desk) -> dict[str, Command]:
         "smaller": Command("Smaller interface", rescale(-1), ("Ctrl+-",)),
         "normal_size": Command("Normal interface size", rescale(0), ("Ctrl+0",)),
         "dismiss": Command("Dismiss warnings; stop drawing", escape, ("Esc",)),
-        "help": Command("Shortcuts and mouse…", lambda: setattr(desk, "page", "help"), ("F1",)),
-        "messages": Command("Messages…", lambda: setattr(desk, "page", "messages")),
+        "help": Command("Shortcuts and mouse…", lambda: setattr(app, "page", "help"), ("F1",)),
+        "messages": Command("Messages…", lambda: setattr(app, "page", "messages")),
     }
 
 

@@ -6,10 +6,10 @@ from pathlib import Path
 
 from mocapstudio.document.capture import Reading
 from mocapstudio.document.storage import SourceProblem
+from mocapstudio.files.opening import Changes, changed, is_bvh, open_document, open_sample
 from mocapstudio.gui.window import open_window
 from mocapstudio.interpolation.keying import DEFAULT_EVERY, frame_range
 from mocapstudio.interpolation.plugin_loading import load_installed_plugins
-from mocapstudio.jobs.opening import Changes, changed, is_bvh, open_document, open_sample
 from mocapstudio.problems import Level, reporting_to
 from mocapstudio.studio.files import announce, save_path_for
 from mocapstudio.studio.studio import Studio
@@ -72,7 +72,7 @@ def launch(
         if file:
             studio.remember(studio.settings.with_recent(file))
         if lost:
-            window.desk.files.ask_for_source(lost)
+            window.app.files.ask_for_source(lost)
         else:
-            window.desk.files.offer_recovery()
+            window.app.files.offer_recovery()
         window.run()

@@ -6,28 +6,30 @@ from functools import partial
 
 import dearpygui.dearpygui as dpg
 
-from mocapstudio.gui import status, strip, theme, timeline
-from mocapstudio.gui.animate_tab import build_animate_tab
+from mocapstudio.gui import status
 from mocapstudio.gui.commands import Command
-from mocapstudio.gui.compare_tab import build_compare_tab
-from mocapstudio.gui.curve_controls import build_curve_controls
-from mocapstudio.gui.curve_editor import CurveEditor
-from mocapstudio.gui.desk import Desk
-from mocapstudio.gui.dope_sheet import DopeSheet
-from mocapstudio.gui.error_plot import ErrorPlot
-from mocapstudio.gui.markers_tab import build_markers_tab
+from mocapstudio.gui.controls import theme
+from mocapstudio.gui.controls.pointer import Surface
+from mocapstudio.gui.controls.texture import Texture
+from mocapstudio.gui.controls.widgets import Widgets
 from mocapstudio.gui.menus import build_menus
-from mocapstudio.gui.model_tab import build_model_tab
-from mocapstudio.gui.particles_tab import build_particles_tab
-from mocapstudio.gui.pointer import Surface
-from mocapstudio.gui.props_tab import build_props_tab
-from mocapstudio.gui.reduce_tab import build_reduce_tab
-from mocapstudio.gui.score_tables import build_joints, build_scores
-from mocapstudio.gui.texture import Texture
-from mocapstudio.gui.view_tab import build_toolbar, build_view_tab
+from mocapstudio.gui.state import WindowState
+from mocapstudio.gui.tabs.animate import build_animate_tab
+from mocapstudio.gui.tabs.compare import build_compare_tab
+from mocapstudio.gui.tabs.markers import build_markers_tab
+from mocapstudio.gui.tabs.model import build_model_tab
+from mocapstudio.gui.tabs.particles import build_particles_tab
+from mocapstudio.gui.tabs.props import build_props_tab
+from mocapstudio.gui.tabs.reduce import build_reduce_tab
+from mocapstudio.gui.tabs.view import build_toolbar, build_view_tab
+from mocapstudio.gui.timeline_panel import strip, timeline
+from mocapstudio.gui.timeline_panel.curve_controls import build_curve_controls
+from mocapstudio.gui.timeline_panel.curve_editor import CurveEditor
+from mocapstudio.gui.timeline_panel.dope_sheet import DopeSheet
+from mocapstudio.gui.timeline_panel.error_plot import ErrorPlot
+from mocapstudio.gui.timeline_panel.score_tables import build_joints, build_scores
 from mocapstudio.gui.viewport import Viewport
-from mocapstudio.gui.widgets import Widgets
-from mocapstudio.render.shot import Rectangle
+from mocapstudio.rendering.shot import Rectangle
 
 _SIDE_WIDTH, _BAR, _SPLITTER = 344, theme.ROW + 12, 5
 _LEAST_VIEW, _LEAST_LOWER = 140, 40
@@ -56,29 +58,29 @@ _STATISTICS = {
 
 
 class Layout:
-    def __init__(self, ui: Widgets, desk: Desk, commands: dict[str, Command], texture: Texture) -> None:
-        self._ui, self._desk = ui, desk
+    def __init__(self, ui: Widgets, app: WindowState, commands: dict[str, Command], texture: Texture) -> None:
+        self._ui, self._app = ui, app
         self._panels: dict[str, theme.Item] = {}
         self._arranged: object = None
         # Backgrounds that are covered anyway are left out: a software renderer pays for every pixel.
         with dpg.window(no_background=True, no_scrollbar=True, no_scroll_with_mouse=True) as self._window:
             dpg.bind_item_theme(self._window, ui.look.flush)
-            build_menus(ui, desk, commands)
+            build_menus(ui, app, commands)
             with self._panel("toolbar", ui.look.bar):
-                build_toolbar(ui, desk, commands)
+                build_toolbar(ui, app, commands)
             with self._panel("view", ui.look.clear):
-                self.viewport = Viewport(ui, desk, texture)
+                self.viewport = Viewport(ui, app, texture)
             with self._panel("splitter", ui.look.flush):
                 self._splitter = Surface(dpg.add_drawlist(10_000, ui.px(_SPLITTER), user_data="splitter"))
             with self._panel("transport", ui.look.bar):
-                timeline.build_transport(ui, desk, commands)
+                timeline.build_transport(ui, app, commands)
             with self._panel("timeline", ui.look.flush):
-                self._timeline = timeline.Timeline(ui, desk)
+                self._timeline = timeline.Timeline(ui, app)
             self._build_lower(commands)
             self._build_side(commands)
             with self._panel("status", ui.look.clear):
-                self._status = status.StatusLine(ui, desk)
-        self._alerts = status.Alerts(ui, desk)
+                self._status = status.StatusLine(ui, app)
+        self._alerts = status.Alerts(ui, app)
 
     @contextmanager
     def _panel(self, name: str, look: theme.Item, scrolls: bool = False) -> Iterator[theme.Item]:
@@ -89,59 +91,59 @@ class Layout:
 
     @contextmanager
     def _page(self, group: str, name: str, look: theme.Item, scrolls: bool = True) -> Iterator[None]:
-        desk = self._desk
+        app = self._app
         with self._panel(f"{group}.{name}", look, scrolls) as panel:
             self._ui.watch(
-                lambda: (desk.side_tab if group == "side" else desk.shown_lower_tab) == name,
+                lambda: (app.side_tab if group == "side" else app.shown_lower_tab) == name,
                 lambda on: dpg.configure_item(panel, show=on),
             )
             yield
 
     def _build_side(self, commands: dict[str, Command]) -> None:
-        ui, desk = self._ui, self._desk
+        ui, app = self._ui, self._app
         with self._panel("side_tabs", ui.look.bar):
             tabs = [(name, (label, tip)) for name, (label, tip, _) in _SIDE_TABS.items()]
             for row in (tabs[:4], tabs[4:]):
                 ui.choice(
-                    dict(row), lambda: desk.side_tab, partial(setattr, desk, "side_tab"), "tab", True, 79.5
+                    dict(row), lambda: app.side_tab, partial(setattr, app, "side_tab"), "tab", True, 79.5
                 )
         for name, (_, _, build) in _SIDE_TABS.items():
             is_split = name == "compare"  # into panes that scroll by themselves
             with self._page("side", name, ui.look.clear if is_split else ui.look.padded, not is_split):
-                build(ui, desk, commands)
+                build(ui, app, commands)
 
     def _build_lower(self, commands: dict[str, Command]) -> None:
-        ui, desk, studio = self._ui, self._desk, self._desk.studio
+        ui, app, studio = self._ui, self._app, self._app.studio
         with self._panel("lower_tabs", ui.look.bar), dpg.group(horizontal=True):
             ui.choice(
-                _LOWER_TABS, lambda: desk.lower_tab, partial(setattr, desk, "lower_tab"), "lower", tabs=True
+                _LOWER_TABS, lambda: app.lower_tab, partial(setattr, app, "lower_tab"), "lower", tabs=True
             )
             dpg.add_spacer(width=ui.px(16))
             worst = commands["worst"]
             ui.button(worst.label, worst.run, worst.tip, "worst", worst.enabled)
-            with ui.shown_while(lambda: desk.lower_tab in ("plot", "joints"), horizontal=True):
+            with ui.shown_while(lambda: app.lower_tab in ("plot", "joints"), horizontal=True):
                 dpg.add_spacer(width=ui.px(10))
                 ui.choice(
-                    _STATISTICS, lambda: desk.plots_worst, partial(setattr, desk, "plots_worst"), "statistic"
+                    _STATISTICS, lambda: app.plots_worst, partial(setattr, app, "plots_worst"), "statistic"
                 )
         with self._page("lower", "plot", ui.look.flush, scrolls=False):
-            self._plot = ErrorPlot(ui, desk)
+            self._plot = ErrorPlot(ui, app)
         with self._page("lower", "scores", ui.look.bar):
             ui.rebuilt(
-                lambda: studio.prepared if desk.lower_tab == "scores" else None,
-                partial(build_scores, desk, True),
+                lambda: studio.prepared if app.lower_tab == "scores" else None,
+                partial(build_scores, app, True),
             )
         with self._page("lower", "joints", ui.look.bar, scrolls=False):
             ui.rebuilt(
-                lambda: (studio.prepared, desk.plots_worst) if desk.lower_tab == "joints" else None,
-                partial(build_joints, desk),
+                lambda: (studio.prepared, app.plots_worst) if app.lower_tab == "joints" else None,
+                partial(build_joints, app),
             )
         with self._page("lower", "keys", ui.look.flush):
-            self._dope_sheet = DopeSheet(ui, desk)
+            self._dope_sheet = DopeSheet(ui, app)
         with self._page("lower", "curves", ui.look.flush, scrolls=False):
             with dpg.group(indent=ui.px(10)):
-                build_curve_controls(ui, desk, lambda: self.curve_editor.fit())
-            self.curve_editor = CurveEditor(ui, desk)
+                build_curve_controls(ui, app, lambda: self.curve_editor.fit())
+            self.curve_editor = CurveEditor(ui, app)
 
     def interact(self) -> None:
         for part in (
@@ -153,28 +155,28 @@ class Layout:
             self._status,
         ):
             part.interact()
-        desk, splitter = self._desk, self._splitter
-        splitter.follow(desk.pointer)
+        app, splitter = self._app, self._splitter
+        splitter.follow(app.pointer)
         if splitter.hovered or splitter.held:
-            desk.mouse_hint = "Drag: share the height between the view and the plots"
+            app.mouse_hint = "Drag: share the height between the view and the plots"
         if splitter.held and not splitter.began:
-            desk.lower_share = min(
-                max(desk.lower_share - desk.pointer.dy / dpg.get_viewport_client_height(), 0.03), 0.6
+            app.lower_share = min(
+                max(app.lower_share - app.pointer.dy / dpg.get_viewport_client_height(), 0.03), 0.6
             )
 
     def arrange(self) -> None:
         """Place every panel, if the window's size or the splitter has changed."""
         width, height = dpg.get_viewport_client_width(), dpg.get_viewport_client_height()
-        desk, px = self._desk, self._ui.px
-        has_lower, has_curves = desk.shown_lower_tab is not None, desk.lower_tab == "curves"
-        if self._arranged == (wanted := (width, height, desk.lower_share, has_lower, has_curves)):
+        app, px = self._app, self._ui.px
+        has_lower, has_curves = app.shown_lower_tab is not None, app.lower_tab == "curves"
+        if self._arranged == (wanted := (width, height, app.lower_share, has_lower, has_curves)):
             return
         self._arranged, controls = wanted, px(theme.ROW + 6) * has_curves
         top, bottom, bar = px(theme.ROW), height - px(status.HEIGHT), px(_BAR)
         left_width = max(width - px(_SIDE_WIDTH) - 2, px(strip.GUTTER + 80))
         fixed = 3 * bar + px(_SPLITTER) + px(timeline.HEIGHT)
         lower = max(
-            min(round(height * desk.lower_share) + controls, bottom - top - fixed - px(_LEAST_VIEW)),
+            min(round(height * app.lower_share) + controls, bottom - top - fixed - px(_LEAST_VIEW)),
             px(_LEAST_LOWER),
         )
         view = max(bottom - top - fixed - (lower if has_lower else -bar), 16)
@@ -191,7 +193,7 @@ class Layout:
             area = areas[name.partition(".")[0]]
             dpg.configure_item(panel, pos=[area.x, area.y], width=area.width, height=area.height)
 
-        self._desk.axis.left, self._desk.axis.right = px(strip.GUTTER), left_width - px(strip.RIGHT_MARGIN)
+        self._app.axis.left, self._app.axis.right = px(strip.GUTTER), left_width - px(strip.RIGHT_MARGIN)
         self._alerts.view = areas["view"]
         self.viewport.resize(left_width, view)
         self._timeline.resize(left_width, px(timeline.HEIGHT))
@@ -206,4 +208,4 @@ class Layout:
         self.viewport.forget()
         dpg.set_primary_window(self._window, shown)
         dpg.configure_item(self._window, show=shown)
-        dpg.configure_item(self._alerts.window, show=shown and bool(self._desk.studio.messages.alerts))
+        dpg.configure_item(self._alerts.window, show=shown and bool(self._app.studio.messages.alerts))

@@ -5,11 +5,11 @@ from pathlib import Path
 
 import dearpygui.dearpygui as dpg
 
+from mocapstudio.files.opening import example_paths
+from mocapstudio.files.samples import sample_names
 from mocapstudio.gui.commands import Command
-from mocapstudio.gui.desk import Desk
-from mocapstudio.gui.widgets import Action, Widgets, literal
-from mocapstudio.jobs.opening import example_paths
-from mocapstudio.jobs.samples import sample_names
+from mocapstudio.gui.controls.widgets import Action, Widgets, literal
+from mocapstudio.gui.state import WindowState
 
 # Command names; "" is a separator.
 MENUS = {
@@ -25,20 +25,20 @@ MENUS = {
 }
 
 
-def build_menus(ui: Widgets, desk: Desk, commands: dict[str, Command]) -> None:
+def build_menus(ui: Widgets, app: WindowState, commands: dict[str, Command]) -> None:
     with dpg.menu_bar():
         for title, names in MENUS.items():
             with dpg.menu(label=title, user_data=f"menu.{title}") as menu:
                 dpg.bind_item_theme(menu, ui.look.padded)
                 for name in names.split(" "):
                     if name in commands:
-                        _command_item(ui, desk, name, commands[name])
+                        _command_item(ui, app, name, commands[name])
                     elif name == "recent":
                         with dpg.menu(label="Open recent", user_data="menu.recent"):
-                            ui.rebuilt(lambda: desk.studio.settings.recent, partial(_recent_items, desk))
+                            ui.rebuilt(lambda: app.studio.settings.recent, partial(_recent_items, app))
                     elif name == "samples":
                         with dpg.menu(label="Open an example", user_data="menu.samples"):
-                            _example_items(desk)
+                            _example_items(app)
                     else:
                         dpg.add_separator()
 
@@ -49,32 +49,32 @@ def _item(label: str, action: Action, name: str, shortcut: str = "") -> int | st
     )
 
 
-def _command_item(ui: Widgets, desk: Desk, name: str, command: Command) -> None:
+def _command_item(ui: Widgets, app: WindowState, name: str, command: Command) -> None:
     item = _item(
         command.label, command.run, f"menu.{name}", command.shortcuts[0] if command.shortcuts else ""
     )
     ui.watch(lambda: bool(command.enabled()), lambda on: dpg.configure_item(item, enabled=on))
     if name in ("undo", "redo"):
         ui.watch(
-            lambda: getattr(desk.studio.history, f"{name}_name"),
+            lambda: getattr(app.studio.history, f"{name}_name"),
             lambda step: dpg.set_item_label(
                 item, literal(f"{command.label}: {step}" if step else command.label)
             ),
         )
 
 
-def _example_items(desk: Desk) -> None:
+def _example_items(app: WindowState) -> None:
     for path in example_paths():
-        _item(path.name, partial(desk.files.open_example, path), f"menu.example.{path.name}")
+        _item(path.name, partial(app.files.open_example, path), f"menu.example.{path.name}")
     dpg.add_separator()
     for name in sample_names():
-        _item(f"{name}.bvh (synthetic)", partial(desk.files.open_sample, name), f"menu.sample.{name}")
+        _item(f"{name}.bvh (synthetic)", partial(app.files.open_sample, name), f"menu.sample.{name}")
 
 
-def _recent_items(desk: Desk, ui: Widgets, paths: tuple[str, ...]) -> None:
+def _recent_items(app: WindowState, ui: Widgets, paths: tuple[str, ...]) -> None:
     for number, path in enumerate(map(Path, paths)):
         folder = str(path.parent)
         folder = folder if len(folder) <= 40 else "…" + folder[-39:]
-        _item(path.name, partial(desk.files.open, path), f"menu.recent.{number}", literal(folder))
+        _item(path.name, partial(app.files.open, path), f"menu.recent.{number}", literal(folder))
     if not paths:
         dpg.add_menu_item(label="Nothing yet", enabled=False)

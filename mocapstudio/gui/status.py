@@ -2,14 +2,14 @@
 
 import dearpygui.dearpygui as dpg
 
-from mocapstudio.gui import theme
-from mocapstudio.gui.desk import Desk
-from mocapstudio.gui.dialogs import LEVEL_COLOURS
-from mocapstudio.gui.painting import Pen
-from mocapstudio.gui.pointer import Surface
-from mocapstudio.gui.widgets import Widgets
+from mocapstudio.gui.controls import theme
+from mocapstudio.gui.controls.painting import Pen
+from mocapstudio.gui.controls.pointer import Surface
+from mocapstudio.gui.controls.widgets import Widgets
+from mocapstudio.gui.popups.dialogs import LEVEL_COLOURS
+from mocapstudio.gui.state import WindowState
 from mocapstudio.problems import counted
-from mocapstudio.render.shot import Rectangle
+from mocapstudio.rendering.shot import Rectangle
 from mocapstudio.studio.messages import Message
 
 HEIGHT = 26
@@ -20,8 +20,8 @@ _CANCEL_WIDTH = 72
 class StatusLine:
     """On the left, what the mouse does now. On the right, work in progress, or else the latest news."""
 
-    def __init__(self, ui: Widgets, desk: Desk) -> None:
-        self._ui, self._desk, self._width = ui, desk, 1
+    def __init__(self, ui: Widgets, app: WindowState) -> None:
+        self._ui, self._app, self._width = ui, app, 1
         with dpg.drawlist(1, ui.px(HEIGHT), user_data="status") as self._canvas:
             self._layer = dpg.add_draw_layer()
         self._surface = Surface(self._canvas)
@@ -32,17 +32,17 @@ class StatusLine:
         dpg.configure_item(self._canvas, width=width)
 
     def interact(self) -> None:
-        self._surface.follow(self._desk.pointer)
-        task = self._desk.studio.tasks.find()
+        self._surface.follow(self._app.pointer)
+        task = self._app.studio.tasks.find()
         if task and self._surface.hovered and self._surface.x > self._width - self._ui.px(_CANCEL_WIDTH):
-            self._desk.mouse_hint = "Click: cancel this work"
+            self._app.mouse_hint = "Click: cancel this work"
             if self._surface.clicked:
                 task.cancelled = True
-                self._desk.studio.messages.tell("note", f"Cancelled: {task.title}")
+                self._app.studio.messages.tell("note", f"Cancelled: {task.title}")
 
     def _content(self) -> tuple[int, str, str, float | None]:
-        studio, clip = self._desk.studio, self._desk.document.original
-        hint = self._desk.mouse_hint or _DEFAULT_HINT
+        studio, clip = self._app.studio, self._app.document.original
+        hint = self._app.mouse_hint or _DEFAULT_HINT
         if task := studio.tasks.find():
             return self._width, hint, f"{task.title}…", round(task.progress or 0.0, 2)
         rate = f" at {1 / clip.frame_time:.4g} fps" if clip.frame_time else ""
@@ -77,8 +77,8 @@ class StatusLine:
 class Alerts:
     """Warnings and errors stay until they are dismissed: they say what to do next."""
 
-    def __init__(self, ui: Widgets, desk: Desk) -> None:
-        self._messages, self._px = desk.studio.messages, ui.px
+    def __init__(self, ui: Widgets, app: WindowState) -> None:
+        self._messages, self._px = app.studio.messages, ui.px
         self.view = Rectangle(0, 0, 1, 1)
         plain = ("no_title_bar", "no_move", "no_saved_settings", "autosize", "no_focus_on_appearing")
         with dpg.window(show=False, min_size=(10, 10), **dict.fromkeys(plain, True)) as self.window:

@@ -6,18 +6,18 @@ from typing import Any
 import dearpygui.dearpygui as dpg
 import numpy as np
 
-from mocapstudio.gui import theme
-from mocapstudio.gui.desk import Desk
-from mocapstudio.gui.painting import Pen
-from mocapstudio.gui.pointer import Surface
-from mocapstudio.gui.texture import Texture
-from mocapstudio.gui.widgets import Widgets
-from mocapstudio.render.shot import Shot, View
+from mocapstudio.gui.controls import theme
+from mocapstudio.gui.controls.painting import Pen
+from mocapstudio.gui.controls.pointer import Surface
+from mocapstudio.gui.controls.texture import Texture
+from mocapstudio.gui.controls.widgets import Widgets
+from mocapstudio.gui.state import WindowState
+from mocapstudio.rendering.shot import Shot, View
 from mocapstudio.studio import gestures
+from mocapstudio.studio.figure_editor import Tool
 from mocapstudio.studio.marking import Marking
+from mocapstudio.studio.picking import Dot, Mark, MouseRay
 from mocapstudio.studio.shots import shot_inputs, studio_shot
-from mocapstudio.studio.sight import Dot, Mark, Sight
-from mocapstudio.studio.workbench import Tool
 
 _DRAW_BUDGET_SECONDS = 0.010  # while things move, the resolution drops until a picture takes about this long
 _LEAST_RESOLUTION = 0.6
@@ -25,8 +25,8 @@ _SETTLE_SECONDS = 0.15
 
 
 class Viewport:
-    def __init__(self, ui: Widgets, desk: Desk, texture: Texture) -> None:
-        self._ui, self._desk, self._texture = ui, desk, texture
+    def __init__(self, ui: Widgets, app: WindowState, texture: Texture) -> None:
+        self._ui, self._app, self._texture = ui, app, texture
         with dpg.drawlist(1, 1, user_data="view") as self._canvas:
             self._picture, self._marks, self._labels = (dpg.add_draw_layer() for _ in range(3))
         self._surface = Surface(self._canvas)
@@ -52,43 +52,43 @@ class Viewport:
         self._drawn = self._pending = None
         dpg.delete_item(self._picture, children_only=True)
 
-    def tool_and_sight(self) -> tuple[Tool, Sight] | None:
+    def tool_and_sight(self) -> tuple[Tool, MouseRay] | None:
         if (shot := self.shot) is None:
             return None
-        desk, x, y = self._desk, self._surface.x, self._surface.y
+        app, x, y = self._app, self._surface.x, self._surface.y
         pane = next((pane for pane in shot.panes if pane.area.contains(x, y)), shot.panes[0])
-        upright, (eye, axes, focal, target) = desk.studio.prepared.cast.framing.upright, shot.view
+        upright, (eye, axes, focal, target) = app.studio.prepared.cast.framing.upright, shot.view
         view = View(eye @ upright, axes @ upright, focal, target @ upright)
-        sight = Sight(view, pane.area, x, y, self._ui.look.scale, desk.pointer.shift)
-        return desk.workshop or Marking(desk.studio, pane.nodes @ upright), sight
+        mouse = MouseRay(view, pane.area, x, y, self._ui.look.scale, app.pointer.shift)
+        return app.workshop or Marking(app.studio, pane.nodes @ upright), mouse
 
     def interact(self) -> None:
-        desk, surface, pointer, studio = self._desk, self._surface, self._desk.pointer, self._desk.studio
+        app, surface, pointer, studio = self._app, self._surface, self._app.pointer, self._app.studio
         surface.follow(pointer)
         if self._holder and not surface.held:
             self._holder.release()
             self._holder = None
         if not (surface.hovered or surface.held or surface.clicked) or not (found := self.tool_and_sight()):
             return
-        tool, sight = found
+        tool, mouse = found
         is_dragging = surface.held and surface.moved and (pointer.dx or pointer.dy)
-        if surface.began and surface.held == "left" and not pointer.ctrl and tool.press(sight):
+        if surface.began and surface.held == "left" and not pointer.ctrl and tool.press(mouse):
             self._holder = tool
         elif surface.clicked:
-            tool.click(sight)
+            tool.click(mouse)
         elif is_dragging and self._holder:
-            self._holder.drag(sight)
+            self._holder.drag(mouse)
         elif is_dragging and surface.held:
             scale, size = self._ui.look.scale, studio.prepared.cast.framing.size
             drag = gestures.Drag(
                 pointer.dx / scale, pointer.dy / scale, surface.held, pointer.ctrl, pointer.shift
             )
-            studio.camera = gestures.dragged(studio.placed_camera, drag, size, sight.area.height / scale)
+            studio.camera = gestures.dragged(studio.placed_camera, drag, size, mouse.area.height / scale)
         if surface.hovered and pointer.wheel:
             studio.camera = gestures.wheeled(studio.placed_camera, pointer.wheel)
-        other = "Click a link: select" if desk.workshop else "Click a joint: marker"
-        desk.mouse_hint = (
-            self._is_pointing and tool.hint(sight)
+        other = "Click a link: select" if app.workshop else "Click a joint: marker"
+        app.mouse_hint = (
+            self._is_pointing and tool.hint(mouse)
         ) or f"{gestures.HINTS[studio.camera.mode]} · {other}"
 
     @property
@@ -99,12 +99,12 @@ class Viewport:
 
     def _draw_marks(self) -> None:
         pen = Pen(self._marks, self._ui.look)
-        if (self._desk.workshop or self._is_pointing) and (found := self.tool_and_sight()):
+        if (self._app.workshop or self._is_pointing) and (found := self.tool_and_sight()):
             for mark in found[0].marks(found[1], self._is_pointing):
                 self._draw_mark(pen, mark, found[1])
 
-    def _draw_mark(self, pen: Pen, mark: Mark, sight: Sight) -> None:
-        pixels, px = sight.pixels(np.atleast_2d(mark[0])), self._ui.px
+    def _draw_mark(self, pen: Pen, mark: Mark, mouse: MouseRay) -> None:
+        pixels, px = mouse.pixels(np.atleast_2d(mark[0])), self._ui.px
         if not np.abs(pixels).max() < 1e5:  # behind the camera
             return
         if not isinstance(mark, Dot):
@@ -124,7 +124,7 @@ class Viewport:
 
     def draw(self, now: float) -> None:
         """Render again if anything shown has changed, or to sharpen a picture that has come to rest."""
-        studio, workshop = self._desk.studio, self._desk.workshop
+        studio, workshop = self._app.studio, self._app.workshop
         self._frames_late -= 1
         self._present()
         studio.view_size = self.size
@@ -141,7 +141,7 @@ class Viewport:
     def _render(self, shot: Shot, is_moving: bool) -> None:
         self.resolution = resolution = self._moving_resolution if is_moving else 1.0
         began = time.perf_counter()
-        picture = self._desk.renderer.draw(shot, resolution)
+        picture = self._app.renderer.draw(shot, resolution)
         affordable = resolution * (_DRAW_BUDGET_SECONDS / (time.perf_counter() - began)) ** 0.5
         eased = self._moving_resolution + 0.15 * (min(affordable, 1.2) - self._moving_resolution)
         self._moving_resolution = min(max(eased, _LEAST_RESOLUTION), 1.0)

@@ -12,15 +12,15 @@ from msgspec import structs
 from PIL import Image
 
 from mocapstudio.formats.movies import write_still
-from mocapstudio.gui import theme
 from mocapstudio.gui.commands import Keyboard, all_commands
-from mocapstudio.gui.desk import Desk
-from mocapstudio.gui.dialogs import Dialogs
+from mocapstudio.gui.controls import theme
+from mocapstudio.gui.controls.texture import Texture
+from mocapstudio.gui.controls.widgets import Widgets
 from mocapstudio.gui.layout import Layout
-from mocapstudio.gui.texture import Texture
-from mocapstudio.gui.widgets import Widgets
+from mocapstudio.gui.popups.dialogs import Dialogs
+from mocapstudio.gui.state import WindowState
 from mocapstudio.problems import MocapError, printable
-from mocapstudio.render.renderer import Renderer
+from mocapstudio.rendering.renderer import Renderer
 from mocapstudio.studio.settings import fitting_scale
 from mocapstudio.studio.studio import Studio
 
@@ -51,10 +51,10 @@ class Window:
     ) -> None:
         dpg.configure_app(manual_callback_management=True)
         self.studio, self._guard = studio, studio.messages.guard
-        self.desk = Desk(studio, renderer)
-        self.commands = all_commands(self.desk)
+        self.app = WindowState(studio, renderer)
+        self.commands = all_commands(self.app)
         self._keyboard, self._texture = Keyboard(self.commands), Texture()
-        self._dialogs = Dialogs(self.desk, self.commands, lambda: Widgets(self._look, self._guard))
+        self._dialogs = Dialogs(self.app, self.commands, lambda: Widgets(self._look, self._guard))
         self._built: dict[float, tuple[Widgets, Layout]] = {}
         self._shown_title = ""
         self._last_input = 0.0
@@ -69,7 +69,7 @@ class Window:
             clear_color=(*theme.BACKGROUND, 255),
             disable_close=True,  # so that unsaved work can be asked about
         )
-        dpg.set_exit_callback(lambda _: self.desk.files.quit())
+        dpg.set_exit_callback(lambda _: self.app.files.quit())
         self._build()
         dpg.setup_dearpygui()
         dpg.show_viewport()
@@ -79,7 +79,7 @@ class Window:
         """Kept for each scale: the toolkit leaks a deleted window, and can crash on a deleted font."""
         if (scale := self._scale) not in self._built:
             ui = Widgets(theme.Theme(scale), self._guard)
-            self._built[scale] = ui, Layout(ui, self.desk, self.commands, self._texture)
+            self._built[scale] = ui, Layout(ui, self.app, self.commands, self._texture)
         self._ui, self.layout = self._built[scale]
         self._look = self._ui.look
         self._look.bind()
@@ -96,7 +96,7 @@ class Window:
 
     def step(self) -> None:
         """Take the input since the last frame, bring everything up to date, and draw."""
-        now, pointer = time.monotonic(), self.desk.pointer
+        now, pointer = time.monotonic(), self.app.pointer
         self._take_input(now)
         with self._guard():
             if not pointer.down:
@@ -105,7 +105,7 @@ class Window:
         with self._guard():
             if self._look.scale != self._scale:
                 self._rescale()
-            self.desk.keep_up()
+            self.app.keep_up()
             self.layout.arrange()
             # A minimised window has no size, and on Windows its textures leak if they are updated.
             if dpg.get_viewport_client_width() > 0:
@@ -120,7 +120,7 @@ class Window:
         dpg.render_dearpygui_frame()
 
     def _take_input(self, now: float) -> None:
-        pointer, callbacks = self.desk.pointer, dpg.get_callback_queue() or ()
+        pointer, callbacks = self.app.pointer, dpg.get_callback_queue() or ()
         was_blocked = self._dialogs.is_open or self._ui.was_typing
         pointer.read()
         self._keyboard.read(now)
@@ -129,7 +129,7 @@ class Window:
             if callback:
                 with self._guard():
                     callback(value)
-        self.desk.mouse_hint = ""
+        self.app.mouse_hint = ""
         with self._guard():
             if not (was_blocked or self._ui.is_typing):
                 self._keyboard.run(pointer.ctrl, pointer.shift)

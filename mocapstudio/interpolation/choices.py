@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
-from mocapstudio.interpolation.methods import METHODS, Method, Option, PoseKeys
+from mocapstudio.interpolation.methods import METHODS, KeySamples, Method, Option
 from mocapstudio.interpolation.plugin_loading import (
     installed_plugins,
     load_installed_plugin,
@@ -51,7 +51,7 @@ class Choice:
     def settings(self) -> dict[str, float | bool]:
         return {option.name: option.default for option in self.method.options} | dict(self.given)
 
-    def animate(self, keys: PoseKeys) -> Animation:
+    def animate(self, keys: KeySamples) -> Animation:
         return self.method.animate(keys, self.settings)
 
 

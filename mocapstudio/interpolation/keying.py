@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from mocapstudio.interpolation.choices import Choice, choose
-from mocapstudio.interpolation.methods import DEFAULT_METHOD, PoseKeys
+from mocapstudio.interpolation.methods import DEFAULT_METHOD, KeySamples
 from mocapstudio.interpolation.pose_curves import PoseCurves
 from mocapstudio.interpolation.sampling import Sampler
 from mocapstudio.interpolation.splicing import Spliced
@@ -111,8 +111,8 @@ def require_frames_to_score(clip: Clip, keying: Keying) -> None:
     )
 
 
-def _pose_keys(clip: Clip, keys: Ints) -> PoseKeys:
-    return PoseKeys(frozen(keys), clip.at(keys), clip.frame_count)
+def _pose_keys(clip: Clip, keys: Ints) -> KeySamples:
+    return KeySamples(frozen(keys), clip.at(keys), clip.frame_count)
 
 
 def animate(clip: Clip, keys: Ints, choice: Choice) -> Animation:

@@ -17,7 +17,7 @@ from mocapstudio.model.skeleton import JointKind
 Family = Literal["euler", "quaternion", "expmap", "other"]
 
 
-class PoseKeys(NamedTuple):
+class KeySamples(NamedTuple):
     """All that a method may see: the key poses, where they fall, and the length of the motion."""
 
     times: Floats
@@ -47,7 +47,7 @@ class Method:
         default=None, kw_only=True
     )  # None if unknown
 
-    def animate(self, keys: PoseKeys, settings: Mapping[str, float | bool]) -> Animation:
+    def animate(self, keys: KeySamples, settings: Mapping[str, float | bool]) -> Animation:
         """Tracks for these keys. `settings` has a value for each of the method's options."""
         poses = keys.poses
         return Animation(
@@ -64,7 +64,7 @@ class Method:
         turns = [channel.turns for _, channel in poses.skeleton.columns]
         return np.where(turns, _unwrapped(poses.coordinates), poses.coordinates)
 
-    def _tracks(self, keys: PoseKeys, settings: Mapping[str, float | bool]) -> Iterator[Track]:
+    def _tracks(self, keys: KeySamples, settings: Mapping[str, float | bool]) -> Iterator[Track]:
         (times, poses, _), curve = keys, self.curve(settings)
         skeleton = poses.skeleton
         by_channel = [

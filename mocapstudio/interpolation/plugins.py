@@ -10,7 +10,7 @@ from typing import Any, TypeVar, overload
 
 import numpy as np
 
-from mocapstudio.interpolation.methods import BUILT_IN, METHODS, Method, PoseKeys
+from mocapstudio.interpolation.methods import BUILT_IN, METHODS, KeySamples, Method
 from mocapstudio.maths import quaternions, splines
 from mocapstudio.maths.arrays import Floats, Ints, frozen
 from mocapstudio.model.animation import Animation, Curve, Part, Track
@@ -51,7 +51,7 @@ class KeyPoses:
 class Plugin(Method):
     function: Callable[[KeyPoses], Any] = field(kw_only=True)
 
-    def animate(self, keys: PoseKeys, settings: Mapping[str, float | bool]) -> Animation:
+    def animate(self, keys: KeySamples, settings: Mapping[str, float | bool]) -> Animation:
         times, poses, frame_count = keys
         frames = np.union1d(times, np.arange(np.ceil(times[0]), times[-1]))
         kind = np.float64 if (times % 1).any() else np.int64  # a drawn figure's keys may be between frames

@@ -10,7 +10,7 @@ import numpy as np
 
 from mocapstudio.interpolation import curves
 from mocapstudio.interpolation.choices import Choice
-from mocapstudio.interpolation.methods import Method, PoseKeys
+from mocapstudio.interpolation.methods import KeySamples, Method
 from mocapstudio.maths import quaternions
 from mocapstudio.maths.arrays import Floats, Ints, frozen_ints
 from mocapstudio.model.animation import Curve
@@ -37,7 +37,7 @@ class PoseCurves:
     def suits(clip: Clip, choice: Choice) -> bool:
         return type(choice.method) is Method and not choice.translation and _moving(clip.skeleton) is not None
 
-    def __init__(self, keys: PoseKeys, choice: Choice) -> None:
+    def __init__(self, keys: KeySamples, choice: Choice) -> None:
         times, poses, _ = keys
         method, self._moving = choice.method, _moving(poses.skeleton)
         self._rest, curve = _rest(poses.skeleton, poses.frame_time), method.curve(choice.settings)

@@ -14,7 +14,7 @@ import numpy as np
 from mocapstudio.maths.arrays import Floats, frozen
 from mocapstudio.reduction.bounds import Bounds, all_samples
 from mocapstudio.reduction.placing import ORIGIN, ROTATION, SCALE, TRANSLATION, followed_by
-from mocapstudio.reduction.rig import Rig
+from mocapstudio.reduction.source_tracks import SourceTracks
 
 _MOST_BALLS = 24  # past this many nodes, a whole subtree is bounded by one ball
 # The next four were chosen by the keys kept on real clips, which change little over a wide range of each.
@@ -34,7 +34,7 @@ class Load(NamedTuple):
 
 
 class Budgets:
-    def __init__(self, rig: Rig, bounds: Bounds, curve: str = "linear") -> None:
+    def __init__(self, rig: SourceTracks, bounds: Bounds, curve: str = "linear") -> None:
         self._rig, self._bounds, self._swing_left = rig, bounds, _SWING_LEFT[curve]
         parents, nodes = rig.skeleton.parents, len(rig.skeleton)
         # In each node's subtree, `(nodes, samples or 1)`.

@@ -27,9 +27,9 @@ from mocapstudio.reduction.result import (
     require_bounds,
     summarise,
 )
-from mocapstudio.reduction.rig import Rig
 from mocapstudio.reduction.rounding import Rounding
 from mocapstudio.reduction.settings import DEFAULT_MAX_ANGLE, Settings, parse_ratio
+from mocapstudio.reduction.source_tracks import SourceTracks
 from mocapstudio.reduction.task import Task, make_task
 from mocapstudio.reduction.tracks import reduce_tracks
 
@@ -161,7 +161,7 @@ class _Reducer:
         )
         is_one_pass = task.tolerance is not None and poses.is_slerp(task.settings.choice)
         self._judge = Judge(task.source, task.promised, task.settings.whole_poses and not is_one_pass)
-        self._rig = None if task.settings.whole_poses else Rig(task.source)
+        self._rig = None if task.settings.whole_poses else SourceTracks(task.source)
 
     def to_bounds(self, bounds: Bounds, tick: Tick) -> tuple[int, tuple[Animation, Deviation]]:
         task, judge, room = self._task, self._judge.with_bounds(bounds), self._rounding.room(bounds)

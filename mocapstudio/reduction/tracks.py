@@ -28,8 +28,8 @@ from mocapstudio.reduction.pins import Pins
 from mocapstudio.reduction.placing import ORIGIN, PARTS, ROTATION, SCALE, followed_by
 from mocapstudio.reduction.players import PLAYERS, Played
 from mocapstudio.reduction.progress import Tick, within
-from mocapstudio.reduction.rig import Rig
 from mocapstudio.reduction.rounding import Rounding, rounded_frames
+from mocapstudio.reduction.source_tracks import SourceTracks
 from mocapstudio.reduction.track_errors import Problem, fits_throughout, seen_from
 
 _LARGEST_SMOOTH_STEP = (
@@ -51,7 +51,7 @@ class _Placed(NamedTuple):
 
 
 def reduce_tracks(
-    rig: Rig, judge: Judge, rounding: Rounding, pinned: Bools, curve: str, tick: Tick
+    rig: SourceTracks, judge: Judge, rounding: Rounding, pinned: Bools, curve: str, tick: Tick
 ) -> tuple[Animation, Deviation]:
     """Keys within the judge's bounds, and exact on the `pinned` frames.
 
@@ -96,7 +96,7 @@ def _with_rounded_times(animation: Animation) -> Animation:
 class _Fitter:
     """Makes passes over the skeleton."""
 
-    def __init__(self, rig: Rig, bounds: Bounds, room: Floats, pins: Pins, curve: str) -> None:
+    def __init__(self, rig: SourceTracks, bounds: Bounds, room: Floats, pins: Pins, curve: str) -> None:
         self.rig, self.bounds, self.pins, self.curve = rig, bounds, pins, curve
         self.budgets, self.sines = Budgets(rig, bounds, curve), bounds.half_angle_sines(room)
         self.room, self.times = frozen(room), np.arange(len(room)) / 2

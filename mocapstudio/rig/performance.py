@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from mocapstudio.interpolation.choices import choose
-from mocapstudio.interpolation.methods import DEFAULT_METHOD, UNWRAP, PoseKeys
+from mocapstudio.interpolation.methods import DEFAULT_METHOD, UNWRAP, KeySamples
 from mocapstudio.interpolation.sampling import Sampler
 from mocapstudio.maths import quaternions
 from mocapstudio.maths.arrays import Floats
@@ -202,7 +202,7 @@ class Performance:
         if self.method is None:
             return self._tracks_as_they_are
         choice, times = choose(self.method), np.array(self.key_frames, dtype=np.float64)
-        keys = PoseKeys(times, self._curves.at(times), self.frame_count)
+        keys = KeySamples(times, self._curves.at(times), self.frame_count)
         # The keys hold the winding that was meant, so by default no method takes a shorter way.
         return choice.method.animate(keys, choice.settings | {UNWRAP.name: False} | dict(choice.given))
 

@@ -35,8 +35,8 @@ class Plot(NamedTuple):
 
 def owners(document: Document) -> dict[Owner, str]:
     found: dict[Owner, str] = {}
-    if (puppet := document.puppet) and puppet.performance.tracks:
-        found |= {Owner("figure", link.id): link.name for link in puppet.figure.links if link.channels}
+    if (drawn := document.drawn) and drawn.performance.tracks:
+        found |= {Owner("figure", link.id): link.name for link in drawn.figure.links if link.channels}
     found |= {Owner("prop", prop.id): f"{prop.name} (prop)" for prop in document.scene.props if prop.tracks}
     if reduced := document.reduced:
         skeleton = reduced.animation.skeleton
@@ -58,11 +58,11 @@ def plots(document: Document, owner: Owner) -> dict[str, Plot]:
         animation, first_frame = document.reduced.animation, document.reduced.start
         tracks, pace = animation.tracks, document.reduced_pace
     else:
-        assert document.puppet
-        performance = document.puppet.performance
+        assert document.drawn
+        performance = document.drawn.performance
         tracks = performance.tracks
         animation = Animation(
-            document.puppet.figure.skeleton, 1 / performance.fps, performance.frame_count, tracks
+            document.drawn.figure.skeleton, 1 / performance.fps, performance.frame_count, tracks
         )
     return {
         name: Plot(owner, animation, track, component, first_frame, pace)
@@ -86,13 +86,13 @@ def with_curve(document: Document, owner: Owner, track: Track, frame: int) -> Do
         assert document.reduced
         animation = with_track(document.reduced.animation, track)
         return replace(document, reduced=replace(document.reduced, animation=animation, edited=True))
-    assert document.puppet
-    performance = document.puppet.performance
+    assert document.drawn
+    performance = document.drawn.performance
     if performance.method is not None:
         notice(f"The in-betweens now follow each channel's own curve, in place of {performance.method}")
     tracks = tuple(
         track if (t.joint, t.target) == (track.joint, track.target) else t for t in performance.tracks
     )
     return replace(
-        document, puppet=document.puppet.performing(replace(performance, method=None, tracks=tracks), frame)
+        document, drawn=document.drawn.performing(replace(performance, method=None, tracks=tracks), frame)
     )

@@ -7,11 +7,11 @@ from typing import Any
 from msgspec import structs
 
 from mocapstudio.document.document import Document
+from mocapstudio.files.opening import check_keys
 from mocapstudio.formats.names import unique
 from mocapstudio.interpolation.choices import Choice, choose
 from mocapstudio.interpolation.keying import frame_range
 from mocapstudio.interpolation.methods import FAMILIES, METHODS, Family
-from mocapstudio.jobs.opening import check_keys
 from mocapstudio.model.markers import Marker, markers_on
 from mocapstudio.model.units import Unit
 from mocapstudio.particles.settings import default_emitter, default_forces

@@ -5,22 +5,23 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from mocapstudio.document.document import Document, dense
+from mocapstudio.files.reductions import write_reduction
 from mocapstudio.formats.files import refuse_to_replace
 from mocapstudio.interpolation.choices import ORIGINAL
 from mocapstudio.interpolation.keying import frame_range
 from mocapstudio.interpolation.splicing import Spliced
-from mocapstudio.jobs import rendering, tracing
-from mocapstudio.jobs.converting import ConvertOptions, export_clip
-from mocapstudio.jobs.preparing import prepare
-from mocapstudio.jobs.reducing import write_reduction
 from mocapstudio.maths.arrays import Ints
 from mocapstudio.model.clip import Clip, Motion
 from mocapstudio.model.traces import Traces
 from mocapstudio.problems import MocapError, UsageError, counted, notice, reporting_to, warn
-from mocapstudio.render.renderer import Renderer
+from mocapstudio.rendering.preparing import prepare
+from mocapstudio.rendering.renderer import Renderer
 from mocapstudio.studio.files import Files
 from mocapstudio.studio.prompts import FileRequest
 from mocapstudio.studio.tasks import Progress
+from mocapstudio.verbs import render as rendering
+from mocapstudio.verbs import trace as tracing
+from mocapstudio.verbs.convert import ConvertOptions, export_clip
 
 _TRACES = {".csv": "CSV table", ".trc": "TRC for OpenSim", ".c3d": "C3D", ".png": "Plot"}
 _MOTION = {".bvh": "BVH", ".glb": "glTF, binary", ".gltf": "glTF, text", ".npz": "NumPy arrays"}
@@ -66,7 +67,7 @@ class Exports:
         subject = self._studio.origin or self._studio.path or Path(self._studio.name)
 
         def work(document: Document, _: Progress) -> str:
-            from mocapstudio.jobs.comparison_report import (
+            from mocapstudio.evaluation.clip_report import (
                 write_document_report,  # matplotlib is slow to import
             )
 
@@ -108,7 +109,7 @@ class Exports:
         """`work` sees the document as it is now, whatever is edited meanwhile."""
         document = self._studio.document_as_seen
         refuse_to_replace(path, [self._studio.origin, self._studio.path])
-        if document.puppet and (drafts := document.puppet.drafts):
+        if document.drawn and (drafts := document.drawn.drafts):
             warn(f"{path.name} has the keyed motion only, without {counted(len(drafts), 'unkeyed pose')}")
 
         def tell(level: str, message: str) -> None:

@@ -6,13 +6,13 @@ from pathlib import Path
 
 from mocapstudio.document.capture import file_hash
 from mocapstudio.document.document import made_document
+from mocapstudio.document.drawn import DrawnFigure, FigureFile
 from mocapstudio.document.figure_files import SUFFIX as FIGURE_SUFFIX
 from mocapstudio.document.figure_files import save_figure
-from mocapstudio.document.puppet import FigureFile, Puppet
 from mocapstudio.document.storage import DOCUMENT_SUFFIX
+from mocapstudio.files.opening import SCENE_SUFFIX, open_drawing
 from mocapstudio.formats.scene.reading import read_scene
 from mocapstudio.formats.scene.writing import write_scene
-from mocapstudio.jobs.opening import SCENE_SUFFIX, open_puppet
 from mocapstudio.problems import MocapError, counted, notice
 from mocapstudio.rig.figure import Figure
 from mocapstudio.rig.performance import Performance
@@ -29,11 +29,11 @@ class FigureFiles:
     def new_figure(self) -> None:
         """Among the props if those are all there is, and otherwise in a new document."""
         document = self._studio.document
-        if document.capture or document.puppet or not document.scene.props:
-            self._files.begin_anew(made_document(Puppet(), unit="cm"))
+        if document.capture or document.drawn or not document.scene.props:
+            self._files.begin_anew(made_document(DrawnFigure(), unit="cm"))
         else:
             performance = Performance(document.scene.frame_count, document.scene.fps)
-            self._studio.edit("Start a figure", replace(document, puppet=Puppet(performance=performance)))
+            self._studio.edit("Start a figure", replace(document, drawn=DrawnFigure(performance=performance)))
 
     def new_scene(self) -> None:
         self._files.begin_anew(made_document())
@@ -43,8 +43,8 @@ class FigureFiles:
         document = self._studio.document
         if document.capture is None:
             raise MocapError("there is no clip to take a skeleton from; open a BVH file first")
-        puppet = Puppet(Figure.from_clip(document.capture.clip, self._studio.playback.frame))
-        self._files.begin_anew(replace(made_document(puppet, unit=document.unit), stage=document.stage))
+        drawn = DrawnFigure(Figure.from_clip(document.capture.clip, self._studio.playback.frame))
+        self._files.begin_anew(replace(made_document(drawn, unit=document.unit), stage=document.stage))
 
     def _ask(
         self, title: str, formats: dict[str, str], then: Callable[[Path], object], name: str | None
@@ -52,50 +52,50 @@ class FigureFiles:
         self._files.ask(FileRequest(title, title.split()[0], formats, self._files.folder, then, name))
 
     def _after_losing_figure(self, verb: str, proceed: Callable[[], object]) -> None:
-        puppet = self._studio.document.puppet
-        if not puppet or not puppet.figure.links:
+        drawn = self._studio.document.drawn
+        if not drawn or not drawn.figure.links:
             proceed()
             return
         keys = (
-            f" Its animation, with {counted(len(puppet.key_frames), 'key')}, goes too."
-            if puppet.key_frames
+            f" Its animation, with {counted(len(drawn.key_frames), 'key')}, goes too."
+            if drawn.key_frames
             else ""
         )
         text = f"There is one figure at a time.{keys} Undo brings it back."
         self._studio.prompt = Question(f"{verb} the figure?", text, {verb: proceed, "Cancel": None})
 
     def remove_figure(self) -> None:
-        if (puppet := self._studio.document.puppet) is None or not puppet.figure.links:
+        if (drawn := self._studio.document.drawn) is None or not drawn.figure.links:
             raise MocapError("there is no figure to remove")
-        empty = Puppet(performance=puppet.performance.follow(Figure()))
+        empty = DrawnFigure(performance=drawn.performance.follow(Figure()))
         self._after_losing_figure(
             "Remove",
-            lambda: self._studio.edit("Remove the figure", replace(self._studio.document, puppet=empty)),
+            lambda: self._studio.edit("Remove the figure", replace(self._studio.document, drawn=empty)),
         )
 
     def ask_to_save_figure(self) -> None:
-        if (puppet := self._studio.document.puppet) is None or not puppet.figure.links:
+        if (drawn := self._studio.document.drawn) is None or not drawn.figure.links:
             raise MocapError("there is no figure to save, so nothing was written; draw one on the Model tab")
-        name = puppet.file.path.name if puppet.file else self._files.stem + FIGURE_SUFFIX
+        name = drawn.file.path.name if drawn.file else self._files.stem + FIGURE_SUFFIX
         self._ask("Save figure", FIGURES, self.save_figure, name)
 
     def save_figure(self, path: Path) -> None:
         document = self._studio.document
-        assert document.puppet
-        figure = document.puppet.shown_at(self._studio.playback.frame)
+        assert document.drawn
+        figure = document.drawn.shown_at(self._studio.playback.frame)
         save_figure(figure, path)
-        puppet = replace(document.puppet, file=FigureFile(path.resolve(), file_hash(path), figure.structure))
-        self._studio.edit("Refer to the figure's file", replace(document, puppet=puppet))
+        drawn = replace(document.drawn, file=FigureFile(path.resolve(), file_hash(path), figure.structure))
+        self._studio.edit("Refer to the figure's file", replace(document, drawn=drawn))
         notice(f"Saved {path.name}")
 
     def ask_to_load_figure(self) -> None:
         self._ask("Load figure", FIGURES, self.load_figure, None)
 
     def load_figure(self, path: Path) -> None:
-        studio, puppet = self._studio, open_puppet(path)
+        studio, drawn = self._studio, open_drawing(path)
 
         def take() -> None:
-            studio.edit("Load a figure", replace(studio.document, puppet=puppet))
+            studio.edit("Load a figure", replace(studio.document, drawn=drawn))
             studio.settle()
             studio.look_from(25, -14, flat=False)
             notice(f"Loaded {path.name}")
@@ -106,7 +106,7 @@ class FigureFiles:
             self._after_losing_figure("Replace", take)
 
     def ask_to_save_animation(self) -> None:
-        if (puppet := self._studio.document.puppet) is None or not puppet.key_frames:
+        if (drawn := self._studio.document.drawn) is None or not drawn.key_frames:
             raise MocapError("there is no animation to save, so nothing was written; record a key first")
         self._ask("Save animation", _ANIMATIONS, self._files.save_to, self._files.stem + DOCUMENT_SUFFIX)
 

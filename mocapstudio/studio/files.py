@@ -10,11 +10,7 @@ from mocapstudio.document.capture import Reading
 from mocapstudio.document.document import Document
 from mocapstudio.document.figure_files import SUFFIX as FIGURE_SUFFIX
 from mocapstudio.document.storage import DOCUMENT_SUFFIX, SourceProblem, save_document
-from mocapstudio.formats.markers import read_markers, write_markers
-from mocapstudio.formats.names import unique
-from mocapstudio.interpolation.choices import ORIGINAL, REDUCED
-from mocapstudio.interpolation.methods import METHODS
-from mocapstudio.jobs.opening import (
+from mocapstudio.files.opening import (
     SCENE_SUFFIX,
     is_bvh,
     is_document,
@@ -22,9 +18,13 @@ from mocapstudio.jobs.opening import (
     open_sample,
     with_prediction,
 )
-from mocapstudio.jobs.preparing import Prepared, prepare
-from mocapstudio.jobs.samples import DATA
+from mocapstudio.files.samples import DATA
+from mocapstudio.formats.markers import read_markers, write_markers
+from mocapstudio.formats.names import unique
+from mocapstudio.interpolation.choices import ORIGINAL, REDUCED
+from mocapstudio.interpolation.methods import METHODS
 from mocapstudio.problems import MocapError, counted, notice, warn
+from mocapstudio.rendering.preparing import Prepared, prepare
 from mocapstudio.studio.autosave import Autosave, claim_abandoned
 from mocapstudio.studio.prompts import FileRequest, Question
 from mocapstudio.studio.studio import Studio

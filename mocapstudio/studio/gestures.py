@@ -16,7 +16,7 @@ from mocapstudio.document.viewing import (
     Follow,
     Omniscient,
 )
-from mocapstudio.render.cameras import axes_of
+from mocapstudio.rendering.cameras import axes_of
 
 _DEGREES_A_PIXEL = 0.35
 _ZOOM_A_PIXEL = 0.004

@@ -67,7 +67,7 @@ class FigureKeys:
 
     @property
     def frames(self) -> Sequence[float]:
-        return puppet.key_frames if (puppet := self._studio.document.puppet) else ()
+        return drawn.key_frames if (drawn := self._studio.document.drawn) else ()
 
     @property
     def large(self) -> Collection[float]:

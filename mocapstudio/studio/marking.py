@@ -4,7 +4,7 @@ import numpy as np
 
 from mocapstudio.maths.arrays import Floats
 from mocapstudio.studio import edits
-from mocapstudio.studio.sight import BRIGHT, Dot, Mark, Sight
+from mocapstudio.studio.picking import BRIGHT, Dot, Mark, MouseRay
 from mocapstudio.studio.studio import Studio
 
 _PICK_PIXELS = 11
@@ -19,33 +19,33 @@ class Marking:
         is_current = len(nodes) == len(studio.document.skeleton) and not studio.document.is_empty
         self._nodes = nodes if is_current else np.empty((0, 3))
 
-    def _pointed(self, sight: Sight) -> int | None:
-        found = sight.nearest(self._nodes, self._nodes, _PICK_PIXELS)
+    def _pointed(self, mouse: MouseRay) -> int | None:
+        found = mouse.nearest(self._nodes, self._nodes, _PICK_PIXELS)
         return None if found is None else found[0]
 
-    def hint(self, sight: Sight) -> str:
-        if (node := self._pointed(sight)) is None:
+    def hint(self, mouse: MouseRay) -> str:
+        if (node := self._pointed(mouse)) is None:
             return ""
         document = self._studio.document
         verb = "remove the marker from" if node in edits.marked_nodes(document) else "put a marker on"
         return f"Click: {verb} {document.skeleton.names[node]}"
 
-    def press(self, sight: Sight) -> bool:
+    def press(self, mouse: MouseRay) -> bool:
         return False
 
-    def drag(self, sight: Sight) -> None:
+    def drag(self, mouse: MouseRay) -> None:
         pass
 
     def release(self) -> None:
         pass
 
-    def click(self, sight: Sight) -> None:
-        if (node := self._pointed(sight)) is not None:
+    def click(self, mouse: MouseRay) -> None:
+        if (node := self._pointed(mouse)) is not None:
             document = self._studio.document
             verb = "Remove" if node in edits.marked_nodes(document) else "Add"
             self._studio.edit(f"{verb} a marker", edits.toggle_marker(document, node))
 
-    def marks(self, sight: Sight, hovered: bool) -> list[Mark]:
-        if not hovered or (node := self._pointed(sight)) is None:
+    def marks(self, mouse: MouseRay, hovered: bool) -> list[Mark]:
+        if not hovered or (node := self._pointed(mouse)) is None:
             return []
         return [Dot(self._nodes[node], BRIGHT, 5, self._studio.document.skeleton.names[node])]

@@ -15,8 +15,8 @@ from mocapstudio.rig.editing import square_to
 from mocapstudio.rig.figure import Figure
 from mocapstudio.rig.links import Link
 from mocapstudio.rig.performance import Performance
-from mocapstudio.studio.sight import AXIS_COLOURS, BRIGHT, Dot, Mark, Sight, Stroke
-from mocapstudio.studio.workbench import Workbench
+from mocapstudio.studio.figure_editor import FigureEditor
+from mocapstudio.studio.picking import AXIS_COLOURS, BRIGHT, Dot, Mark, MouseRay, Stroke
 
 Mode = Literal["move", "turn", "aim"]
 _ARROW_PIXELS, _RING_PIXELS, _GRIP_PIXELS = 58, 50, 7
@@ -36,18 +36,18 @@ class _Grip(NamedTuple):
 
     link: Link
     figure: Figure
-    sight: Sight
+    mouse: MouseRay
     point: Floats  # in the world
     handle: Handle | None
 
 
 class Posing:
-    def __init__(self, bench: Workbench) -> None:
-        self.bench, self._studio = bench, bench.studio
+    def __init__(self, editor: FigureEditor) -> None:
+        self.editor, self._studio = editor, editor.studio
         self.mode: Mode = "move"
         self.onion_skins, self.stretches_keys = True, False
         self._grip: _Grip | None = None
-        self._last: Sight | None = None
+        self._last: MouseRay | None = None
         self._target = np.zeros(3)
         self._angle, self._is_ready = 0.0, False
         self._shown: tuple[object, Figure] = (None, Figure())
@@ -58,7 +58,7 @@ class Posing:
 
     @property
     def figure(self) -> Figure:
-        if self._shown[0] != (asked := (self.bench.puppet, self.frame)):
+        if self._shown[0] != (asked := (self.editor.drawn, self.frame)):
             self._shown = asked, asked[0].shown_at(self.frame)
         return self._shown[1]
 
@@ -72,39 +72,39 @@ class Posing:
     def pose(self, name: str, change: Callable[[Figure], Figure], is_gesture: bool = False) -> None:
         self._studio.playback.playing = False
         if (posed := change(self.figure)) is not self.figure:
-            self.bench.edit(name, lambda puppet: puppet.posed(self.frame, posed), is_gesture)
+            self.editor.edit(name, lambda drawn: drawn.posed(self.frame, posed), is_gesture)
 
     def record(self) -> None:
         if not self.figure.links:
             raise UsageError("there is nothing to key yet; draw a figure on the Model tab")
-        verb = "Replace" if self.frame in self.bench.puppet.key_frames else "Record"
-        self.bench.edit(f"{verb} the key on frame {self.frame}", lambda puppet: puppet.recorded(self.frame))
+        verb = "Replace" if self.frame in self.editor.drawn.key_frames else "Record"
+        self.editor.edit(f"{verb} the key on frame {self.frame}", lambda drawn: drawn.recorded(self.frame))
         notice(f"Keyed frame {self.frame}")
 
     def discard_pose(self) -> None:
-        self.bench.edit("Discard the pose", lambda puppet: puppet.without_draft(self.frame))
+        self.editor.edit("Discard the pose", lambda drawn: drawn.without_draft(self.frame))
 
     def perform(
         self, name: str, change: Callable[[Performance], Performance], is_gesture: bool = False
     ) -> None:
-        self.bench.edit(
-            name, lambda puppet: puppet.performing(change(puppet.performance), self.frame), is_gesture
+        self.editor.edit(
+            name, lambda drawn: drawn.performing(change(drawn.performance), self.frame), is_gesture
         )
 
     def onion_frames(self) -> tuple[float | None, float | None]:
         """The keys before and after this frame."""
-        keys = self.bench.puppet.key_frames if self.onion_skins and not self._studio.playback.playing else ()
+        keys = self.editor.drawn.key_frames if self.onion_skins and not self._studio.playback.playing else ()
         return max((k for k in keys if k < self.frame), default=None), min(
             (k for k in keys if k > self.frame), default=None
         )
 
-    def handles(self, sight: Sight) -> list[Handle]:
-        if (link := self.bench.selected) is None:
+    def handles(self, mouse: MouseRay) -> list[Handle]:
+        if (link := self.editor.selected) is None:
             return []
         figure, joint = self.figure, geometry.joint_frame(self.figure, link.id)
         centre = joint.origin if link.is_root or self.mode == "turn" else figure.position(link.id)
         if self.mode == "move":
-            ends = sight.reach(centre, _ARROW_PIXELS) * np.array([[0.25], [1.0]])
+            ends = mouse.reach(centre, _ARROW_PIXELS) * np.array([[0.25], [1.0]])
             return [
                 Handle(centre, a, centre + ends * a, c) for a, c in zip(np.eye(3), AXIS_COLOURS, strict=True)
             ]
@@ -113,7 +113,7 @@ class Posing:
             axes = [(joint.axis, BRIGHT)]
         elif self.mode == "turn" and not any(channel.turns for channel in link.channels):
             axes = []
-        steps, radius = np.linspace(0, 2 * np.pi, 49)[:, None], sight.reach(centre, _RING_PIXELS)
+        steps, radius = np.linspace(0, 2 * np.pi, 49)[:, None], mouse.reach(centre, _RING_PIXELS)
         return [
             Handle(
                 centre,
@@ -124,51 +124,51 @@ class Posing:
             for a, c in axes
         ]
 
-    def _handle_at(self, sight: Sight) -> tuple[Handle, Floats] | None:
-        if not (handles := self.handles(sight)):
+    def _handle_at(self, mouse: MouseRay) -> tuple[Handle, Floats] | None:
+        if not (handles := self.handles(mouse)):
             return None
         lines = np.array([handle.line for handle in handles])
-        found = sight.nearest(lines[:, :-1].reshape(-1, 3), lines[:, 1:].reshape(-1, 3), _GRIP_PIXELS)
+        found = mouse.nearest(lines[:, :-1].reshape(-1, 3), lines[:, 1:].reshape(-1, 3), _GRIP_PIXELS)
         return found and (handles[found[0] // (lines.shape[1] - 1)], found[1])
 
-    def hint(self, sight: Sight) -> str:
-        link = self.bench.selected
+    def hint(self, mouse: MouseRay) -> str:
+        link = self.editor.selected
         if not self._is_ready:
             return "Compiling the solver for this machine; dragging works in a moment"
-        if link and (self._grip.handle if self._grip else self._handle_at(sight)):
+        if link and (self._grip.handle if self._grip else self._handle_at(mouse)):
             how = {
                 "move": "move {} along this axis",
                 "turn": "turn {} about its joint",
                 "aim": "turn {}; its chain follows",
             }
             return "Drag: " + how[self.mode].format(link.name)
-        if self._grip or (found := self.bench.pick(self.figure, sight)):
+        if self._grip or (found := self.editor.pick(self.figure, mouse)):
             name = (self._grip.link if self._grip else found[0]).name  # type: ignore[index]
             return f"Drag: pull {name}, and its chain follows · Shift+drag up and down: in depth"
         return ""
 
-    def press(self, sight: Sight) -> bool:
-        self._grip, self._last, self._angle = None, sight, 0.0
-        if (link := self.bench.selected) and (held := self._handle_at(sight)):
+    def press(self, mouse: MouseRay) -> bool:
+        self._grip, self._last, self._angle = None, mouse, 0.0
+        if (link := self.editor.selected) and (held := self._handle_at(mouse)):
             point = held[0].centre if self.mode == "move" else held[1]
-            self._grip = _Grip(link, self.figure, sight, point, held[0])
-        elif found := self.bench.pick(self.figure, sight):
-            self.bench.selected_id = found[0].id
-            self._grip = _Grip(found[0], self.figure, sight, found[1], None)
+            self._grip = _Grip(link, self.figure, mouse, point, held[0])
+        elif found := self.editor.pick(self.figure, mouse):
+            self.editor.selected_id = found[0].id
+            self._grip = _Grip(found[0], self.figure, mouse, found[1], None)
         if self._grip:
             self._studio.playback.playing, self._target = False, self._grip.point
         return self._grip is not None
 
-    def drag(self, sight: Sight) -> None:
+    def drag(self, mouse: MouseRay) -> None:
         if (grip := self._grip) is None or (last := self._last) is None or not self._is_ready:
             return
-        self._last, link = sight, grip.link.id
+        self._last, link = mouse, grip.link.id
         if grip.handle and self.mode != "move":
-            self._angle += _swept(grip.handle, grip.point, last, sight)
+            self._angle += _swept(grip.handle, grip.point, last, mouse)
             turn = quaternions.from_rotation_vectors(self._angle * grip.handle.axis)
             if self.mode == "turn":
                 step = quaternions.from_rotation_vectors(
-                    _swept(grip.handle, grip.point, last, sight) * grip.handle.axis
+                    _swept(grip.handle, grip.point, last, mouse) * grip.handle.axis
                 )
                 self.pose("Turn a link", lambda figure: figure.turn(link, step), is_gesture=True)
             else:
@@ -179,25 +179,25 @@ class Posing:
                 )
             return
         if grip.handle:
-            self._target = grip.point + grip.handle.axis * sight.along(
-                grip.sight, grip.point, grip.handle.axis
+            self._target = grip.point + grip.handle.axis * mouse.along(
+                grip.mouse, grip.point, grip.handle.axis
             )
         else:
-            right, up, back = sight.view.axes * sight.reach(self._target, 1) / sight.scale
-            dx, dy = sight.pixel - last.pixel
-            self._target = self._target + (dy * back if sight.shift else dx * right - dy * up)
+            right, up, back = mouse.view.axes * mouse.reach(self._target, 1) / mouse.scale
+            dx, dy = mouse.pixel - last.pixel
+            self._target = self._target + (dy * back if mouse.shift else dx * right - dy * up)
         point = geometry.rest_point(grip.figure, link, grip.point)
         self.pose("Pull a link", lambda figure: figure.reach(link, self._target, point), is_gesture=True)
 
     def release(self) -> None:
         self._grip = None
 
-    def click(self, sight: Sight) -> None:
-        if not self._handle_at(sight) and not self.bench.pick(self.figure, sight):
-            self.bench.selected_id = None
+    def click(self, mouse: MouseRay) -> None:
+        if not self._handle_at(mouse) and not self.editor.pick(self.figure, mouse):
+            self.editor.selected_id = None
 
-    def marks(self, sight: Sight, hovered: bool) -> list[Mark]:
-        marks, grip = self.bench.limit_marks(self.figure, sight), self._grip
+    def marks(self, mouse: MouseRay, hovered: bool) -> list[Mark]:
+        marks, grip = self.editor.limit_marks(self.figure, mouse), self._grip
         if grip and (grip.handle is None or self.mode == "move"):
             held = self.figure.position(
                 grip.link.id, geometry.rest_point(grip.figure, grip.link.id, grip.point)
@@ -205,19 +205,19 @@ class Posing:
             marks += [Stroke(np.array([held, self._target]), BRIGHT, 1), Dot(self._target, BRIGHT, 5)]
         if grip and grip.handle is None:
             return marks
-        lit = grip.handle if grip else found[0] if hovered and (found := self._handle_at(sight)) else None
-        for handle in self.handles(sight):
+        lit = grip.handle if grip else found[0] if hovered and (found := self._handle_at(mouse)) else None
+        for handle in self.handles(mouse):
             marks.append(Stroke(handle.line, handle.colour, 4 if lit and lit.colour == handle.colour else 2))
             if self.mode == "move":
                 marks.append(Dot(handle.line[-1], handle.colour, 5))
         return marks
 
 
-def _swept(ring: Handle, grabbed: Floats, before: Sight, now: Sight) -> float:
+def _swept(ring: Handle, grabbed: Floats, before: MouseRay, now: MouseRay) -> float:
     """The angle, in radians about the ring's axis, through which the mouse has just moved."""
     facing = float(ring.axis @ now.view.axes[2])
     if abs(facing) > 0.3:
-        (ax, ay), (bx, by) = (sight.pixel - now.pixels(ring.centre) for sight in (before, now))
+        (ax, ay), (bx, by) = (mouse.pixel - now.pixels(ring.centre) for mouse in (before, now))
         return float(
             np.nan_to_num(-math.copysign(1, facing) * math.atan2(ax * by - ay * bx, ax * bx + ay * by))
         )

@@ -4,9 +4,9 @@ from dataclasses import replace
 
 from msgspec import structs
 
-from mocapstudio.render import workbench
-from mocapstudio.render.shot import Shot
-from mocapstudio.render.staging import Extras, stage
+from mocapstudio.rendering import figure_editing as workbench
+from mocapstudio.rendering.shot import Shot
+from mocapstudio.rendering.staging import Extras, stage
 from mocapstudio.studio.modelling import PLANES, Modelling
 from mocapstudio.studio.posing import Posing
 from mocapstudio.studio.studio import Studio
@@ -20,8 +20,8 @@ def shot_inputs(studio: Studio, workshop: Workshop) -> tuple[object, ...]:
     has_particles = bake and bake.covers(frame * bake.motion.frame_time)
     shared = studio.document, studio.prepared, studio.camera, frame, studio.view_size, has_particles
     if isinstance(workshop, Modelling):
-        return *shared, workshop.bench.selected_id, workshop.plane, workshop.depth, workshop.grid
-    return (*shared, workshop.bench.selected_id, workshop.onion_frames()) if workshop else shared
+        return *shared, workshop.editor.selected_id, workshop.plane, workshop.depth, workshop.grid
+    return (*shared, workshop.editor.selected_id, workshop.onion_frames()) if workshop else shared
 
 
 def studio_shot(studio: Studio, workshop: Workshop, scale: float) -> Shot:
@@ -37,7 +37,7 @@ def studio_shot(studio: Studio, workshop: Workshop, scale: float) -> Shot:
     figure, is_modelling = workshop.figure, isinstance(workshop, Modelling)
     cast = workbench.posed_cast(cast, document.original, figure, None if is_modelling else frame)
     if figure.links:
-        extras = replace(extras, colours=workbench.link_colours(figure, workshop.bench.selected))
+        extras = replace(extras, colours=workbench.link_colours(figure, workshop.editor.selected))
     # The camera's range is that of the motion last framed, which may be a moment behind.
     document = replace(
         document,
@@ -45,10 +45,8 @@ def studio_shot(studio: Studio, workshop: Workshop, scale: float) -> Shot:
         end=min(document.end, last),
     )
     if isinstance(workshop, Posing):
-        puppet = workshop.bench.puppet
-        state = (
-            "pose not keyed" if puppet.is_unkeyed(frame) else "a key" if frame in puppet.key_frames else ""
-        )
+        drawn = workshop.editor.drawn
+        state = "pose not keyed" if drawn.is_unkeyed(frame) else "a key" if frame in drawn.key_frames else ""
         ghosts = workbench.onion_skins(cast, document.original, workshop.onion_frames())
         extras = replace(extras, ghosts=ghosts, title=(f"frame {frame}", state))
         return stage(document, cast, studio.camera, frame, studio.view_size, scale, extras)

@@ -10,10 +10,10 @@ from msgspec import structs
 from mocapstudio.document.consistency import consistent
 from mocapstudio.document.document import Document
 from mocapstudio.document.viewing import Camera, CameraMode
-from mocapstudio.jobs.preparing import Prepared, prepare
-from mocapstudio.render.cameras import Rig
-from mocapstudio.render.framing import Framing
-from mocapstudio.render.shot import Rectangle
+from mocapstudio.rendering.cameras import FilmCamera
+from mocapstudio.rendering.framing import Framing
+from mocapstudio.rendering.preparing import Prepared, prepare
+from mocapstudio.rendering.shot import Rectangle
 from mocapstudio.studio.autosave import Autosave
 from mocapstudio.studio.history import History
 from mocapstudio.studio.memory import release_freed_memory
@@ -126,7 +126,7 @@ class Studio:
         self.use_camera("orbit")
         rig, pane = self._rig()
         if framing:
-            rig = Rig(self.camera, framing, 0, 0)
+            rig = FilmCamera(self.camera, framing, 0, 0)
             pane = rig.panes(1, *self.view_size)[0]
         self.camera = structs.replace(self.camera, orbit=rig.as_orbit(pane, yaw, pitch, flat))
 
@@ -139,9 +139,9 @@ class Studio:
         place = rig.as_orbit(pane) if self.camera.mode == "orbit" else rig.as_free(self.playback.frame, pane)
         return structs.replace(self.camera, **{self.camera.mode: place})
 
-    def _rig(self) -> tuple[Rig, Rectangle]:
+    def _rig(self) -> tuple[FilmCamera, Rectangle]:
         document, cast = self.prepared.document, self.prepared.cast
-        rig = Rig(self.camera, cast.framing, document.start, document.end)
+        rig = FilmCamera(self.camera, cast.framing, document.start, document.end)
         panes = 1 if self.document.display.layout == "overlaid" else len(cast.motions)
         return rig, rig.panes(panes, *self.view_size)[0]
 

@@ -9,13 +9,13 @@ from PIL import Image
 import mocapstudio
 from mocapstudio import Clip, MocapError, Skeleton
 from mocapstudio.interpolation.colours import colour_of
-from mocapstudio.jobs.tracing import choose_markers, choose_motions, export_traces
 from mocapstudio.model.channels import POSITIONS
 from mocapstudio.model.markers import Marker
 from mocapstudio.model.reshaping import turned_up
 from mocapstudio.model.skeleton import Joint
 from mocapstudio.model.traces import Traces
 from mocapstudio.report.trace_plot import trace_figure
+from mocapstudio.verbs.trace import choose_markers, choose_motions, export_traces
 from tests.support.bvh_text import HIERARCHY, written
 from tests.support.clips import random_clip, reference_matrices, reference_positions, reference_transforms
 from tests.support.readers import read_csv, read_trc

@@ -7,7 +7,7 @@ from scipy.stats import bootstrap
 import mocapstudio
 from mocapstudio import Clip, Skeleton
 from mocapstudio.comparison import protocols
-from mocapstudio.comparison.body import Scoring, find_body
+from mocapstudio.comparison.body import ScoreOptions, find_body
 from mocapstudio.comparison.compare import compare_keyed
 from mocapstudio.comparison.ranking import rank
 from mocapstudio.interpolation.choices import choose_all
@@ -21,7 +21,9 @@ from tests.support.needs import real_clip
 
 
 def compared(clip, method, keys, **scoring):
-    return compare_keyed(clip, choose_keys(clip, keys=keys, start=0), choose_all(method), Scoring(**scoring))
+    return compare_keyed(
+        clip, choose_keys(clip, keys=keys, start=0), choose_all(method), ScoreOptions(**scoring)
+    )
 
 
 @pytest.mark.parametrize("method", ["hold", "quat-slerp"])
@@ -104,7 +106,7 @@ def test_methods_scored_a_few_at_a_time_score_the_same(monkeypatch):
 )
 def test_real_figures_have_their_toes_and_facing_found(name, root, feet, forward):
     clip = real_clip(name)
-    body = find_body(clip, 1, clip.frame_count - 1, Scoring()).described()
+    body = find_body(clip, 1, clip.frame_count - 1, ScoreOptions()).described()
     assert (body["root"], sorted(body["feet"]), body["forward"]) == (root, feet, forward)
 
 

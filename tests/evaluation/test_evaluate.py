@@ -8,7 +8,7 @@ import pytest
 
 import mocapstudio
 from mocapstudio.comparison.metrics import METRICS
-from mocapstudio.jobs.evaluation import manifest, tasks
+from mocapstudio.evaluation import manifest, tasks
 from mocapstudio.model.reshaping import scaled
 from tests.support import direct_metrics as direct
 from tests.support.clips import random_clip
@@ -34,7 +34,7 @@ def worked(monkeypatch):
     seen, score = set(), tasks.score
 
     def spy(task):
-        seen.update((task.parcel.path.stem, s, m) for s, labels in task.wanted.items() for m in labels)
+        seen.update((task.input_file.path.stem, s, m) for s, labels in task.wanted.items() for m in labels)
         return score(task)
 
     def since():

@@ -8,7 +8,7 @@ import pybvh
 import pytest
 
 import mocapstudio
-from mocapstudio.jobs.describing import describe
+from mocapstudio.verbs.info import describe
 from tests.support.needs import EXPECTED, READABLE, real_clip, real_file
 from tests.support.readers import assimp_positions, gltf_positions, read_csv, validator_complaints
 

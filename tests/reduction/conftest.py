@@ -1,6 +1,6 @@
 import pytest
 
-from mocapstudio.jobs.reducing import write_reduction
+from mocapstudio.files.reductions import write_reduction
 from mocapstudio.reduction.reduce import reduce
 
 

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import mocapstudio
-from mocapstudio.jobs.reducing import write_reduction
+from mocapstudio.files.reductions import write_reduction
 from mocapstudio.model.units import guess_unit
 from tests.support.clips import random_clip, reference_matrices, reference_transforms
 from tests.support.gltf_player import BlenderModel, GltfPlayer

@@ -11,14 +11,14 @@ from mocapstudio import Clip, MocapError
 from mocapstudio.document.capture import Capture, Reading
 from mocapstudio.document.document import new_document
 from mocapstudio.document.viewing import Camera
-from mocapstudio.jobs import rendering
-from mocapstudio.jobs.opening import keyed
-from mocapstudio.jobs.preparing import prepare
+from mocapstudio.files.opening import keyed
 from mocapstudio.maths.arrays import thinned
 from mocapstudio.model.reshaping import scaled, turned_up
-from mocapstudio.render.renderer import Renderer
-from mocapstudio.render.staging import stage
+from mocapstudio.rendering.preparing import prepare
+from mocapstudio.rendering.renderer import Renderer
+from mocapstudio.rendering.staging import stage
 from mocapstudio.studio import edits
+from mocapstudio.verbs import render as rendering
 from tests.support.needs import READABLE, real_clip, require
 
 WALK = mocapstudio.sample_path("walk")

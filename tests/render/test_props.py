@@ -12,11 +12,11 @@ from mocapstudio.particles.bake import Particles
 from mocapstudio.particles.settings import Emitter
 from mocapstudio.problems import MocapError, MocapWarning
 from mocapstudio.props.motion import scene_animation
-from mocapstudio.render.props import prop_meshes
-from mocapstudio.render.renderer import Renderer
-from mocapstudio.render.shot import Mesh, Pane, Rectangle, Shot, View, capsules
-from mocapstudio.render.sparks import spark_rows
-from mocapstudio.render.textures import load_texture
+from mocapstudio.rendering.props import prop_meshes
+from mocapstudio.rendering.renderer import Renderer
+from mocapstudio.rendering.shot import Mesh, Pane, Rectangle, Shot, View, capsules
+from mocapstudio.rendering.sparks import spark_rows
+from mocapstudio.rendering.textures import load_texture
 from tests.support.needs import require
 
 RED = (1.0, 0.0, 0.0)

@@ -3,7 +3,7 @@ import shutil
 import pytest
 
 import mocapstudio
-from mocapstudio.jobs.opening import keyed, open_document
+from mocapstudio.files.opening import keyed, open_document
 from mocapstudio.studio.studio import Studio
 
 

@@ -10,12 +10,12 @@ import pytest
 import mocapstudio
 from mocapstudio import Figure, MocapError, MocapWarning, Performance
 from mocapstudio.document.document import Reduced, Reducing, made_document
-from mocapstudio.document.puppet import Puppet
+from mocapstudio.document.drawn import DrawnFigure
 from mocapstudio.document.storage import save_document
 from mocapstudio.document.viewing import Camera, Free
+from mocapstudio.files.opening import example_paths, open_document
+from mocapstudio.files.samples import DATA
 from mocapstudio.interpolation.curve_editing import move_points
-from mocapstudio.jobs.opening import example_paths, open_document
-from mocapstudio.jobs.samples import DATA
 from mocapstudio.model.markers import Marker
 from mocapstudio.props.editing import set_parent
 from mocapstudio.studio import curves, edits
@@ -81,7 +81,7 @@ def test_the_kept_samples_of_format_1_open_whole():
     assert 2 < np.linalg.norm(apart, axis=-1).max() <= 5
 
     arm = open_document(SAVED / "arm-v1.mocap.json")
-    assert (arm.puppet.key_frames, list(arm.puppet.drafts), arm.emitters[0].node) == ((0, 8), [4], "ball")
+    assert (arm.drawn.key_frames, list(arm.drawn.drafts), arm.emitters[0].node) == ((0, 8), [4], "ball")
     ball = mocapstudio.load(SAVED / "arm-v1.mocap.json").positions()[8, arm.skeleton.index("ball")]
     np.testing.assert_allclose(ball, [-20, 30, 0], atol=1e-9)
 
@@ -184,7 +184,7 @@ def animated(studio):
         .set_joint("Fore", "revolute")
     )
     performance = Performance(9).record(arm, 0).record(arm.set_values("Fore", 90), 8)
-    Files(studio).begin_anew(made_document(Puppet(arm, performance), unit="cm"))
+    Files(studio).begin_anew(made_document(DrawnFigure(arm, performance), unit="cm"))
     return studio
 
 
@@ -202,9 +202,9 @@ def test_markers_props_and_emitters_follow_modelling(animated):
     studio = animated
 
     def remodel(change):
-        puppet = studio.document.puppet
+        drawn = studio.document.drawn
         with studio.messages.guard():
-            studio.edit("Model", replace(studio.document, puppet=puppet.remodelled(change(puppet.figure))))
+            studio.edit("Model", replace(studio.document, drawn=drawn.remodelled(change(drawn.figure))))
         return studio.document
 
     document = edits.add_prop(studio.document, "sphere", 100)
@@ -266,7 +266,7 @@ def test_evaluate_takes_an_animation_and_a_scene(cli, tmp_path):
 
 
 def test_the_arm_has_all_three_kinds_of_joint():
-    kinds = {link.kind for link in open_document(DATA / "examples" / "arm.mocap.json").puppet.figure.links}
+    kinds = {link.kind for link in open_document(DATA / "examples" / "arm.mocap.json").drawn.figure.links}
     assert {"revolute", "prismatic", "ball"} <= kinds
 
 

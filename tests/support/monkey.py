@@ -15,13 +15,13 @@ import dearpygui.dearpygui as dpg
 import numpy as np
 
 from mocapstudio.document.document import dense, made_document
-from mocapstudio.document.puppet import Puppet
+from mocapstudio.document.drawn import DrawnFigure
 from mocapstudio.document.storage import save_document
+from mocapstudio.files.opening import open_document, open_sample
+from mocapstudio.files.samples import DATA
 from mocapstudio.gui.window import open_window
-from mocapstudio.jobs.opening import open_document, open_sample
-from mocapstudio.jobs.preparing import prepare
-from mocapstudio.jobs.samples import DATA
 from mocapstudio.problems import reporting_to
+from mocapstudio.rendering.preparing import prepare
 from mocapstudio.studio import edits
 from mocapstudio.studio.prompts import FileRequest
 from mocapstudio.studio.studio import Studio
@@ -74,8 +74,8 @@ class Monkey:
         dpg.is_key_down = lambda key: key in self.keys
         dpg.is_item_hovered = lambda item: item == self.hovered
         dpg.is_item_deactivated_after_edit = lambda item: item == self.edited
-        paint = window.desk.renderer.draw
-        window.desk.renderer.draw = lambda shot, _: (
+        paint = window.app.renderer.draw
+        window.app.renderer.draw = lambda shot, _: (
             paint(shot, 0.05) if rng.random() < 0.1 else np.zeros((1, 1, 4), np.uint8)
         )
 
@@ -94,14 +94,14 @@ class Monkey:
         return dict(sorted(found.items()))
 
     def act(self):
-        if self.studio.prompt or self.window.desk.page:
+        if self.studio.prompt or self.window.app.page:
             return self.answer()
-        desk = self.window.desk
+        app = self.window.app
         if self.rng.random() < 0.08:  # back to the tabs that have most to do with this document
-            desk.side_tab, desk.lower_tab = self.rng.choice(self.tabs), "curves"
+            app.side_tab, app.lower_tab = self.rng.choice(self.tabs), "curves"
             self.window.step()
         controls = self.controls()
-        if desk.workshop is desk.modelling and self.rng.random() < 0.15:
+        if app.workshop is app.modelling and self.rng.random() < 0.15:
             self.use_control("step", controls[self.rng.choice(["step.chain", "step.chain", "step.root"])])
             for _ in range(3):
                 self.use_mouse("view", controls["view"])
@@ -157,8 +157,8 @@ class Monkey:
             x += rng.choice([0, 0, 0, 50])
         elif name == "curves" and editor.graph.plot and rng.random() < 0.7:
             x, y = rng.choice(editor.place(*editor.graph.points())) + np.array([rng.choice([0, 0, 24]), 0])
-        elif name == "timeline" and (keys := self.window.desk.keyset.frames) and rng.random() < 0.5:
-            x, y = self.window.desk.axis.x(float(rng.choice(keys))), 30
+        elif name == "timeline" and (keys := self.window.app.keyset.frames) and rng.random() < 0.5:
+            x, y = self.window.app.axis.x(float(rng.choice(keys))), 30
         self.mouse, self.hovered = [left + x, top + y], item
         self.keys = set(rng.sample([dpg.mvKey_ModCtrl, dpg.mvKey_ModShift], rng.choice([0, 0, 0, 1, 2])))
         self.buttons = {rng.choice([dpg.mvMouseButton_Left] * 4 + [dpg.mvMouseButton_Right])}
@@ -171,7 +171,7 @@ class Monkey:
         self.hovered, self.keys = None, set()
 
     def answer(self):
-        prompt, self.window.desk.page = self.studio.prompt, None
+        prompt, self.window.app.page = self.studio.prompt, None
         action = None
         if isinstance(prompt, FileRequest):
             suffix = self.rng.choice([suffix for suffix in prompt.formats if suffix != ".png"])
@@ -206,14 +206,14 @@ class Monkey:
         self.window.step()
         self.tabs = (
             ["model", "animate", "animate"]
-            if first.puppet
+            if first.drawn
             else ["props"]
             if first.scene.props
             else ["reduce", "markers"]
         )
         self.tabs += ["particles"] * len(first.emitters)
         self.everywhere = set(self.controls())
-        for self.window.desk.side_tab in ("view", "reduce"):
+        for self.window.app.side_tab in ("view", "reduce"):
             self.window.step()
             self.everywhere &= set(self.controls())
         self.everywhere = {name for name in self.everywhere if not name.startswith("curve.")}
@@ -239,7 +239,11 @@ def main(seed, actions, folder):
         open_document(DATA / "examples" / name)
         for name in ("arm.mocap.json", "solar.scene", "sparks.mocap.json")
     ]
-    documents = [edits.set_range(open_sample("spin"), 0, 60), made_document(Puppet(), unit="cm"), *examples]
+    documents = [
+        edits.set_range(open_sample("spin"), 0, 60),
+        made_document(DrawnFigure(), unit="cm"),
+        *examples,
+    ]
     with open_window(Studio(documents[0], home=folder), (1000, 700)) as window:
         with contextlib.chdir(folder):
             monkey = Monkey(window, random.Random(seed), folder)

@@ -44,7 +44,7 @@ def rectangle(name):
 
 def serve(window):
     studio = window.studio
-    names = {"window": window, "studio": studio, "desk": window.desk, "dpg": dpg, "Path": Path, "np": np}
+    names = {"window": window, "studio": studio, "app": window.app, "dpg": dpg, "Path": Path, "np": np}
     names |= {"find": find, "rectangle": rectangle, "is_visible": is_visible}
     for line in sys.stdin:
         frames, expression = json.loads(line)

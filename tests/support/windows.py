@@ -155,7 +155,7 @@ class Driver:
     def scroll_to(self, name):
         """Turn the wheel over the side panel until a control is well in view."""
         width, height = self.ask("[dpg.get_viewport_client_width(), dpg.get_viewport_client_height()]")
-        bottom = height - (240 if self.ask("desk.side_tab") == "compare" else 30)  # above the ranking
+        bottom = height - (240 if self.ask("app.side_tab") == "compare" else 30)  # above the ranking
         self.wheel((width - 18, 200), 30)
         for _ in range(30):
             if self.ask(f"is_visible({name!r})") and self.place(name, down=1)[1] < bottom:
@@ -188,7 +188,7 @@ class Driver:
         return left + x, top + y
 
     def frame_place(self, frame, strip="timeline"):
-        return self.ask(f"desk.axis.x(float({frame}))"), self.place(strip, down=0.7)[1]
+        return self.ask(f"app.axis.x(float({frame}))"), self.place(strip, down=0.7)[1]
 
     def screenshot(self, path=None):
         """The window's pixels, (height, width, 3)."""

@@ -6,15 +6,15 @@ from PIL import Image
 import mocapstudio
 from mocapstudio.cli.app import main
 from mocapstudio.document.storage import save_document
+from mocapstudio.files.opening import open_document
+from mocapstudio.files.samples import DATA
 from mocapstudio.formats import movies
 from mocapstudio.formats.markers import write_markers
 from mocapstudio.formats.scene.writing import write_scene
-from mocapstudio.jobs.opening import open_document
-from mocapstudio.jobs.samples import DATA
-from mocapstudio.jobs.tracing import export_traces
 from mocapstudio.model.markers import markers_on
 from mocapstudio.model.traces import Traces
 from mocapstudio.props.scene import Prop, Scene
+from mocapstudio.verbs.trace import export_traces
 
 SIZE = (64, 48)
 
@@ -47,7 +47,7 @@ def tracing(source, path):
 
 def figure(source, path):
     document = open_document(DATA / "examples" / "arm.mocap.json")
-    mocapstudio.save_figure(document.puppet.figure, path)
+    mocapstudio.save_figure(document.drawn.figure, path)
 
 
 def command(name, *options):

@@ -6,9 +6,9 @@ import pytest
 from scipy.spatial.transform import Rotation
 
 import mocapstudio
-from mocapstudio.jobs.samples import DATA
+from mocapstudio.files.samples import DATA
 
-SHOWN = "desk.workshop.figure"
+SHOWN = "app.workshop.figure"
 
 
 def tip(window, link):
@@ -53,7 +53,7 @@ def test_from_drawing_a_figure_to_images_of_its_animation(start, tmp_path):
     window.press("Escape", "Escape")
 
     window.click(window.point((15, 140, 0)))
-    assert window.ask("desk.bench.selected.name") == "Link1"
+    assert window.ask("app.editor.selected.name") == "Link1"
     window.scroll_to("link.limited")
     plain = window.pixels()
     window.click("link.limited")
@@ -74,10 +74,10 @@ def test_from_drawing_a_figure_to_images_of_its_animation(start, tmp_path):
     np.testing.assert_array_equal(tip(window, "Link4"), leg)
 
     window.click(window.frame_place(60))
-    assert window.ask("list(document.puppet.drafts)") == [24]  # the unkeyed pose is kept
+    assert window.ask("list(document.drawn.drafts)") == [24]  # the unkeyed pose is kept
     window.click("show_draft")
     window.press("k")
-    assert window.ask("[document.puppet.key_frames, document.puppet.drafts]") == [[0, 24], {}]
+    assert window.ask("[document.drawn.key_frames, document.drawn.drafts]") == [[0, 24], {}]
     window.type("length", "25")
     window.menu("Figure", "save_figure")
     window.pick_file("doll")
@@ -105,7 +105,7 @@ def test_from_drawing_a_figure_to_images_of_its_animation(start, tmp_path):
 def test_gizmos_typed_values_and_keys_on_a_captured_skeleton(start):
     window = start(mocapstudio.sample_path("walk"), "--frame", 40)
     window.menu("Figure", "figure_from_clip")
-    assert window.ask("desk.side_tab") == "animate"
+    assert window.ask("app.side_tab") == "animate"
     window.click("tab.model")
     window.click("plane.side")
     assert (window.pixels()[60:].min(axis=2) > 130).sum() > 200  # the rest figure is far from the pose
@@ -113,13 +113,13 @@ def test_gizmos_typed_values_and_keys_on_a_captured_skeleton(start):
     window.settle()
     window.press("k")
     window.type("frame", "10")
-    window.ask("setattr(desk.bench, 'selected_id', desk.posing.figure.link('LeftForeArm').id)", frames=0)
+    window.ask("setattr(app.editor, 'selected_id', app.posing.figure.link('LeftForeArm').id)", frames=0)
     window.draw()
 
     def handle(number, along):
         return window.point(
             window.ask(
-                f"desk.posing.handles(window.layout.viewport.tool_and_sight()[1])[{number}].line[{along}]"
+                f"app.posing.handles(window.layout.viewport.tool_and_sight()[1])[{number}].line[{along}]"
             )
         )
 
@@ -149,18 +149,18 @@ def test_gizmos_typed_values_and_keys_on_a_captured_skeleton(start):
     window.type("value.Yrotation", "-33")
     window.press("k")
     window.drag(window.frame_place(10), (window.frame_place(30)[0] - window.frame_place(10)[0], 0), steps=3)
-    assert window.ask("document.puppet.key_frames") == [0, 30]
+    assert window.ask("document.drawn.key_frames") == [0, 30]
     assert window.ask(f"{SHOWN}.values('LeftForeArm')")[1] == pytest.approx(-33)
     window.press("Delete")
-    assert window.ask("document.puppet.key_frames") == [0]
+    assert window.ask("document.drawn.key_frames") == [0]
     window.press("ctrl+z", "ctrl+z")
-    assert window.ask("document.puppet.key_frames") == [0, 10]
+    assert window.ask("document.drawn.key_frames") == [0, 10]
 
     window.menu("Figure", "remove_figure")
     window.draw()
     assert "2 keys" in window.ask("studio.prompt.text")
     window.click("answer.Remove")
-    assert window.ask("[document.puppet.key_frames, document.is_empty]") == [[], True]
+    assert window.ask("[document.drawn.key_frames, document.is_empty]") == [[], True]
 
 
 def test_editing_a_curve_and_baking_particles(start, tmp_path):
@@ -168,7 +168,7 @@ def test_editing_a_curve_and_baking_particles(start, tmp_path):
         "frames 49\nobject ball sphere\n key 0\n  translate 0 1 0\n key 48\n  translate 4 1 0\n"
     )
     window = start("a.scene")
-    track = "desk.graph.plot.track"
+    track = "app.graph.plot.track"
 
     def on_graph(frame, value):
         x, y = window.ask(

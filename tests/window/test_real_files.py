@@ -8,7 +8,7 @@ from tests.support.needs import EXPECTED, real_file
 def test_every_real_file_has_its_outcome_in_the_window(start):
     window = start(mocapstudio.sample_path())
     for name, expected in EXPECTED.items():
-        window.ask(f"desk.files.open(Path({str(real_file(name))!r})) or studio.settle()")
+        window.ask(f"app.files.open(Path({str(real_file(name))!r})) or studio.settle()")
         alerts = window.ask("studio.messages.alerts", frames=1)
         if expected["outcome"] == "refused":
             assert [level for level, _ in alerts] == ["error"], name

@@ -5,7 +5,7 @@ import os
 import re
 from pathlib import Path
 
-from mocapstudio.jobs.samples import sample_path
+from mocapstudio.files.samples import sample_path
 
 LONG = 100_000
 

@@ -47,8 +47,8 @@ def warm_run(env, *arguments, repeats=REPEATS):
 
 def scrub_steps(path):
     """Milliseconds from a jump of the playhead to the end of the frame that shows it."""
+    from mocapstudio.files.opening import keyed, open_document
     from mocapstudio.gui.window import open_window
-    from mocapstudio.jobs.opening import keyed, open_document
     from mocapstudio.studio.studio import Studio
 
     with open_window(Studio(keyed(open_document(Path(path)), 10)), (1400, 900)) as window:
@@ -65,7 +65,7 @@ def scrub_steps(path):
     return times[10:]
 
 
-class Bench:
+class Scorer:
     def __init__(self, display, folder):
         self.folder, self.clip, self.missed = folder, timed_clip(), False
         self.env = environment(display, folder) | {
@@ -140,7 +140,7 @@ class Bench:
 
 def main(wanted):
     with virtual_display() as display, tempfile.TemporaryDirectory() as folder:
-        bench = Bench(display, Path(folder))
+        bench = Scorer(display, Path(folder))
         for part in (bench.start, bench.first, bench.growth, bench.memory, bench.scrub):
             if not wanted or part.__name__ in wanted:
                 part()

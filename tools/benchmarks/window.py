@@ -39,8 +39,8 @@ def rate(draw: Callable[[], object], seconds: float = 4.0) -> float:
 
 @contextmanager
 def studio_window() -> Iterator["Window"]:
+    from mocapstudio.files.opening import keyed, open_document
     from mocapstudio.gui.window import open_window
-    from mocapstudio.jobs.opening import keyed, open_document
     from mocapstudio.studio.studio import Studio
 
     with open_window(Studio(keyed(open_document(CLIP), 10)), SIZE) as window:
@@ -106,7 +106,7 @@ def memory() -> list[float]:
                 window.step()
                 window.step()
                 if step % 10 == 0:
-                    window.desk.files.open(CLIP)
+                    window.app.files.open(CLIP)
                     window.studio.settle()
             sizes.append(
                 int(Path("/proc/self/statm").read_text().split()[1]) * os.sysconf("SC_PAGE_SIZE") / 1e6

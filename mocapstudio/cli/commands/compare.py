@@ -61,13 +61,13 @@ def compare(
     from mocapstudio.cli import comparison_display
     from mocapstudio.comparison.compare import compare_keyed
     from mocapstudio.comparison.metrics import metrics_named
+    from mocapstudio.evaluation.cases import with_exact_names
+    from mocapstudio.files.opening import Changes
+    from mocapstudio.files.predictions import read_predictions, require_cover
     from mocapstudio.formats.files import check_writable, output_suffix, refuse_to_replace
     from mocapstudio.interpolation.choices import choose_all
     from mocapstudio.interpolation.keying import choose_keys
-    from mocapstudio.jobs.opening import Changes
-    from mocapstudio.jobs.predictions import read_predictions, require_cover
-    from mocapstudio.jobs.scoring import with_exact_names
-    from mocapstudio.jobs.subjects import open_subject
+    from mocapstudio.verbs.subjects import open_subject
 
     shown, reading = metrics_named(metrics or ()), documents.reading(fps, positions, encoding, repair)
     if report is not None:
@@ -92,7 +92,7 @@ def compare(
         require_cover(others.values(), keying.scored_frames)
         result = compare_keyed(clip, keying, choices, scoring, others)
         if report is not None:
-            from mocapstudio.jobs.comparison_report import write_report  # matplotlib is slow to import
+            from mocapstudio.evaluation.clip_report import write_report  # matplotlib is slow to import
 
             files = {name: prediction.path for name, prediction in given.items()}
             write_report(report, file, reading, clip, choices, scoring, files, result)

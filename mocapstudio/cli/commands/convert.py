@@ -71,9 +71,9 @@ def convert(
 
     With no options, BVH to BVH keeps every value, name and channel layout.
     """
+    from mocapstudio.files.opening import clip_of, files_behind, is_bvh, open_document, require_motion
     from mocapstudio.formats.files import refuse_to_replace
-    from mocapstudio.jobs.converting import ConvertOptions, check_conversion, export_clip
-    from mocapstudio.jobs.opening import clip_of, files_behind, is_bvh, open_document, require_motion
+    from mocapstudio.verbs.convert import ConvertOptions, check_conversion, export_clip
 
     refuse_to_replace(output, [*files_behind(file), *(keys or ())])
     key_frames = options.key_frames(keys)

@@ -95,18 +95,21 @@ def evaluate(
 
     After an interruption, the same command resumes.
     """
-    from mocapstudio.comparison.body import Scoring
+    from mocapstudio.comparison.body import ScoreOptions
     from mocapstudio.comparison.metrics import metric_named
+    from mocapstudio.evaluation import evaluating, inputs, manifest
+    from mocapstudio.evaluation.options import Options, chosen_protocol
     from mocapstudio.interpolation.choices import choose_all
-    from mocapstudio.jobs.evaluation import evaluating, inputs, manifest
-    from mocapstudio.jobs.evaluation.options import Options, chosen_protocol
 
     scoring = scoring_options.scoring(unit, translation, joints, feet, floor, forward)
     reading, earlier = documents.reading(fps, positions, encoding, repair), None
     with contextlib.redirect_stdout(sys.stderr), _resumable():  # what a plugin prints is no result
         if paths[0].suffix.lower() == ".json" and not paths[0].name.lower().endswith(_MOTION_FILES):
             flags = (methods, every, gaps, protocol, rank_by, seed)
-            if any(flag is not None for flag in flags) or (scoring, reading) != (Scoring(), type(reading)()):
+            if any(flag is not None for flag in flags) or (scoring, reading) != (
+                ScoreOptions(),
+                type(reading)(),
+            ):
                 raise UsageError("a manifest sets every option but --plugin, --jobs and --scheduler")
             earlier = manifest.read_manifest(paths[0])
             chosen, entries = earlier.options, manifest.recorded_entries(earlier, paths[0], paths[1:], output)

@@ -22,9 +22,9 @@ def info(
     as_json: options.Json = False,
 ) -> None:
     """Show a clip's joint tree, frames, rate and size, and what in it would spoil an analysis."""
-    from mocapstudio.jobs.describing import describe, fault_lines
-    from mocapstudio.jobs.opening import unit_of
+    from mocapstudio.files.opening import unit_of
     from mocapstudio.model.units import CENTIMETRES
+    from mocapstudio.verbs.info import describe, fault_lines
 
     clip = options.load_clip(file, fps, positions, encoding, repair)
     unit = unit or unit_of(file)

@@ -15,7 +15,7 @@ from mocapstudio.cli.progress import progress_bar
 from mocapstudio.problems import MocapError, UsageError, counted, notice, quoted
 
 if TYPE_CHECKING:
-    from mocapstudio.jobs.reducing_files import FileReducer, Summary
+    from mocapstudio.verbs.reduce import FileReducer, Summary
 
 _GOAL, _BOUNDS, _KEYS = "How far to reduce (give one)", "More bounds", "Keys and range"
 
@@ -159,8 +159,8 @@ def reduce(
     The bound is checked on the output as it will be played.
     """
     from mocapstudio.formats.files import check_writable, output_suffix, refuse_to_replace
-    from mocapstudio.jobs.reducing_files import FileReducer, plot_sweeps
     from mocapstudio.reduction.settings import Settings
+    from mocapstudio.verbs.reduce import FileReducer, plot_sweeps
 
     settings = Settings(
         tolerance=tolerance,
@@ -231,7 +231,7 @@ def _names_folder(output: str) -> bool:
 def _reduce_one(
     reducer: "FileReducer", file: Path, output: str | None, output_format: Format | None, as_json: bool
 ) -> "Summary":
-    from mocapstudio.jobs.batch import make_folder
+    from mocapstudio.parallel.batch import make_folder
 
     target = None if output is None else Path(output)
     if output and _names_folder(output):

@@ -69,10 +69,10 @@ def render(
     With keys or methods, the methods are shown beside the original.
     """
     from mocapstudio.cli.progress import progress_bar
+    from mocapstudio.files.opening import Changes
     from mocapstudio.formats.files import refuse_to_replace
-    from mocapstudio.jobs import rendering
-    from mocapstudio.jobs.opening import Changes
-    from mocapstudio.render.renderer import Renderer
+    from mocapstudio.rendering.renderer import Renderer
+    from mocapstudio.verbs import render as rendering
 
     refuse_to_replace(output, [file, markers, source])
     rendering.check_movie(output, fps)

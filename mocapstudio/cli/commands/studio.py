@@ -52,8 +52,8 @@ def studio(
     if reason := missing_toolkit():
         raise MocapError(f"the window cannot open: {reason}")
 
+    from mocapstudio.files.opening import Changes
     from mocapstudio.gui.launch import launch
-    from mocapstudio.jobs.opening import Changes
 
     changes = Changes(
         methods=methods,

@@ -66,13 +66,13 @@ def trace(
     They follow the original motion, or any methods; "original" may be one of those.
     A saved document brings its own keys, methods, markers and range.
     """
+    from mocapstudio.files.opening import Changes, files_behind
     from mocapstudio.formats.files import output_suffix, refuse_to_replace
     from mocapstudio.interpolation.keying import frame_range
-    from mocapstudio.jobs import tracing
-    from mocapstudio.jobs.opening import Changes, files_behind
-    from mocapstudio.jobs.subjects import open_subject
     from mocapstudio.model.t_pose import has_added_t_pose
     from mocapstudio.model.traces import Traces
+    from mocapstudio.verbs import trace as tracing
+    from mocapstudio.verbs.subjects import open_subject
 
     outputs = list(dict.fromkeys(path for path in (output, plot) if path is not None))
     if not outputs:

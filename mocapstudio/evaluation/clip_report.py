@@ -1,0 +1,126 @@
+"""`compare --report`: the evaluation's report, for one clip."""
+
+import contextlib
+from collections.abc import Mapping, Sequence
+from importlib.metadata import version
+from pathlib import Path
+
+import numpy as np
+
+from mocapstudio.comparison.body import ScoreOptions
+from mocapstudio.comparison.compare import Comparison, compare_keyed
+from mocapstudio.comparison.findings import Case, Findings, Means
+from mocapstudio.comparison.metrics import METRICS
+from mocapstudio.comparison.ranking import Standing, rank
+from mocapstudio.document.capture import Reading, file_hash
+from mocapstudio.document.document import Document
+from mocapstudio.evaluation.cases import method_flags, studio_command
+from mocapstudio.evaluation.options import DEFAULT_EVERY
+from mocapstudio.formats.files import replacing
+from mocapstudio.interpolation.choices import ORIGINAL, Choice
+from mocapstudio.interpolation.keying import choose_keys, every_nth
+from mocapstudio.model.clip import Clip
+from mocapstudio.problems import MocapError, counted, reporting_to
+from mocapstudio.report.bench_plots import pictures
+from mocapstudio.report.page import report_page
+
+
+def write_report(
+    path: Path,
+    file: Path,
+    reading: Reading,
+    clip: Clip,
+    choices: Sequence[Choice],
+    scoring: ScoreOptions,
+    predictions: Mapping[str, Path],
+    result: Comparison,
+) -> None:
+    """`result` is the comparison of `choices` and `predictions`. The methods also run at other spacings."""
+    chosen = {choice.label: choice.translated(scoring.translation) for choice in choices}
+
+    def case(label: str) -> Case:
+        score, flags = result.methods[label], _key_flags(result)
+        if label in chosen:
+            flags |= method_flags(chosen[label])
+        elif label in predictions:
+            flags["prediction"] = f"{label}={predictions[label].absolute()}"
+        command = studio_command(file, reading, flags | {"frame": score.worst_frame, "unit": scoring.unit})
+        return Case(score.position_max, label, file.name, None, score.worst_joint, score.worst_frame, command)
+
+    means: Means = {label: {m: getattr(s, m) for m in METRICS} for label, s in result.methods.items()}
+    means[ORIGINAL] = dict.fromkeys(METRICS) | dict(result.original)
+    joints = next(iter(result.methods.values())).joints
+    body = {name.replace("_", " "): value for name, value in result.body.items()}
+    findings = Findings(
+        title=f"{counted(len(result.methods), 'method')} on {file.name}",
+        summary=f"Frames {result.start} to {result.end}: {counted(len(result.keys), 'key')}, and "
+        f"{counted(result.scored_frames, 'frame')} scored. Intervals need many clips.",
+        spacing="every",
+        unit=result.unit,
+        clips=1,
+        metric="position_mean",
+        ranking=_standings(result),
+        by_spacing=_sweep(clip, [c for c in choices if c.label in result.methods], scoring, result),
+        means={None: means},
+        joints={
+            joint: {label: s.joints[joint]["position_mean"] or 0.0 for label, s in result.methods.items()}
+            for joint in joints
+        },
+        cases=list(map(case, result.methods)),
+        off_keys=frozenset(label for label, s in result.methods.items() if not s.passes_through_keys),
+        left_out=[(f"method {label}", cause) for label, cause in result.failed.items()],
+        settings={
+            "file": f"{file.name}, SHA-256 {file_hash(file)}",
+            "frame rate": f"{1 / clip.frame_time:.5g} fps",
+            "translation": scoring.translation or "each method's own",
+            **{
+                name: ", ".join(v) or "none found" if isinstance(v, list) else str(v)
+                for name, v in body.items()
+            },
+            "software": f"mocapstudio {version('mocapstudio')}",
+        },
+    )
+    plots = ["ranking", "joints", *(["spacing"] if findings.by_spacing else [])]
+    page = report_page(findings, {name: pictures(findings, name)["png"] for name in plots})
+    with replacing(path) as temporary:
+        temporary.write_bytes(page.encode())
+
+
+def write_document_report(path: Path, file: Path, document: Document) -> None:
+    """The report of what a document compares. `file` is the one that it was opened from."""
+    clip, choices, scoring = document.clip, document.choices, ScoreOptions(unit=document.unit)
+    result = compare_keyed(clip, document.keying, choices, scoring, document.other_motions())
+    reading = document.capture.reading if document.capture else Reading()
+    write_report(
+        path, file, reading, clip, choices, scoring, {p.name: p.path for p in document.predictions}, result
+    )
+
+
+def _standings(result: Comparison) -> list[Standing]:
+    means = [score.position_mean for score in result.methods.values()]
+    return rank(list(result.methods), np.array([[means]]), np.ones((1, 1)), seed=0)[-1]
+
+
+def _spacing(result: Comparison) -> int | None:
+    """The n of keys that are every nth frame of the range."""
+    step = result.keys[1] - result.keys[0]
+    return step if list(result.keys) == every_nth(step, result.start, result.end) else None
+
+
+def _key_flags(result: Comparison) -> dict[str, object]:
+    every = _spacing(result)
+    keys = None if every else ",".join(map(str, result.keys))
+    return {"every": every, "keys": keys, "start": result.start, "end": result.end}
+
+
+def _sweep(
+    clip: Clip, choices: Sequence[Choice], scoring: ScoreOptions, result: Comparison
+) -> dict[int, list[Standing]]:
+    standings = {}
+    for every in sorted({*DEFAULT_EVERY, _spacing(result) or DEFAULT_EVERY[0]}):
+        if choices and every <= result.end - result.start:
+            keying = choose_keys(clip, every, start=result.start, end=result.end)
+            # A plugin that suits only some spacings is just missing from the others.
+            with reporting_to(lambda level, message: None), contextlib.suppress(MocapError):
+                standings[every] = _standings(compare_keyed(clip, keying, choices, scoring))
+    return standings

@@ -1,0 +1,191 @@
+"""The whole job, from the clips to the output folder."""
+
+import contextlib
+import importlib
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+
+import filelock
+from msgspec import structs
+
+from mocapstudio.comparison.findings import Findings
+from mocapstudio.document.capture import file_hash
+from mocapstudio.document.json_files import write_json
+from mocapstudio.evaluation import manifest, store, tables
+from mocapstudio.evaluation.inputs import Entry, split_by_subject
+from mocapstudio.evaluation.options import Options
+from mocapstudio.evaluation.pooling import Pool
+from mocapstudio.evaluation.running import Run
+from mocapstudio.evaluation.tasks import Facts
+from mocapstudio.formats.files import check_writable, located, replacing
+from mocapstudio.interpolation.choices import choose
+from mocapstudio.interpolation.plugins import Plugin
+from mocapstudio.maths.threads import core_count
+from mocapstudio.parallel.batch import make_folder
+from mocapstudio.parallel.workers import Processes, ThisProcess, Workers, can_fork
+from mocapstudio.problems import MocapError, counted, notice, warn
+from mocapstudio.reduction.progress import Tick, silent
+from mocapstudio.report.latex import latex_table
+from mocapstudio.report.page import report_page
+
+PLOTS = ("ranking", "spacing", "joints")
+_TABLES = ("results.csv", "ranking.csv", "joints.csv", "table.tex", "report.html")
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    findings: Findings
+    manifest: manifest.Manifest
+
+
+def evaluate(
+    entries: Sequence[Entry],
+    folder: Path,
+    options: Options,
+    jobs: int | None = None,
+    scheduler: str | None = None,
+    tick: Tick = silent,
+) -> Evaluation:
+    """Run, or resume, and write every output. It fails only if no method could be ranked on any clip."""
+    choices, versions = {label: choose(label) for label in options.methods}, manifest.versions()
+    cautions = [caution] if options.protocol == "lafan1" and (caution := split_by_subject(entries)) else []
+    make_folder(folder)
+    for name in (*_TABLES, manifest.NAME):
+        check_writable(folder / name)
+    kept = store.Store(folder, options, choices, versions, options.protocol == "lafan1" and not cautions)
+    with _alone_in(folder):
+        kept.sweep()
+        run = Run(entries, options, choices, kept)
+        run.complete(jobs, scheduler, partial(_tick_and_prepare, tick))
+        pool = Pool(run)
+        with contextlib.ExitStack() as outputs:
+            results = outputs.enter_context(replacing(folder / "results.csv"))
+            facts = _write_results(results, pool, options)
+            findings = _told(pool, run, cautions, versions)
+            record = _manifest(run, folder, facts, findings, pool.failures, file_hash(results))
+            pictures = _pictures(findings, jobs, may_fork=not run.bundle.has_plugins)
+            # The manifest goes first and comes back last, so a folder that has one is all of one run.
+            with contextlib.suppress(OSError):
+                (folder / manifest.NAME).unlink()
+        tables.write_ranking(folder / "ranking.csv", findings)
+        tables.write_joints(folder / "joints.csv", options, pool.joint_rows())
+        page = report_page(findings, {name: pictures[f"{name}.png"] for name in PLOTS})
+        texts = {"table.tex": latex_table(findings).encode(), "report.html": page.encode()}
+        for name, content in (pictures | texts).items():
+            with replacing(folder / name) as temporary:
+                temporary.write_bytes(content)
+        write_json(record, folder / manifest.NAME)
+    return Evaluation(findings, record)
+
+
+def _tick_and_prepare(tick: Tick, done: float) -> None:
+    tick(done)
+    for module in ("mocapstudio.report.bench_plots", "matplotlib.backends.backend_pdf", "fontTools.subset"):
+        importlib.import_module(module)  # slow, so best done while the workers are busy
+
+
+@contextlib.contextmanager
+def _alone_in(folder: Path) -> Iterator[None]:
+    lock = filelock.FileLock(folder / store.FOLDER / "lock")
+    try:
+        lock.acquire(timeout=2)  # a killed run's workers take a moment to follow it
+    except filelock.Timeout:
+        raise MocapError(located(folder, None, "another evaluation is writing to this folder")) from None
+    except OSError as error:
+        raise MocapError(located(folder, None, f"the folder cannot be written: {error.strerror}")) from None
+    try:
+        yield
+    finally:
+        lock.release()
+
+
+def _write_results(path: Path, pool: Pool, options: Options) -> dict[str, manifest.ClipRecord]:
+    records = {}
+    with tables.writing(path, tables.result_header(options)) as write:
+        for entry, facts, trials in pool.clips():
+            write(tables.result_rows(entry.name, facts, trials, options))
+            records[entry.sha256] = _record(facts)
+            for message in facts.warnings:
+                warn(f"{entry.name}: {message}")
+    return records
+
+
+def _record(facts: Facts) -> manifest.ClipRecord:
+    return manifest.ClipRecord(
+        name="", path="", sha256="", frames=facts.frames, start=facts.start, fps=facts.fps, body=facts.body
+    )
+
+
+def _told(pool: Pool, run: Run, cautions: list[str], versions: dict[str, str]) -> Findings:
+    """The findings, once the user has been told of all that they leave out or gloss over."""
+    for name, why in pool.left_out:
+        warn(f"{name} is skipped: {why}")
+    for name, why in pool.failed_methods():
+        warn(f"{name} is not ranked: {why}")
+    if not pool.has_findings:
+        raise MocapError("every method failed" if pool.census.clips else "no clip could be scored")
+    findings = pool.findings()
+    if run.self_scaled:
+        cautions.append(
+            f"no training clip has the skeleton of {counted(len(run.self_scaled), 'clip')}, such as "
+            f"{run.self_scaled[0]}, whose L2P is scaled by the clip's own statistics"
+        )
+    cautions += findings.cautions
+    for caution in cautions:
+        warn(caution)
+    if pool.census.t_poses:
+        notice(f"frame 0 is an added T-pose in {counted(pool.census.t_poses, 'clip')}, and is left out")
+    if run.options.scoring.unit is None:
+        notice(f"lengths are in file units, as the unit is {findings.settings['file unit']} (--unit sets it)")
+    if advice := pool.census.advice():
+        notice(advice)
+        cautions.append(advice)
+    software = ", ".join(f"{name} {number}" for name, number in versions.items() if name != "code")
+    return replace(findings, cautions=cautions, settings=findings.settings | {"software": software})
+
+
+def _manifest(
+    run: Run,
+    folder: Path,
+    known: dict[str, manifest.ClipRecord],
+    findings: Findings,
+    failures: dict[str, str],
+    results_sha256: str,
+) -> manifest.Manifest:
+    blank = manifest.ClipRecord(name="", path="", sha256="")
+    plugins = [choice.method.name for choice in run.choices.values() if isinstance(choice.method, Plugin)]
+    return manifest.Manifest(
+        versions=manifest.versions(),
+        options=run.options,
+        plugins={name: manifest.plugin_record(name, folder) for name in plugins},
+        clips=[
+            structs.replace(
+                known.get(entry.sha256, blank),
+                name=entry.name,
+                path=manifest.relative(entry.path, folder),
+                sha256=entry.sha256,
+                error=entry.error,
+            )
+            for entry in run.entries
+        ],
+        cautions=findings.cautions,
+        failed_methods=failures,
+        results_sha256=results_sha256,
+    )
+
+
+def _pictures(findings: Findings, jobs: int | None, may_fork: bool) -> dict[str, bytes]:
+    """By file name. Only a forked process is worth starting for so little."""
+    from mocapstudio.report.bench_plots import pictures
+
+    count = min(jobs or core_count(), len(PLOTS))
+    workers: Workers = Processes(count, may_fork) if count > 1 and may_fork and can_fork() else ThisProcess()
+    with contextlib.closing(workers):
+        drawn = workers.run(partial(pictures, findings, kinds=("png", "pdf")), reversed(PLOTS))
+        return {
+            f"{name}.{kind}": content
+            for name, files in drawn
+            for kind, content in (files or pictures(findings, name, ("png", "pdf"))).items()
+        }

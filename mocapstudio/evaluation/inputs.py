@@ -1,0 +1,66 @@
+"""The clips of an evaluation: their names, their hashes, and what each is for."""
+
+import os
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from mocapstudio.document.capture import file_hash
+from mocapstudio.formats.files import located, read_bytes
+from mocapstudio.parallel.batch import find_clips
+from mocapstudio.problems import MocapError, printable
+
+_SUBJECT = re.compile(r"subject_?0*([1-5])(?!\d)", re.I)
+_TEST_SUBJECT = "5"
+
+
+@dataclass
+class Entry:
+    name: str  # as the results give it
+    path: Path
+    sha256: str
+    is_tested: bool = True
+    is_training: bool = False  # whether it adds to L2P's statistics
+    error: str | None = None
+
+
+def find_entries(paths: Sequence[Path], output: Path) -> list[Entry]:
+    """In the order of their names, so that the order of the arguments has no say in the bootstrap."""
+    places = find_clips(paths, output)
+    uses = Counter(places.values())
+    entries = []
+    for file, place in places.items():
+        name = (place if uses[place] == 1 else file).as_posix()
+        entries.append(entry_for(printable(name), file))
+    return sorted(entries, key=lambda entry: (entry.name, os.fspath(entry.path)))
+
+
+def entry_for(name: str, file: Path) -> Entry:
+    entry = Entry(name, file, file_hash(file))
+    if not entry.sha256:
+        entry.error = "this is not an ordinary file"
+        try:
+            if not os.path.exists(file) or os.path.isfile(file):  # noqa: PTH110, PTH113 - these never raise
+                read_bytes(file, 1 << 32)
+        except MocapError as error:
+            entry.error = str(error).removeprefix(located(file, None, ""))
+    return entry
+
+
+def split_by_subject(entries: Sequence[Entry]) -> str | None:
+    """LaFAN1 tests on subject 5, with statistics from subjects 1 to 4. Returns a caution if it cannot."""
+    subjects = [found[1] if (found := _SUBJECT.search(entry.name)) else None for entry in entries]
+    is_split = _TEST_SUBJECT in subjects and bool(set(subjects) - {_TEST_SUBJECT, None})
+    for entry, subject in zip(entries, subjects, strict=True):
+        entry.is_tested = not is_split or subject == _TEST_SUBJECT
+        entry.is_training = not is_split or subject not in (_TEST_SUBJECT, None)
+        if is_split and subject is None:
+            entry.error = entry.error or "its name has no subject from 1 to 5"
+    if is_split:
+        return None
+    return (
+        "the clips are not named for subjects 1 to 4 and 5, as LaFAN1's are, so every clip is tested and "
+        "also gives L2P's statistics; the figures cannot be set beside published ones"
+    )

@@ -1,0 +1,110 @@
+"""The record of an evaluation, from which the same numbers come again."""
+
+import os
+import platform
+from collections.abc import Sequence
+from importlib.metadata import version
+from pathlib import Path
+
+from msgspec import Struct
+
+from mocapstudio.document.capture import file_hash
+from mocapstudio.document.json_files import read_json
+from mocapstudio.evaluation.inputs import Entry
+from mocapstudio.evaluation.options import Options
+from mocapstudio.formats.files import located
+from mocapstudio.interpolation.choices import choose, is_registered
+from mocapstudio.interpolation.plugin_loading import file_of, package_of
+from mocapstudio.parallel.batch import find_clips
+from mocapstudio.parallel.transfer import code_digest
+from mocapstudio.problems import MocapError, printable, quoted, warn
+
+NAME = "manifest.json"
+FORMAT, VERSION = "mocapstudio evaluation manifest", 1
+
+
+class ClipRecord(Struct, kw_only=True, omit_defaults=True):
+    name: str
+    path: str  # from the manifest's folder
+    sha256: str
+    error: str | None = None  # why it was skipped
+    frames: int | None = None
+    start: int | None = None
+    fps: float | None = None
+    body: dict[str, str | float | list[str]] | None = None
+
+
+class PluginRecord(Struct, kw_only=True, omit_defaults=True):
+    file: str | None = None  # from the manifest's folder
+    sha256: str | None = None
+    package: str | None = None
+
+
+class Manifest(Struct, kw_only=True):
+    format: str = FORMAT
+    version: int = VERSION
+    versions: dict[str, str]
+    options: Options
+    plugins: dict[str, PluginRecord]  # by method
+    clips: list[ClipRecord]
+    cautions: list[str]
+    failed_methods: dict[str, str]
+    results_sha256: str
+
+
+def versions() -> dict[str, str]:
+    packages = {name: version(name) for name in ("mocapstudio", "numpy", "numba")}
+    return packages | {"python": platform.python_version(), "code": code_digest()}
+
+
+def relative(path: Path, folder: Path) -> str:
+    try:
+        text = os.path.relpath(os.path.realpath(path), os.path.realpath(folder))
+    except ValueError:  # on another drive
+        text = os.path.realpath(path)
+    return printable(Path(text).as_posix())
+
+
+def plugin_record(name: str, folder: Path) -> PluginRecord:
+    if file := file_of(name):
+        return PluginRecord(file=relative(file.path, folder), sha256=file.sha256)
+    return PluginRecord(package=package_of(name))
+
+
+def read_manifest(path: Path) -> Manifest:
+    return read_json(path, Manifest, FORMAT, VERSION)
+
+
+def recorded_entries(
+    manifest: Manifest, path: Path, also_search: Sequence[Path], output: Path
+) -> list[Entry]:
+    """The very clips of `manifest`, where it says or else, by their content, in `also_search`."""
+    _check_plugins(manifest, path)
+    for name, now in versions().items():
+        if (then := manifest.versions.get(name, "")) != now:
+            change = "mocapstudio's code has changed" if name == "code" else f"{name} was {then} and is {now}"
+            warn(located(path, None, f"{change}, so the last digits may differ"))
+    elsewhere = {file_hash(file): file for file in find_clips(also_search, output)} if also_search else {}
+    entries = []
+    for clip in manifest.clips:
+        file = Path(os.path.normpath(path.resolve().parent / clip.path))
+        found = (
+            file if clip.sha256 and file_hash(file) == clip.sha256 else elsewhere.get(clip.sha256 or "none")
+        )
+        if found is None and clip.error is None:
+            state = "has changed" if file_hash(file) else "is missing"
+            cause = f"the clip {printable(str(file))} {state}; name a folder that holds it after the manifest"
+            raise MocapError(located(path, None, cause))
+        entries.append(Entry(clip.name, found or file, clip.sha256, error=None if found else clip.error))
+    return entries
+
+
+def _check_plugins(manifest: Manifest, path: Path) -> None:
+    """A manifest may come from anyone, so it never has a file run."""
+    for name, record in manifest.plugins.items():
+        if record.file is not None and not is_registered(name):
+            file = printable(os.path.normpath(path.parent / record.file))
+            raise MocapError(located(path, None, f"method {quoted(name)} needs --plugin {file}"))
+        now = plugin_record(choose(name).method.name, path.parent)
+        if (now.sha256, now.package) != (record.sha256, record.package):
+            raise MocapError(located(path, None, f"the plugin of method {quoted(name)} has changed since"))

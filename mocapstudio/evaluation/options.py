@@ -1,0 +1,63 @@
+"""Everything that has a say in an evaluation's numbers, besides its clips and its code."""
+
+import re
+from collections.abc import Iterable
+from typing import Literal
+
+from msgspec import Struct
+
+from mocapstudio.comparison.body import ScoreOptions
+from mocapstudio.comparison.metrics import METRICS
+from mocapstudio.document.capture import Reading
+from mocapstudio.problems import UsageError, quoted
+
+Protocol = Literal["every", "gaps", "lafan1"]
+
+DEFAULT_EVERY = (4, 8, 16, 32)
+LAFAN1_GAPS = (5, 15, 30, 45)
+_LARGEST = 10**9
+
+
+class Options(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+    protocol: Protocol = "every"
+    spacings: tuple[int, ...] = DEFAULT_EVERY  # or gaps
+    methods: tuple[str, ...]
+    scoring: ScoreOptions = ScoreOptions()
+    reading: Reading = Reading()
+    rank_by: str = "position_mean"
+    seed: int = 0
+
+    def __post_init__(self) -> None:
+        if not self.spacings or not self.methods or self.rank_by not in METRICS:
+            raise UsageError("an evaluation needs a spacing, a method and a metric to rank by")
+        if self.protocol == "every" and min(self.spacings) < 2:
+            raise UsageError("--every must be 2 or more, to leave a frame between keys")
+        if not 1 <= min(self.spacings) <= max(self.spacings) <= _LARGEST:
+            raise UsageError(f"a gap or a spacing is from 1 to {_LARGEST:,} frames")
+        if not 0 <= self.seed < 2**63:
+            raise UsageError(f"the seed is a whole number from 0 to 2⁶³ − 1, not {self.seed}")
+
+    @property
+    def spacing_name(self) -> str:
+        return "every" if self.protocol == "every" else "gap"
+
+
+def chosen_protocol(
+    every: Iterable[str] | None, gaps: Iterable[str] | None, published: str | None
+) -> tuple[Protocol, tuple[int, ...]]:
+    """The protocol and its spacings, from the texts of `--every`, `--gaps` and `--protocol`."""
+    if every and (gaps or published):
+        raise UsageError(f"give --every or --{'gaps' if gaps else 'protocol'}, not both")
+    if published:
+        return "lafan1", _numbers(gaps, "--gaps") if gaps else LAFAN1_GAPS
+    if gaps:
+        return "gaps", _numbers(gaps, "--gaps")
+    return "every", _numbers(every, "--every") if every else DEFAULT_EVERY
+
+
+def _numbers(texts: Iterable[str], flag: str) -> tuple[int, ...]:
+    text = ",".join(texts)
+    words = [word for word in re.split(r"[,;\s]+", text) if word]
+    if not words or not all(re.fullmatch(r"[0-9]{1,12}", word) for word in words):
+        raise UsageError(f"{flag} takes whole numbers with commas between them, not {quoted(text)}")
+    return tuple(sorted(set(map(int, words))))

@@ -1,0 +1,202 @@
+"""From each clip's results to the findings over all of them."""
+
+import heapq
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping
+
+import numpy as np
+
+from mocapstudio.comparison.findings import Case, Findings, Means
+from mocapstudio.comparison.metrics import METRICS, PER_JOINT
+from mocapstudio.comparison.normalising import CONTEXT
+from mocapstudio.comparison.protocols import Trial
+from mocapstudio.comparison.ranking import RESAMPLES, rank
+from mocapstudio.evaluation.cases import method_flags, studio_command
+from mocapstudio.evaluation.cautions import Census
+from mocapstudio.evaluation.inputs import Entry
+from mocapstudio.evaluation.running import Run
+from mocapstudio.evaluation.tasks import Facts, why_too_short
+from mocapstudio.interpolation.choices import ORIGINAL
+from mocapstudio.interpolation.plugins import Plugin
+from mocapstudio.maths.arrays import Floats
+from mocapstudio.problems import MocapError, counted, quoted
+
+_MOST_CASES = 3  # for a plugin, or for each of a few methods; otherwise each has one
+_FEW_METHODS = 4
+
+
+class Pool:
+    """Takes the clips one at a time, and keeps only sums and the one number of each that is resampled.
+
+    Between keys, each clip counts the same. In transitions each window does, as in the LaFAN1 benchmark.
+    """
+
+    def __init__(self, run: Run) -> None:
+        self._run, self._options = run, run.options
+        self._labels = [ORIGINAL, *run.choices]
+        self._shape = len(run.options.spacings), len(self._labels)
+        self._sums, self._weights = np.zeros((2, *self._shape, len(METRICS)))
+        self._joint_sums: dict[str, Floats] = {}  # by name: the sums, then the weights
+        self._ranked_values: list[Floats] = []
+        self._ranked_weights: list[Floats] = []
+        self._cases: dict[str, list[tuple[float, int, int, str, int]]] = defaultdict(list)
+        self._windows = 0
+        self.census = Census(run.options)
+        self.left_out: list[tuple[str, str]] = []
+        self.failures: dict[str, str] = {}  # each method's first
+        self._failed_clips: Counter[str] = Counter()
+
+    def clips(self) -> Iterator[tuple[Entry, Facts, dict[int, Trial]]]:
+        """Pools each scored clip as it yields it."""
+        for index, entry in enumerate(self._run.entries):
+            if entry.error:
+                self.left_out.append((entry.name, entry.error))
+            elif entry.is_tested:
+                cells = {s: cell for s in self._options.spacings if (cell := self._run.cell(index, s))}
+                if len(cells) < len(self._options.spacings):
+                    raise MocapError("results vanished from the output folder during the run; run it again")
+                facts = cells[self._options.spacings[0]].facts
+                trials = {spacing: cell.trial for spacing, cell in cells.items()}
+                self._add(index, entry, facts, trials)
+                yield entry, facts, trials
+
+    def _add(self, index: int, entry: Entry, facts: Facts, trials: Mapping[int, Trial]) -> None:
+        failures = {label: cause for trial in trials.values() for label, cause in trial.failures.items()}
+        for label, cause in failures.items():
+            self.failures.setdefault(label, f"{entry.name}: {cause}")
+        self._failed_clips.update(failures.keys())
+        if short := [spacing for spacing, trial in trials.items() if not trial.windows]:
+            self.left_out.append((entry.name, why_too_short(facts, self._options, short[-1])))
+            return
+        values, weights = np.full(self._sums.shape, np.nan), np.ones((self._shape[0], 1, len(METRICS)))
+        joints = np.full((*self._shape, len(PER_JOINT), len(facts.nodes)), np.nan)
+        for row, trial in enumerate(trials.values()):
+            if self._options.protocol != "every":
+                weights[row] = trial.windows
+                weights[row, 0, list(METRICS).index("npss")] = trial.scores[ORIGINAL].npss_weight
+            for column, label in enumerate(self._labels):
+                if scores := trial.scores.get(label):
+                    values[row, column] = np.array([scores.metrics[name] for name in METRICS], float)
+                    joints[row, column] = np.array([scores.joints[name] for name in PER_JOINT], float)
+        ranked = list(METRICS).index(self._options.rank_by)
+        if np.isnan(values[:, 0, ranked]).any():
+            self.left_out.append((entry.name, f"it has no {METRICS[self._options.rank_by].title} to rank by"))
+            return
+        self.census.add(entry, facts)
+        self._windows += next(iter(trials.values())).windows
+        self._sums += np.nan_to_num(values) * weights
+        self._weights += ~np.isnan(values) * weights
+        self._ranked_values.append(values[..., ranked].copy())
+        self._ranked_weights.append(weights[:, 0, ranked].copy())
+        weighted = np.stack([np.nan_to_num(joints), ~np.isnan(joints)]) * weights[:, :, :1, None]
+        for node, name in enumerate(facts.nodes):
+            self._joint_sums[name] = self._joint_sums.get(name, 0.0) + weighted[..., node]
+        for label in self._run.choices:
+            found = [
+                (
+                    scores.metrics["position_max"] or 0.0,
+                    index,
+                    spacing,
+                    scores.worst_joint,
+                    scores.worst_frame,
+                )
+                for spacing, trial in trials.items()
+                if (scores := trial.scores.get(label))
+            ]
+            if found:
+                self._cases[label] = heapq.nlargest(_MOST_CASES, [*self._cases[label], max(found)])
+
+    def joint_rows(self) -> Iterator[tuple[int, str, str, list[float | None]]]:
+        """Each joint's pooled metrics, for each spacing and method that never failed."""
+        means = {name: _ratios(*sums) for name, sums in self._joint_sums.items()}
+        for row, spacing in enumerate(self._options.spacings):
+            for column, label in enumerate(self._labels):
+                if label not in self.failures:
+                    for name, values in means.items():
+                        yield spacing, label, name, _listed(values[row, column])
+
+    def findings(self) -> Findings:
+        options, clips = self._options, len(self._ranked_values)
+        columns = {label: i for i, label in enumerate(self._labels) if i and label not in self.failures}
+        weights = np.array(self._ranked_weights)
+        # Clips with no power would all weigh nothing, and a resample of only those would have no mean.
+        weights = np.maximum(weights, 1e-200)
+        values = np.array(self._ranked_values)[..., list(columns.values())]
+        *by_spacing, ranking = rank(list(columns), values, weights, options.seed)
+        means = _ratios(self._sums, self._weights)
+        tables: dict[int | None, Means] = {
+            spacing: {
+                label: dict(zip(METRICS, _listed(means[row, column]), strict=True))
+                for label, column in (columns | {ORIGINAL: 0}).items()
+            }
+            for row, spacing in enumerate(options.spacings)
+        }
+        joints = {name: _ratios(*sums[..., 0]).mean(axis=0) for name, sums in self._joint_sums.items()}
+        return Findings(
+            title=f"{counted(len(columns), 'method')} on {counted(clips, 'clip')}",
+            summary=self._summary(),
+            spacing=options.spacing_name,
+            unit="cm" if options.scoring.unit else "file",
+            clips=clips,
+            metric=options.rank_by,
+            ranking=ranking,
+            by_spacing=dict(zip(options.spacings, by_spacing, strict=True)),
+            means=tables,
+            joints={name: {m: float(row[i]) for m, i in columns.items()} for name, row in joints.items()},
+            cases=[case for standing in ranking for case in self._worst(standing.method)],
+            off_keys=frozenset(m for m in columns if not self._run.choices[m].method.passes_through_keys),
+            cautions=self.census.cautions(),
+            left_out=self.left_out + self.failed_methods(),
+            settings=self.census.settings() | {"bootstrap": f"{RESAMPLES:,} resamples, seed {options.seed}"},
+        )
+
+    @property
+    def has_findings(self) -> bool:
+        return bool(self._ranked_values) and len(self.failures) < len(self._run.choices)
+
+    def failed_methods(self) -> list[tuple[str, str]]:
+        return [
+            (
+                f"method {quoted(label)}",
+                f"it failed on {counted(self._failed_clips[label], 'clip')}, first on {why}",
+            )
+            for label, why in self.failures.items()
+        ]
+
+    def _summary(self) -> str:
+        *others, last = map(str, self._options.spacings)
+        listed = f"{', '.join(others)} and {last}" if others else last
+        if self._options.protocol == "every":
+            return (
+                f"Keys every {listed} frames, scored on the frames between them. Each clip counts the same."
+            )
+        return (
+            f"Transitions of {listed} frames, from {CONTEXT} frames of context to one target, "
+            f"in {counted(self._windows, 'window')}. Each window counts the same."
+        )
+
+    def _worst(self, label: str) -> Iterator[Case]:
+        options, choice = (
+            self._options,
+            self._run.choices[label].translated(self._options.scoring.translation),
+        )
+        is_close_up = isinstance(choice.method, Plugin) or len(self._run.choices) <= _FEW_METHODS
+        for error, index, spacing, joint, frame in self._cases[label][: None if is_close_up else 1]:
+            entry, flags = self._run.entries[index], dict[str, object](every=spacing)
+            if options.protocol != "every":
+                cell = self._run.cell(index, spacing)
+                assert cell
+                first = cell.trial.scores[label].worst_from
+                target = first + CONTEXT + spacing
+                flags = {"keys": f"{first}-{first + CONTEXT - 1},{target}", "start": first, "end": target}
+            flags |= method_flags(choice) | {"frame": frame, "unit": options.scoring.unit}
+            command = studio_command(entry.path, options.reading, flags)
+            yield Case(error, label, entry.name, spacing, joint, frame, command)
+
+
+def _ratios(sums: Floats, weights: Floats) -> Floats:
+    return np.divide(sums, weights, out=np.full(sums.shape, np.nan), where=weights > 0)
+
+
+def _listed(values: Floats) -> list[float | None]:
+    return [value if value == value else None for value in values.tolist()]

@@ -1,0 +1,117 @@
+"""Finished work, kept on disk so that a run resumes and need hold no more than one clip's results.
+
+A file's name is a hash of all that went into it, and it appears whole or not at all. So nothing is ever out
+of date, and there is no list of finished work to fall out of step.
+"""
+
+import contextlib
+import hashlib
+import secrets
+from collections.abc import Mapping
+from pathlib import Path
+from typing import TypeVar
+
+import msgspec
+from msgspec import Struct
+
+from mocapstudio.comparison.normalising import Spread
+from mocapstudio.comparison.protocols import Trial
+from mocapstudio.evaluation.options import Options
+from mocapstudio.evaluation.tasks import Facts
+from mocapstudio.formats.files import replacing
+from mocapstudio.interpolation.choices import ORIGINAL, Choice
+from mocapstudio.interpolation.plugin_loading import file_of, package_of
+from mocapstudio.interpolation.plugins import Plugin
+from mocapstudio.parallel.batch import make_folder
+
+FOLDER = ".cache"
+
+_CHECK = 8  # bytes of a hash of the content, in front of it
+
+
+class Survey(Struct):
+    facts: Facts
+    spread: Spread | None
+
+
+class Cell(Struct):
+    """One clip at one spacing."""
+
+    facts: Facts
+    trial: Trial
+
+
+Kept = TypeVar("Kept", Survey, Cell)
+
+
+def _fingerprint(choice: Choice, seed: int) -> str:
+    if not isinstance(choice.method, Plugin):
+        return choice.label
+    file = file_of(choice.method.name)
+    # Nothing tells whether a function of the running program has changed.
+    source = file.sha256 if file else package_of(choice.method.name) or secrets.token_hex()
+    return f"{choice.label} {source} {seed}"
+
+
+class Store:
+    def __init__(
+        self,
+        output: Path,
+        options: Options,
+        choices: Mapping[str, Choice],
+        versions: Mapping[str, str],
+        is_published_split: bool,
+    ) -> None:
+        self._folder = output / FOLDER
+        self._shared = options.protocol, options.scoring, options.reading, versions, is_published_split
+        self.is_published_split = is_published_split
+        self._prints = {ORIGINAL: ORIGINAL} | {k: _fingerprint(c, options.seed) for k, c in choices.items()}
+        make_folder(self._folder)
+
+    def sweep(self) -> None:
+        """Remove what a killed run was in the middle of writing."""
+        for folder in (self._folder, self._folder.parent):
+            for file in folder.glob(".mocapstudio-" + "[0-9a-f]" * 8 + "*"):
+                with contextlib.suppress(OSError):
+                    file.unlink()
+
+    def survey(self, clip: str) -> Survey | None:
+        return self._read(self._path(clip), Survey)
+
+    def keep_survey(self, clip: str, survey: Survey) -> None:
+        self._write(self._path(clip), survey)
+
+    def cell(self, clip: str, spacing: int, scaling: str) -> Cell | None:
+        """With the results of this run's methods that it has, in their order."""
+        if (cell := self._read(self._path(clip, spacing, scaling), Cell)) is not None:
+            trial, prints = cell.trial, self._prints.items()
+            trial.scores = {label: trial.scores[key] for label, key in prints if key in trial.scores}
+            trial.failures = {label: trial.failures[key] for label, key in prints if key in trial.failures}
+        return cell
+
+    def keep_cell(self, clip: str, spacing: int, scaling: str, facts: Facts, trial: Trial) -> None:
+        """Adds to what other runs found for other methods."""
+        path = self._path(clip, spacing, scaling)
+        earlier = self._read(path, Cell)
+        failures = {self._prints[label]: cause for label, cause in trial.failures.items()}
+        scores = {self._prints[label]: scores for label, scores in trial.scores.items()}
+        scores = (earlier.trial.scores if earlier else {}) | scores
+        failures = {key: cause for key, cause in failures.items() if key not in scores}
+        self._write(path, Cell(facts, Trial(scores, failures, trial.scored_frames, trial.windows)))
+
+    def _path(self, *parts: object) -> Path:
+        return self._folder / hashlib.sha256(repr((self._shared, parts)).encode()).hexdigest()[:32]
+
+    @staticmethod
+    def _read(path: Path, kind: type[Kept]) -> Kept | None:
+        with contextlib.suppress(OSError, msgspec.MsgspecError):
+            content = path.read_bytes()
+            if hashlib.sha256(content[_CHECK:]).digest()[:_CHECK] == content[:_CHECK]:
+                return msgspec.msgpack.decode(content[_CHECK:], type=kind)
+        return None
+
+    @staticmethod
+    def _write(path: Path, kept: Survey | Cell) -> None:
+        content = msgspec.msgpack.encode(kept)
+        with replacing(path) as temporary:
+            temporary.write_bytes(hashlib.sha256(content).digest()[:_CHECK] + content)

@@ -1,0 +1,1 @@
+"""Widgets, drawing and input, which know nothing of the studio."""

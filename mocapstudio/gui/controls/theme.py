@@ -1,0 +1,111 @@
+"""Colours, fonts and spacing. Lengths are given for a UI scale of 1."""
+
+from collections.abc import Mapping, Sequence
+
+import dearpygui.dearpygui as dpg
+
+from mocapstudio.interpolation.colours import colour_of
+from mocapstudio.rendering.lettering import font_file
+
+Colour = tuple[int, ...]
+Item = int | str
+
+BACKGROUND, PANEL, WELL = (13, 14, 18), (26, 29, 36), (19, 21, 27)
+CONTROL, HOVERED, PRESSED = (43, 47, 58), (56, 62, 77), (68, 75, 94)
+LINE, GRID = (54, 59, 73), (38, 42, 53)
+TEXT, DIM, FAINT = (228, 231, 238), (156, 163, 179), (104, 111, 128)
+ACCENT, ACCENT_HOVERED, ACCENT_LIGHT, ACCENT_DARK = (
+    (84, 94, 204),
+    (102, 113, 226),
+    (156, 166, 255),
+    (52, 58, 116),
+)
+PLAYHEAD, WARNING, ERROR = (255, 112, 112), (245, 196, 92), (255, 128, 128)
+BAKED = (255, 150, 60)
+CLEAR = (0, 0, 0, 0)
+
+FONT, SMALL_FONT, ROW = 16, 14, 26  # a row is one control's height
+
+_COLOURS = {
+    **dict.fromkeys(("ChildBg", "TableHeaderBg"), PANEL),
+    **dict.fromkeys(("WindowBg", "MenuBarBg"), BACKGROUND),
+    **dict.fromkeys(("FrameBg", "Button", "TitleBg", "TitleBgActive"), CONTROL),
+    **dict.fromkeys(("FrameBgHovered", "ButtonHovered", "HeaderHovered", "ScrollbarGrab"), HOVERED),
+    **dict.fromkeys(("FrameBgActive", "ButtonActive", "HeaderActive", "ScrollbarGrabHovered"), PRESSED),
+    **dict.fromkeys(("Border", "Separator", "TableBorderStrong"), LINE),
+    **dict.fromkeys(("PlotHistogram", "TextSelectedBg"), ACCENT),
+    **dict.fromkeys(("ScrollbarBg", "TableRowBg", "BorderShadow"), CLEAR),
+    "Text": TEXT,
+    "TextDisabled": FAINT,
+    "PopupBg": (32, 35, 44),
+    "Header": ACCENT_DARK,
+    "CheckMark": ACCENT_LIGHT,
+    "SliderGrab": (*ACCENT, 170),  # see-through, since a slider's text lies over it
+    "SliderGrabActive": (*ACCENT_HOVERED, 200),
+    "TableBorderLight": GRID,
+    "TableRowBgAlt": (255, 255, 255, 7),
+    "ModalWindowDimBg": (0, 0, 0, 140),
+}
+_SIZES: dict[str, Sequence[float]] = {
+    "WindowPadding": (12, 10),
+    "FramePadding": (9, 5),
+    "ItemSpacing": (6, 6),
+    "ItemInnerSpacing": (7, 4),
+    "CellPadding": (6, 3),
+    "IndentSpacing": (20,),
+    "ScrollbarSize": (11,),
+    "GrabMinSize": (9,),
+    **dict.fromkeys(("FrameRounding", "GrabRounding", "PopupRounding", "ScrollbarRounding"), (4,)),
+    **dict.fromkeys(("ChildRounding", "ChildBorderSize", "WindowBorderSize", "WindowRounding"), (0,)),
+}
+
+
+def method_colour(label: str, alpha: int = 255) -> Colour:
+    return (*(round(255 * part) for part in colour_of(label)), alpha)
+
+
+class Theme:
+    def __init__(self, scale: float) -> None:
+        self.scale = scale
+        registry = dpg.add_font_registry()
+        self.font, self.small, self.bold = (
+            dpg.add_font(str(font_file(bold)), self.px(size), parent=registry)
+            for size, bold in ((FONT, False), (SMALL_FONT, False), (FONT - 1, True))
+        )
+        self._base = self._make(_COLOURS, _SIZES)
+        self.symbol = self._make({}, {"FramePadding": (0, 5)})
+        self.chosen = self._make({"Button": ACCENT, "ButtonHovered": ACCENT_HOVERED, "ButtonActive": ACCENT})
+        self.tab = self._make({"Button": CLEAR, "Text": DIM}, {"FramePadding": (7, 5)})
+        self.chosen_tab = self._make(
+            {"Button": ACCENT_DARK, "ButtonHovered": ACCENT_DARK}, {"FramePadding": (7, 5)}
+        )
+        self.flush = self._make({}, {"WindowPadding": (0, 0)})
+        self.clear = self._make({"ChildBg": CLEAR}, {"WindowPadding": (0, 0)})
+        self.bar = self._make({}, {"WindowPadding": (10, 6)})
+        self.padded = self._make({"ChildBg": PANEL}, {"WindowPadding": _SIZES["WindowPadding"]})
+        self.well = self._make({"ChildBg": WELL}, {"WindowPadding": (8, 6), "ChildRounding": (4,)})
+        self.compact = self._make({}, {"FramePadding": (6, 1), "ItemSpacing": (6, 5)})
+        floating = {"WindowRounding": (6,), "WindowBorderSize": (1,), "WindowPadding": (16, 12)}
+        self.dialog = self._make({"WindowBg": (32, 35, 44, 245), "PopupBg": PANEL}, floating)
+
+    def px(self, length: float) -> int:
+        return round(length * self.scale)
+
+    def _make(
+        self, colours: Mapping[str, Colour], sizes: Mapping[str, Sequence[float]] | None = None
+    ) -> Item:
+        disabled = {"Text": FAINT, "CheckMark": FAINT} | {
+            f"{part}{state}": GRID for part in ("Button", "FrameBg") for state in ("", "Hovered", "Active")
+        }
+        with dpg.theme() as theme:
+            for kind, enabled in ((dpg.mvAll, True), (dpg.mvButton, False), (dpg.mvCheckbox, False)):
+                with dpg.theme_component(kind, enabled_state=enabled):
+                    for name, colour in (colours if enabled else disabled).items():
+                        dpg.add_theme_color(getattr(dpg, f"mvThemeCol_{name}"), colour)
+                    for name, size in (sizes or {}).items():
+                        dpg.add_theme_style(getattr(dpg, f"mvStyleVar_{name}"), *map(self.px, size))
+        return theme
+
+    def bind(self) -> None:
+        dpg.bind_font(self.font)
+        dpg.bind_theme(self._base)

@@ -1,0 +1,309 @@
+"""Controls that show a value from the studio and write changes back, so that panels hold no state."""
+
+import math
+import operator
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any, TypeVar
+
+import dearpygui.dearpygui as dpg
+
+from mocapstudio.gui.controls import theme
+from mocapstudio.gui.controls.theme import Colour, Item, Theme
+from mocapstudio.problems import UsageError, printable, quoted
+
+Value = TypeVar("Value")
+Action = Callable[[], object]
+_UNSET = object()
+
+
+def literal(text: str) -> str:
+    """A user's text as a label. ImGui would hide everything from a '##' on."""
+    return printable(text).replace("##", "#\u200b#")
+
+
+def parse_number(text: str, what: str, whole: bool = False) -> float:
+    try:
+        value = float(text.strip().rstrip("°×").replace(",", ".").replace("−", "-"))
+    except ValueError:
+        value = math.nan
+    if not abs(value) < 1e15 or (whole and (not value.is_integer() or "," in text)):
+        raise UsageError(f"{what} must be a {'whole ' if whole else ''}number, not {quoted(text)}")
+    return value
+
+
+class Widgets:
+    """Makes controls in Dear PyGui's current container, and keeps them up to date with `refresh`.
+
+    A control's `name` is how tests find it. Callbacks take one argument, the control's new value.
+    """
+
+    def __init__(self, look: Theme, guard: Callable[[], Any]) -> None:
+        self.look, self.px, self._guard = look, look.px, guard
+        self._refreshers: list[Action] = []
+        self._fields: list[Item] = []
+        self._parts: list[Widgets] = []
+        self.was_typing = False  # at the last refresh; the Enter or Escape that ends typing is no shortcut
+
+    def refresh(self) -> None:
+        pending = iter(self._refreshers)
+        while operator.length_hint(pending):  # after an error, go on with the next control
+            with self._guard():
+                for refresher in pending:
+                    refresher()
+        self.was_typing = self.is_typing
+
+    @property
+    def is_typing(self) -> bool:
+        return any(map(dpg.is_item_active, self._fields)) or any(part.is_typing for part in self._parts)
+
+    def every_frame(self, action: Action) -> None:
+        self._refreshers.append(action)
+
+    def watch(self, get: Callable[[], Value], apply: Callable[[Value], object]) -> None:
+        """Call `apply` with the value of `get` at first, and whenever that changes."""
+        shown: Any = _UNSET
+
+        def refresh() -> None:
+            nonlocal shown
+            if (value := get()) is not shown and value != shown:
+                shown = value
+                apply(value)
+
+        self.every_frame(refresh)
+
+    def rebuilt(self, get: Callable[[], Value], build: Callable[["Widgets", Value], object]) -> None:
+        """A group that `build` fills anew whenever the value of `get` changes."""
+        group, part = dpg.add_group(), Widgets(self.look, self._guard)
+
+        def rebuild(value: Value) -> None:
+            for made in (part._refreshers, part._fields, part._parts):
+                made.clear()
+            dpg.delete_item(group, children_only=True)
+            with inside(group):
+                build(part, value)
+
+        self.watch(get, rebuild)
+        self.adopt(part)
+
+    def adopt(self, part: "Widgets") -> None:
+        self._parts.append(part)
+        self.every_frame(part.refresh)
+
+    @contextmanager
+    def shown_while(self, get: Callable[[], object], horizontal: bool = False) -> Iterator[Item]:
+        with dpg.group(horizontal=horizontal) as group:
+            self.watch(lambda: bool(get()), lambda show: dpg.configure_item(group, show=show))
+            yield group
+
+    def _finish(self, item: Item, name: str, tip: str, enabled: Callable[[], object] | None = None) -> Item:
+        if name:
+            dpg.set_item_user_data(item, name)
+        if tip:
+            with dpg.tooltip(item, delay=0.45, hide_on_activity=True):
+                dpg.bind_item_theme(dpg.last_container(), self.look.padded)
+                dpg.add_text(tip, wrap=self.px(320), color=theme.TEXT)
+        if enabled:
+            self.watch(lambda: bool(enabled()), lambda on: dpg.configure_item(item, enabled=on))
+        return item
+
+    def _bind(
+        self, item: Item, get: Callable[[], Any], same: Callable[[Any, Any], bool] = lambda a, b: a == b
+    ) -> None:
+        """Compared with what the control holds, so that a change that was refused is put back."""
+
+        def refresh() -> None:
+            if not same(value := get(), dpg.get_value(item)) and not dpg.is_item_active(item):
+                dpg.set_value(item, value)
+
+        self.every_frame(refresh)
+
+    def text(
+        self, text: str | Callable[[], str], colour: Colour = theme.TEXT, tip: str = "", **options: Any
+    ) -> Item:
+        item = dpg.add_text(printable(text) if isinstance(text, str) else "", color=colour, **options)
+        if not isinstance(text, str):
+            self.watch(text, lambda value: dpg.set_value(item, printable(value)))
+        return self._finish(item, "", tip)
+
+    def hint(self, text: str | Callable[[], str]) -> None:
+        """Small, quiet text that wraps."""
+        dpg.bind_item_font(self.text(text, theme.DIM, wrap=0), self.look.small)
+
+    def heading(self, text: str | Callable[[], str], first: bool = False) -> None:
+        if not first:
+            dpg.add_spacer(height=self.px(1))
+            dpg.add_separator()
+        dpg.bind_item_font(self.text(text), self.look.bold)
+
+    @contextmanager
+    def row(self, label: str = "", width: float = 0) -> Iterator[None]:
+        """Controls on one line, after a label in a column `width` wide."""
+        with dpg.group(horizontal=True, xoffset=self.px(width)):
+            if label:
+                self.text(label, theme.DIM)
+            with dpg.group(horizontal=True):
+                yield
+
+    def button(
+        self,
+        label: str | Callable[[], str],
+        action: Action,
+        tip: str = "",
+        name: str = "",
+        enabled: Callable[[], object] | None = None,
+        width: float = 0,
+        primary: bool = False,
+    ) -> Item:
+        item = dpg.add_button(callback=lambda _: action(), width=-1 if width < 0 else self.px(width))
+        self.watch(
+            lambda: label if isinstance(label, str) else label(),
+            lambda text: dpg.set_item_label(item, literal(text)),
+        )
+        if primary:
+            dpg.bind_item_theme(item, self.look.chosen)
+        return self._finish(item, name, tip, enabled)
+
+    def checkbox(
+        self,
+        label: str,
+        get: Callable[[], bool],
+        put: Callable[[bool], object],
+        tip: str = "",
+        name: str = "",
+        enabled: Callable[[], object] | None = None,
+    ) -> Item:
+        item = dpg.add_checkbox(label=literal(label), callback=put)
+        self._bind(item, get)
+        return self._finish(item, name, tip, enabled)
+
+    def selectable(
+        self, label: str, get: Callable[[], bool], action: Action, name: str = "", **options: Any
+    ) -> Item:
+        item = dpg.add_selectable(
+            label=literal(label), callback=lambda _: action(), disable_popup_close=True, **options
+        )
+        self._bind(item, get)
+        return self._finish(item, name, "")
+
+    def choice(
+        self,
+        options: Mapping[Value, tuple[str, str]],
+        get: Callable[[], Value],
+        put: Callable[[Value], object],
+        name: str,
+        tabs: bool = False,
+        width: float = 0,
+    ) -> None:
+        """A row of buttons of which one is lit. `options` gives each value's label and tooltip."""
+        lit, unlit = (self.look.chosen_tab, self.look.tab) if tabs else (self.look.chosen, 0)
+        with dpg.group(horizontal=True, horizontal_spacing=self.px(2)):
+            buttons = {
+                value: self.button(label, lambda value=value: put(value), tip, f"{name}.{value}", width=width)  # type: ignore[misc]
+                for value, (label, tip) in options.items()
+            }
+        self.watch(
+            get, lambda now: [dpg.bind_item_theme(b, lit if v == now else unlit) for v, b in buttons.items()]
+        )
+
+    def combo(
+        self,
+        options: Callable[[], Mapping[Value, str]],
+        get: Callable[[], Value],
+        put: Callable[[Value], object],
+        tip: str = "",
+        name: str = "",
+        width: float = -1,
+    ) -> Item:
+        def chosen(label: str) -> None:
+            put(next(value for value, text in options().items() if literal(text) == label))
+
+        item = dpg.add_combo(
+            callback=chosen, width=-1 if width < 0 else self.px(width), height_mode=dpg.mvComboHeight_Large
+        )
+        self.watch(
+            lambda: list(options().values()),
+            lambda labels: dpg.configure_item(item, items=list(map(literal, labels))),
+        )
+        self._bind(item, lambda: literal(options().get(get(), str(get()))))
+        return self._finish(item, name, tip)
+
+    def slider(
+        self,
+        get: Callable[[], float],
+        put: Callable[[float], object],
+        limits: tuple[float, float],
+        show: Callable[[float], str],
+        tip: str = "",
+        name: str = "",
+        logarithmic: bool = False,
+        on_release: bool = False,
+        width: float = -1,
+    ) -> Item:
+        """`put` is called throughout a drag, or with `on_release` only at its end."""
+        to_track, from_track = (math.log, math.exp) if logarithmic else (float, float)
+        item = dpg.add_slider_double(
+            min_value=to_track(limits[0]),
+            max_value=to_track(limits[1]),
+            width=-1 if width < 0 else self.px(width),
+            no_input=True,
+            callback=None if on_release else lambda value: put(from_track(value)),
+        )
+        if on_release:
+            self.every_frame(
+                lambda: dpg.is_item_deactivated_after_edit(item) and put(from_track(dpg.get_value(item)))
+            )
+        self._bind(item, lambda: to_track(max(get(), limits[0]) if logarithmic else get()))
+
+        def shown() -> str:
+            return show(from_track(dpg.get_value(item)) if on_release and dpg.is_item_active(item) else get())
+
+        self.watch(shown, lambda text: dpg.configure_item(item, format=text.replace("%", "%%")))
+        return self._finish(item, name, tip)
+
+    def field(
+        self,
+        get: Callable[[], str],
+        put: Callable[[str], object],
+        tip: str = "",
+        name: str = "",
+        width: float = -1,
+        **options: Any,
+    ) -> Item:
+        """A line of text that is put when the user presses Enter or leaves it."""
+        item = dpg.add_input_text(width=-1 if width < 0 else self.px(width), auto_select_all=True, **options)
+        self._fields.append(item)
+        self.every_frame(lambda: dpg.is_item_deactivated_after_edit(item) and put(dpg.get_value(item)))
+        self._bind(item, get)
+        return self._finish(item, name, tip)
+
+    def number(
+        self,
+        what: str,
+        get: Callable[[], float],
+        put: Callable[[Any], object],
+        tip: str = "",
+        name: str = "",
+        width: float = 64,
+        whole: bool = False,
+    ) -> Item:
+        def typed(text: str) -> None:
+            value = parse_number(text, what, whole)
+            put(int(value) if whole else value)
+
+        return self.field(
+            lambda: f"{get():.0f}" if whole else f"{round(get(), 9):z.5g}", typed, tip, name, width
+        )
+
+    def chip(self, colour: Colour) -> None:
+        """A small square of colour, to stand before a line of text."""
+        dpg.add_text("■", color=colour)
+
+
+@contextmanager
+def inside(container: Item) -> Iterator[None]:
+    dpg.push_container_stack(container)
+    try:
+        yield
+    finally:
+        dpg.pop_container_stack()

@@ -1,0 +1,136 @@
+"""The settings that a file dialog shows below the file's name."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+
+import dearpygui.dearpygui as dpg
+from msgspec import structs
+
+from mocapstudio.gui.controls import theme
+from mocapstudio.gui.controls.widgets import Widgets, parse_number
+from mocapstudio.gui.state import WindowState
+from mocapstudio.studio.prompts import FileRequest
+from mocapstudio.verbs.render import parse_size
+
+_CSV_SWITCHES = {
+    "velocities": ("Velocities", "Add vx, vy and vz, per second"),
+    "accelerations": ("Accelerations", "Add ax, ay and az, per second²"),
+    "long": ("Long layout", "A row for each marker on each frame, for pandas and R"),
+    "decimal_comma": ("Decimal commas", "With semicolons between the cells"),
+}
+_LABELS = 64
+
+
+def build_file_options(
+    ui: Widgets, app: WindowState, request: FileRequest, suffix: Callable[[], str]
+) -> None:
+    if request.options == "reading":
+        _reading(ui, app)
+    elif request.options == "traces":
+        _traces(ui, app, suffix)
+    elif request.options == "motion":
+        choices, labels = app.exports.choices, {label: label for label in app.document.exportable}
+        with ui.row("Figure", _LABELS):
+            ui.combo(
+                lambda: labels,
+                lambda: choices.figure,
+                partial(setattr, choices, "figure"),
+                name="dialog.figure",
+                width=260,
+            )
+    elif request.options == "movie":
+        _movie(ui, app)
+
+
+def _optional_number(text: str, what: str) -> float | None:
+    return parse_number(text, what) if text.strip() else None
+
+
+def _reading(ui: Widgets, app: WindowState) -> None:
+    files = app.files
+
+    def change(**changes: object) -> None:
+        files.reading = structs.replace(files.reading, **changes)
+
+    with dpg.tree_node(label="Reading options, for an awkward BVH file", user_data="dialog.reading"):
+        with ui.row("Frame rate"):
+            ui.field(
+                lambda: f"{files.reading.fps:g}" if files.reading.fps else "",
+                lambda text: change(fps=_optional_number(text, "the frame rate")),
+                "Overrides a wrong or missing rate",
+                "dialog.fps",
+                110,
+                hint="the file's",
+            )
+            ui.text("  Encoding", theme.DIM)
+            ui.field(
+                lambda: files.reading.encoding or "",
+                lambda text: change(encoding=text.strip() or None),
+                "Of the joint names, such as shift_jis",
+                "dialog.encoding",
+                110,
+                hint="UTF-8",
+            )
+        with ui.row():
+            ui.checkbox(
+                "Add positions to offsets",
+                lambda: files.reading.positions == "add",
+                lambda on: change(positions="add" if on else "replace"),
+                "For files whose bones collapse when position channels replace OFFSET",
+                "dialog.add",
+            )
+            tip = "Fill NaN and infinity from the neighbouring frames"
+            ui.checkbox(
+                "Repair", lambda: files.reading.repair, lambda on: change(repair=on), tip, "dialog.repair"
+            )
+
+
+def _traces(ui: Widgets, app: WindowState, suffix: Callable[[], str]) -> None:
+    choices, labels = app.exports.choices, app.document.exportable
+
+    def include(label: str, on: bool) -> None:
+        choices.left_out = choices.left_out - {label} if on else choices.left_out | {label}
+
+    def switch(setting: str, on: bool) -> None:
+        choices.traces = replace(choices.traces, **{setting: on})
+
+    with ui.row("Figures", _LABELS), dpg.group():
+        dpg.bind_item_theme(dpg.last_container(), ui.look.compact)
+        for first in range(0, len(labels), 2):
+            with dpg.group(horizontal=True, xoffset=ui.px(270)):
+                for label in labels[first : first + 2]:
+                    get = partial(lambda label: label not in choices.left_out, label)
+                    ui.checkbox(label, get, partial(include, label), name=f"dialog.figure.{label}")
+    with ui.shown_while(lambda: suffix() in (".trc", ".c3d")):
+        unit = (
+            ""
+            if app.document.unit
+            else f" The file's unit is not set, and is taken to be {app.reducer.unit.spoken}."
+        )
+        ui.hint(f"With several figures, each gets a file of its own, named after it.{unit}")
+    with ui.shown_while(lambda: suffix() == ".csv"), ui.row("With", _LABELS):
+        for setting, (label, tip) in _CSV_SWITCHES.items():
+            get = partial(lambda setting: getattr(choices.traces, setting), setting)
+            ui.checkbox(label, get, partial(switch, setting), tip, f"dialog.{setting}")
+
+
+def _movie(ui: Widgets, app: WindowState) -> None:
+    choices = app.exports.choices
+    with ui.row("Size", _LABELS):
+        ui.field(
+            lambda: "{}x{}".format(*choices.size),
+            lambda text: setattr(choices, "size", parse_size(text)),
+            "Width and height in pixels",
+            "dialog.size",
+            110,
+        )
+        ui.text("  Frames a second", theme.DIM)
+        ui.field(
+            lambda: f"{choices.fps:g}" if choices.fps else "",
+            lambda text: setattr(choices, "fps", _optional_number(text, "the movie's rate")),
+            "The movie plays at true speed whatever this is",
+            "dialog.fps",
+            110,
+            hint="automatic",
+        )

@@ -1,0 +1,102 @@
+"""What every panel is given: the studio and its helpers, and the little state that is the window's own."""
+
+from collections.abc import Callable
+
+from mocapstudio.document.document import Document
+from mocapstudio.gui.controls.pointer import Pointer
+from mocapstudio.gui.timeline_panel.time_axis import TimeAxis
+from mocapstudio.props.scene import Prop
+from mocapstudio.rendering.renderer import Renderer
+from mocapstudio.studio.exports import Exports
+from mocapstudio.studio.figure_editor import FigureEditor
+from mocapstudio.studio.figure_files import FigureFiles
+from mocapstudio.studio.files import Files
+from mocapstudio.studio.graph import Graph
+from mocapstudio.studio.keysets import ComparisonKeys, FigureKeys, KeySet, PropKeys
+from mocapstudio.studio.modelling import Modelling
+from mocapstudio.studio.posing import Posing
+from mocapstudio.studio.reducing import Reducer
+from mocapstudio.studio.studio import Studio
+
+
+class WindowState:
+    def __init__(self, studio: Studio, renderer: Renderer) -> None:
+        self.studio, self.renderer, self.pointer, self.axis = studio, renderer, Pointer(), TimeAxis()
+        self.files = Files(studio)
+        self.exports, self.figure_files = Exports(self.files, renderer), FigureFiles(self.files)
+        self.reducer, self.graph, self.editor = Reducer(studio), Graph(studio), FigureEditor(studio)
+        self.modelling, self.posing = Modelling(self.editor), Posing(self.editor)
+        self.side_tab, self.lower_tab = "compare", "plot"
+        self.lower_share = 0.2  # of the window's height, for the plots
+        self.plots_worst = False  # whether the plot and the table of joints show worst errors, and not means
+        self.prop_id: int | None = None
+        self.emitter_index = 0
+        self.page: str | None = None  # a page of help or keys that is open in a dialog
+        self.mouse_hint = ""  # what the mouse does where it now is; set anew on every frame
+        self._openings = 0
+        self._last_workshop: Modelling | Posing | None = None
+
+    @property
+    def document(self) -> Document:
+        return self.studio.document
+
+    def edit(self, name: str, change: Callable[[Document], Document]) -> None:
+        """Edits made while a mouse button stays down become one step of undo."""
+        self.studio.edit(name, change(self.document), is_gesture=bool(self.pointer.down))
+
+    def keep_up(self) -> None:
+        """Act on a change of document, or of the tool in the view."""
+        if self._openings != self.studio.openings:
+            self._greet_document()
+        if (workshop := self.workshop) is not self._last_workshop:
+            left, self._last_workshop = self._last_workshop, workshop
+            if left is self.modelling and self.document.drawn:
+                self.modelling.begin("select")  # finishes a chain that was being drawn
+            if workshop:
+                self.studio.camera = self.studio.placed_camera
+                self.editor.keep_in_view(workshop.figure)
+
+    def _greet_document(self) -> None:
+        """Forget the selections, and show the tabs that suit it."""
+        self._last_workshop = None
+        self._openings, document = self.studio.openings, self.document
+        self.editor.selected_id, self.emitter_index = None, 0
+        self.prop_id = document.scene.props[0].id if document.scene.props else None
+        self.modelling.cancel()
+        self.axis.show_all(document.original.frame_count)
+        if document.capture:
+            self.side_tab = self.side_tab if self.side_tab not in ("model", "animate", "props") else "compare"
+            self.lower_tab = self.lower_tab if self.lower_tab != "curves" else "plot"
+            return
+        self.lower_tab = "curves"
+        self.side_tab = "props" if not document.drawn else "animate" if document.has_figure else "model"
+        self.side_tab = "particles" if document.emitters else self.side_tab
+        if document.drawn and document.is_empty:
+            self.modelling.face("front")
+
+    @property
+    def shown_lower_tab(self) -> str | None:
+        """Drawing a figure takes the room of the plots."""
+        return None if isinstance(self.workshop, Modelling) else self.lower_tab
+
+    @property
+    def workshop(self) -> Modelling | Posing | None:
+        """What the left button works on in the view, if not markers."""
+        tools: dict[str, Modelling | Posing] = {"model": self.modelling, "animate": self.posing}
+        return tools.get(self.side_tab) if self.document.drawn else None
+
+    @property
+    def prop(self) -> Prop | None:
+        return next((prop for prop in self.document.scene.props if prop.id == self.prop_id), None)
+
+    @property
+    def keyset(self) -> KeySet:
+        """The keys that belong to the open tab."""
+        if self.side_tab == "props" and (prop := self.prop):
+            return PropKeys(self.studio, prop)
+        if self.document.drawn and self.side_tab != "compare":
+            return FigureKeys(self.studio, self.posing)
+        return ComparisonKeys(self.studio)
+
+    def erase_key(self) -> None:
+        self.keyset.erase()

@@ -1,0 +1,183 @@
+"""The Animate tab: posing the figure, its keys and its timing."""
+
+from functools import partial
+
+import dearpygui.dearpygui as dpg
+
+from mocapstudio.gui.commands import Command
+from mocapstudio.gui.controls import forms, theme
+from mocapstudio.gui.controls.widgets import Widgets
+from mocapstudio.gui.state import WindowState
+from mocapstudio.gui.tabs.model import build_start, link_list
+from mocapstudio.interpolation.methods import METHODS
+from mocapstudio.model.channels import POSITIONS, ROTATIONS, SCALES, Channel
+from mocapstudio.problems import counted
+from mocapstudio.rig.figure import Figure
+from mocapstudio.rig.performance import Performance
+from mocapstudio.studio.posing import Mode
+
+_MODES: dict[Mode, tuple[str, str]] = {
+    "move": ("Move", "Drag a link, or one of its arrows, and its chain follows"),
+    "turn": ("Turn", "Drag a ring to turn the link about its own joint"),
+    "aim": ("Aim", "Drag a ring to turn the link while its end stays; its chain follows"),
+}
+_GROUPS = {
+    "Position": POSITIONS,
+    "Angles": ROTATIONS,
+    "Scale": SCALES,
+    "Angle": (Channel.ANGLE,),
+    "Slide": (Channel.SLIDE,),
+}
+
+
+def build_animate_tab(ui: Widgets, app: WindowState, commands: dict[str, Command]) -> None:
+    def build(ui: Widgets, has_puppet: bool) -> None:
+        if has_puppet:
+            app.posing.get_ready()
+            _keys(ui, app, commands)
+            _pose(ui, app)
+            _timing(ui, app)
+            forms.command_row(ui, commands, save_animation="Save animation…", load_animation="Load…")
+            link_list(ui, app, "posed", 5)
+        else:
+            build_start(ui, app, commands, "animate")
+
+    ui.rebuilt(lambda: app.side_tab == "animate" and app.document.drawn is not None, build)
+
+
+def _keys(ui: Widgets, app: WindowState, commands: dict[str, Command]) -> None:
+    posing, editor = app.posing, app.editor
+
+    def elsewhere() -> list[int]:
+        return sorted(frame for frame in editor.drawn.drafts if frame != posing.frame)
+
+    ui.heading(lambda: f"Keys ({len(editor.drawn.key_frames)})", first=True)
+    with ui.row():
+        ui.button(
+            lambda: f"{app.keyset.action} key",
+            commands["key"].run,
+            "Key the whole figure as it is shown (K)",
+            "record",
+            primary=True,
+        )
+        is_key = lambda: posing.frame in editor.drawn.key_frames  # noqa: E731
+        ui.button("Erase", app.erase_key, "Erase the key on this frame (Delete)", "erase", is_key)
+        ui.button(
+            "Clear all",
+            commands["clear_keys"].run,
+            "Erase every key",
+            "animate.clear",
+            commands["clear_keys"].enabled,
+        )
+    with ui.shown_while(is_key):
+        tip = "Type another frame to move this key, or drag it on the timeline"
+        forms.number_row(
+            ui, "On frame", lambda: posing.frame, partial(_move_key, app), tip, "key.frame", whole=True
+        )
+    with ui.shown_while(lambda: editor.drawn.is_unkeyed(posing.frame), horizontal=True):
+        ui.text("This pose is not keyed.", theme.WARNING)
+        with ui.shown_while(lambda: editor.drawn.key_frames):
+            ui.button("Discard", posing.discard_pose, "Go back to the animation's own pose here", "discard")
+    with ui.shown_while(elsewhere, horizontal=True):
+        ui.text(lambda: f"{counted(len(elsewhere()), 'unkeyed pose')} elsewhere.", theme.WARNING)
+        ui.button(
+            "Show", lambda: app.studio.playback.pause_at(app.document, elsewhere()[0]), name="show_draft"
+        )
+
+
+def _move_key(app: WindowState, to: float) -> None:
+    app.keyset.move(app.posing.frame, int(to))
+    app.studio.playback.pause_at(app.document, to)
+
+
+def _pose(ui: Widgets, app: WindowState) -> None:
+    posing = app.posing
+    ui.heading("Pose")
+    with ui.row():
+        ui.choice(_MODES, lambda: posing.mode, partial(setattr, posing, "mode"), "mode")
+        ui.button(
+            "Rest pose", lambda: posing.pose("Go to the rest pose", Figure.at_rest), "As it was drawn", "rest"
+        )
+    ui.rebuilt(
+        lambda: (link := app.editor.selected) and (link.id, link.name, link.channels), partial(_values, app)
+    )
+
+
+def _values(app: WindowState, ui: Widgets, _: object) -> None:
+    if (link := app.editor.selected) is None:
+        ui.hint("Drag any link in the view. Click one to get its handles and type its values.")
+        return
+    posing = app.posing
+
+    def put(slot: int, value: float) -> None:
+        values = [value if other == slot else old for other, old in enumerate(posing.figure.values(link.id))]
+        posing.pose("Type a value", lambda figure: figure.set_values(link.id, values))
+
+    ui.text(link.name)
+    for label, channels in _GROUPS.items():
+        if slots := [link.channels.index(channel) for channel in channels if channel in link.channels]:
+            with ui.row(label + " xyz" * (len(slots) == 3), forms.LABELS):
+                for slot in slots:
+                    get = partial(lambda slot: round(posing.figure.values(link.id)[slot], 3), slot)
+                    channel = link.channels[slot]
+                    tip = f"{channel}{', in degrees' if channel.turns else ''}"
+                    ui.number(str(channel), get, partial(put, slot), tip, f"value.{channel}", 65)
+
+
+def _timing(ui: Widgets, app: WindowState) -> None:
+    posing = app.posing
+
+    def performance() -> Performance:
+        return app.editor.drawn.performance
+
+    def methods() -> dict[str | None, str]:
+        present = performance().method
+        return {None: "each channel's own curve"} | {
+            name: name for name in (*METHODS, *filter(None, [present]))
+        }
+
+    ui.heading("Timing")
+    with ui.row("Length", forms.LABELS):
+        ui.number(
+            "the length",
+            lambda: performance().frame_count,
+            lambda frames: posing.perform(
+                "Set the length", lambda old: old.set_length(frames, stretch=posing.stretches_keys)
+            ),
+            "In frames",
+            "length",
+            65,
+            whole=True,
+        )
+        ui.text("at", theme.DIM)
+        ui.number(
+            "the rate",
+            lambda: performance().fps,
+            lambda fps: posing.perform("Set the rate", lambda old: old.set_rate(fps)),
+            "Keys stay on their frames",
+            "rate",
+            65,
+        )
+        ui.text("fps", theme.DIM)
+    with ui.row(" ", forms.LABELS):
+        tip = "When the length changes, spread the keys over it. Otherwise they stay on their frames."
+        ui.checkbox(
+            "Stretch keys to fit",
+            lambda: posing.stretches_keys,
+            partial(setattr, posing, "stretches_keys"),
+            tip,
+            "stretch",
+        )
+    with ui.row("Method", forms.LABELS):
+        ui.combo(
+            methods,
+            lambda: performance().method,
+            lambda method: posing.perform("Set the method", lambda old: old.set_method(method)),
+            "What makes the poses between keys",
+            "inbetweens",
+        )
+    tip = "Ghosts of the key before, in orange, and the key after, in green"
+    ui.checkbox(
+        "Onion skins", lambda: posing.onion_skins, partial(setattr, posing, "onion_skins"), tip, "onion"
+    )
+    dpg.add_spacer(height=ui.px(1))

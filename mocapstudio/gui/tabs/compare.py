@@ -1,0 +1,220 @@
+"""The Compare tab: keys, methods and their ranking."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
+from functools import partial
+
+import dearpygui.dearpygui as dpg
+
+from mocapstudio.document.document import Predicted, uninterpolated_label
+from mocapstudio.files.opening import keyed
+from mocapstudio.gui.commands import Command
+from mocapstudio.gui.controls import theme
+from mocapstudio.gui.controls.widgets import Widgets
+from mocapstudio.gui.state import WindowState
+from mocapstudio.gui.timeline_panel.score_tables import build_scores
+from mocapstudio.interpolation.methods import FAMILIES, METHODS, Family, Method, Option
+from mocapstudio.problems import counted
+from mocapstudio.studio import edits
+
+_RANKING_HEIGHT = 206
+_UNITS = {
+    "mm": "millimetres",
+    "cm": "centimetres",
+    "dm": "decimetres",
+    "m": "metres",
+    "in": "inches",
+    "cmu": "CMU units",
+}
+
+
+def build_compare_tab(ui: Widgets, app: WindowState, commands: dict[str, Command]) -> None:
+    # The ranking has a pane of its own, so that it stays in sight and its growth moves no control.
+    with dpg.child_window(
+        height=-ui.px(_RANKING_HEIGHT), border=False, always_use_window_padding=True
+    ) as pane:
+        dpg.bind_item_theme(pane, ui.look.padded)
+        _keys(ui, app, commands)
+        _methods(ui, app, commands)
+    dpg.add_separator()
+    with dpg.child_window(border=False, always_use_window_padding=True) as pane:
+        dpg.bind_item_theme(pane, ui.look.padded)
+        with ui.row():
+            ui.heading(lambda: f"Errors, in {'cm' if app.document.unit else 'file units'}", first=True)
+            ui.button(
+                "Report…",
+                commands["export_report"].run,
+                "Tables and figures, as a web page",
+                "export_report",
+                commands["export_report"].enabled,
+            )
+        ui.rebuilt(lambda: app.studio.prepared, partial(build_scores, app, False))
+        unit_row(ui, app, "unit")
+
+
+def _methods(ui: Widgets, app: WindowState, commands: dict[str, Command]) -> None:
+    def choose(labels: Iterable[str]) -> None:
+        app.edit("Choose methods", lambda d: replace(d, methods=tuple(labels), uninterpolated=()))
+
+    dpg.add_separator()
+    with ui.row():
+        ui.heading("Methods", first=True)
+        ui.button("All", lambda: choose(METHODS), "Show and rank every method", "methods.all")
+        ui.button("None", partial(choose, ()), "Show the original alone", "methods.none")
+    with dpg.group() as methods:
+        dpg.bind_item_theme(methods, ui.look.compact)
+        for family in FAMILIES:
+            _family(ui, app, family)
+        ui.text("Others")
+        _in_two_columns(
+            ui, [partial(_method, ui, app, m) for m in METHODS.values() if m.family not in FAMILIES]
+        )
+        ui.rebuilt(lambda: app.document.predictions, partial(_predictions, app))
+        tip = "Motion made elsewhere, as BVH or NumPy arrays, to score on the same frames"
+        ui.button("Add a prediction…", commands["load_prediction"].run, tip, "load_prediction")
+        with ui.shown_while(lambda: any(choice.method.options for choice in app.document.choices)):
+            ui.heading("Options")
+            for method in METHODS.values():
+                _options(ui, app, method)
+
+
+def _keys(ui: Widgets, app: WindowState, commands: dict[str, Command]) -> None:
+    def key_every(every: int) -> None:
+        app.edit(f"Key every {counted(every, 'frame')}", lambda document: keyed(document, every))
+
+    def step(by: int) -> None:
+        key_every(max(app.document.every + by, 1))
+
+    def summary() -> str:
+        document = app.document
+        by_hand = f" ({len(document.hand_keys):,} by hand)" if document.hand_keys else ""
+        return f"{counted(len(document.keys), 'key')}{by_hand}"
+
+    ui.heading("Keys", first=True)
+    with ui.row("Every"):
+        tip = "Key every nth frame of the range, and its last. Keys that you set by hand stay."
+        with dpg.group(horizontal=True, horizontal_spacing=ui.px(2)):
+            ui.button("−", partial(step, -1), "Keys closer together", "every.less", width=28)
+            ui.number("the key spacing", lambda: app.document.every, key_every, tip, "every", 54, whole=True)
+            ui.button("+", partial(step, 1), "Keys further apart", "every.more", width=28)
+        ui.text("frames", theme.DIM)
+        button = ui.button("Set keys", partial(step, 0), tip, "every.set", width=-1)
+        ui.watch(
+            lambda: bool(app.document.keys),
+            lambda on: dpg.bind_item_theme(button, 0 if on else ui.look.chosen),
+        )
+    with ui.row():
+        for name, label in (("list_keys", "List…"), ("clear_keys", "Clear")):
+            ui.button(label, commands[name].run, commands[name].tip, name, commands[name].enabled)
+        ui.text(summary, theme.DIM)
+
+
+def unit_row(ui: Widgets, app: WindowState, name: str, label_width: float = 0) -> None:
+    def options() -> dict[str | None, str]:
+        guess = app.reducer.guessed_unit.name
+        units: dict[str | None, str] = {None: "not set: file units"}
+        units |= {
+            unit: f"{label}{' (likely)' if unit == guess != app.document.unit else ''}"
+            for unit, label in _UNITS.items()
+        }
+        return units if app.document.unit in units else units | {app.document.unit: f"{app.document.unit} cm"}
+
+    with ui.row("Unit of the file", label_width):
+        ui.combo(
+            options,
+            lambda: app.document.unit,
+            lambda unit: app.edit("Set the unit", lambda document: replace(document, unit=unit)),
+            "BVH does not say what its lengths are in. Set this, and errors and traces are in centimetres.",
+            name,
+        )
+
+
+def _family(ui: Widgets, app: WindowState, family: Family) -> None:
+    title = FAMILIES[family][0]
+    ui.checkbox(
+        title,
+        lambda: edits.shows_family(app.document, family),
+        lambda on: app.edit(
+            f"{'Show' if on else 'Hide'} {title.lower()}", lambda d: edits.show_family(d, family, on)
+        ),
+        "Show or hide this whole family of methods",
+        f"family.{family}",
+    )
+    boxes = [partial(_method, ui, app, method) for method in METHODS.values() if method.family == family]
+    _in_two_columns(ui, [*boxes, partial(_uninterpolated, ui, app, family)])
+
+
+def _in_two_columns(ui: Widgets, boxes: Sequence[Callable[[], None]]) -> None:
+    for first in range(0, len(boxes), 2):
+        with dpg.group(indent=ui.px(16)), dpg.group(horizontal=True, xoffset=ui.px(138)):
+            for box in boxes[first : first + 2]:
+                with dpg.group():  # or a tooltip would take a column of its own
+                    box()
+    dpg.add_spacer(height=ui.px(1))
+
+
+def _uninterpolated(ui: Widgets, app: WindowState, family: Family) -> None:
+    ui.checkbox(
+        "uninterpolated",
+        lambda: family in app.document.uninterpolated,
+        lambda on: app.edit("Choose methods", lambda d: edits.show_uninterpolated(d, family, on)),
+        "Every captured frame, passed through this representation with nothing made up",
+        f"method.{uninterpolated_label(family)}",
+    )
+
+
+def _method(ui: Widgets, app: WindowState, method: Method) -> None:
+    misses = "" if method.passes_through_keys else " It does not pass through every key."
+    with dpg.group(horizontal=True):
+        ui.checkbox(
+            method.name.partition("-")[2] if method.family in FAMILIES else method.name,
+            lambda: edits.chosen(app.document, method.name) is not None,
+            lambda on: app.edit("Choose methods", lambda d: edits.show_method(d, method.name, on)),
+            f"{method.name}: {method.summary}.{misses}",
+            f"method.{method.name}",
+        )
+        ui.chip(theme.method_colour(method.name))
+
+
+def _predictions(app: WindowState, ui: Widgets, predictions: tuple[Predicted, ...]) -> None:
+    def remove(gone: Predicted) -> None:
+        app.edit(
+            "Remove a prediction",
+            lambda d: replace(d, predictions=tuple(p for p in d.predictions if p is not gone)),
+        )
+
+    for made in predictions:
+        with dpg.group(horizontal=True, indent=ui.px(16)):
+            ui.button("×", partial(remove, made), "Remove this prediction", f"prediction.{made.name}")
+            ui.text(made.name, tip=str(made.path))
+            ui.chip(theme.method_colour(made.name))
+
+
+def _options(ui: Widgets, app: WindowState, method: Method) -> None:
+    with ui.shown_while(lambda: edits.chosen(app.document, method.name)):
+        for number, option in enumerate(method.options):
+            with ui.row(" " if number else method.name, 154):
+                _option(ui, app, method, option)
+
+
+def _option(ui: Widgets, app: WindowState, method: Method, option: Option) -> None:
+    def get() -> float:
+        choice = edits.chosen(app.document, method.name)
+        return choice.settings[option.name] if choice else option.default
+
+    def put(value: float | bool) -> None:
+        app.edit(f"Set {option.name}", lambda d: edits.set_option(d, method.name, option.name, value))
+
+    name, tip = f"option.{method.name}.{option.name}", option.summary[0].upper() + option.summary[1:]
+    if isinstance(option.default, bool):
+        ui.checkbox(option.name, lambda: bool(get()), put, tip, name)
+    else:
+        limits = option.low, option.high
+        ui.slider(
+            get,
+            lambda value: put(round(value * 20) / 20),
+            limits,
+            lambda v: f"{option.name} {v:g}",
+            tip,
+            name,
+        )

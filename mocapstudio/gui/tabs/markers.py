@@ -1,0 +1,127 @@
+"""The Markers tab: which points are traced, their trails, and export."""
+
+from functools import partial
+
+import dearpygui.dearpygui as dpg
+
+from mocapstudio.gui.commands import Command
+from mocapstudio.gui.controls import forms, theme
+from mocapstudio.gui.controls.widgets import Widgets
+from mocapstudio.gui.state import WindowState
+from mocapstudio.model.markers import Marker
+from mocapstudio.model.skeleton import Skeleton
+from mocapstudio.problems import counted
+from mocapstudio.studio import edits
+
+_MOST_LISTED = 200
+
+
+def build_markers_tab(ui: Widgets, app: WindowState, commands: dict[str, Command]) -> None:
+    ui.heading("End sites", first=True)
+    ui.rebuilt(lambda: app.document.skeleton, partial(_end_sites, app))
+    ui.hint(
+        lambda: (
+            "Ctrl adds one, Shift a run."
+            if app.document.markers
+            else "With no markers, all of these are traced."
+        )
+    )
+    ui.heading("Other markers")
+    ui.rebuilt(lambda: (app.document.skeleton, app.document.markers), partial(_other_markers, app))
+    forms.command_row(ui, commands, load_markers="Load…", save_markers="Save…", clear_markers="Clear all")
+    _trails(ui, app)
+    dpg.add_spacer(height=ui.px(2))
+    export = commands["export_traces"]
+    ui.button(
+        export.label,
+        export.run,
+        "As CSV, TRC, C3D or a plot (Ctrl+E)",
+        "export_traces",
+        width=-1,
+        primary=True,
+    )
+
+
+def _end_sites(app: WindowState, ui: Widgets, skeleton: Skeleton) -> None:
+    tips, anchor, marked = skeleton.tips.tolist()[:_MOST_LISTED], 0, set[int]()
+
+    def click(row: int) -> None:
+        nonlocal anchor
+        pointer, kept = app.pointer, marked.intersection(tips)
+        if pointer.shift:
+            run = set(tips[min(anchor, row) : max(anchor, row) + 1])
+            wanted = kept | run if pointer.ctrl else run
+        else:
+            anchor, wanted = row, kept ^ {tips[row]} if pointer.ctrl else {tips[row]}
+        app.edit("Choose end sites", lambda document: edits.mark_nodes(document, wanted, tips))
+
+    def note_marked(_: object) -> None:
+        marked.clear()
+        marked.update(edits.marked_nodes(app.document))
+
+    ui.watch(lambda: app.document.markers, note_marked)
+    with forms.list_box(ui, len(tips)):
+        for row, node in enumerate(tips):
+            name = skeleton.names[node]
+            ui.selectable(name, partial(marked.__contains__, node), partial(click, row), f"end_site.{name}")
+
+
+def _other_markers(app: WindowState, ui: Widgets, shown: tuple[Skeleton, tuple[Marker, ...]]) -> None:
+    skeleton, markers = shown
+    tips = {skeleton.joints[node].id for node in skeleton.tips[:_MOST_LISTED]}
+    others = [marker for marker in markers if any(marker.offset) or marker.joint not in tips]
+    if not others:
+        ui.hint("Click a joint in the view to mark it, or load a file of lines like “name joint x y z”.")
+        return
+    with forms.list_box(ui, len(others) + len(others) // 3):
+        for marker in others[:_MOST_LISTED]:
+            joint = skeleton.names[skeleton.index_of_id(marker.joint)]
+            with dpg.group(horizontal=True):
+                remove = partial(app.edit, "Remove a marker", partial(edits.remove_marker, marker=marker))
+                ui.button("×", remove, "Remove this marker", f"marker.remove.{marker.name}")
+                ui.text(marker.name, tip=f"On {joint}, at {', '.join(f'{x:g}' for x in marker.offset)}")
+                if joint != marker.name:
+                    ui.text(f"on {joint}", theme.DIM)
+        if others[_MOST_LISTED:]:
+            ui.hint(f"and {len(others) - _MOST_LISTED:,} more")
+
+
+def _trails(ui: Widgets, app: WindowState) -> None:
+    def set_display(**changes: object) -> None:
+        app.edit("Change the trails", lambda document: edits.set_display(document, **changes))
+
+    def length_slider(ui: Widgets, frames: int) -> None:
+        # Logarithmic in frames + 1, so that the left end is no trail.
+        ui.slider(
+            lambda: app.document.display.trail_frames + 1,
+            lambda value: set_display(trail_frames=round(value) - 1, whole_trails=False),
+            (1, max(frames, 21) + 1),
+            lambda value: "off" if value < 1.5 else f"last {counted(round(value) - 1, 'frame')}",
+            "How far back the trails reach",
+            "trail.frames",
+            logarithmic=True,
+            width=180,
+        )
+
+    def figures() -> dict[str | None, str]:
+        return {None: "all figures shown"} | {label: label for label in app.document.labels}
+
+    ui.heading("Trails")
+    with ui.row():
+        ui.rebuilt(lambda: app.document.original.frame_count, length_slider)
+        tip = "Draw each marker's path over the whole viewing range"
+        ui.checkbox(
+            "Whole path",
+            lambda: app.document.display.whole_trails,
+            lambda on: set_display(whole_trails=on),
+            tip,
+            "trail.whole",
+        )
+    with ui.row("On"):
+        ui.combo(
+            figures,
+            lambda: label if (label := app.document.display.trail_method) in figures() else None,
+            lambda label: set_display(trail_method=label),
+            "Which figures have trails",
+            "trail.method",
+        )

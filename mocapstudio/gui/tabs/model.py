@@ -1,0 +1,307 @@
+"""The Model tab: drawing chains, the hierarchy, and the selected link's joint."""
+
+from collections.abc import Callable
+from functools import lru_cache, partial
+from typing import Any
+
+import dearpygui.dearpygui as dpg
+import numpy as np
+
+from mocapstudio.gui.commands import Command
+from mocapstudio.gui.controls import forms, theme
+from mocapstudio.gui.controls.widgets import Widgets
+from mocapstudio.gui.state import WindowState
+from mocapstudio.model.limits import Cone, Range
+from mocapstudio.model.skeleton import JointKind
+from mocapstudio.problems import UsageError
+from mocapstudio.rig.figure import Figure
+from mocapstudio.rig.links import Link, Structure
+from mocapstudio.studio.modelling import Plane, Step
+
+_STEPS: dict[Step, tuple[str, str]] = {
+    "select": ("Select", "Click a link to select it, and drag its ends to move them"),
+    "chain": ("New chain", "Click its points in the view. Start on a link, and it is attached there."),
+    "root": ("Root link", "Click its two ends. It belongs to no chain, and turns about its middle."),
+}
+_PLANES: dict[Plane, tuple[str, str]] = {
+    "front": ("Front", "Look at the front, and draw on the X-Y plane"),
+    "side": ("Side", "Look at the side, and draw on the Z-Y plane"),
+    "top": ("Top", "Look from above, and draw on the X-Z plane"),
+}
+_KINDS = {
+    "ball": "ball and socket",
+    "revolute": "revolute (a hinge)",
+    "prismatic": "prismatic (a slide)",
+    "fixed": "fixed",
+}
+
+
+def build_start(ui: Widgets, app: WindowState, commands: dict[str, Command], tab: str) -> None:
+    """What the figure tabs show while the document has no figure."""
+    ui.heading("No figure yet", first=True)
+    ui.hint("Draw chains of links, pose them by dragging, and key the poses. It exports as a clip does.")
+    for name in ("new_figure", "figure_from_clip", "load_figure"):
+        command = commands[name]
+        ui.button(
+            command.label,
+            command.run,
+            name=f"{tab}.{name}",
+            enabled=command.enabled,
+            width=-1,
+            primary=name == "new_figure",
+        )
+
+
+def build_model_tab(ui: Widgets, app: WindowState, commands: dict[str, Command]) -> None:
+    def build(ui: Widgets, has_puppet: bool) -> None:
+        if has_puppet:
+            _drawing(ui, app, commands)
+            link_list(ui, app, "link")
+            ui.rebuilt(partial(_layout_of_link, app), partial(_inspector, app))
+            ui.heading("Figure")
+            forms.command_row(ui, commands, save_figure="Save…", load_figure="Load…", remove_figure="Remove")
+        else:
+            build_start(ui, app, commands, "model")
+
+    ui.rebuilt(lambda: app.side_tab == "model" and app.document.drawn is not None, build)
+
+
+def _drawing(ui: Widgets, app: WindowState, commands: dict[str, Command]) -> None:
+    modelling = app.modelling
+
+    def set_grid(step: float) -> None:
+        if not 1e-6 <= step <= 1e9:
+            raise UsageError("the grid's step must be above zero")
+        modelling.grid = step
+
+    with ui.row():
+        ui.choice(_STEPS, lambda: modelling.step, modelling.begin, "step")
+        with ui.shown_while(lambda: modelling.step == "chain"):
+            finish = commands["finish"]
+            ui.button("Done", finish.run, finish.tip, "finish", lambda: len(modelling.points) > 1)
+    with ui.row():
+        ui.choice(_PLANES, lambda: modelling.plane, modelling.face, "plane")
+        ui.text("at", theme.DIM)
+        tip = "Where the work plane lies, along the direction that it faces"
+        ui.number(
+            "the plane's place",
+            lambda: modelling.depth,
+            partial(setattr, modelling, "depth"),
+            tip,
+            "plane.depth",
+            56,
+        )
+        ui.button(
+            "3D",
+            lambda: app.editor.look_at(modelling.figure, 35, -20, False),
+            "Look in perspective; the plane stays",
+            "plane.3d",
+        )
+    with ui.row():
+        tip = "Points go to the grid, and to the ends and middles of links"
+        ui.checkbox(
+            "Snap to a grid of", lambda: modelling.snaps, partial(setattr, modelling, "snaps"), tip, "snap"
+        )
+        ui.number("the grid's step", lambda: modelling.grid, set_grid, name="snap.grid", width=56)
+
+
+@lru_cache(maxsize=1)
+def _tree(structure: Structure) -> dict[int, str]:
+    def line(link: Link, depth: int) -> str:
+        indent = "    " * min(depth - 1, 10) + ("│ " if link.continues else "└ ") if depth else ""
+        note = "root" if link.is_root else "" if link.kind is JointKind.BALL else str(link.kind)
+        note = "not attached" if link.parent is None and not link.is_root and structure.root else note
+        return f"{indent}{link.name}{f'  ({note})' if note else ''}"
+
+    return {row.link.id: line(*row) for row in structure.rows()}
+
+
+def link_list(ui: Widgets, app: WindowState, name: str, most_rows: int = 6) -> None:
+    editor = app.editor
+    ui.heading("Hierarchy")
+    with ui.shown_while(lambda: not editor.drawn.figure.links):
+        ui.hint("Nothing yet. On the Model tab, press “New chain” and click in the view.")
+    select = partial(setattr, editor, "selected_id")
+    forms.choice_list(
+        ui, lambda: _tree(editor.drawn.figure.structure), lambda: editor.selected_id, select, name, most_rows
+    )
+
+
+def _layout_of_link(app: WindowState) -> object:
+    """What decides which controls the inspector has."""
+    link = app.editor.selected
+    return link and (link.id, link.channels, link.is_root, type(link.limits))
+
+
+def _inspector(app: WindowState, ui: Widgets, layout: object) -> None:
+    if (first := app.editor.selected) is None:
+        return
+    modelling, link_id = app.modelling, first.id
+
+    def figure() -> Figure:
+        return app.editor.drawn.figure
+
+    def link() -> Link:
+        return figure().link(link_id)
+
+    def change(name: str, method: Callable[..., Figure], *arguments: Any, **options: Any) -> None:
+        modelling.remodel(
+            name, lambda old: method(old, link_id, *arguments, **options), bool(app.pointer.down)
+        )
+
+    def move_start(point: tuple[float, float, float]) -> None:
+        if figure().structure.tail(link()).any():
+            modelling.remodel("Move a joint", lambda old: old.set_root(point, old.rest_ends(link_id)[1]))
+        else:
+            change("Move a joint", Figure.move_joint, point)
+
+    with ui.row("Name", forms.LABELS):
+        ui.field(
+            lambda: link().name, partial(change, "Rename a link", Figure.rename), name="link.name", width=207
+        )
+    forms.vector_row(
+        ui,
+        "Start" if first.is_root else "Joint at",
+        lambda: figure().rest_ends(link_id)[0],
+        move_start,
+        "In the rest figure",
+        "link.joint",
+    )
+    move_end = partial(change, "Move a joint", Figure.move_tip)
+    forms.vector_row(
+        ui, "End at", lambda: figure().rest_ends(link_id)[1], move_end, "In the rest figure", "link.end"
+    )
+    tip = "All that lies beyond the link moves along"
+    forms.number_row(
+        ui,
+        "Length",
+        lambda: figure().length(link_id),
+        partial(change, "Set a length", Figure.set_length),
+        tip,
+        "link.length",
+    )
+    if not first.is_root:
+        _joint(ui, link, change, figure().length(link_id))
+        with ui.row():
+            tip = "Then click a point on any other link; it becomes this chain's pivot"
+            attach = ui.button("Attach chain…", partial(modelling.begin, "attach"), tip, "link.attach")
+            ui.watch(
+                lambda: modelling.step == "attach",
+                lambda on: dpg.bind_item_theme(attach, ui.look.chosen if on else 0),
+            )
+            ui.button(
+                "Detach",
+                partial(change, "Detach a chain", Figure.detach),
+                "Leave this chain fixed in the world",
+                "link.detach",
+                lambda: figure().chain(link_id)[0].parent is not None,
+            )
+            ui.button("Mirror", modelling.mirror, "Add this chain's image on the other side", "link.mirror")
+    with ui.row():
+        ui.button(
+            "Delete link",
+            partial(change, "Delete a link", Figure.delete_link),
+            "Its chain closes the gap",
+            "link.delete",
+        )
+        if not first.is_root:
+            tip = "Chains attached to it come loose"
+            ui.button(
+                "Delete chain",
+                partial(change, "Delete a chain", Figure.delete_chain),
+                tip,
+                "link.delete_chain",
+            )
+
+
+def _joint(ui: Widgets, link: Callable[[], Link], change: Callable[..., None], length: float) -> None:
+    kind, set_limits = link().kind, partial(change, "Set limits", Figure.set_limits)
+
+    def limit(on: bool) -> None:
+        if not on:
+            set_limits()
+        elif kind in (JointKind.REVOLUTE, JointKind.PRISMATIC):
+            set_limits((-90, 90) if kind is JointKind.REVOLUTE else (0, float(f"{length:.3g}")))
+        else:
+            set_limits(swing=60, twist=(-45, 45))
+
+    with ui.row("Joint", forms.LABELS):
+        ui.combo(
+            lambda: _KINDS,
+            lambda: str(link().kind),
+            partial(change, "Set a joint", Figure.set_joint),
+            name="link.kind",
+            width=207,
+        )
+    if kind is JointKind.FIXED:
+        return
+    if str(kind) in _KINDS:
+        tip = "Of the hinge, the slide, or a ball's twist. Only its direction matters."
+        # Scaled so that typing one part leaves the others as they were shown.
+        forms.vector_row(
+            ui,
+            "Axis",
+            lambda: np.array(link().axis) / np.abs(link().axis).max(),
+            partial(change, "Set an axis", Figure.set_joint, kind),
+            tip,
+            "link.axis",
+        )
+    with ui.row("Limits", forms.LABELS):
+        ui.checkbox(
+            "",
+            lambda: link().limits is not None,
+            limit,
+            "They hold while posing and between keys",
+            "link.limited",
+        )
+    if isinstance(link().limits, Range):
+        reach = 180.0 if kind is JointKind.REVOLUTE else 2 * length
+        _range_rows(ui, "", "limit", lambda: link().limits, set_limits, reach)
+    elif isinstance(link().limits, Cone):
+
+        def cone() -> Any:
+            return link().limits
+
+        forms.number_row(
+            ui,
+            "Swing",
+            lambda: cone().swing,
+            lambda swing: set_limits(swing=swing, twist=(cone().twist.low, cone().twist.high)),
+            "How far the link may lean from its axis, in degrees",
+            "limit.swing",
+            (0, 180),
+        )
+        _range_rows(
+            ui,
+            "Twist ",
+            "limit.twist",
+            lambda: cone().twist,
+            lambda t: set_limits(swing=cone().swing, twist=t),
+            180.0,
+        )
+
+
+def _range_rows(
+    ui: Widgets,
+    title: str,
+    name: str,
+    get: Callable[[], Any],
+    put: Callable[[tuple[float, float]], object],
+    reach: float,
+) -> None:
+    """One end pushes the other, so that they never cross."""
+    ends = {
+        "low": ("from", lambda low: put((low, max(low, get().high)))),
+        "high": ("to", lambda high: put((min(high, get().low), high))),
+    }
+    for end, (word, setter) in ends.items():
+        getter = partial(lambda end: getattr(get(), end), end)
+        forms.number_row(
+            ui,
+            f"{title}{word}".capitalize(),
+            getter,
+            setter,
+            "Measured from the rest pose",
+            f"{name}.{end}",
+            (-reach, reach),
+        )

@@ -1,0 +1,203 @@
+"""The Particles tab: the simulation, its emitters and its forces."""
+
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+from mocapstudio.gui.commands import Command
+from mocapstudio.gui.controls import forms, theme
+from mocapstudio.gui.controls.widgets import Widgets
+from mocapstudio.gui.state import WindowState
+from mocapstudio.model.markers import Marker
+from mocapstudio.particles.settings import Emitter
+from mocapstudio.studio import edits
+
+# For each setting: its label, a tooltip, any slider's ends, and whether the slider is logarithmic.
+Rows = dict[str, tuple[str, str, tuple[float, float] | None, bool]]
+_EMITTER: Rows = {
+    "rate": ("Rate", "Particles a second", (1, 20_000), True),
+    "speed": ("Speed", "In file units a second", None, False),
+    "speed_variation": (
+        "Variation",
+        "The most by which one is slower, as a share of the speed",
+        (0, 1),
+        False,
+    ),
+    "spread": ("Spread", "The largest angle from the direction; 180° is every way", (0, 180), False),
+    "lifetime": ("Lifetime", "In seconds", (0.05, 20), True),
+    "mass": ("Mass", "Heavier particles feel less drag and wind", (0.05, 20), True),
+    "inherited_velocity": ("Inherits", "The share of the emitter's own velocity", (0, 2), False),
+    "size": ("Size", "A particle's width, in file units", None, False),
+}
+_FORCES: Rows = {
+    "gravity": ("Gravity", "Downward, in file units a second squared", None, False),
+    "drag": ("Drag", "How strongly the air slows a particle, or carries it along", (0, 10), False),
+    "bounce": ("Bounce", "The share of its speed that a particle leaves the floor with", (0, 1), False),
+    "friction": ("Friction", "The share of its speed along the floor that a bounce takes", (0, 1), False),
+}
+
+
+def build_particles_tab(ui: Widgets, app: WindowState, commands: dict[str, Command]) -> None:
+    studio, simulation = app.studio, app.studio.simulation
+
+    def add() -> None:
+        framing = studio.prepared.cast.framing
+        app.edit(
+            "Add an emitter",
+            lambda d: edits.add_emitter(d, framing.size, framing.floor_height, app.reducer.unit),
+        )
+        app.emitter_index = len(app.document.emitters) - 1
+
+    def start_or_stop() -> None:
+        simulation.running = not simulation.running
+        if simulation.running != studio.playback.playing:
+            studio.playback.toggle(app.document)
+
+    def baked() -> str:
+        if not (frames := simulation.baked_frames(app.document)) or not simulation.bake:
+            return "Nothing is baked. Start plays the clip and simulates as it goes."
+        megabytes = simulation.bake.size / 1e6
+        return (
+            f"Frames {frames[0]:.0f} to {frames[1]:.0f} are baked ({megabytes:.1f} MB). A change clears them."
+        )
+
+    def rows() -> dict[int, str]:
+        return {
+            index: f"{e.name}  (on {e.node or 'the world'})" for index, e in enumerate(app.document.emitters)
+        }
+
+    def build(ui: Widgets, is_shown: bool) -> None:
+        if not is_shown:
+            return
+        ui.heading("Simulation", first=True)
+        with ui.row():
+            has_emitters = lambda: app.document.emitters  # noqa: E731
+            ui.button(
+                lambda: "Stop" if simulation.running else "Start",
+                start_or_stop,
+                "",
+                "simulate",
+                has_emitters,
+                80,
+                True,
+            )
+            ui.button(
+                "Clear bake",
+                simulation.reset,
+                "Stop, and forget what is simulated",
+                "clear_bake",
+                lambda: simulation.bake,
+            )
+            ui.button("Add emitter", add, name="add_emitter")
+        ui.hint(
+            lambda: (
+                baked()
+                if app.document.emitters
+                else "Add an emitter, then attach it to a joint, a marker or a prop."
+            )
+        )
+        forms.choice_list(
+            ui, rows, lambda: app.emitter_index, partial(setattr, app, "emitter_index"), "emitter", 3
+        )
+        ui.rebuilt(
+            lambda: (index := app.emitter_index) < len(app.document.emitters) and [index],
+            partial(_emitter, app),
+        )
+        with ui.shown_while(has_emitters):
+            _forces(ui, app)
+
+    ui.rebuilt(lambda: app.side_tab == "particles", build)
+
+
+def _rows(ui: Widgets, rows: Rows, get: Any, put: Any, name: str) -> None:
+    for field, (label, tip, limits, logarithmic) in rows.items():
+        getter = partial(lambda field: getattr(get(), field), field)
+        forms.number_row(ui, label, getter, partial(put, field), tip, f"{name}.{field}", limits, logarithmic)
+
+
+def _emitter(app: WindowState, ui: Widgets, chosen: object) -> None:
+    if not chosen:
+        return
+    index = app.emitter_index
+
+    def emitter() -> Emitter:
+        return app.document.emitters[index]
+
+    def put(field: str, value: object) -> None:
+        app.edit("Change an emitter", lambda document: edits.set_emitter(document, index, **{field: value}))
+
+    def places() -> dict[Marker | str | None, str]:
+        document = app.document
+        found: dict[Marker | str | None, str] = {None: "the world"}
+        found |= {marker: f"{marker.name} (marker)" for marker in document.markers if any(marker.offset)}
+        return found | {name: name for name in document.skeleton.names * (not document.is_empty)}
+
+    def attach(place: Marker | str | None) -> None:
+        skeleton, offset = app.document.skeleton, (0.0, 0.0, 0.0)
+        if isinstance(place, Marker):
+            offset, place = place.offset, skeleton.names[skeleton.index_of_id(place.joint)]
+        app.edit(
+            "Attach an emitter",
+            lambda document: edits.set_emitter(document, index, node=place, offset=offset),
+        )
+
+    def remove() -> None:
+        app.edit(
+            "Delete an emitter", lambda d: replace(d, emitters=d.emitters[:index] + d.emitters[index + 1 :])
+        )
+        app.emitter_index = max(index - 1, 0)
+
+    with ui.row("Name", forms.LABELS):
+        ui.field(lambda: emitter().name, partial(put, "name"), name="emitter.name", width=104)
+        forms.colour_button(ui, lambda: emitter().colour, partial(put, "colour"), "emitter.colour")
+        ui.button("Delete", remove, name="emitter.delete", width=65)
+    with ui.row("Attached to", forms.LABELS):
+        ui.combo(places, lambda: emitter().node, attach, name="emitter.node", width=207)
+    for field in ("offset", "direction"):
+        get = partial(lambda field: getattr(emitter(), field), field)
+        forms.vector_row(
+            ui,
+            field.capitalize(),
+            get,
+            partial(put, field),
+            "In the frame of what it is attached to",
+            f"emitter.{field}",
+        )
+    _rows(ui, _EMITTER, emitter, put, "emitter")
+
+
+def _forces(ui: Widgets, app: WindowState) -> None:
+    def put(field: str, value: object) -> None:
+        app.edit("Change the forces", lambda document: edits.set_forces(document, **{field: value}))
+
+    ui.heading("Forces")
+    _rows(ui, _FORCES, lambda: app.document.forces, put, "forces")
+    forms.vector_row(
+        ui,
+        "Wind",
+        lambda: app.document.forces.wind,
+        partial(put, "wind"),
+        "The air's velocity",
+        "forces.wind",
+    )
+    with ui.row("Floor", forms.LABELS):
+        ui.checkbox(
+            "",
+            lambda: app.document.forces.floor is not None,
+            lambda on: put("floor", round(app.studio.prepared.cast.framing.floor_height, 4) if on else None),
+            "Whether particles bounce on the floor",
+            "forces.has_floor",
+        )
+        with ui.shown_while(lambda: app.document.forces.floor is not None, horizontal=True):
+            ui.text("at height", theme.DIM)
+            ui.number(
+                "the floor's height",
+                lambda: app.document.forces.floor or 0.0,
+                partial(put, "floor"),
+                name="forces.floor",
+                width=65,
+            )
+    tip = "The same seed gives the same particles"
+    forms.number_row(
+        ui, "Seed", lambda: app.document.forces.seed, partial(put, "seed"), tip, "forces.seed", whole=True
+    )

@@ -1,0 +1,1 @@
+"""The timeline, and the plots and tables below it."""

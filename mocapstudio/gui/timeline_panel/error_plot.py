@@ -1,0 +1,86 @@
+"""Position error over time, a curve for each method."""
+
+from itertools import pairwise
+
+import numpy as np
+
+from mocapstudio.comparison.errors import Errors
+from mocapstudio.gui.controls import theme
+from mocapstudio.gui.controls.painting import Pen
+from mocapstudio.gui.controls.widgets import Widgets
+from mocapstudio.gui.state import WindowState
+from mocapstudio.gui.timeline_panel.score_tables import why_no_scores
+from mocapstudio.gui.timeline_panel.strip import Strip
+from mocapstudio.maths.arrays import Floats, Ints, thinned
+from mocapstudio.rendering.preparing import round_up
+
+
+class ErrorPlot(Strip):
+    def __init__(self, ui: Widgets, app: WindowState) -> None:
+        super().__init__(ui, app, "plot", lambda: app.shown_lower_tab == "plot")
+
+    def inputs(self) -> object:
+        return self.app.studio.prepared, self.app.plots_worst
+
+    def playhead_inputs(self) -> object:
+        return bool(self.app.studio.prepared.errors)
+
+    def paint_playhead(self, pen: Pen, frame: int) -> None:
+        if self.app.studio.prepared.errors:
+            super().paint_playhead(pen, frame)
+
+    def _curve(self, errors: Errors, meets_keys: bool) -> tuple[Ints, Floats]:
+        """The frames in view from the first scored to the last, with any keys that it meets at zero."""
+        frames = np.arange(
+            max(errors.frames[0], int(self.axis.first)), min(errors.frames[-1], int(self.axis.last)) + 1
+        )
+        frames = frames[frames >= self.axis.first]
+        at = np.minimum(np.searchsorted(errors.frames, frames), len(errors.frames) - 1)
+        values = (errors.frame_maxima if self.app.plots_worst else errors.frame_means)[at]
+        scored = errors.frames[at] == frames
+        # Zoomed out, the dips to zero at the keys would only smear the curve.
+        if self.axis.pixels_a_frame < 1.5 or not meets_keys:
+            frames, values, scored = frames[scored], values[scored], scored[scored]
+        return thinned(frames, np.where(scored, values, 0.0), int(self.axis.right - self.axis.left) // 2)
+
+    def paint(self, pen: Pen) -> None:
+        prepared, axis, px = self.app.studio.prepared, self.axis, self.px
+        if not prepared.errors:
+            self.paint_note(pen, why_no_scores(prepared.document))
+            return
+        unit = prepared.document.file_unit
+        scale = unit.centimetres if unit else 1.0
+        curves = {
+            label: self._curve(measured.distances, prepared.document.meets_keys(label))
+            for label, measured in prepared.errors.items()
+        }
+        highest = max(float(values.max(initial=0)) for _, values in curves.values()) * scale
+        highest = max(highest, 1e-6 * prepared.cast.framing.size * scale) * 1.04
+        top, bottom = px(4), self.height - px(10)
+        step = round_up(highest / max((bottom - top) // px(24), 1))
+        pen.box(axis.left, top, axis.right, bottom, theme.WELL)
+        for frame in axis.ticks(px(64)):
+            x = round(axis.x(float(frame)))
+            pen.box(x, top, x + 1, bottom, theme.GRID)
+        for level in np.arange(0, highest, step).tolist():
+            y = round(bottom - level / highest * (bottom - top))
+            pen.box(axis.left, y, axis.right, y + 1, theme.GRID)
+            pen.text(f"{level:.4g}", axis.left - px(8), max(y - px(7), 0), align="right")
+        pen.text("cm" if unit else "file units", px(10), (top + bottom) / 2 - px(7))
+        for label, (frames, values) in curves.items():
+            points = np.column_stack(
+                [axis.x(frames.astype(np.float64)), bottom - values * scale / highest * (bottom - top)]
+            )
+            if len(points) == 1:
+                pen.diamond(points[0, 0], points[0, 1], px(4), theme.method_colour(label))
+            elif len(points):
+                for part in _cut_at_spikes(points, px(8)):
+                    pen.line(part.tolist(), theme.method_colour(label, 235), 1.5)
+
+
+def _cut_at_spikes(points: Floats, height: float) -> list[Floats]:
+    """ImGui thins a line to nothing where it turns sharply, which would hide the very peaks."""
+    rises = np.diff(points[:, 1])
+    is_spike = (rises[:-1] * rises[1:] < 0) & (np.maximum(abs(rises[:-1]), abs(rises[1:])) > height)
+    ends = [0, *(np.flatnonzero(is_spike) + 1).tolist(), len(points) - 1]
+    return [points[first : last + 1] for first, last in pairwise(ends)]

@@ -1,0 +1,103 @@
+"""A drawing along the time axis, with a playhead that a click moves."""
+
+from collections.abc import Callable
+
+import dearpygui.dearpygui as dpg
+import numpy as np
+
+from mocapstudio.gui.controls import theme
+from mocapstudio.gui.controls.painting import Pen
+from mocapstudio.gui.controls.pointer import Surface
+from mocapstudio.gui.controls.widgets import Widgets
+from mocapstudio.gui.state import WindowState
+from mocapstudio.maths.arrays import Floats, Ints
+
+GUTTER, RIGHT_MARGIN = 128, 24  # beside the axis, for names and for a scroll bar
+
+
+class Strip:
+    """Subclasses draw in `paint`, which is called again when `inputs` or the axis changes."""
+
+    hint = "Click or drag: go to that frame · Wheel: zoom in time · Right drag: pan"
+    wheel_zooms = True
+
+    def __init__(
+        self, ui: Widgets, app: WindowState, name: str, is_shown: Callable[[], bool] = lambda: True
+    ) -> None:
+        self.ui, self.app, self.axis, self.px, self._is_shown = ui, app, app.axis, ui.px, is_shown
+        with dpg.drawlist(1, 1, user_data=name) as self.canvas:
+            content, playhead = dpg.add_draw_layer(), dpg.add_draw_layer()
+        self.surface = Surface(self.canvas)
+        self.width = self.height = 1
+
+        def where() -> object:
+            return is_shown() and (self.axis.state, self.width, self.height)
+
+        ui.watch(
+            lambda: where() and (where(), self.inputs()),
+            lambda on: self.paint(Pen(content, ui.look)) if on else None,
+        )
+        ui.watch(
+            lambda: where() and (where(), app.studio.playback.frame, self.playhead_inputs()),
+            lambda on: self.paint_playhead(Pen(playhead, ui.look), app.studio.playback.frame) if on else None,
+        )
+
+    def resize(self, width: int, height: int) -> None:
+        self.width, self.height = width, height
+        dpg.configure_item(self.canvas, width=width, height=height)
+
+    def inputs(self) -> object:
+        raise NotImplementedError
+
+    def paint(self, pen: Pen) -> None:
+        raise NotImplementedError
+
+    def playhead_inputs(self) -> object:
+        return None
+
+    def paint_playhead(self, pen: Pen, frame: int) -> None:
+        if self.axis.first <= frame <= self.axis.last:
+            x = round(self.axis.x(float(frame)))
+            pen.box(x - 1, 0, x + 1, self.height, theme.PLAYHEAD)
+
+    def interact(self) -> None:
+        if not self._is_shown():
+            return
+        surface, pointer = self.surface, self.app.pointer
+        surface.follow(pointer)
+        if surface.hovered or surface.held:
+            self.app.mouse_hint = self.hint
+        if surface.hovered and pointer.wheel and (self.wheel_zooms or pointer.ctrl):
+            self.axis.zoom(surface.x, pointer.wheel)
+        if surface.held == "right" and not surface.began:
+            self.axis.pan(pointer.dx)
+        elif surface.held == "left":
+            self.drag()
+
+    def drag(self) -> None:
+        if self.surface.moved or self.surface.x >= self.axis.left - self.px(8):
+            self.app.studio.playback.pause_at(self.app.document, self.axis.frame(self.surface.x))
+
+    def columns(self, frames: Floats | Ints) -> Floats:
+        """The distinct pixel columns in which these frames fall."""
+        shown = frames[(frames >= self.axis.first) & (frames <= self.axis.last)]
+        return np.unique(np.round(self.axis.x(shown.astype(np.float64))))
+
+    def paint_ticks(
+        self, pen: Pen, frames: Floats | Ints, top: float, bottom: float, colour: theme.Colour
+    ) -> None:
+        """A thin mark for each frame. Marks that touch become one bar, which is cheaper to draw."""
+        columns = self.columns(frames)
+        apart = np.diff(columns, prepend=-np.inf, append=np.inf) > 3
+        for left, right in zip(columns[apart[:-1]].tolist(), columns[apart[1:]].tolist(), strict=True):
+            pen.box(left - 1, top, right + 1, bottom, colour)
+
+    def paint_note(self, pen: Pen, text: str) -> None:
+        pen.text(
+            text,
+            self.width / 2,
+            self.height / 2 - self.px(9),
+            align="centre",
+            size=self.px(theme.FONT),
+            most_width=self.width - self.px(20),
+        )

@@ -1,0 +1,202 @@
+"""The transport buttons, and the timeline with its keys and viewing range."""
+
+from functools import partial
+
+import dearpygui.dearpygui as dpg
+import numpy as np
+
+from mocapstudio.gui.commands import Command
+from mocapstudio.gui.controls import theme
+from mocapstudio.gui.controls.painting import Pen
+from mocapstudio.gui.controls.widgets import Widgets
+from mocapstudio.gui.state import WindowState
+from mocapstudio.gui.timeline_panel.strip import Strip
+from mocapstudio.interpolation.keying import frame_range
+from mocapstudio.problems import counted
+from mocapstudio.studio import edits
+from mocapstudio.studio.playback import SPEEDS
+
+HEIGHT = 46
+_RULER = 20  # the height of the part with the frame numbers
+
+
+def build_transport(ui: Widgets, app: WindowState, commands: dict[str, Command]) -> None:
+    playback = app.studio.playback
+
+    def button(name: str, symbol: str) -> None:
+        item = ui.button(symbol, commands[name].run, commands[name].tip, name, commands[name].enabled, 36)
+        dpg.bind_item_theme(item, ui.look.symbol)
+
+    def set_range(which: str, frame: int) -> None:
+        frame_range(app.document.original, **{which: frame})  # refuses a frame outside the clip
+        app.edit("Set the range", lambda document: edits.set_range(document, **{which: frame}))
+
+    def end_of_range(which: str, word: str) -> None:
+        ui.number(
+            f"the range's {word} frame",
+            lambda: getattr(app.document, which),
+            partial(set_range, which),
+            f"The {word} frame that is played, scored, reduced and exported",
+            f"range.{which}",
+            whole=True,
+        )
+
+    with dpg.group(horizontal=True):
+        with dpg.group(horizontal=True, horizontal_spacing=ui.px(2)):
+            button("stop", "■")
+            button("back", "❙◀")
+            play = commands["play"]
+            ui.button(
+                lambda: "❚❚" if playback.playing else "▶", play.run, play.tip, "play", width=44, primary=True
+            )
+            button("forward", "▶❙")
+        ui.number(
+            "the frame",
+            lambda: playback.frame,
+            lambda frame: playback.pause_at(app.document, frame),
+            "The frame shown, counted from 0",
+            "frame",
+            whole=True,
+        )
+        ui.combo(
+            lambda: {s: f"{s:g}×" for s in SPEEDS},
+            lambda: playback.speed,
+            lambda s: setattr(playback, "speed", s),
+            "Speed of playback; 1× is real time",
+            "speed",
+            84,
+        )
+        ui.checkbox(
+            "Loop", lambda: playback.looping, lambda _: commands["loop"].run(), commands["loop"].tip, "loop"
+        )
+        dpg.add_spacer(width=ui.px(8))
+        with dpg.group(horizontal=True, horizontal_spacing=ui.px(2)):
+            button("previous_key", "◀◆")
+            key = commands["key"]
+            ui.button(
+                lambda: app.keyset.action,
+                key.run,
+                key.tip,
+                "key",
+                key.enabled,
+                78,
+            )
+            button("next_key", "◆▶")
+        dpg.add_spacer(width=ui.px(8))
+        ui.text("Range", theme.DIM)
+        end_of_range("start", "first")
+        ui.text("to", theme.DIM)
+        end_of_range("end", "last")
+
+
+class Timeline(Strip):
+    def __init__(self, ui: Widgets, app: WindowState) -> None:
+        self._grip: str | None = None  # the end of the range that is being dragged
+        self._key: float | None = None  # or the key
+        super().__init__(ui, app, "timeline")
+        ui.watch(lambda: app.document.original.frame_count, self.axis.show_all)
+        ui.watch(
+            lambda: app.studio.playback.frame,
+            lambda frame: None if self.surface.held else self.axis.reveal(frame),
+        )
+
+    def inputs(self) -> object:
+        document, keys = self.app.document, self.app.keyset
+        baked = self.app.studio.simulation.baked_frames(document)
+        return keys.frames, keys.large, document.start, document.end, self._drafts(), baked
+
+    def _drafts(self) -> list[int]:
+        return sorted(drawn.drafts) if (drawn := self.app.document.drawn) else []
+
+    def paint(self, pen: Pen) -> None:
+        axis, px, document = self.axis, self.px, self.app.document
+        top, bottom = px(_RULER), self.height - px(4)
+        middle = (top + bottom) / 2
+        pen.text(
+            counted(len(self.app.keyset.frames), "key"),
+            px(10),
+            middle - px(7),
+            most_width=axis.left - px(24),
+        )
+        pen.box(axis.left, top, axis.right, bottom, theme.WELL)
+        start, end = (
+            min(max(axis.x(float(f)), axis.left), axis.right) for f in (document.start, document.end)
+        )
+        pen.box(start, top, end, bottom, theme.CONTROL)
+        for frame in axis.ticks(px(64)):
+            x = round(axis.x(float(frame)))
+            pen.box(x, top - px(4), x + 1, top, theme.FAINT)
+            pen.text(str(frame), x, px(1), align="centre")
+        for frame, side in ((document.start, -1), (document.end, 1)):
+            if axis.first <= frame <= axis.last:
+                left = axis.x(float(frame)) + min(side, 0) * px(8)
+                pen.box(left, top, left + px(8), bottom, theme.ACCENT, px(2))
+        if baked := self.app.studio.simulation.baked_frames(document):
+            left, right = (min(max(axis.x(frame), axis.left), axis.right) for frame in baked)
+            pen.box(left, bottom - px(4), right, bottom, theme.BAKED)
+        keys = np.array(self.app.keyset.frames, dtype=np.float64)
+        columns = self.columns(keys)
+        if len(columns) > 1 and np.median(np.diff(columns)) < px(7):
+            self.paint_ticks(pen, keys, middle - px(4), middle + px(4), theme.DIM)
+        else:
+            for x in columns.tolist():
+                pen.diamond(x, middle, px(4), theme.TEXT)
+        for x in self.columns(np.array(sorted(self.app.keyset.large))).tolist():
+            pen.diamond(x, middle, px(7), theme.ACCENT_LIGHT)
+        for x in self.columns(np.array(self._drafts())).tolist():
+            pen.dot(x, middle, px(5), theme.WARNING)
+
+    def paint_playhead(self, pen: Pen, frame: int) -> None:
+        px, clip = self.px, self.app.document.original
+        pen.text(f"{frame * clip.frame_time:.2f} s", px(10), px(1), theme.TEXT)
+        if self.axis.first <= frame <= self.axis.last:
+            super().paint_playhead(pen, frame)
+            half = pen.width_of(str(frame)) / 2 + px(6)
+            x = min(self.axis.x(float(frame)), self.width - half)
+            pen.box(x - half, 0, x + half, px(16), theme.PLAYHEAD, px(4))
+            pen.text(str(frame), x, px(1), theme.BACKGROUND, "centre")
+
+    def _grip_at_mouse(self) -> str | None:
+        document, x = self.app.document, self.surface.x
+        for which, frame, side in (("start", document.start, -1), ("end", document.end, 1)):
+            beyond = (x - self.axis.x(float(frame))) * side
+            if self.surface.y >= self.px(_RULER) and 0 < beyond <= self.px(10):
+                return which
+        return None
+
+    def _key_at_mouse(self) -> float | None:
+        gaps = {key: abs(self.axis.x(float(key)) - self.surface.x) for key in self.app.keyset.large}
+        nearest = min(gaps, key=gaps.__getitem__, default=None)
+        is_on_it = nearest is not None and gaps[nearest] <= self.px(6) and self.surface.y >= self.px(_RULER)
+        return nearest if is_on_it else None
+
+    def interact(self) -> None:
+        super().interact()
+        is_held, is_hovered = self.surface.held, self.surface.hovered
+        if (self._key if is_held else self._key_at_mouse() if is_hovered else None) is not None:
+            self.app.mouse_hint = "Click: go to this key · Drag: move it"
+        elif self._grip if is_held else is_hovered and self._grip_at_mouse():
+            self.app.mouse_hint = "Drag: move this end of the viewing range"
+
+    def drag(self) -> None:
+        if self.surface.began:
+            self._key, self._grip = self._key_at_mouse(), self._grip_at_mouse()
+        if self._key is not None:
+            to, keys = round(self.axis.frame(self.surface.x)), self.app.keyset
+            if (
+                self.surface.moved
+                and to not in map(round, keys.frames)
+                and to <= self.app.document.last_frame
+            ):
+                keys.move(self._key, to)
+                self._key = min(self.app.keyset.frames, key=lambda frame: abs(frame - to))
+            self.app.studio.playback.pause_at(self.app.document, self._key)
+        elif self._grip is None:
+            super().drag()
+        elif self.surface.moved:
+            ends = {
+                self._grip: round(
+                    self.axis.frame(self.surface.x + self.px(4 if self._grip == "start" else -4))
+                )
+            }
+            self.app.edit("Set the range", lambda document: edits.set_range(document, **ends))

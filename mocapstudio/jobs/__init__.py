@@ -1,1 +1,0 @@
-"""Whole tasks, from files to files. The command line, the window and the Python API all call these."""

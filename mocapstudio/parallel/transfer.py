@@ -1,0 +1,128 @@
+"""What goes with a task to a process that may share no files with this one: its clip, and the plugins."""
+
+import atexit
+import contextlib
+import functools
+import hashlib
+import shutil
+import tempfile
+import threading
+from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from mocapstudio.formats.files import located, read_bytes
+from mocapstudio.interpolation import plugin_loading
+from mocapstudio.interpolation.choices import Choice, choose
+from mocapstudio.interpolation.plugins import Plugin, register
+from mocapstudio.problems import MocapError, quoted
+
+_MAX_BYTES = 4 << 30
+# The packages whose code has a say in any number.
+_COMPUTING = ("maths", "model", "interpolation", "comparison", "reduction", "formats/bvh", "evaluation")
+
+_installing = threading.Lock()
+_hashes_here: dict[str, str] = {}  # by the sender's, which can differ if it had imported more helpers
+
+
+@functools.cache
+def code_digest() -> str:
+    """Tells two checkouts apart, where a version number would not."""
+    package, digest = Path(__file__).parents[1], hashlib.sha256()
+    for folder in _COMPUTING:
+        for file in sorted((package / folder).glob("*.py"), key=lambda file: file.name):
+            digest.update(file.read_bytes().replace(b"\r\n", b"\n"))
+    return digest.hexdigest()
+
+
+class InputFile(NamedTuple):
+    """An input file, with its content if it has to travel."""
+
+    path: Path
+    content: bytes | None = None
+
+    @classmethod
+    def packed(cls, path: Path) -> "InputFile":
+        return cls(path, read_bytes(path, _MAX_BYTES))
+
+    @contextlib.contextmanager
+    def opened(self) -> Iterator[Path]:
+        if self.content is None:
+            yield self.path
+            return
+        with tempfile.TemporaryDirectory(prefix="mocapstudio-") as folder:
+            (copy := Path(folder, self.path.name)).write_bytes(self.content)
+            yield copy
+
+
+def renamed(message: str, old: Path, new: Path) -> str:
+    """`message` about the file `old`, told of `new`."""
+    return message.replace(located(old, None, "")[:-2], located(new, None, "")[:-2])
+
+
+class _PackedPlugin(NamedTuple):
+    path: Path
+    sha256: str
+    sources: dict[str, bytes]
+
+
+class MethodBundle(NamedTuple):
+    """What a worker needs to have the same methods as the process that sent it."""
+
+    code: str
+    files: tuple[_PackedPlugin, ...]
+    packages: dict[str, str]  # of installed plugins, by method
+    functions: dict[str, Callable[..., Any]]  # those that the running program itself registered
+
+    @classmethod
+    def for_methods(cls, choices: Iterable[Choice]) -> "MethodBundle":
+        files, packages, functions = {}, {}, {}
+        for plugin in (choice.method for choice in choices if isinstance(choice.method, Plugin)):
+            if file := plugin_loading.file_of(plugin.name):
+                files[file.path] = _PackedPlugin(file.path, file.sha256, file.sources)
+            elif package := plugin_loading.package_of(plugin.name):
+                packages[plugin.name] = package
+            else:
+                functions[plugin.name] = plugin.function
+        return cls(code_digest(), tuple(files.values()), packages, functions)
+
+    @property
+    def has_plugins(self) -> bool:
+        return bool(self.files or self.packages or self.functions)
+
+    def installed(self, labels: Iterable[str]) -> dict[str, Choice]:
+        """The methods so labelled, with their plugins loaded in this process."""
+        if self.code != code_digest():
+            raise WorkerError("a worker has another mocapstudio than this one; install the same on all")
+        with _installing:
+            try:
+                needed = {_hashes_here.get(file.sha256, file.sha256) for file in self.files}
+                if not needed <= plugin_loading.loaded_hashes():
+                    plugin_loading.forget_plugin_files()
+                    for file in self.files:
+                        _hashes_here[file.sha256] = plugin_loading.load_plugin_file(_on_disk(file)).sha256
+                for name, function in self.functions.items():
+                    register(function, name)
+                for name, package in self.packages.items():
+                    if plugin_loading.package_of(choose(name).method.name) != package:
+                        raise MocapError(f"method {quoted(name)} needs the package {package}")
+                return {label: choose(label) for label in labels}
+            except MocapError as error:
+                raise WorkerError(f"on a worker, {error}") from None
+
+
+class WorkerError(MocapError):
+    """A worker is unfit for any task, so the whole job stops."""
+
+
+def _on_disk(file: _PackedPlugin) -> Path:
+    """The plugin's own place if this machine has it, since it may read weights beside it; or else a copy."""
+    with contextlib.suppress(OSError):
+        if all((file.path.parent / name).read_bytes() == source for name, source in file.sources.items()):
+            return file.path
+    folder = Path(tempfile.mkdtemp(prefix="mocapstudio-plugin-"))
+    atexit.register(shutil.rmtree, folder, ignore_errors=True)
+    for name, source in file.sources.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_bytes(source)
+    return folder / file.path.name

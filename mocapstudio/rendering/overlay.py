@@ -1,0 +1,65 @@
+"""The labels and the legend that lie over the picture."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from mocapstudio.interpolation.colours import colour_of
+from mocapstudio.maths.arrays import Floats
+from mocapstudio.rendering.shot import Patch, Rectangle, Text
+
+_BRIGHT, _DIM = (0.93, 0.94, 0.96, 1.0), (0.66, 0.69, 0.75, 1.0)
+_BACKING = (0.05, 0.06, 0.08, 0.8)
+# From no error to the top of the scale. It brightens all the way, so it also reads without colour.
+_HEAT = np.array(
+    [[0.27, 0.33, 0.66], [0.58, 0.33, 0.72], [0.88, 0.40, 0.47], [0.98, 0.64, 0.27], [0.98, 0.95, 0.45]]
+)
+
+
+def heat(shares: Floats) -> Floats:
+    """RGBA for errors given as shares of the scale."""
+    stops = np.linspace(0, 1, len(_HEAT))
+    return np.stack([*(np.interp(shares, stops, part) for part in _HEAT.T), np.ones_like(shares)], axis=-1)
+
+
+def labels(pane: Rectangle, figures: Sequence[tuple[str, str, str]], scale: float) -> Iterator[Text | Patch]:
+    """A colour chip, a name and a caption for each figure in a pane, given with its label."""
+    is_narrow = pane.width < 150 * scale  # then the name has the colour, and needs no chip
+    scale *= 0.76 if is_narrow else 0.85 if pane.width < 190 * scale or len(figures) > 5 else 1.0
+    x, y = pane.x + (5 if is_narrow else 12) * scale, pane.y + 9 * scale
+    left = x if is_narrow else x + 17 * scale
+    room = pane.x + pane.width - left - 3 * scale
+    if len(figures) > 1:  # a list this long would be hard to read against trails
+        height = sum(22 + 18 * bool(caption) for _, _, caption in figures) + 6
+        width = 44 + max(max(8.6 * len(name), 6.9 * len(caption)) for _, name, caption in figures)
+        yield Patch(
+            Rectangle(x - 7 * scale, y - 4 * scale, width * scale, height * scale), _BACKING, 5 * scale
+        )
+    for label, name, caption in figures:
+        colour = (*colour_of(label), 1.0)
+        if not is_narrow:
+            yield Patch(Rectangle(x, y + 4 * scale, 10 * scale, 10 * scale), colour, 3 * scale)
+        yield Text(name, left, y, 17 * scale, colour if is_narrow else _BRIGHT, most_width=room)
+        y += 19 * scale
+        if caption:
+            yield Text(caption, left, y, 14 * scale, _DIM, most_width=room)
+            y += 18 * scale
+        y += 3 * scale
+
+
+def legend(size: tuple[int, int], top: float, unit: str, scale: float) -> Iterator[Text | Patch]:
+    """The error colours, at the bottom right. `top` is the error at the scale's end."""
+    width, steps = 200 * scale, 40
+    x, y = size[0] - width - 22 * scale, size[1] - 46 * scale
+    yield Patch(
+        Rectangle(x - 10 * scale, y - 26 * scale, width + 20 * scale, 62 * scale),
+        _BACKING,
+        5 * scale,
+    )
+    yield Text(f"Position error, in {unit}", x, y - 21 * scale, 14 * scale, _BRIGHT)
+    for step, (red, green, blue, _) in enumerate(heat(np.linspace(0, 1, steps)).tolist()):
+        yield Patch(
+            Rectangle(x + width * step / steps, y, width / steps + 1, 10 * scale), (red, green, blue, 1.0)
+        )
+    yield Text("0", x, y + 14 * scale, 14 * scale, _DIM)
+    yield Text(f"{top:.3g} or more", x + width, y + 14 * scale, 14 * scale, _DIM, "right")

@@ -1,0 +1,43 @@
+"""Drawing shots with OpenGL, on a thread of its own.
+
+A second context made current on Dear PyGui's thread freezes it, so all GL calls stay on that thread.
+"""
+
+from concurrent.futures import ThreadPoolExecutor
+from typing import TYPE_CHECKING, Self
+
+from mocapstudio.maths.arrays import Bytes
+from mocapstudio.rendering.context import open_context
+from mocapstudio.rendering.shot import Shot
+
+if TYPE_CHECKING:
+    from mocapstudio.rendering.painter import Painter
+
+
+class Renderer:
+    """Raises `MocapError` if there is no OpenGL. `draw` may be called from any thread."""
+
+    def __init__(self) -> None:
+        self._thread = ThreadPoolExecutor(1, thread_name_prefix="render")
+        try:
+            self._painter = self._thread.submit(self._start).result()
+        except BaseException:
+            self._thread.shutdown()
+            raise
+
+    def _start(self) -> "Painter":
+        self._context = open_context()
+        from mocapstudio.rendering.painter import Painter  # imports OpenGL, once the platform is chosen
+
+        return Painter()
+
+    def draw(self, shot: Shot, resolution: float = 1.0) -> Bytes:
+        """RGBA pixels, `(height, width, 4)`, at `resolution` times the shot's size and with no overlay."""
+        return self._thread.submit(self._painter.paint, shot, resolution).result()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._thread.submit(self._context.close).result()
+        self._thread.shutdown()
