@@ -6,7 +6,8 @@ from pathlib import Path
 
 from mocapstudio.document.capture import Reading
 from mocapstudio.document.storage import SourceProblem
-from mocapstudio.files.opening import Changes, changed, is_bvh, open_document, open_sample
+from mocapstudio.files.changes import Changes, changed
+from mocapstudio.files.opening import is_bvh, open_document, open_sample
 from mocapstudio.gui.window import open_window
 from mocapstudio.interpolation.keying import DEFAULT_EVERY, frame_range
 from mocapstudio.interpolation.plugin_loading import load_installed_plugins

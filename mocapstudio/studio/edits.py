@@ -7,7 +7,7 @@ from typing import Any
 from msgspec import structs
 
 from mocapstudio.document.document import Document
-from mocapstudio.files.opening import check_keys
+from mocapstudio.files.changes import check_keys
 from mocapstudio.formats.names import unique
 from mocapstudio.interpolation.choices import Choice, choose
 from mocapstudio.interpolation.keying import frame_range

@@ -10,14 +10,8 @@ from mocapstudio.document.capture import Reading
 from mocapstudio.document.document import Document
 from mocapstudio.document.figure_files import SUFFIX as FIGURE_SUFFIX
 from mocapstudio.document.storage import DOCUMENT_SUFFIX, SourceProblem, save_document
-from mocapstudio.files.opening import (
-    SCENE_SUFFIX,
-    is_bvh,
-    is_document,
-    open_document,
-    open_sample,
-    with_prediction,
-)
+from mocapstudio.files.changes import with_prediction
+from mocapstudio.files.opening import SCENE_SUFFIX, is_bvh, is_document, open_document, open_sample
 from mocapstudio.files.samples import DATA
 from mocapstudio.formats.markers import read_markers, write_markers
 from mocapstudio.formats.names import unique

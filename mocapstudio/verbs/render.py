@@ -11,7 +11,8 @@ from PIL.Image import Image
 
 from mocapstudio.document.capture import Reading
 from mocapstudio.document.document import Document
-from mocapstudio.files.opening import Changes, changed, is_bvh, keyed, open_document, own_keys, require_motion
+from mocapstudio.files.changes import Changes, changed, keyed, own_keys
+from mocapstudio.files.opening import is_bvh, open_document, require_motion
 from mocapstudio.formats import movies
 from mocapstudio.formats.files import check_writable, located
 from mocapstudio.interpolation.keying import DEFAULT_EVERY

@@ -6,15 +6,8 @@ from pathlib import Path
 
 from mocapstudio.document.capture import Reading
 from mocapstudio.document.document import Document
-from mocapstudio.files.opening import (
-    Changes,
-    changed,
-    is_bvh,
-    open_document,
-    own_keys,
-    read_clip,
-    require_motion,
-)
+from mocapstudio.files.changes import Changes, changed, own_keys
+from mocapstudio.files.opening import is_bvh, open_document, read_clip, require_motion
 from mocapstudio.interpolation.choices import ORIGINAL, REDUCED, split_methods
 from mocapstudio.model.clip import Clip, Motion
 from mocapstudio.model.units import Unit, parse_unit

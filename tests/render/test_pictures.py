@@ -11,7 +11,7 @@ from mocapstudio import Clip, MocapError
 from mocapstudio.document.capture import Capture, Reading
 from mocapstudio.document.document import new_document
 from mocapstudio.document.viewing import Camera
-from mocapstudio.files.opening import keyed
+from mocapstudio.files.changes import keyed
 from mocapstudio.maths.arrays import thinned
 from mocapstudio.model.reshaping import scaled, turned_up
 from mocapstudio.rendering.preparing import prepare

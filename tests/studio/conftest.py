@@ -3,7 +3,8 @@ import shutil
 import pytest
 
 import mocapstudio
-from mocapstudio.files.opening import keyed, open_document
+from mocapstudio.files.changes import keyed
+from mocapstudio.files.opening import open_document
 from mocapstudio.studio.studio import Studio
 
 

@@ -7,7 +7,7 @@ import pytest
 import mocapstudio
 from mocapstudio import MocapError
 from mocapstudio.document.document import Reducing
-from mocapstudio.files.opening import keyed
+from mocapstudio.files.changes import keyed
 from mocapstudio.studio import edits
 from mocapstudio.studio.files import Files
 from mocapstudio.studio.playback import Playback

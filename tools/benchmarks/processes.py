@@ -47,7 +47,8 @@ def warm_run(env, *arguments, repeats=REPEATS):
 
 def scrub_steps(path):
     """Milliseconds from a jump of the playhead to the end of the frame that shows it."""
-    from mocapstudio.files.opening import keyed, open_document
+    from mocapstudio.files.changes import keyed
+    from mocapstudio.files.opening import open_document
     from mocapstudio.gui.window import open_window
     from mocapstudio.studio.studio import Studio
 

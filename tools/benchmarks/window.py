@@ -39,7 +39,8 @@ def rate(draw: Callable[[], object], seconds: float = 4.0) -> float:
 
 @contextmanager
 def studio_window() -> Iterator["Window"]:
-    from mocapstudio.files.opening import keyed, open_document
+    from mocapstudio.files.changes import keyed
+    from mocapstudio.files.opening import open_document
     from mocapstudio.gui.window import open_window
     from mocapstudio.studio.studio import Studio
 

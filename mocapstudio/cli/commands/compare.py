@@ -62,7 +62,7 @@ def compare(
     from mocapstudio.comparison.compare import compare_keyed
     from mocapstudio.comparison.metrics import metrics_named
     from mocapstudio.evaluation.cases import with_exact_names
-    from mocapstudio.files.opening import Changes
+    from mocapstudio.files.changes import Changes
     from mocapstudio.files.predictions import read_predictions, require_cover
     from mocapstudio.formats.files import check_writable, output_suffix, refuse_to_replace
     from mocapstudio.interpolation.choices import choose_all

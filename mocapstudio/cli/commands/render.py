@@ -69,7 +69,7 @@ def render(
     With keys or methods, the methods are shown beside the original.
     """
     from mocapstudio.cli.progress import progress_bar
-    from mocapstudio.files.opening import Changes
+    from mocapstudio.files.changes import Changes
     from mocapstudio.formats.files import refuse_to_replace
     from mocapstudio.rendering.renderer import Renderer
     from mocapstudio.verbs import render as rendering

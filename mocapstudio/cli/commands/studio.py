@@ -52,7 +52,7 @@ def studio(
     if reason := missing_toolkit():
         raise MocapError(f"the window cannot open: {reason}")
 
-    from mocapstudio.files.opening import Changes
+    from mocapstudio.files.changes import Changes
     from mocapstudio.gui.launch import launch
 
     changes = Changes(

@@ -66,7 +66,8 @@ def trace(
     They follow the original motion, or any methods; "original" may be one of those.
     A saved document brings its own keys, methods, markers and range.
     """
-    from mocapstudio.files.opening import Changes, files_behind
+    from mocapstudio.files.changes import Changes
+    from mocapstudio.files.opening import files_behind
     from mocapstudio.formats.files import output_suffix, refuse_to_replace
     from mocapstudio.interpolation.keying import frame_range
     from mocapstudio.model.t_pose import has_added_t_pose

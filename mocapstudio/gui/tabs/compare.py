@@ -7,7 +7,7 @@ from functools import partial
 import dearpygui.dearpygui as dpg
 
 from mocapstudio.document.document import Predicted, uninterpolated_label
-from mocapstudio.files.opening import keyed
+from mocapstudio.files.changes import keyed
 from mocapstudio.gui.commands import Command
 from mocapstudio.gui.controls import theme
 from mocapstudio.gui.controls.widgets import Widgets
