@@ -21,12 +21,10 @@ def consistent(before: Document, after: Document) -> Document:
     after = replace(
         after, start=min(after.start, end), end=end, keys=keys, hand_keys=after.hand_keys & set(keys)
     )
-    if after.reduced and after.original is not before.original:
-        notice("The reduction was of the motion as it was, so it is removed")
-        after = replace(after, reduced=None)
-    if after.predictions and after.original is not before.original:
-        notice("The predictions were of the motion as it was, so they are removed")
-        after = replace(after, predictions=())
+    if after.original is not before.original:
+        for label in [layer.label for layer in after.layers if not layer.source.fits_any_original]:
+            notice(f"{quoted(label)} was made from the motion as it was, so it is removed")
+            after = after.without(label)
     return _with_nodes_following(before, after)
 
 

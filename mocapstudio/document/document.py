@@ -1,21 +1,22 @@
 """One piece of work in the studio: a clip or a figure, props and particles, and how they are shown."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
 from itertools import chain
-from pathlib import Path
-from typing import Literal
+from typing import TypeVar
 
 import numpy as np
 
 from mocapstudio.document.capture import Capture
 from mocapstudio.document.drawn import DrawnFigure
+from mocapstudio.document.layers import Interpolated, Layer, Original, Predicted, Reduced, RoundTrip, Source
 from mocapstudio.document.viewing import Camera, Display, Stage
-from mocapstudio.interpolation.choices import ORIGINAL, REDUCED, Choice, choose
-from mocapstudio.interpolation.keying import DEFAULT_EVERY, KeyedMotion, Keying, Uninterpolated
-from mocapstudio.interpolation.methods import FAMILIES, Family
+from mocapstudio.interpolation.choices import Choice, choose
+from mocapstudio.interpolation.colours import colour_of
+from mocapstudio.interpolation.keying import DEFAULT_EVERY, Keying
+from mocapstudio.interpolation.methods import FAMILIES
 from mocapstudio.interpolation.sampling import Sampler
-from mocapstudio.interpolation.splicing import Spliced
 from mocapstudio.maths.arrays import frozen_ints
 from mocapstudio.model.animation import Animation
 from mocapstudio.model.clip import Clip, Motion
@@ -27,57 +28,14 @@ from mocapstudio.model.up_axis import guess_up_axis
 from mocapstudio.particles.settings import Emitter, Forces
 from mocapstudio.props.motion import scene_animation, with_props
 from mocapstudio.props.scene import Scene
-from mocapstudio.reduction.settings import Settings
 
 DEFAULT_METHODS = tuple(plainest for _, plainest in FAMILIES.values())
 
-ReductionKind = Literal["linear", "smooth", "cubic", "poses"]
+Kind = TypeVar("Kind", bound=Source)
 
 
-@dataclass(frozen=True)
-class Reducing:
-    """What is asked of a reduction. Lengths are in file units."""
-
-    tolerance: float
-    kind: ReductionKind = "linear"
-    player: str | None = None
-    planted: float | None = None
-    resample: float | None = None
-
-    def settings(self, start: int, end: int, unit: str | None = None) -> Settings:
-        curve, mode = (None, "poses") if self.kind == "poses" else (self.kind, "tracks")
-        return Settings(
-            tolerance=self.tolerance,
-            mode=mode,
-            curve=curve,
-            start=start,
-            end=end,
-            unit=unit,
-            player=self.player,
-            planted=self.planted,
-            resample=self.resample,
-        )
-
-
-@dataclass(frozen=True, eq=False)
-class Reduced:
-    """The result of reducing the frames from `start` to `end`, at a rate of its own if it was resampled."""
-
-    animation: Animation
-    start: int
-    end: int
-    asked: Reducing
-    edited: bool = False  # by hand, so that the tolerance need no longer hold
-
-
-@dataclass(frozen=True, eq=False)
-class Predicted:
-    """Motion made elsewhere, shown and scored beside the methods."""
-
-    name: str
-    path: Path
-    range: tuple[int, int]  # the viewing range when it was read, which is what a shorter file covers
-    motion: Motion | None = None  # until the file has been read
+def _layer(source: Source) -> Layer:
+    return Layer(source.label, colour_of(source.label), source)
 
 
 @dataclass(frozen=True)
@@ -94,10 +52,7 @@ class Document:
     keys: tuple[int, ...] = ()  # increasing
     hand_keys: frozenset[int] = frozenset()  # those that stay when the spacing changes
     every: int = DEFAULT_EVERY  # the spacing last asked for
-    methods: tuple[str, ...] = DEFAULT_METHODS
-    uninterpolated: tuple[Family, ...] = ()
-    reduced: Reduced | None = None
-    predictions: tuple[Predicted, ...] = ()
+    layers: tuple[Layer, ...] = (_layer(Original()),)  # as they stand on the stage, the original first
     markers: tuple[Marker, ...] = ()
     unit: str | None = None  # the file's, as `--unit` takes it
     camera: Camera = field(default_factory=Camera)
@@ -135,7 +90,7 @@ class Document:
     @property
     def reduced_pace(self) -> float:
         """How many frames go to one of the reduction's."""
-        return self.reduced.animation.frame_time / self.original.frame_time if self.reduced else 1.0
+        return self.reduced.pace(self.original) if self.reduced else 1.0
 
     @property
     def clip(self) -> Clip:
@@ -152,10 +107,6 @@ class Document:
         return self.dressed(self.original).skeleton
 
     @cached_property
-    def choices(self) -> tuple[Choice, ...]:
-        return tuple(map(choose, self.methods))
-
-    @cached_property
     def keying(self) -> Keying:
         return Keying(frozen_ints(self.keys), self.start, self.end)
 
@@ -168,46 +119,61 @@ class Document:
         """The markers, or while there are none, the end sites."""
         return self.markers or markers_on(self.skeleton, self.original.skeleton.tips)
 
+    def sources(self, kind: type[Kind]) -> tuple[Kind, ...]:
+        return tuple(layer.source for layer in self.layers if isinstance(layer.source, kind))
+
+    def with_sources(self, kind: type[Kind], sources: Iterable[Kind]) -> "Document":
+        """With these in place of all layers of their kind. Of two with one label, the later stays."""
+        layers = {layer.label: layer for layer in self.layers if not isinstance(layer.source, kind)}
+        layers |= {source.label: _layer(source) for source in sources}
+        return replace(self, layers=tuple(sorted(layers.values(), key=lambda layer: layer.source.place)))
+
+    def with_methods(self, methods: Iterable[str | Choice]) -> "Document":
+        choices = (choose(method) if isinstance(method, str) else method for method in methods)
+        return self.with_sources(Interpolated, (Interpolated(c, listed) for listed, c in enumerate(choices)))
+
+    def with_reduced(self, reduced: Reduced | None) -> "Document":
+        return self.with_sources(Reduced, [reduced] if reduced else [])
+
+    def without(self, *labels: str) -> "Document":
+        return replace(self, layers=tuple(layer for layer in self.layers if layer.label not in labels))
+
     @cached_property
+    def choices(self) -> tuple[Choice, ...]:
+        return tuple(source.choice for source in sorted(self.sources(Interpolated), key=lambda s: s.listed))
+
+    @property
+    def methods(self) -> tuple[str, ...]:
+        return tuple(choice.label for choice in self.choices)
+
+    @property
+    def predictions(self) -> tuple[Predicted, ...]:
+        return self.sources(Predicted)
+
+    @cached_property
+    def reduced(self) -> Reduced | None:
+        return next(iter(self.sources(Reduced)), None)
+
+    @property
     def labels(self) -> list[str]:
-        """The figures shown, in order: the original, each family in turn, and the reduction."""
-        labels = [ORIGINAL]
-        for family in FAMILIES:
-            labels += [uninterpolated_label(family)] if family in self.uninterpolated else []
-            labels += [choice.label for choice in self.choices if choice.method.family == family]
-        labels += [choice.label for choice in self.choices if choice.method.family not in FAMILIES]
-        labels += [made.name for made in self.predictions]
-        return [*labels, REDUCED] if self.reduced else labels
+        return [layer.label for layer in self.layers]
 
     @property
     def exportable(self) -> list[str]:
-        """The figures shown, but for methods that have no keys yet and so are only the original again."""
-        return [label for label in self.labels if self.keys or label not in self.methods]
+        return [layer.label for layer in self.layers if layer.source.is_ready(self)]
 
     def other_motions(self) -> dict[str, Motion]:
-        """The predictions and the reduction: what is scored, but is not made from the keys by a method."""
-        labels = [made.name for made in self.predictions] + [REDUCED] * bool(self.reduced)
-        return {label: self.motion(label) for label in labels}
-
-    def meets_keys(self, label: str) -> bool:
-        """Whether this figure is known to pass through every key."""
-        return any(choice.label == label and choice.method.passes_through_keys for choice in self.choices)
+        """What is there to be scored, but is not made from the keys by a method."""
+        return {
+            layer.label: layer.source.motion(self)
+            for layer in self.layers
+            if not isinstance(layer.source, Original | Interpolated | RoundTrip)
+        }
 
     def motion(self, label: str) -> Motion:
         """The motion of one of `labels`, or of any other method. Fitting it can take a moment."""
-        if label == REDUCED and (reduced := self.reduced):
-            return Spliced(
-                self.clip, reduced.animation, reduced.start, reduced.end, reduced.start, self.reduced_pace
-            )
-        for made in self.predictions:
-            if label == made.name and made.motion:
-                return made.motion
-        for family, (_, plainest) in FAMILIES.items():
-            if label == uninterpolated_label(family):
-                return Uninterpolated(self.clip, choose(plainest))
-        if label == ORIGINAL or not self.keys:
-            return self.original
-        return KeyedMotion(self.clip, self.keying.keys, choose(label))
+        sources = {layer.label: layer.source for layer in self.layers}
+        return (sources.get(label) or Interpolated(choose(label))).motion(self)
 
 
 _dressed = lru_cache(maxsize=32)(with_props)
@@ -232,10 +198,6 @@ def _sampled(motion: Motion) -> Clip:
     return motion.at(np.arange(motion.frame_count))
 
 
-def uninterpolated_label(family: Family) -> str:
-    return f"{FAMILIES[family][1].partition('-')[0]}-uninterpolated"
-
-
 def new_document(capture: Capture) -> Document:
     """No keys or markers, the default methods, and a range that leaves out an added T-pose."""
     clip = capture.clip
@@ -244,12 +206,12 @@ def new_document(capture: Capture) -> Document:
         start=int(has_added_t_pose(clip)),
         end=max(clip.frame_count - 1, 0),
         stage=Stage(up=guess_up_axis(clip)),
-    )
+    ).with_methods(DEFAULT_METHODS)
 
 
 def made_document(
     drawn: DrawnFigure | None = None, scene: Scene | None = None, unit: str | None = None
 ) -> Document:
     """A document with no capture. It shows its own motion alone, until methods are chosen."""
-    document = Document(drawn=drawn, scene=scene or Scene(), methods=(), unit=unit, camera=Camera("orbit"))
+    document = Document(drawn=drawn, scene=scene or Scene(), unit=unit, camera=Camera("orbit"))
     return replace(document, end=document.original.frame_count - 1)

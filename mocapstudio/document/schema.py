@@ -5,8 +5,8 @@ from typing import Annotated, Literal
 from msgspec import Meta, field
 
 from mocapstudio.document.capture import Reading
-from mocapstudio.document.document import ReductionKind
 from mocapstudio.document.drawn_storage import SavedDrawing
+from mocapstudio.document.layers import ReductionKind
 from mocapstudio.document.scenes import SavedScene
 from mocapstudio.document.tracks import SavedTrack
 from mocapstudio.document.viewing import Camera, Display, Point, Saved, Stage

@@ -12,13 +12,14 @@ from msgspec import structs
 
 from mocapstudio.document import schema
 from mocapstudio.document.capture import file_hash, read_capture
-from mocapstudio.document.document import Document, Predicted, Reduced, Reducing
+from mocapstudio.document.document import Document
 from mocapstudio.document.drawn_storage import restored_drawing, saved_drawing
 from mocapstudio.document.json_files import read_json, write_json
+from mocapstudio.document.layers import Predicted, Reduced, Reducing, RoundTrip
 from mocapstudio.document.scenes import restored_scene, saved_scene
 from mocapstudio.document.tracks import restored_animation, saved_tracks
 from mocapstudio.formats.files import located
-from mocapstudio.interpolation.choices import choose, is_registered
+from mocapstudio.interpolation.choices import is_registered
 from mocapstudio.interpolation.resampling import resampled_count
 from mocapstudio.model.markers import Marker
 from mocapstudio.model.units import parse_unit
@@ -41,6 +42,9 @@ class SourceProblem(MocapError):
 def save_document(document: Document, path: Path) -> None:
     capture, skeleton, reduced = document.capture, document.skeleton, document.reduced
     relative = partial(_relative, document=path)
+    for made in document.predictions:
+        if made.path is None:
+            warn(f"the prediction {quoted(made.name)} is in no file, so {path.name} is saved without it")
     saved = schema.SavedDocument(
         format=schema.FORMAT,
         version=2,
@@ -52,6 +56,7 @@ def save_document(document: Document, path: Path) -> None:
         predictions=tuple(
             schema.SavedPrediction(made.name, relative(made.path), made.range)
             for made in document.predictions
+            if made.path
         ),
         emitters=document.emitters,
         forces=document.forces,
@@ -59,7 +64,7 @@ def save_document(document: Document, path: Path) -> None:
         range=(document.start, document.end),
         keys=schema.SavedKeys(document.keys, tuple(sorted(document.hand_keys)), document.every),
         methods=document.methods,
-        uninterpolated=document.uninterpolated,
+        uninterpolated=tuple(source.family for source in document.sources(RoundTrip)),
         markers=tuple(
             schema.SavedMarker(marker.name, skeleton.names[skeleton.index_of_id(marker.joint)], marker.offset)
             for marker in document.markers
@@ -115,8 +120,8 @@ def load_document(path: Path, source: Path | None = None, also_search: Iterable[
         if capture and math.isclose(scene.fps * (capture.clip.origin.frame_time or 0), 1):
             # Version 1 took a rounded frame time at its word.
             scene = replace(scene, fps=1 / capture.clip.frame_time)
-        predictions = tuple(Predicted(p.name, _absolute(p.path, path), p.range) for p in saved.predictions)
-        return _restored(saved, Document(capture, drawn, scene, predictions=predictions), changed)
+        predictions = (Predicted(p.name, _absolute(p.path, path), p.range) for p in saved.predictions)
+        return _restored(saved, Document(capture, drawn, scene).with_sources(Predicted, predictions), changed)
     except UsageError as error:
         raise MocapError(located(path, None, f"the document is not valid: {error}")) from None
 
@@ -196,8 +201,9 @@ def _restored(saved: schema.SavedDocument, actors: Document, changed: bool) -> D
     methods = [label for label in saved.methods if is_registered(label)]
     if absent := [label for label in saved.methods if label not in methods]:
         warn(f"there is no method {quoted(absent[0])}; if it is a plugin, load it with --plugin")
+    actors = actors.with_methods(methods).with_sources(RoundTrip, map(RoundTrip, saved.uninterpolated))
     return replace(
-        actors,
+        actors.with_reduced(reduced),
         start=start,
         end=end,
         emitters=tuple(emitters),
@@ -205,9 +211,6 @@ def _restored(saved: schema.SavedDocument, actors: Document, changed: bool) -> D
         keys=tuple(keys),
         hand_keys=frozenset(saved.keys.by_hand).intersection(keys),
         every=saved.keys.every,
-        methods=tuple(dict.fromkeys(choose(label).label for label in methods)),
-        uninterpolated=saved.uninterpolated,
-        reduced=reduced,
         markers=tuple(markers),
         unit=None if saved.unit is None else parse_unit(saved.unit).name,
         camera=saved.camera,

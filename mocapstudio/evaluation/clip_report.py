@@ -92,7 +92,14 @@ def write_document_report(path: Path, file: Path, document: Document) -> None:
     result = compare_keyed(clip, document.keying, choices, scoring, document.other_motions())
     reading = document.capture.reading if document.capture else Reading()
     write_report(
-        path, file, reading, clip, choices, scoring, {p.name: p.path for p in document.predictions}, result
+        path,
+        file,
+        reading,
+        clip,
+        choices,
+        scoring,
+        {p.name: p.path for p in document.predictions if p.path},
+        result,
     )
 
 

@@ -1,19 +1,22 @@
 """What a job's arguments change in a document: its keys, range, layers and markers."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from msgspec import structs
 
-from mocapstudio.document.document import Document, Predicted
+from mocapstudio.document.document import Document
+from mocapstudio.document.layers import Predicted, RoundTrip
 from mocapstudio.document.viewing import CameraMode
 from mocapstudio.formats.markers import read_markers
 from mocapstudio.interpolation.choices import ORIGINAL, REDUCED, choose_all, split_methods
 from mocapstudio.interpolation.keying import every_nth, frame_range
-from mocapstudio.model.clip import Motion
+from mocapstudio.model.clip import Clip, Motion
 from mocapstudio.model.units import parse_unit
 from mocapstudio.problems import MocapError, UsageError, quoted, warn
+
+Predictions = Sequence[str] | Mapping[str, str | Path | Clip]  # `NAME=FILE` texts, or by name
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -28,7 +31,7 @@ class Changes:
     unit: str | None = None
     markers: Path | None = None
     camera: CameraMode | None = None
-    predictions: Sequence[str] | None = None
+    predictions: Predictions | None = None
 
 
 def changed(document: Document, changes: Changes) -> Document:
@@ -51,19 +54,15 @@ def changed(document: Document, changes: Changes) -> Document:
         wants_reduced = REDUCED in map(str.lower, texts)
         if wants_reduced and document.reduced is None:
             raise UsageError(f"'{REDUCED}' needs a document with reduced keys, saved from the studio")
-        document = replace(
-            document,
-            methods=tuple(choice.label for choice in choose_all(named)) if named else (),
-            uninterpolated=(),
-            reduced=document.reduced if wants_reduced else None,
-        )
+        document = document.with_methods(choose_all(named) if named else ()).with_sources(RoundTrip, ())
+        document = document if wants_reduced else document.with_reduced(None)
     if changes.unit is not None:
         document = replace(document, unit=parse_unit(changes.unit).name)
     if changes.markers is not None:
         markers = read_markers(changes.markers, document.skeleton)
         document = replace(document, markers=markers)
-    for text in changes.predictions or ():
-        document = with_prediction(document, text)
+    if changes.predictions:
+        document = with_predictions(document, changes.predictions)
     if changes.camera is not None:
         document = replace(document, camera=structs.replace(document.camera, mode=changes.camera))
     return document
@@ -96,23 +95,25 @@ def keyed(document: Document, every: int) -> Document:
 
 
 def with_predictions_read(document: Document) -> Document:
-    listed, document = document.predictions, replace(document, predictions=())
+    listed, document = document.predictions, document.with_sources(Predicted, ())
     for made in listed:
         try:
-            document = with_prediction(document, f"{made.name}={made.path}", made.range)
+            document = with_predictions(document, [f"{made.name}={made.path}"], made.range)
         except MocapError as error:
             warn(f"the prediction {quoted(made.name)} is left out: {error}")
     return document
 
 
-def with_prediction(document: Document, text: str, frames: tuple[int, int] | None = None) -> Document:
-    """With the motion that `NAME=FILE` names, in place of any of that name. A short file covers `frames`."""
+def with_predictions(
+    document: Document, given: Predictions, frames: tuple[int, int] | None = None
+) -> Document:
+    """With these motions, in place of any of the same names. A short one covers `frames`."""
     from mocapstudio.files.predictions import read_predictions
 
-    frames, reading = (
-        frames or (document.start, document.end),
-        document.capture.reading if document.capture else None,
-    )
-    ((name, motion),) = read_predictions([text], document.clip, *frames, reading).items()
-    others = tuple(made for made in document.predictions if made.name != name)
-    return replace(document, predictions=(*others, Predicted(name, motion.path.resolve(), frames, motion)))
+    frames = frames or (document.start, document.end)
+    reading = document.capture.reading if document.capture else None
+    added = [
+        Predicted(name, motion.path and motion.path.resolve(), frames, motion)
+        for name, motion in read_predictions(given, document.clip, *frames, reading).items()
+    ]
+    return document.with_sources(Predicted, [*document.predictions, *added])

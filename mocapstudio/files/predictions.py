@@ -30,6 +30,7 @@ class Prediction:
     def __init__(self, source: Clip, poses: Clip, first: int, path: Path) -> None:
         self.source, self._poses, self.path = source, poses, path
         self.first, self.last = first, first + poses.frame_count - 1
+        self.covers = self.first, self.last
         self.skeleton, self.frame_time = source.skeleton, source.frame_time
         self.frame_count = source.frame_count
 

@@ -1,10 +1,10 @@
 """The figures on the stage, ready to pose."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
+from mocapstudio.document.layers import Layer
 from mocapstudio.interpolation.sampling import poses_at
 from mocapstudio.model.clip import Clip, Motion
 from mocapstudio.rendering.figures import Mannequin
@@ -12,12 +12,24 @@ from mocapstudio.rendering.framing import Framing
 
 
 @dataclass(frozen=True, eq=False)
+class Actor:
+    """A layer, with its motion worked out."""
+
+    layer: Layer
+    motion: Motion
+    caption: str = ""  # a line to show under its label
+
+
+@dataclass(frozen=True, eq=False)
 class Cast:
-    motions: Mapping[str, Motion]  # by label, the original first, with their props
-    captions: Mapping[str, str]  # a line to show under a label
+    actors: tuple[Actor, ...]  # the original first
     framing: Framing
     mannequin: Mannequin | None  # None for props alone
     error_scale: float  # the error, in file units, at the top of the colour scale
+
+    def alone(self, motion: Motion) -> "Cast":
+        """With only the original on the stage, moving like this."""
+        return replace(self, actors=(Actor(self.actors[0].layer, motion),))
 
 
 def pose_at(motion: Motion, frame: float) -> Clip:

@@ -5,7 +5,6 @@ from dataclasses import replace
 
 import numpy as np
 
-from mocapstudio.interpolation.choices import ORIGINAL
 from mocapstudio.maths.arrays import Floats, Ints
 from mocapstudio.model.clip import Clip, Motion
 from mocapstudio.model.coordinates import Transforms
@@ -47,9 +46,9 @@ class Posed:
 
 def posed_cast(cast: Cast, motion: Motion, figure: Figure, frame: int | None) -> Cast:
     if not figure.links:
-        return replace(cast, motions={ORIGINAL: motion}, mannequin=None)
+        return replace(cast.alone(motion), mannequin=None)
     mannequin = Mannequin(figure.clip, cast.framing.size)
-    return replace(cast, motions={ORIGINAL: Posed(motion, figure.clip, frame)}, mannequin=mannequin)
+    return replace(cast.alone(Posed(motion, figure.clip, frame)), mannequin=mannequin)
 
 
 def link_colours(figure: Figure, selected: Link | None) -> Floats:

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from mocapstudio.interpolation.colours import colour_of
+from mocapstudio.interpolation.colours import Colour
 from mocapstudio.maths.arrays import Floats
 from mocapstudio.rendering.shot import Patch, Rectangle, Text
 
@@ -22,8 +22,10 @@ def heat(shares: Floats) -> Floats:
     return np.stack([*(np.interp(shares, stops, part) for part in _HEAT.T), np.ones_like(shares)], axis=-1)
 
 
-def labels(pane: Rectangle, figures: Sequence[tuple[str, str, str]], scale: float) -> Iterator[Text | Patch]:
-    """A colour chip, a name and a caption for each figure in a pane, given with its label."""
+def labels(
+    pane: Rectangle, figures: Sequence[tuple[Colour, str, str]], scale: float
+) -> Iterator[Text | Patch]:
+    """A colour chip, a name and a caption for each figure in a pane."""
     is_narrow = pane.width < 150 * scale  # then the name has the colour, and needs no chip
     scale *= 0.76 if is_narrow else 0.85 if pane.width < 190 * scale or len(figures) > 5 else 1.0
     x, y = pane.x + (5 if is_narrow else 12) * scale, pane.y + 9 * scale
@@ -35,8 +37,8 @@ def labels(pane: Rectangle, figures: Sequence[tuple[str, str, str]], scale: floa
         yield Patch(
             Rectangle(x - 7 * scale, y - 4 * scale, width * scale, height * scale), _BACKING, 5 * scale
         )
-    for label, name, caption in figures:
-        colour = (*colour_of(label), 1.0)
+    for shares, name, caption in figures:
+        colour = (*shares, 1.0)
         if not is_narrow:
             yield Patch(Rectangle(x, y + 4 * scale, 10 * scale, 10 * scale), colour, 3 * scale)
         yield Text(name, left, y, 17 * scale, colour if is_narrow else _BRIGHT, most_width=room)

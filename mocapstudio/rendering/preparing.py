@@ -11,13 +11,12 @@ from mocapstudio.comparison.columns import length_format
 from mocapstudio.comparison.compare import Score, ranked, score
 from mocapstudio.comparison.errors import Errors, measure
 from mocapstudio.document.document import Document
-from mocapstudio.interpolation.choices import ORIGINAL, REDUCED
+from mocapstudio.document.layers import Layer, ReducedMotion, Unscored
 from mocapstudio.maths.arrays import Ints
 from mocapstudio.model.clip import Clip, Motion
 from mocapstudio.problems import MocapError, warn
-from mocapstudio.reduction.reduce import reassess
 from mocapstudio.reduction.result import Reduction
-from mocapstudio.rendering.cast import Cast
+from mocapstudio.rendering.cast import Actor, Cast
 from mocapstudio.rendering.figures import Mannequin
 from mocapstudio.rendering.framing import for_drawing, frame_motion
 
@@ -35,7 +34,13 @@ class Prepared:
     cast: Cast
     errors: Mapping[str, Measured]  # in file units, for the figures that are scored
     scores: Mapping[str, Score]  # the best first, in centimetres if the unit is known
-    reduction: Reduction | None  # the size and worst errors of the document's reduced keys
+    unscored: Mapping[str, Unscored]
+
+    @property
+    def reduction(self) -> Reduction | None:
+        """The size and worst errors of the document's reduced keys."""
+        motions = (actor.motion for actor in self.cast.actors)
+        return next((motion.reduction for motion in motions if isinstance(motion, ReducedMotion)), None)
 
     def suits(self, document: Document) -> bool:
         """Whether `document` differs only in ways that need no new work, such as its markers."""
@@ -44,24 +49,7 @@ class Prepared:
 
 def _inputs(document: Document) -> tuple[object, ...]:
     d = document
-    return (
-        d.original,
-        d.keys,
-        d.start,
-        d.end,
-        d.methods,
-        d.uninterpolated,
-        d.reduced,
-        d.predictions,
-        d.unit,
-        d.stage.up,
-    )
-
-
-def scored_frames(document: Document) -> Ints:
-    """The frames between keys. With no such frames, a reduction is scored on the whole range."""
-    frames = document.keying.scored_frames
-    return frames if len(frames) or not document.reduced else np.arange(document.start, document.end + 1)
+    return d.original, d.keys, d.start, d.end, d.layers, d.unit, d.stage.up
 
 
 def prepare(document: Document, earlier: Prepared | None = None) -> Prepared:
@@ -74,30 +62,32 @@ def prepare(document: Document, earlier: Prepared | None = None) -> Prepared:
     cast = (
         earlier.cast if earlier and earlier.document.stage.up == document.stage.up else _cast(document, shown)
     )
-    motions = {}
-    for label in document.labels if clip.frame_count else ():
-        try:
-            motions[label] = _motion(document, label, earlier)
-        except MocapError as error:  # a plugin's, say; the other methods go on
-            warn(str(error))
-    errors = _errors(document, motions, earlier)
+    motions = _motions(document, earlier) if clip.frame_count else {document.layers[0]: shown}
+    wanted = {layer: layer.source.scored_on(document) for layer in motions}
+    unscored = {layer.label: why for layer, why in wanted.items() if isinstance(why, Unscored)}
+    for label, why in unscored.items():
+        if why.warning and not (earlier and earlier.unscored.get(label) == why):
+            warn(why.warning)
+    scored = {layer: frames for layer, frames in wanted.items() if not isinstance(frames, Unscored)}
+    errors = _errors(clip, motions, scored, earlier)
     scores = ranked({label: score(clip.skeleton, *errors[label], document.file_unit) for label in errors})
     length, unit = length_format(s.position_mean for s in scores.values()), "cm" if document.unit else "units"
-    captions = dict.fromkeys(document.methods, "no frames between keys" if document.keys else "no keys yet")
-    captions |= {label: f"{scores[label].position_mean:{length}} {unit} mean error" for label in scores}
-    if reduction := _reduction(document, earlier):
-        captions[REDUCED] = f"{reduction.key_share:.1%} kept, within {reduction.position_max:.3g} {unit}"
+
+    def caption(layer: Layer) -> str:
+        if layer.label in unscored:
+            return unscored[layer.label].caption
+        return layer.source.caption(motions[layer], f"{scores[layer.label].position_mean:{length}} {unit}")
+
     cast = replace(
         cast,
-        motions=motions or {ORIGINAL: shown},
-        captions=captions,
+        actors=tuple(Actor(layer, motion, caption(layer)) for layer, motion in motions.items()),
         error_scale=_error_scale(document, errors, cast.framing.size),
     )
-    return Prepared(document, cast, errors, scores, reduction)
+    return Prepared(document, cast, errors, scores, unscored)
 
 
 def _cast(document: Document, clip: Clip) -> Cast:
-    """The framing and the mannequin, with no motions yet."""
+    """The framing and the mannequin, with no actors yet."""
     extents = None
     if document.scene.props and not document.has_figure:
         props = document.scene.parents_first
@@ -106,53 +96,40 @@ def _cast(document: Document, clip: Clip) -> Cast:
     if document.capture is None:
         framing = for_drawing(framing, document.is_empty)
     middle = slice(clip.frame_count // 2, clip.frame_count // 2 + 1)
-    return Cast(
-        {}, {}, framing, Mannequin(clip.at(middle), framing.size) if document.has_figure else None, 1.0
-    )
+    return Cast((), framing, Mannequin(clip.at(middle), framing.size) if document.has_figure else None, 1.0)
 
 
-def _reduction(document: Document, earlier: Prepared | None) -> Reduction | None:
-    if (reduced := document.reduced) is None:
-        return None
-    if earlier and (earlier.document.reduced, earlier.document.unit) == (reduced, document.unit):
-        return earlier.reduction
-    settings = reduced.asked.settings(reduced.start, reduced.end, document.unit)
-    if reduced.edited:  # measured, but no longer held to a bound
-        settings = replace(settings, tolerance=None, count=1, planted=None)
-    reduction = reassess(reduced.animation, document.clip, settings)
-    reduction.to_dict()  # works out here, in the background, all that the window will show
-    return reduction
-
-
-def _motion(document: Document, label: str, earlier: Prepared | None) -> Motion:
-    if earlier and label in earlier.cast.motions and (label == REDUCED or label in document.methods):
-        before = earlier.document
-        if before.reduced is document.reduced if label == REDUCED else before.keys == document.keys:
-            return earlier.cast.motions[label]
-    return document.motion(label)
+def _motions(document: Document, earlier: Prepared | None) -> dict[Layer, Motion]:
+    motions = {}
+    known = {
+        actor.layer: actor.motion
+        for actor in (earlier.cast.actors if earlier else ())
+        if earlier and actor.layer.source.inputs(earlier.document) == actor.layer.source.inputs(document)
+    }
+    for layer in document.layers:
+        try:
+            motions[layer] = known[layer] if layer in known else layer.source.motion(document)
+        except MocapError as error:  # a plugin's, say; the other methods go on
+            warn(str(error))
+    return motions
 
 
 def _errors(
-    document: Document, motions: Mapping[str, Motion], earlier: Prepared | None
+    clip: Clip, motions: Mapping[Layer, Motion], scored: Mapping[Layer, Ints], earlier: Prepared | None
 ) -> dict[str, Measured]:
-    frames, has_inbetweens = scored_frames(document), len(document.keying.scored_frames) > 0
-    made = [prediction.name for prediction in document.predictions]
-    scored = [
-        label
-        for label in motions
-        if label == REDUCED or (has_inbetweens and label in (*document.methods, *made))
-    ]
     known = {
-        label: measured
-        for label, measured in (earlier.errors.items() if earlier else ())
+        actor.layer: measured
+        for actor in (earlier.cast.actors if earlier else ())
         if earlier
-        and earlier.cast.motions[label] is motions.get(label)
-        and np.array_equal(measured.distances.frames, frames)
+        and actor.layer in scored
+        and actor.motion is motions[actor.layer]
+        and (measured := earlier.errors.get(actor.layer.label))
+        and np.array_equal(measured.distances.frames, scored[actor.layer])
     }
-    if wanted := [label for label in scored if label not in known]:
-        measured = measure(document.clip, [motions[label] for label in wanted], frames)
-        known |= {label: Measured(*pair) for label, pair in zip(wanted, measured, strict=True)}
-    return {label: known[label] for label in scored}
+    if wanted := [layer for layer in scored if layer not in known]:
+        tables = measure(clip, [motions[layer] for layer in wanted], scored[wanted[0]])
+        known |= {layer: Measured(*pair) for layer, pair in zip(wanted, tables, strict=True)}
+    return {layer.label: known[layer] for layer in scored}
 
 
 def _error_scale(document: Document, errors: Mapping[str, Measured], figure_size: float) -> float:

@@ -8,14 +8,12 @@ import numpy as np
 
 from mocapstudio.document.document import Document
 from mocapstudio.document.viewing import Camera
-from mocapstudio.interpolation.choices import ORIGINAL
-from mocapstudio.interpolation.colours import colour_of
 from mocapstudio.maths.arrays import Floats, Ints
 from mocapstudio.model.markers import marker_positions
 from mocapstudio.particles.bake import Particles
 from mocapstudio.rendering import figures, overlay
 from mocapstudio.rendering.cameras import FilmCamera
-from mocapstudio.rendering.cast import Cast, pose_at
+from mocapstudio.rendering.cast import Actor, Cast, pose_at
 from mocapstudio.rendering.props import prop_meshes
 from mocapstudio.rendering.shot import Pane, Patch, Rectangle, Shot, Text
 from mocapstudio.rendering.sparks import spark_rows
@@ -46,21 +44,23 @@ def stage(
 ) -> Shot:
     """The picture of `frame`. `scale` sizes the lettering and the lines."""
     scene = _Scene(document, cast, frame, scale, extras or Extras())
-    is_overlaid = document.display.layout == "overlaid" and len(cast.motions) > 1
-    groups = [list(cast.motions)] if is_overlaid else [[label] for label in cast.motions]
+    is_overlaid = document.display.layout == "overlaid" and len(cast.actors) > 1
+    groups = [cast.actors] if is_overlaid else [(actor,) for actor in cast.actors]
     rig = FilmCamera(camera, cast.framing, document.start, document.end)
     areas = rig.panes(len(groups), *size)
     lettering: list[Text | Patch] = []
-    for area, labels in zip(areas, groups, strict=True):
-        lettering += overlay.labels(area, [(label, *scene.title(label)) for label in labels], scale)
-    if document.display.colour_by_error and len(cast.motions) > 1:
+    for area, actors in zip(areas, groups, strict=True):
+        lettering += overlay.labels(
+            area, [(actor.layer.colour, *scene.title(actor)) for actor in actors], scale
+        )
+    if document.display.colour_by_error and len(cast.actors) > 1:
         unit = document.file_unit
         top = cast.error_scale * (unit.centimetres if unit else 1.0)
         lettering += overlay.legend(size, top, "cm" if unit else "file units", scale)
     return Shot(
         size=size,
         view=rig.view(frame, areas[0]),
-        panes=[scene.pane(area, labels) for area, labels in zip(areas, groups, strict=True)],
+        panes=[scene.pane(area, actors) for area, actors in zip(areas, groups, strict=True)],
         overlay=lettering,
         stage=document.stage,
         figure_size=cast.framing.size,
@@ -75,21 +75,21 @@ class _Scene:
     def __init__(self, document: Document, cast: Cast, frame: float, scale: float, extras: Extras) -> None:
         self.document, self.cast, self.frame, self.scale = document, cast, frame, scale
         self.markers, self.to_upright = document.traced, cast.framing.upright.T
-        self.extras = extras
-        self.motions = {label: document.dressed(motion) for label, motion in cast.motions.items()}
-        self.poses = {label: pose_at(motion, frame) for label, motion in self.motions.items()}
-        self.nodes = {label: pose.positions()[0] @ self.to_upright for label, pose in self.poses.items()}
-        chosen = document.display.trail_method
-        self.trailed = [chosen] if chosen in cast.motions else list(cast.motions)
+        self.extras, self.original = extras, cast.actors[0]
+        self.motions = {actor: document.dressed(actor.motion) for actor in cast.actors}
+        self.poses = {actor: pose_at(motion, frame) for actor, motion in self.motions.items()}
+        self.nodes = {actor: pose.positions()[0] @ self.to_upright for actor, pose in self.poses.items()}
+        chosen = [actor for actor in cast.actors if actor.layer.label == document.display.trail_method]
+        self.trailed = chosen or cast.actors
         self.trail_frames = self._trail_frames()
 
-    def title(self, label: str) -> tuple[str, str]:
+    def title(self, actor: Actor) -> tuple[str, str]:
         """A figure's name and caption."""
-        if label != ORIGINAL:
-            return label, self.cast.captions.get(label, "")
+        if actor is not self.original:
+            return actor.layer.label, actor.caption
         document, frame = self.document, round(self.frame)
         is_alone = document.capture is None and len(self.motions) == 1
-        name = ("animation" if document.has_figure else "scene") if is_alone else label
+        name = ("animation" if document.has_figure else "scene") if is_alone else actor.layer.label
         return self.extras.title or (name, f"frame {frame}{', a key' if frame in document.keys else ''}")
 
     def _trail_frames(self) -> Ints:
@@ -102,39 +102,39 @@ class _Scene:
         # Multiples of the step, so that a thinned trail does not crawl as it moves.
         return np.unique([first, *range(first + -first % step, last, step), last])
 
-    def pane(self, area: Rectangle, labels: list[str]) -> Pane:
+    def pane(self, area: Rectangle, actors: Sequence[Actor]) -> Pane:
         display, mannequin = self.document.display, self.cast.mannequin
-        solid = labels[1:] or labels  # overlaid, the original is the ghost
+        solid = actors[1:] or actors  # overlaid, the original is the ghost
         girth = 1.0 if len(solid) == 1 else 0.62
         extras, upright = self.extras, self.cast.framing.upright
         solids, ghosts, lines = [], [*extras.ghosts], [*extras.lines]
         if mannequin:
             blend = extras.colours is None
             solids = [mannequin.capsules(self.nodes[x], self._colours(x), girth, blend) for x in solid]
-            if solid != [ORIGINAL] and (display.ghost or len(labels) > 1):
-                ghosts.append(mannequin.capsules(self.nodes[ORIGINAL], _GHOST, 1.12))
-        for label in (label for label in labels if label in self.trailed):
-            colour = np.array([*colour_of(label), 1.0])
-            here = marker_positions(self.poses[label], self.markers) @ self.to_upright
+            if self.original not in solid and (display.ghost or len(actors) > 1):
+                ghosts.append(mannequin.capsules(self.nodes[self.original], _GHOST, 1.12))
+        for actor in (actor for actor in actors if actor in self.trailed):
+            colour = np.array([*actor.layer.colour, 1.0])
+            here = marker_positions(self.poses[actor], self.markers) @ self.to_upright
             if self.document.markers:
                 solids.append(figures.marker_balls(here[0], colour, self.cast.framing.size))
             if len(self.trail_frames) > 1:
-                poses = self.motions[label].at(self.trail_frames)
+                poses = self.motions[actor].at(self.trail_frames)
                 paths = marker_positions(poses, self.markers) @ self.to_upright
                 paths = paths if display.whole_trails else np.concatenate([paths, here])
                 lines.append(figures.trails(paths, colour, 1.25 * self.scale, not display.whole_trails))
         meshes = [
-            mesh for label in solid for mesh in prop_meshes(self.document.scene, self.poses[label], upright)
+            mesh for actor in solid for mesh in prop_meshes(self.document.scene, self.poses[actor], upright)
         ]
         sparks = []
-        if extras.particles is not None and ORIGINAL in labels:
+        if extras.particles is not None and self.original in actors:
             sparks.append(spark_rows(extras.particles, self.document.emitters, upright))
         return Pane(area, solids, ghosts, lines, self.nodes[solid[0]], meshes, sparks)
 
-    def _colours(self, label: str) -> Floats:
-        if label == ORIGINAL and self.extras.colours is not None:
+    def _colours(self, actor: Actor) -> Floats:
+        if actor is self.original and self.extras.colours is not None:
             return self.extras.colours
-        if label == ORIGINAL or not self.document.display.colour_by_error:
-            return np.array([*colour_of(label), 1.0])
-        errors = np.linalg.norm(self.nodes[label] - self.nodes[ORIGINAL], axis=1)
+        if actor is self.original or not self.document.display.colour_by_error:
+            return np.array([*actor.layer.colour, 1.0])
+        errors = np.linalg.norm(self.nodes[actor] - self.nodes[self.original], axis=1)
         return overlay.heat(errors / self.cast.error_scale)

@@ -85,7 +85,7 @@ def with_curve(document: Document, owner: Owner, track: Track, frame: int) -> Do
     if owner.kind == "reduced":
         assert document.reduced
         animation = with_track(document.reduced.animation, track)
-        return replace(document, reduced=replace(document.reduced, animation=animation, edited=True))
+        return document.with_reduced(replace(document.reduced, animation=animation, edited=True))
     assert document.drawn
     performance = document.drawn.performance
     if performance.method is not None:

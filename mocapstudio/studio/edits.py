@@ -7,6 +7,7 @@ from typing import Any
 from msgspec import structs
 
 from mocapstudio.document.document import Document
+from mocapstudio.document.layers import RoundTrip
 from mocapstudio.files.changes import check_keys
 from mocapstudio.formats.names import unique
 from mocapstudio.interpolation.choices import Choice, choose
@@ -53,7 +54,7 @@ def show_method(document: Document, method: str, shown: bool) -> Document:
     labels = [label for label in document.methods if label.partition(":")[0] != method]
     labels += [method] if shown else []
     order = list(METHODS)
-    return replace(document, methods=tuple(sorted(labels, key=lambda x: order.index(x.partition(":")[0]))))
+    return document.with_methods(sorted(labels, key=lambda x: order.index(x.partition(":")[0])))
 
 
 def set_option(document: Document, method: str, option: str, value: float | bool) -> Document:
@@ -62,27 +63,27 @@ def set_option(document: Document, method: str, option: str, value: float | bool
     settings = old.settings | {option: value}
     given = tuple((o.name, settings[o.name]) for o in old.method.options if settings[o.name] != o.default)
     new = choose(replace(old, given=given).label)  # checks the value
-    labels = (new.label if label == old.label else label for label in document.methods)
-    return replace(document, methods=tuple(dict.fromkeys(labels)))
+    return document.with_methods(new if choice == old else choice for choice in document.choices)
 
 
 def show_uninterpolated(document: Document, family: Family, shown: bool) -> Document:
-    families = (f for f in FAMILIES if (shown if f == family else f in document.uninterpolated))
-    return replace(document, uninterpolated=tuple(families))
+    source = RoundTrip(family)
+    if shown:
+        return document.with_sources(RoundTrip, [*document.sources(RoundTrip), source])
+    return document.without(source.label)
 
 
 def shows_family(document: Document, family: Family) -> bool:
-    return family in document.uninterpolated or any(
-        choice.method.family == family for choice in document.choices
-    )
+    has_method = any(choice.method.family == family for choice in document.choices)
+    return has_method or RoundTrip(family) in document.sources(RoundTrip)
 
 
 def show_family(document: Document, family: Family, shown: bool) -> Document:
     """Hide all of a family's figures, or show its plainest method."""
     if shown:
         return show_method(document, FAMILIES[family][1], True)
-    others = tuple(choice.label for choice in document.choices if choice.method.family != family)
-    return show_uninterpolated(replace(document, methods=others), family, False)
+    others = (choice for choice in document.choices if choice.method.family != family)
+    return show_uninterpolated(document.with_methods(others), family, False)
 
 
 def marked_nodes(document: Document) -> set[int]:

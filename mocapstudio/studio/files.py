@@ -9,8 +9,9 @@ from pathlib import Path
 from mocapstudio.document.capture import Reading
 from mocapstudio.document.document import Document
 from mocapstudio.document.figure_files import SUFFIX as FIGURE_SUFFIX
+from mocapstudio.document.layers import Predicted
 from mocapstudio.document.storage import DOCUMENT_SUFFIX, SourceProblem, save_document
-from mocapstudio.files.changes import with_prediction
+from mocapstudio.files.changes import with_predictions
 from mocapstudio.files.opening import SCENE_SUFFIX, is_bvh, is_document, open_document, open_sample
 from mocapstudio.files.samples import DATA
 from mocapstudio.formats.markers import read_markers, write_markers
@@ -273,10 +274,13 @@ class Files:
 
         def take(read: Document) -> None:
             if studio.document.original is document.original:
-                studio.edit("Add a prediction", replace(studio.document, predictions=read.predictions))
+                studio.edit("Add a prediction", studio.document.with_sources(Predicted, read.predictions))
 
         studio.tasks.start(
-            "prediction", f"Reading {path.name}", lambda _: with_prediction(document, f"{name}={path}"), take
+            "prediction",
+            f"Reading {path.name}",
+            lambda _: with_predictions(document, [f"{name}={path}"]),
+            take,
         )
 
     def ask_to_load_markers(self) -> None:

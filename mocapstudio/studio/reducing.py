@@ -4,7 +4,7 @@ from dataclasses import replace
 from functools import lru_cache
 from typing import Any, cast
 
-from mocapstudio.document.document import Reduced, Reducing, ReductionKind
+from mocapstudio.document.layers import Reduced, Reducing, ReductionKind
 from mocapstudio.model.units import Unit, guess_unit
 from mocapstudio.problems import counted, notice
 from mocapstudio.reduction.players import PLAYERS
@@ -59,7 +59,7 @@ class Reducer:
 
         def take(result: Reduction) -> None:
             reduced = Reduced(result.animation, result.start, result.end, asked)
-            studio.edit("Reduce", replace(studio.document, reduced=reduced))
+            studio.edit("Reduce", studio.document.with_reduced(reduced))
             notice(f"Reduced to {counted(result.keys, 'key')}, {result.key_share:.1%} of the original")
 
         studio.tasks.cancel("reduce")
@@ -71,4 +71,4 @@ class Reducer:
     def remove(self) -> None:
         self._asked = self.settings
         self._studio.tasks.cancel("reduce")
-        self._studio.edit("Remove the reduction", replace(self._studio.document, reduced=None))
+        self._studio.edit("Remove the reduction", self._studio.document.with_reduced(None))

@@ -142,7 +142,7 @@ class Studio:
     def _rig(self) -> tuple[FilmCamera, Rectangle]:
         document, cast = self.prepared.document, self.prepared.cast
         rig = FilmCamera(self.camera, cast.framing, document.start, document.end)
-        panes = 1 if self.document.display.layout == "overlaid" else len(cast.motions)
+        panes = 1 if self.document.display.layout == "overlaid" else len(cast.actors)
         return rig, rig.panes(panes, *self.view_size)[0]
 
     def go_to_worst(self, label: str | None = None) -> None:

@@ -67,7 +67,7 @@ def open_to_film(path: Path, reading: Reading, source: Path | None, changes: Cha
         return document
     if changes.every is None and changes.keys is None:
         if changes.methods is None:
-            document = replace(document, methods=())
+            document = document.with_methods(())
         elif document.methods:
             notice(f"every {DEFAULT_EVERY}th frame is a key (--every or --keys chooses others)")
             document = keyed(document, DEFAULT_EVERY)

@@ -1,4 +1,3 @@
-from dataclasses import replace
 from pathlib import Path
 
 import imageio_ffmpeg
@@ -95,7 +94,7 @@ def test_the_follow_camera_does_not_share_the_bounce_of_a_walk():
 def test_the_picture_is_the_same_in_any_unit_and_with_z_up(renderer, change):
     pictures = []
     for clip in (sample("walk"), change(sample("walk"))):
-        document = replace(document_of(clip), methods=("quat-slerp",))
+        document = document_of(clip).with_methods(["quat-slerp"])
         pictures.append(
             renderer.draw(stage(document, prepare(document).cast, Camera(), 95, SIZE)).astype(int)
         )
@@ -104,7 +103,7 @@ def test_the_picture_is_the_same_in_any_unit_and_with_z_up(renderer, change):
 
 
 def test_bones_are_drawn_where_their_joints_project_and_heat_up_with_error(renderer):
-    document = replace(document_of(sample("spin")), methods=("euler-linear",))
+    document = document_of(sample("spin")).with_methods(["euler-linear"])
     document = edits.set_display(document, colour_by_error=True, trail_frames=0)
     prepared = prepare(document)
     hand = document.clip.skeleton.index("LeftHand")

@@ -9,8 +9,9 @@ import pytest
 
 import mocapstudio
 from mocapstudio import Figure, MocapError, MocapWarning, Performance
-from mocapstudio.document.document import Reduced, Reducing, made_document
+from mocapstudio.document.document import made_document
 from mocapstudio.document.drawn import DrawnFigure
+from mocapstudio.document.layers import Reduced, Reducing
 from mocapstudio.document.storage import save_document
 from mocapstudio.document.viewing import Camera, Free
 from mocapstudio.files.opening import example_paths, open_document
@@ -32,11 +33,11 @@ def worked(document):
     """A document with something in every part."""
     document = edits.set_range(edits.toggle_key(document, 33), 10, 90)
     result = mocapstudio.reduce(document.clip, 2.0, curve="cubic", start=10, end=90)
+    document = document.with_methods(["euler-cardinal:tension=0.5", "quat-slerp"])
+    document = document.with_reduced(Reduced(result.animation, 10, 90, Reducing(2.0, "cubic")))
     return replace(
         edits.set_stage(edits.set_display(document, ghost=True, trail_frames=7), shadows=False),
-        methods=("euler-cardinal:tension=0.5", "quat-slerp"),
         markers=(Marker("nose", document.skeleton.index("Head"), (0.0, 8.0, 10.5)),),
-        reduced=Reduced(result.animation, 10, 90, Reducing(2.0, "cubic")),
         camera=Camera("free", free=Free((1.0, 2.0, 300.0), 10.0, -5.0, 3.0, 50.0)),
         unit="cm",
     )
@@ -58,7 +59,9 @@ def test_a_document_opens_as_it_was_saved_after_its_folder_moves(worked, tmp_pat
     saved(replace(worked, capture=replace(worked.capture, path=clip)), tmp_path / "old" / "docs")
     (tmp_path / "old").rename(tmp_path / "new")
     opened = open_document(tmp_path / "new" / "docs" / "work.mocap.json")
-    assert replace(opened, capture=None, reduced=None) == replace(worked, capture=None, reduced=None)
+    assert replace(opened.with_reduced(None), capture=None) == replace(
+        worked.with_reduced(None), capture=None
+    )
     frames = np.arange(331)
     np.testing.assert_array_equal(*(d.motion("reduced").at(frames).positions() for d in (opened, worked)))
 
@@ -282,7 +285,9 @@ def test_a_child_inherits_its_parents_whole_transform(cli, tmp_path):
 def test_the_windows_traces_are_the_commands(cli, studio, tmp_path, suffix):
     for folder in ("window", "command"):
         (tmp_path / folder).mkdir()
-    studio.edit("Unit", replace(edits.set_range(studio.document, 5, 60), unit="cm", methods=("quat-slerp",)))
+    studio.edit(
+        "Unit", replace(edits.set_range(studio.document, 5, 60), unit="cm").with_methods(["quat-slerp"])
+    )
     Exports(Files(studio), None).traces(tmp_path / "window" / f"t{suffix}")
     studio.settle()
     flag = "--plot" if suffix == ".png" else "-o"

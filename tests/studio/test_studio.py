@@ -6,7 +6,7 @@ import pytest
 
 import mocapstudio
 from mocapstudio import MocapError
-from mocapstudio.document.document import Reducing
+from mocapstudio.document.layers import Reducing
 from mocapstudio.files.changes import keyed
 from mocapstudio.studio import edits
 from mocapstudio.studio.files import Files
@@ -67,7 +67,7 @@ def test_an_uninterpolated_family_shows_the_capture(studio):
     for family in ("euler", "quaternion", "expmap"):
         studio.edit("Show", edits.show_uninterpolated(studio.document, family, True))
     studio.settle()
-    frames, motions = np.array([5, 6, 155]), studio.prepared.cast.motions
+    frames, motions = np.array([5, 6, 155]), {a.layer.label: a.motion for a in studio.prepared.cast.actors}
     for name in ("euler", "quat", "expmap"):
         shown = motions[f"{name}-uninterpolated"].at(frames).positions()
         np.testing.assert_allclose(shown, studio.document.clip.positions()[frames], atol=1e-9)
@@ -119,7 +119,7 @@ def test_only_the_latest_reduction_is_kept_and_it_can_be_undone(studio):
     studio.settle()
     assert reducer.settings == Reducing(2.0, "smooth")
     frames = np.arange(331)
-    shown = studio.prepared.cast.motions["reduced"].at(frames).positions()
+    shown = studio.prepared.cast.actors[-1].motion.at(frames).positions()
     errors = np.linalg.norm(shown - studio.document.clip.positions(), axis=-1).max(axis=1)
     assert 1 < errors[20:81].max() <= 2
     assert errors[:20].max() == errors[81:].max() == 0

@@ -40,7 +40,7 @@ def test_from_opening_a_file_to_exporting_its_csv(start, tmp_path, cli):
     window.click("family.expmap")
     window.settle()
     labels = ["original", "euler-linear", "quat-slerp", "quat-rational"]
-    assert window.ask("list(studio.prepared.cast.motions)") == labels
+    assert window.ask("[actor.layer.label for actor in studio.prepared.cast.actors]") == labels
     for label, pane in list(zip(labels, np.array_split(window.pixels(), 4, axis=1), strict=True))[1:]:
         assert count_hue(pane[60:], label) > 300
         assert count_hue(pane[60:], "expmap-linear") == 0

@@ -4,7 +4,6 @@ from collections.abc import Mapping, Sequence
 
 import dearpygui.dearpygui as dpg
 
-from mocapstudio.interpolation.colours import colour_of
 from mocapstudio.rendering.lettering import font_file
 
 Colour = tuple[int, ...]
@@ -60,8 +59,8 @@ _SIZES: dict[str, Sequence[float]] = {
 }
 
 
-def method_colour(label: str, alpha: int = 255) -> Colour:
-    return (*(round(255 * part) for part in colour_of(label)), alpha)
+def tint(shares: tuple[float, float, float], alpha: int = 255) -> Colour:
+    return (*(round(255 * part) for part in shares), alpha)
 
 
 class Theme:

@@ -6,13 +6,14 @@ from functools import partial
 
 import dearpygui.dearpygui as dpg
 
-from mocapstudio.document.document import Predicted, uninterpolated_label
+from mocapstudio.document.layers import Layer, Predicted, RoundTrip
 from mocapstudio.files.changes import keyed
 from mocapstudio.gui.commands import Command
 from mocapstudio.gui.controls import theme
 from mocapstudio.gui.controls.widgets import Widgets
 from mocapstudio.gui.state import WindowState
 from mocapstudio.gui.timeline_panel.score_tables import build_scores
+from mocapstudio.interpolation.colours import colour_of
 from mocapstudio.interpolation.methods import FAMILIES, METHODS, Family, Method, Option
 from mocapstudio.problems import counted
 from mocapstudio.studio import edits
@@ -54,7 +55,7 @@ def build_compare_tab(ui: Widgets, app: WindowState, commands: dict[str, Command
 
 def _methods(ui: Widgets, app: WindowState, commands: dict[str, Command]) -> None:
     def choose(labels: Iterable[str]) -> None:
-        app.edit("Choose methods", lambda d: replace(d, methods=tuple(labels), uninterpolated=()))
+        app.edit("Choose methods", lambda d: d.with_methods(labels).with_sources(RoundTrip, ()))
 
     dpg.add_separator()
     with ui.row():
@@ -69,7 +70,10 @@ def _methods(ui: Widgets, app: WindowState, commands: dict[str, Command]) -> Non
         _in_two_columns(
             ui, [partial(_method, ui, app, m) for m in METHODS.values() if m.family not in FAMILIES]
         )
-        ui.rebuilt(lambda: app.document.predictions, partial(_predictions, app))
+        ui.rebuilt(
+            lambda: [x for x in app.document.layers if isinstance(x.source, Predicted)],
+            partial(_predictions, app),
+        )
         tip = "Motion made elsewhere, as BVH or NumPy arrays, to score on the same frames"
         ui.button("Add a prediction…", commands["load_prediction"].run, tip, "load_prediction")
         with ui.shown_while(lambda: any(choice.method.options for choice in app.document.choices)):
@@ -156,10 +160,10 @@ def _in_two_columns(ui: Widgets, boxes: Sequence[Callable[[], None]]) -> None:
 def _uninterpolated(ui: Widgets, app: WindowState, family: Family) -> None:
     ui.checkbox(
         "uninterpolated",
-        lambda: family in app.document.uninterpolated,
+        lambda: RoundTrip(family) in app.document.sources(RoundTrip),
         lambda on: app.edit("Choose methods", lambda d: edits.show_uninterpolated(d, family, on)),
         "Every captured frame, passed through this representation with nothing made up",
-        f"method.{uninterpolated_label(family)}",
+        f"method.{RoundTrip(family).label}",
     )
 
 
@@ -173,21 +177,18 @@ def _method(ui: Widgets, app: WindowState, method: Method) -> None:
             f"{method.name}: {method.summary}.{misses}",
             f"method.{method.name}",
         )
-        ui.chip(theme.method_colour(method.name))
+        ui.chip(theme.tint(colour_of(method.name)))
 
 
-def _predictions(app: WindowState, ui: Widgets, predictions: tuple[Predicted, ...]) -> None:
-    def remove(gone: Predicted) -> None:
-        app.edit(
-            "Remove a prediction",
-            lambda d: replace(d, predictions=tuple(p for p in d.predictions if p is not gone)),
-        )
+def _predictions(app: WindowState, ui: Widgets, layers: list[Layer]) -> None:
+    def remove(label: str) -> None:
+        app.edit("Remove a prediction", lambda d: d.without(label))
 
-    for made in predictions:
+    for (label, colour, _), made in zip(layers, app.document.predictions, strict=True):
         with dpg.group(horizontal=True, indent=ui.px(16)):
-            ui.button("×", partial(remove, made), "Remove this prediction", f"prediction.{made.name}")
-            ui.text(made.name, tip=str(made.path))
-            ui.chip(theme.method_colour(made.name))
+            ui.button("×", partial(remove, label), "Remove this prediction", f"prediction.{label}")
+            ui.text(label, tip=str(made.path or ""))
+            ui.chip(theme.tint(colour))
 
 
 def _options(ui: Widgets, app: WindowState, method: Method) -> None:

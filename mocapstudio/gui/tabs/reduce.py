@@ -5,7 +5,7 @@ from typing import Any
 
 import dearpygui.dearpygui as dpg
 
-from mocapstudio.document.document import ReductionKind
+from mocapstudio.document.layers import ReductionKind
 from mocapstudio.gui.commands import Command
 from mocapstudio.gui.controls import theme
 from mocapstudio.gui.controls.widgets import Widgets, parse_number

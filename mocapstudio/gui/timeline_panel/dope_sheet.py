@@ -7,7 +7,7 @@ from mocapstudio.gui.controls.painting import Pen
 from mocapstudio.gui.controls.widgets import Widgets
 from mocapstudio.gui.state import WindowState
 from mocapstudio.gui.timeline_panel.strip import Strip
-from mocapstudio.interpolation.choices import REDUCED
+from mocapstudio.interpolation.colours import colour_of
 from mocapstudio.model.animation import Part
 
 _ROW = 17
@@ -55,7 +55,7 @@ class DopeSheet(Strip):
                 track.times * self.app.document.reduced_pace + reduced.start,
                 top + px(4),
                 top + px(_ROW - 5),
-                theme.method_colour(REDUCED),
+                theme.tint(colour_of(reduced.label)),
             )
 
     def paint_playhead(self, pen: Pen, frame: int) -> None:

@@ -51,8 +51,9 @@ class ErrorPlot(Strip):
         unit = prepared.document.file_unit
         scale = unit.centimetres if unit else 1.0
         curves = {
-            label: self._curve(measured.distances, prepared.document.meets_keys(label))
-            for label, measured in prepared.errors.items()
+            layer: self._curve(prepared.errors[layer.label].distances, bool(layer.source.meets_keys))
+            for layer in prepared.document.layers
+            if layer.label in prepared.errors
         }
         highest = max(float(values.max(initial=0)) for _, values in curves.values()) * scale
         highest = max(highest, 1e-6 * prepared.cast.framing.size * scale) * 1.04
@@ -67,15 +68,15 @@ class ErrorPlot(Strip):
             pen.box(axis.left, y, axis.right, y + 1, theme.GRID)
             pen.text(f"{level:.4g}", axis.left - px(8), max(y - px(7), 0), align="right")
         pen.text("cm" if unit else "file units", px(10), (top + bottom) / 2 - px(7))
-        for label, (frames, values) in curves.items():
+        for layer, (frames, values) in curves.items():
             points = np.column_stack(
                 [axis.x(frames.astype(np.float64)), bottom - values * scale / highest * (bottom - top)]
             )
             if len(points) == 1:
-                pen.diamond(points[0, 0], points[0, 1], px(4), theme.method_colour(label))
+                pen.diamond(points[0, 0], points[0, 1], px(4), theme.tint(layer.colour))
             elif len(points):
                 for part in _cut_at_spikes(points, px(8)):
-                    pen.line(part.tolist(), theme.method_colour(label, 235), 1.5)
+                    pen.line(part.tolist(), theme.tint(layer.colour, 235), 1.5)
 
 
 def _cut_at_spikes(points: Floats, height: float) -> list[Floats]:

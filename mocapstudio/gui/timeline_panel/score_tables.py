@@ -53,7 +53,8 @@ def build_scores(app: WindowState, full: bool, ui: Widgets, prepared: Prepared |
         "Worst joint": [score.worst_joint for score in scores],
         "Frame": _aligned([score.worst_frame for score in scores], "d"),
     }
-    missing = {choice.label for choice in prepared.document.choices if not choice.method.passes_through_keys}
+    layers = {layer.label: layer for layer in prepared.document.layers}
+    missing = {label for label in prepared.scores if layers[label].source.meets_keys is False}
     if not full:
         columns = {"Mean": columns["Mean"], "Worst": columns["Worst"], "Angle": columns["Mean angle"]}
     with dpg.table(header_row=False, row_background=True, policy=dpg.mvTable_SizingStretchProp) as table:
@@ -68,7 +69,7 @@ def build_scores(app: WindowState, full: bool, ui: Widgets, prepared: Prepared |
         for row, label in enumerate(prepared.scores):
             with dpg.table_row():
                 with dpg.group(horizontal=True):
-                    ui.chip(theme.method_colour(label))
+                    ui.chip(theme.tint(layers[label].colour))
                     name = f"{'scores' if full else 'ranking'}.{label}"
                     go = partial(app.studio.go_to_worst, label)
                     item = ui.selectable(
