@@ -1,12 +1,13 @@
 """Everything that a menu, a button or a shortcut can do, listed once."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import dearpygui.dearpygui as dpg
 from msgspec import structs
 
 from mocapstudio.document.viewing import CameraMode
+from mocapstudio.gui.controls.command import Command
 from mocapstudio.gui.state import WindowState
 from mocapstudio.problems import notice
 from mocapstudio.rig.figure import Figure
@@ -27,19 +28,6 @@ _KEY_CODES = {
     "Backspace": dpg.mvKey_Back,
     "Esc": dpg.mvKey_Escape,
 }
-
-
-@dataclass(frozen=True)
-class Command:
-    label: str
-    run: Callable[[], object]
-    shortcuts: tuple[str, ...] = ()
-    enabled: Callable[[], object] = lambda: True
-    repeats: bool = False  # while its key is held
-
-    @property
-    def tip(self) -> str:
-        return f"{self.label.rstrip('…')} ({self.shortcuts[0]})" if self.shortcuts else self.label.rstrip("…")
 
 
 def all_commands(app: WindowState) -> dict[str, Command]:

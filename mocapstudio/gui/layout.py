@@ -7,8 +7,8 @@ from functools import partial
 import dearpygui.dearpygui as dpg
 
 from mocapstudio.gui import status
-from mocapstudio.gui.commands import Command
 from mocapstudio.gui.controls import theme
+from mocapstudio.gui.controls.command import Command
 from mocapstudio.gui.controls.pointer import Surface
 from mocapstudio.gui.controls.texture import Texture
 from mocapstudio.gui.controls.widgets import Widgets

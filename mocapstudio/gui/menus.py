@@ -7,7 +7,7 @@ import dearpygui.dearpygui as dpg
 
 from mocapstudio.files.opening import example_paths
 from mocapstudio.files.samples import sample_names
-from mocapstudio.gui.commands import Command
+from mocapstudio.gui.controls.command import Command
 from mocapstudio.gui.controls.widgets import Action, Widgets, literal
 from mocapstudio.gui.state import WindowState
 

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from mocapstudio.document.document import Document
 from mocapstudio.gui.controls.pointer import Pointer
-from mocapstudio.gui.timeline_panel.time_axis import TimeAxis
+from mocapstudio.gui.controls.time_axis import TimeAxis
 from mocapstudio.props.scene import Prop
 from mocapstudio.rendering.renderer import Renderer
 from mocapstudio.studio.exports import Exports

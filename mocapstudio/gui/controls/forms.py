@@ -7,7 +7,7 @@ from typing import TypeVar
 
 import dearpygui.dearpygui as dpg
 
-from mocapstudio.gui.commands import Command
+from mocapstudio.gui.controls.command import Command
 from mocapstudio.gui.controls.widgets import Widgets, inside
 from mocapstudio.model.skeleton import Vector
 

@@ -6,8 +6,9 @@ from functools import partial
 import dearpygui.dearpygui as dpg
 
 from mocapstudio.formats.key_lists import parse_keys
-from mocapstudio.gui.commands import Command, Keyboard
+from mocapstudio.gui.commands import Keyboard
 from mocapstudio.gui.controls import theme
+from mocapstudio.gui.controls.command import Command
 from mocapstudio.gui.controls.widgets import Action, Widgets, literal
 from mocapstudio.gui.popups.file_dialog import FileDialog
 from mocapstudio.gui.state import WindowState

@@ -4,8 +4,8 @@ from functools import partial
 
 import dearpygui.dearpygui as dpg
 
-from mocapstudio.gui.commands import Command
 from mocapstudio.gui.controls import forms, theme
+from mocapstudio.gui.controls.command import Command
 from mocapstudio.gui.controls.widgets import Widgets
 from mocapstudio.gui.state import WindowState
 from mocapstudio.gui.tabs.model import build_start, link_list

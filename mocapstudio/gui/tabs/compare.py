@@ -8,8 +8,8 @@ import dearpygui.dearpygui as dpg
 
 from mocapstudio.document.layers import Layer, Predicted, RoundTrip
 from mocapstudio.files.changes import keyed
-from mocapstudio.gui.commands import Command
 from mocapstudio.gui.controls import theme
+from mocapstudio.gui.controls.command import Command
 from mocapstudio.gui.controls.widgets import Widgets
 from mocapstudio.gui.state import WindowState
 from mocapstudio.gui.timeline_panel.score_tables import build_scores

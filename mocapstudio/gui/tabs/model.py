@@ -7,8 +7,8 @@ from typing import Any
 import dearpygui.dearpygui as dpg
 import numpy as np
 
-from mocapstudio.gui.commands import Command
 from mocapstudio.gui.controls import forms, theme
+from mocapstudio.gui.controls.command import Command
 from mocapstudio.gui.controls.widgets import Widgets
 from mocapstudio.gui.state import WindowState
 from mocapstudio.model.limits import Cone, Range

@@ -4,8 +4,8 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from mocapstudio.gui.commands import Command
 from mocapstudio.gui.controls import forms, theme
+from mocapstudio.gui.controls.command import Command
 from mocapstudio.gui.controls.widgets import Widgets
 from mocapstudio.gui.state import WindowState
 from mocapstudio.model.markers import Marker

@@ -6,8 +6,8 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from mocapstudio.gui.commands import Command
 from mocapstudio.gui.controls import forms
+from mocapstudio.gui.controls.command import Command
 from mocapstudio.gui.controls.widgets import Widgets
 from mocapstudio.gui.state import WindowState
 from mocapstudio.interpolation.curve_editing import CURVE_TYPES

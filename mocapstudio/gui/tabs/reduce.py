@@ -6,8 +6,8 @@ from typing import Any
 import dearpygui.dearpygui as dpg
 
 from mocapstudio.document.layers import ReductionKind
-from mocapstudio.gui.commands import Command
 from mocapstudio.gui.controls import theme
+from mocapstudio.gui.controls.command import Command
 from mocapstudio.gui.controls.widgets import Widgets, parse_number
 from mocapstudio.gui.state import WindowState
 from mocapstudio.gui.tabs.compare import unit_row

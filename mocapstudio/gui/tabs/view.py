@@ -6,8 +6,8 @@ from typing import Any
 import dearpygui.dearpygui as dpg
 
 from mocapstudio.document.viewing import DOLLY, FIELD_OF_VIEW, LAG, CameraMode
-from mocapstudio.gui.commands import Command
 from mocapstudio.gui.controls import theme
+from mocapstudio.gui.controls.command import Command
 from mocapstudio.gui.controls.widgets import Widgets, inside
 from mocapstudio.gui.state import WindowState
 from mocapstudio.studio import edits, gestures

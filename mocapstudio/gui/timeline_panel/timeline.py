@@ -5,8 +5,8 @@ from functools import partial
 import dearpygui.dearpygui as dpg
 import numpy as np
 
-from mocapstudio.gui.commands import Command
 from mocapstudio.gui.controls import theme
+from mocapstudio.gui.controls.command import Command
 from mocapstudio.gui.controls.painting import Pen
 from mocapstudio.gui.controls.widgets import Widgets
 from mocapstudio.gui.state import WindowState
