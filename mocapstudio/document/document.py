@@ -10,7 +10,16 @@ import numpy as np
 
 from mocapstudio.document.capture import Capture
 from mocapstudio.document.drawn import DrawnFigure
-from mocapstudio.document.layers import Interpolated, Layer, Original, Predicted, Reduced, RoundTrip, Source
+from mocapstudio.document.layers import (
+    Interpolated,
+    Layer,
+    Original,
+    Predicted,
+    Reduced,
+    RoundTrip,
+    Source,
+    Unscored,
+)
 from mocapstudio.document.viewing import Camera, Display, Stage
 from mocapstudio.interpolation.choices import Choice, choose
 from mocapstudio.interpolation.colours import colour_of
@@ -137,6 +146,11 @@ class Document:
 
     def without(self, *labels: str) -> "Document":
         return replace(self, layers=tuple(layer for layer in self.layers if layer.label not in labels))
+
+    def without_unscorable(self) -> "Document":
+        """Less the layers that a comparison would refuse, which the window shows but does not rank."""
+        reasons = {layer.label: layer.source.scored_on(self) for layer in self.layers}
+        return self.without(*(x for x, why in reasons.items() if isinstance(why, Unscored) and why.warning))
 
     @cached_property
     def choices(self) -> tuple[Choice, ...]:

@@ -187,7 +187,7 @@ class Predicted(Source):
         if isinstance(frames, Unscored) or first <= frames[0] <= frames[-1] <= last:
             return frames
         return Unscored(
-            f"not scored: only frames {first}–{last}",
+            f"unscored: only {first}–{last}",
             f"the prediction {quoted(self.name)} covers only frames {first} to {last}, so it is shown but "
             "not scored; narrow the range to those frames to rank it",
         )

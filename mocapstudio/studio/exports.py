@@ -71,7 +71,7 @@ class Exports:
                 write_document_report,  # matplotlib is slow to import
             )
 
-            write_document_report(path, subject, document)
+            write_document_report(path, subject, document.without_unscorable())
             return f"Wrote {path.name}"
 
         self._start(path, work)

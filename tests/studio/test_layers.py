@@ -12,6 +12,7 @@ from mocapstudio.rendering.preparing import prepare
 from mocapstudio.rendering.shot import Text
 from mocapstudio.rendering.staging import stage
 from mocapstudio.studio import edits
+from mocapstudio.studio.exports import Exports
 from mocapstudio.studio.files import Files
 
 
@@ -85,9 +86,12 @@ def test_a_prediction_of_part_of_the_scored_frames_is_shown_but_not_ranked(studi
 
     for end in (330, 200):
         assert edit(edits.set_range(studio.document, 0, end)) == (False, False)
-    assert lettering(studio.prepared)[-2:] == ["part", "not scored: only frames 20–40"]
+    assert lettering(studio.prepared)[-2:] == ["part", "unscored: only 20–40"]
     (warning,) = warnings()
     assert "'part' covers only frames 20 to 40" in warning
+    Exports(Files(studio), None).report(tmp_path / "report.html")
+    studio.settle()
+    assert "3 methods on stroll.bvh" in (tmp_path / "report.html").read_text()
 
     assert edit(edits.set_keys(studio.document, [19, 30, 41])) == (True, True)
     assert edit(edits.set_keys(studio.document, [19, 30, 42])) == (False, False)

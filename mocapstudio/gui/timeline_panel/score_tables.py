@@ -80,6 +80,9 @@ def build_scores(app: WindowState, full: bool, ui: Widgets, prepared: Prepared |
                     ui.text(cells[row])
     if missing:
         ui.hint("* does not pass through every key")
+    for label, why in prepared.unscored.items():
+        if why.warning:
+            ui.hint(f"{label} is {why.caption}")
 
 
 def _hint_at_row(app: WindowState, item: theme.Item, label: str) -> None:
