@@ -3,12 +3,12 @@
 import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, fields
-from typing import Any
+from typing import Any, TypeVar
 
 from mocapstudio.comparison.body import ScoreOptions, find_body
 from mocapstudio.comparison.errors import Errors
-from mocapstudio.comparison.metrics import OF_THE_ORIGINAL, Measurements
-from mocapstudio.comparison.protocols import Scorer
+from mocapstudio.comparison.metrics import METRICS, OF_THE_ORIGINAL, Measurements
+from mocapstudio.comparison.protocols import Scorer, require_cover
 from mocapstudio.interpolation.choices import ORIGINAL, Choice, choose, choose_all
 from mocapstudio.interpolation.keying import KeyedMotion, Keying, choose_keys, require_frames_to_score
 from mocapstudio.interpolation.methods import BUILT_IN, DEFAULT_METHOD
@@ -22,7 +22,20 @@ from mocapstudio.problems import MocapError, UsageError, quoted, warn
 _ON_A_KEY = 1e-4  # of the figure's size: files round their numbers, and models work in float32
 
 
+Class = TypeVar("Class", bound=type)
+
+
+def _with_every_metric(cls: Class) -> Class:
+    """A metric that the class does not spell out is a field of it all the same."""
+    for name in METRICS:
+        if name not in cls.__annotations__:
+            cls.__annotations__[name] = float | None
+            setattr(cls, name, None)
+    return cls
+
+
 @dataclass(frozen=True, kw_only=True)
+@_with_every_metric
 class Score:
     """One method's errors over the scored frames. Lengths are in the comparison's unit, angles in degrees."""
 
@@ -42,7 +55,7 @@ class Score:
     l2p: float | None = None
     npss: float | None = None
     passes_through_keys: bool = True
-    # By joint, and then by each of the metrics from `position_mean` to `foot_skate`.
+    # By joint, and then by each metric that a joint has.
     joints: Mapping[str, Mapping[str, float | None]] = field(default_factory=dict, repr=False, hash=False)
 
 
@@ -110,6 +123,7 @@ def compare_keyed(
             raise UsageError(f"the name {quoted(name)} is taken; give the prediction another")
         entrants[name] = motion
         if scoring.translation:
+            require_cover({name: motion}, keying.scored_frames)  # which the new translations would hide
             donor = KeyedMotion(clip, keying.keys, choose(DEFAULT_METHOD).translated(scoring.translation))
             entrants[name] = Translated(motion, donor)
     body = find_body(clip, keying.start, keying.end, scoring)
@@ -125,7 +139,7 @@ def compare_keyed(
         [clip.skeleton.names[n] for n in body.nodes],
     )
     scores = {
-        label: _full_score(scores, names, declared.get(label, scores.worst_on_keys <= near))
+        label: score_of(scores, names, declared.get(label, scores.worst_on_keys <= near))
         for label, scores in trial.scores.items()
     }
     return Comparison(
@@ -141,7 +155,8 @@ def compare_keyed(
     )
 
 
-def _full_score(scores: Measurements, joints: Sequence[str], passes_through_keys: bool) -> Score:
+def score_of(scores: Measurements, joints: Sequence[str] = (), passes_through_keys: bool = True) -> Score:
+    """`joints` names the nodes that were scored, if their own figures are wanted."""
     metrics: dict[str, Any] = scores.metrics | {
         name: scores.metrics[name] or 0.0 for name in ("rotation_mean", "rotation_max")
     }

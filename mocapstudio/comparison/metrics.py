@@ -1,16 +1,33 @@
 """The metrics by name, and what one method's scores look like. Lower is better for each."""
 
-from collections.abc import Iterable
-from typing import NamedTuple
+from collections.abc import Callable, Iterable
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from msgspec import Struct
 
+from mocapstudio.maths.arrays import Floats
 from mocapstudio.problems import UsageError, near_match, quoted
+
+if TYPE_CHECKING:
+    from mocapstudio.model.body import Body
+    from mocapstudio.model.clip import Clip
 
 
 class Metric(NamedTuple):
+    """An entry in `METRICS` is all that a new metric needs.
+
+    `measure(true, made, body)` gets some consecutive frames of the original and of a method's motion. It
+    returns `(frames, nodes)`, or `(frames, 1)` for the whole figure, in file units and with NaN for nothing
+    to measure. The values on scored frames are pooled. Up to three frames before those are there to look
+    back on. The metrics with no `measure` share one pass over the poses, in `tally.py`.
+    """
+
     title: str
     unit: str  # with {} for the unit of length
+    measure: "Callable[[Clip, Clip, Body], Floats] | None" = None
+    pooled: Literal["mean", "rms", "max"] = "mean"  # over frames, and then over joints
+    per_joint: bool = True
+    of_the_original: bool = False  # it describes a motion and is no error, so the original's is shown too
 
     def unit_in(self, length_unit: str) -> str:
         return self.unit.format("cm" if length_unit == "cm" else "file units")
@@ -21,21 +38,21 @@ class Metric(NamedTuple):
 
 METRICS = {
     "position_mean": Metric("mean position error", "{}"),
-    "position_rms": Metric("RMS position error", "{}"),
-    "position_max": Metric("worst position error", "{}"),
+    "position_rms": Metric("RMS position error", "{}", pooled="rms"),
+    "position_max": Metric("worst position error", "{}", pooled="max"),
     "rotation_mean": Metric("mean rotation error", "°"),
-    "rotation_max": Metric("worst rotation error", "°"),
+    "rotation_max": Metric("worst rotation error", "°", pooled="max"),
     "root_relative_mean": Metric("root-relative error", "{}"),
     "velocity_mean": Metric("velocity error", "{}/s"),
-    "jerk": Metric("jerk", "{}/s³"),
-    "foot_skate": Metric("foot skate", "{}/frame"),
-    "l2q": Metric("L2Q", ""),
-    "l2p": Metric("L2P", ""),
-    "npss": Metric("NPSS", ""),
+    "jerk": Metric("jerk", "{}/s³", of_the_original=True),
+    "foot_skate": Metric("foot skate", "{}/frame", of_the_original=True),
+    "l2q": Metric("L2Q", "", per_joint=False),
+    "l2p": Metric("L2P", "", per_joint=False),
+    "npss": Metric("NPSS", "", per_joint=False),
 }
-# These describe a motion and are not errors, so they stand beside the original's.
-OF_THE_ORIGINAL = ("jerk", "foot_skate")
-PER_JOINT = tuple(METRICS)[:9]
+POSE_ERRORS = "position_mean", "position_rms", "position_max", "rotation_mean", "rotation_max"
+OF_THE_ORIGINAL = tuple(name for name, metric in METRICS.items() if metric.of_the_original)
+PER_JOINT = tuple(name for name, metric in METRICS.items() if metric.per_joint)
 
 
 class Measurements(Struct, frozen=True):
@@ -53,9 +70,8 @@ class Measurements(Struct, frozen=True):
 def metrics_named(texts: Iterable[str]) -> list[str]:
     """From lists with commas. 'all' is those beyond the position and rotation errors."""
     words = ",".join(texts).replace(",", " ").split()
-    names = (
-        name for w in words for name in (tuple(METRICS)[5:] if w.lower() == "all" else [metric_named(w)])
-    )
+    further = [name for name in METRICS if name not in POSE_ERRORS]
+    names = (name for w in words for name in (further if w.lower() == "all" else [metric_named(w)]))
     return list(dict.fromkeys(names))
 
 

@@ -1,21 +1,24 @@
 """The two ways to hide frames from the methods and score them: between keys, and in transitions."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 
 from mocapstudio.comparison.body import Body
-from mocapstudio.comparison.metrics import Measurements
+from mocapstudio.comparison.metrics import METRICS, POSE_ERRORS, Measurements
 from mocapstudio.comparison.normalising import CONTEXT, Spread, training_spread
 from mocapstudio.comparison.tally import HISTORY, Stretch, Tally
 from mocapstudio.interpolation.choices import ORIGINAL, Choice
 from mocapstudio.interpolation.keying import KeyedMotion, Keying
 from mocapstudio.interpolation.plugins import MethodError, Plugin
 from mocapstudio.interpolation.splicing import overlaid
-from mocapstudio.maths.arrays import Ints, frozen_ints
+from mocapstudio.maths.arrays import Floats, Ints, frozen_ints, in_chunks
+from mocapstudio.maths.threads import worked_ahead
 from mocapstudio.model.clip import Clip, Motion
+from mocapstudio.problems import MocapError, printable
 
 WINDOW, WINDOW_STEP = 65, 40  # frames
 _POSES_AT_ONCE = 20_000  # of single nodes: a stretch that stays in the processor's cache
@@ -46,10 +49,31 @@ def window_keys(first: int, gap: int) -> list[int]:
     return [*range(first, first + CONTEXT), first + CONTEXT + gap]
 
 
+def why_not_covered(label: str, motion: object, frames: Ints) -> str | None:
+    """Why `motion` cannot be scored on `frames`, or None if it can.
+
+    A motion with `covers`, a first and a last frame, shows the original elsewhere, which is not its own work.
+    """
+    covers = getattr(motion, "covers", None)
+    if covers is None or not len(frames) or covers[0] <= frames[0] <= frames[-1] <= covers[1]:
+        return None
+    return (
+        f"{printable(str(getattr(motion, 'path', None) or label))}: it covers frames {covers[0]} to "
+        f"{covers[1]}, and {frames[0]} to {frames[-1]} are scored; --start and --end narrow the range"
+    )
+
+
+def require_cover(motions: Mapping[str, object], frames: Ints) -> None:
+    for label, motion in motions.items():
+        if cause := why_not_covered(label, motion, frames):
+            raise MocapError(cause)
+
+
 class Scorer:
     """Scores methods on frames `start` to `end` of a clip. `spread` scales L2P; by default it is the clip's.
 
     `around_plugin` is entered for each call of a plugin, and is given the first key's frame.
+    `metrics` names those wanted, by default all.
     """
 
     def __init__(
@@ -60,19 +84,51 @@ class Scorer:
         body: Body,
         spread: Spread | None = None,
         around_plugin: Callable[[int], AbstractContextManager[object]] = nullcontext,
+        metrics: Collection[str] = METRICS,
     ) -> None:
         self.clip, self.start, self.end, self.body = clip, start, end, body
-        self._around_plugin = around_plugin
+        self._spread, self._around_plugin, self._metrics = spread, around_plugin, metrics
         if clip.frame_count * len(clip.skeleton) <= _MOST_POSES_KEPT:
             clip.transforms  # noqa: B018  (worked out once and kept)
-        with np.errstate(all="ignore"):  # overflow is reported once, by the tally
-            spread = spread or training_spread(clip, start, end, body)
-            assert spread is not None
-            self._weights = spread.weights(body)
+
+    @cached_property
+    @np.errstate(all="ignore")  # overflow is reported once, by the tally
+    def _weights(self) -> Floats:
+        spread = self._spread or training_spread(self.clip, self.start, self.end, self.body)
+        assert spread is not None
+        return spread.weights(self.body)
+
+    def on_frames(self, frames: Ints, motions: Mapping[str, Motion]) -> dict[str, Tally]:
+        """Motions as they are, on any increasing frames and on every core. Only for `POSE_ERRORS`."""
+        if not self._is_by_pose:
+            raise ValueError("the other metrics need whole gaps between keys")
+        require_cover(motions, frames)
+
+        @np.errstate(all="ignore")
+        def tallied(run: Ints) -> dict[str, Tally]:
+            truth = Stretch(self.clip.at(run), run, np.ones(len(run), np.bool_), 0, self.body)
+            tallies = {label: self._tally() for label in motions}
+            for label, motion in motions.items():
+                tallies[label].add(truth, motion.at(run))
+            return tallies
+
+        runs = list(in_chunks(frames, len(self.clip.skeleton)))
+        if len(runs) > 1:  # the first run has no other thread beside it
+            runs[:1] = filter(len, np.split(runs[0], [1]))
+        parts = worked_ahead(tallied, runs)
+        whole = next(parts)
+        for part in parts:
+            for label, tally in whole.items():
+                tally.extend(part[label])
+        return whole
+
+    @property
+    def _is_by_pose(self) -> bool:
+        return set(self._metrics) <= set(POSE_ERRORS)
 
     def between_keys(self, keying: Keying, entrants: Mapping[str, Choice | Motion]) -> Trial:
         """`keying` must leave a frame to score. A motion is scored as it is."""
-        frames = keying.scored_frames
+        require_cover(entrants, frames := keying.scored_frames)
         trial = Trial(scored_frames=len(frames), windows=1 + int((np.diff(frames) > 1).sum()))
         for group in self._groups(keying, {ORIGINAL: self.clip, **entrants}):
             trial.scores |= self._score_group(keying, group, trial.failures)
@@ -119,7 +175,7 @@ class Scorer:
             return KeyedMotion(clip, keys, choice)
 
     def _tally(self) -> Tally:
-        return Tally(self.body, self.clip.frame_time, self._weights)
+        return Tally(self.body, self._metrics, None if self._is_by_pose else self._weights)
 
     def _stretches(self, keying: Keying) -> Iterator[Stretch]:
         """From the first key to the last, within the range, cut at keys so that each gap stays whole."""
@@ -144,7 +200,7 @@ class Scorer:
             for first in starts:
                 window = self.clip.at(slice(first, first + keys[-1] + 1))
                 truth = Stretch(window.at(rows), first + rows, ~given, HISTORY, self.body)
-                tallies[ORIGINAL].add(truth, window.at(rows))
+                tallies[ORIGINAL].add(truth, truth.poses)
                 for label, choice in choices.items():
                     if label in trial.failures:
                         continue

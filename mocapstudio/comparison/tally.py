@@ -1,12 +1,14 @@
 """Every metric of one motion, added up a stretch of frames at a time."""
 
 import math
+from collections.abc import Collection
+from functools import cached_property
 
 import numpy as np
 
 from mocapstudio.comparison import npss
-from mocapstudio.comparison.body import CONTACT_CENTIMETRES, Body
-from mocapstudio.comparison.metrics import Measurements
+from mocapstudio.comparison.body import Body
+from mocapstudio.comparison.metrics import METRICS, Measurements
 from mocapstudio.comparison.normalising import facing_turns, turned_axes
 from mocapstudio.maths import quaternions
 from mocapstudio.maths.arrays import Bools, Floats, Ints, frozen, frozen_ints
@@ -15,32 +17,45 @@ from mocapstudio.model.clip import Clip
 from mocapstudio.problems import MocapError
 
 HISTORY = 3  # the frames before one that its jerk needs
+_CONTACT_CENTIMETRES = 2.5  # below this height a foot that moves is skating
+_NO_AXES, _NO_WEIGHTS = frozen(np.empty((0, 3, 3))), frozen(np.empty((0, 3)))
 
 # The columns of each node's sums.
 _DISTANCE, _SQUARE, _FARTHEST, _ANGLE, _WIDEST, _RELATIVE, _VELOCITY, _JERK, _SKATE, _ON_KEYS = range(10)
 
 
 class Stretch:
-    """Consecutive frames of the original, with all that the methods scored on them share.
+    """Some frames of the original, with all that the methods scored on them share.
 
     The first `lead` frames only tell where the motion came from. Each run of `scored` frames is one gap.
+    For any metric but the pose errors, the frames are consecutive.
     """
 
     def __init__(self, poses: Clip, frames: Ints, scored: Bools, lead: int, body: Body) -> None:
-        self.frames, self.lead, self.body = frozen_ints(frames), lead, body
-        self.positions, self.local = (
-            frozen(poses.positions()),
-            frozen(quaternions.sign_aligned(poses.rotations)),
-        )
-        firsts, ends = np.flatnonzero(np.diff(scored, prepend=False, append=False)).reshape(-1, 2).T
-        self.gap_count, self.scored_count = len(firsts), int(scored.sum())
+        self.poses, self.local, self.positions = poses, poses.rotations, frozen(poses.positions())
+        self.frames, self.scored, self.lead, self._body = frozen_ints(frames), scored, lead, body
+        self.scored_count = int(scored.sum())
         self.gap_of_row = frozen_ints(
-            np.where(scored, firsts.searchsorted(np.arange(len(frames)), "right") - 1, -1)
+            np.where(scored, np.cumsum(scored > np.append(False, scored[:-1])) - 1, -1)
         )
+
+    @cached_property
+    def gaps(self) -> "_Gaps":
+        return _Gaps(self, self._body)
+
+
+class _Gaps:
+    """A stretch's gaps as the LaFAN1 benchmark sees them, each turned to face one way."""
+
+    def __init__(self, stretch: Stretch, body: Body) -> None:
+        poses, scored, self._body = stretch.poses, stretch.scored, body
+        self._local, self._gap_of_row = frozen(quaternions.sign_aligned(poses.rotations)), stretch.gap_of_row
+        self._scored_count = stretch.scored_count
+        firsts, ends = np.flatnonzero(np.diff(scored, prepend=False, append=False)).reshape(-1, 2).T
         self._turns = frozen(facing_turns(poses.at(np.maximum(firsts - 1, 0)), body))
         self.axes = frozen(turned_axes(self._turns))
         # Gaps of one length are stored side by side, so that their spectra are one product.
-        lengths, self._groups, places, done = ends - firsts, [], np.zeros(len(frames), np.int64), 0
+        lengths, self._groups, places, done = ends - firsts, [], np.zeros(len(scored), np.int64), 0
         for length in np.unique(lengths).tolist():
             rows = (firsts[lengths == length, None] + np.arange(length)).ravel()
             places[rows] = done + np.arange(len(rows))
@@ -51,19 +66,10 @@ class Stretch:
 
     def stack(self, poses: Clip) -> Floats:
         """For each scored frame, the joints' global quaternions in one vector."""
-        body = self.body
-        if poses.rotations.shape != self.local.shape:
-            raise ValueError("the poses do not match the stretch")
-        out = np.empty((self.scored_count, len(body.joints), 4))
-        shared = self.local, self.gap_of_row, self._turns, self._places
-        _stack(
-            body.skeleton.parents,
-            body.joints,
-            poses.rotations,
-            *shared,
-            np.empty((2, *self.local.shape[1:])),
-            out,
-        )
+        body, work = self._body, np.empty((2, *self._local.shape[1:]))
+        out = np.empty((self._scored_count, len(body.joints), 4))
+        shared = self._local, self._gap_of_row, self._turns, self._places
+        _stack(body.skeleton.parents, body.joints, poses.rotations, *shared, work, out)
         return out.reshape(len(out), 4 * len(body.joints))
 
     def spectra_of(self, stacked: Floats) -> list[tuple[Floats, int]]:
@@ -117,82 +123,143 @@ def _stack(
 
 
 class Tally:
-    """`weights` are those of L2P, `(nodes, 3)`."""
+    """One motion's `metrics`. `weights` are those of L2P, `(nodes, 3)`; with none, only pose errors."""
 
-    def __init__(self, body: Body, frame_time: float, weights: Floats) -> None:
-        if weights.shape != (len(body.skeleton), 3):
+    def __init__(self, body: Body, metrics: Collection[str], weights: Floats | None) -> None:
+        nodes = len(body.skeleton)
+        if weights is not None and weights.shape != (nodes, 3):
             raise ValueError("the weights do not match the skeleton")
-        self._body, self._rate, self._weights = body, 1 / frame_time, frozen(weights)
-        self._sums = np.zeros((len(body.skeleton), _ON_KEYS + 1))
-        self._worst_frames = np.full(len(body.skeleton), -1)
+        self._body, self._metrics = body, metrics
+        self._weights = _NO_WEIGHTS if weights is None else frozen(weights)
+        self._counts = np.bincount(body.nodes, minlength=nodes) > 0
+        self._sums, self.worst_frames = np.zeros((nodes, _ON_KEYS + 1)), np.full(nodes, -1)
+        self._by_frame: list[Floats] = []
+        # For each metric with a `measure`, each node's total and how many values went into it.
+        self._measured = {name: np.zeros((2, nodes)) for name in metrics if METRICS[name].measure}
         self._worst_from, self._worst = 0, -1.0
         self._frames = self._steps = self._jerks = 0
         self._l2q = self._l2p = self._npss = self._power = 0.0
 
     def add(self, truth: Stretch, poses: Clip, window_start: int = 0) -> None:
-        body, rows, stacked = self._body, len(truth.frames), truth.stack(poses)
-        made = frozen(poses.positions())
-        shared = truth.local, truth.positions, truth.frames, truth.gap_of_row, truth.axes, truth.lead
+        body, local, made = self._body, poses.rotations, frozen(poses.positions())
+        if made.shape != truth.positions.shape:
+            raise ValueError("the poses do not match the stretch")
+        is_full, by_frame = len(self._weights) > 0, np.empty((truth.scored_count, 2))
+        shared = truth.local, truth.positions, truth.frames, truth.gap_of_row, truth.lead
+        further = truth.gaps.axes if is_full else _NO_AXES, body.roots, self._weights
         self._l2p += _add_errors(
-            made, poses.rotations, *shared, body.roots, self._weights, self._sums, self._worst_frames
+            made, local, *shared, *further, self._counts, self._sums, self.worst_frames, by_frame
         )
+        self._frames += truth.scored_count
         if (worst := self._sums[body.nodes, _FARTHEST].max()) > self._worst:
             self._worst_from, self._worst = window_start, worst
-        contact = CONTACT_CENTIMETRES / body.unit.centimetres
+        if is_full:
+            self._add_further(truth, poses, made)
+        else:
+            self._by_frame.append(by_frame)
+
+    def _add_further(self, truth: Stretch, poses: Clip, made: Floats) -> None:
+        body, rows, gaps, stacked = self._body, len(made), truth.gaps, truth.gaps.stack(poses)
+        contact = _CONTACT_CENTIMETRES / body.unit.centimetres
         _add_skate(made, max(truth.lead, 1), body.feet, body.up, float(body.floor), contact, self._sums)
-        self._frames += truth.scored_count
         self._steps += rows - max(truth.lead, 1)
         self._jerks += max(rows - max(truth.lead, HISTORY), 0)
-        for (true, length), (spectra, _) in zip(truth.spectra, truth.spectra_of(stacked), strict=True):
+        for (true, length), (spectra, _) in zip(gaps.spectra, gaps.spectra_of(stacked), strict=True):
             distance, power = npss.weighted_distance(true, spectra, length)
             self._npss, self._power = self._npss + distance, self._power + power
-        stacked -= truth.stacked
+        stacked -= gaps.stacked
         self._l2q += float(np.sqrt(quaternions.dot(stacked, stacked)).sum())
+        for name, (totals, counts) in self._measured.items():
+            measure, pooled = METRICS[name].measure, METRICS[name].pooled
+            assert measure
+            values = measure(truth.poses, poses, body)[truth.scored]
+            counts += (~np.isnan(values)).sum(axis=0)
+            if pooled == "max":
+                np.fmax(totals, np.fmax.reduce(values, axis=0, initial=0.0), out=totals)
+            else:
+                totals += np.nansum(values**2 if pooled == "rms" else values, axis=0)
 
-    def scores(self) -> Measurements:
-        body, scale = self._body, self._body.scale
-        sums = self._sums[body.nodes].T
-        if not np.isfinite(sums[_SQUARE].sum() * scale * scale):
+    def extend(self, later: "Tally") -> None:
+        """Take in the pose errors of later frames, tallied on another thread."""
+        ours, theirs, peaks = self._sums, later._sums, [_FARTHEST, _WIDEST]
+        self.worst_frames = np.where(
+            theirs[:, _FARTHEST] > ours[:, _FARTHEST], later.worst_frames, self.worst_frames
+        )
+        self._sums = ours + theirs
+        self._sums[:, peaks] = np.maximum(ours, theirs)[:, peaks]
+        self._frames += later._frames
+        self._by_frame += later._by_frame
+
+    def by_frame(self) -> tuple[Floats, Floats]:
+        """Each scored frame's mean and largest position error. Kept only without `weights`."""
+        totals, maxima = np.concatenate(self._by_frame).T * self._body.scale
+        return totals / len(self._body.nodes), maxima
+
+    @np.errstate(all="ignore")
+    def by_node(self) -> dict[str, Floats]:
+        """Each metric that nodes have, for every node of the skeleton. NaN is for nothing to measure."""
+        body, sums, scale, rate = self._body, self._sums.T, self._body.scale, 1 / self._body.motion.frame_time
+        if not np.isfinite(sums[_SQUARE, body.nodes].sum() * scale * scale):
             raise MocapError("the clip's lengths are too large to compute with")
-        turns = np.where(np.isin(body.nodes, body.skeleton.turning), 180 / math.pi, np.nan)
+
+        def only(nodes: Ints, factor: float) -> Floats:
+            return np.where(np.bincount(nodes, minlength=len(self._sums)), factor, np.nan)
+
+        turns = only(body.skeleton.turning, 180 / math.pi)
         per_step = scale / self._steps if self._steps else math.nan
-        joints = {
+        found = {
             "position_mean": sums[_DISTANCE] * scale / self._frames,
             "position_rms": np.sqrt(sums[_SQUARE] / self._frames) * scale,
             "position_max": sums[_FARTHEST] * scale,
             "rotation_mean": sums[_ANGLE] * turns / self._frames,
             "rotation_max": sums[_WIDEST] * turns,
-            "root_relative_mean": sums[_RELATIVE] * scale / self._frames,
-            "velocity_mean": sums[_VELOCITY] * per_step * self._rate,
-            "jerk": sums[_JERK] * (scale * self._rate**3 / self._jerks if self._jerks else math.nan),
-            "foot_skate": sums[_SKATE] * np.where(np.isin(body.nodes, body.feet), per_step, np.nan),
         }
-        metrics = {name: _over_joints(name, values) for name, values in joints.items()} | {
-            "foot_skate": _over_joints("foot_skate", self._sums[body.feet, _SKATE] * per_step),
+        if len(self._weights):
+            found |= {
+                "root_relative_mean": sums[_RELATIVE] * scale / self._frames,
+                "velocity_mean": sums[_VELOCITY] * per_step * rate,
+                "jerk": sums[_JERK] * (scale * rate**3 / self._jerks if self._jerks else math.nan),
+                "foot_skate": sums[_SKATE] * only(body.feet, per_step),
+            }
+        for name, (totals, counts) in self._measured.items():
+            metric, means = METRICS[name], totals / counts
+            pooled = {"mean": means, "rms": np.sqrt(means), "max": np.where(counts, totals, np.nan)}
+            found[name] = pooled[metric.pooled] * (scale if "{}" in metric.unit else 1.0)
+        return {name: found[name] for name in self._metrics if name in found}
+
+    def scores(self) -> Measurements:
+        body, by_node = self._body, self.by_node()
+        metrics = {
+            # Feet skate whether or not they are among the nodes scored.
+            name: _over_joints(name, values if name == "foot_skate" else values[body.nodes])
+            for name, values in by_node.items()
+        } | {
             "l2q": self._l2q / self._frames,
             "l2p": self._l2p / self._frames,
             "npss": self._npss / self._power if self._power else 0.0,
         }
-        worst = body.nodes[sums[_FARTHEST].argmax()]
+        worst = body.nodes[self._sums[body.nodes, _FARTHEST].argmax()]
         return Measurements(
-            metrics=metrics,
+            metrics={name: metrics[name] for name in self._metrics},
             joints={
-                name: [v if v == v else None for v in values.tolist()] for name, values in joints.items()
+                name: [v if v == v else None for v in values[body.nodes].tolist()]
+                for name, values in by_node.items()
+                if METRICS[name].per_joint
             },
             worst_joint=body.skeleton.names[worst],
-            worst_frame=int(self._worst_frames[worst]),
+            worst_frame=int(self.worst_frames[worst]),
             worst_from=self._worst_from,
-            worst_on_keys=float(self._sums[:, _ON_KEYS].max()) * scale,
+            worst_on_keys=float(self._sums[:, _ON_KEYS].max()) * body.scale,
             npss_weight=self._power,
         )
 
 
-def _over_joints(metric: str, values: Floats) -> float | None:
+def _over_joints(name: str, values: Floats) -> float | None:
     if not len(values := values[~np.isnan(values)]):
         return None
-    if metric.endswith("_rms"):
+    if (pooled := METRICS[name].pooled) == "rms":
         return math.sqrt(np.square(values).mean())
-    return float(values.max() if metric.endswith("_max") else values.mean())
+    return float(values.max() if pooled == "max" else values.mean())
 
 
 @compiled
@@ -218,28 +285,33 @@ def _add_errors(
     true: Floats,
     frames: Ints,
     gap_of_row: Ints,
-    axes: Floats,
     lead: int,
+    axes: Floats,
     roots: Ints,
     weights: Floats,
+    counts: Bools,
     sums: Floats,
     worst_frames: Ints,
+    by_frame: Floats,
 ) -> float:
-    """Adds to each node's sums, and returns the sum of the frames' L2P."""
-    l2p = 0.0
+    """Adds to each node's sums, and returns the sum of the frames' L2P. With no `weights`, only pose errors.
+
+    `by_frame` gets each scored frame's total and largest distance, over the nodes that count.
+    """
+    l2p, is_full, done = 0.0, len(weights) > 0, 0
     for row in range(lead, len(made)):
-        gap, stacked = gap_of_row[row], 0.0
+        gap, stacked, total, farthest = gap_of_row[row], 0.0, 0.0, 0.0
         for n in range(len(roots)):
             x, y = made[row, n, 0] - true[row, n, 0], made[row, n, 1] - true[row, n, 1]
             z = made[row, n, 2] - true[row, n, 2]
             square = x * x + y * y + z * z
             distance = math.sqrt(square)
-            if row >= 1:
+            if is_full and row >= 1:
                 a = x - (made[row - 1, n, 0] - true[row - 1, n, 0])
                 b = y - (made[row - 1, n, 1] - true[row - 1, n, 1])
                 c = z - (made[row - 1, n, 2] - true[row - 1, n, 2])
                 sums[n, _VELOCITY] += math.sqrt(a * a + b * b + c * c)
-            if row >= HISTORY:
+            if is_full and row >= HISTORY:
                 a = made[row, n, 0] - made[row - 3, n, 0] - 3 * (made[row - 1, n, 0] - made[row - 2, n, 0])
                 b = made[row, n, 1] - made[row - 3, n, 1] - 3 * (made[row - 1, n, 1] - made[row - 2, n, 1])
                 c = made[row, n, 2] - made[row - 3, n, 2] - 3 * (made[row - 1, n, 2] - made[row - 2, n, 2])
@@ -262,6 +334,10 @@ def _add_errors(
                 angle = 4 * math.asin(math.sqrt(s))
             sums[n, _ANGLE] += angle
             sums[n, _WIDEST] = max(sums[n, _WIDEST], angle)
+            if not is_full:
+                if counts[n]:
+                    total, farthest = total + distance, max(farthest, distance)
+                continue
             r = roots[n]
             a, b = x - (made[row, r, 0] - true[row, r, 0]), y - (made[row, r, 1] - true[row, r, 1])
             c = z - (made[row, r, 2] - true[row, r, 2])
@@ -272,4 +348,6 @@ def _add_errors(
                 ]
                 stacked += part * part
         l2p += math.sqrt(stacked)
+        if gap >= 0:
+            by_frame[done, 0], by_frame[done, 1], done = total, farthest, done + 1
     return l2p

@@ -92,6 +92,7 @@ def skeleton_span(clip: Motion) -> float:
     return span
 
 
+@np.errstate(all="ignore")  # lengths that overflow are reported by whatever uses them
 def guess_unit(clip: Motion) -> Unit:
     """The named unit that makes the skeleton nearest to an adult's size."""
     span = skeleton_span(clip)
