@@ -36,9 +36,9 @@ def test_live_scores_are_the_numbers_of_a_comparison():
     motions = {choice.label: KeyedMotion(clip, keying.keys, choice) for choice in choices}
     full = compare_keyed(clip, keying, choices, ScoreOptions(unit="mm")).methods
     for label, live in score_live(clip, motions, keying.scored_frames, "mm").items():
-        for name in (*POSE_ERRORS, "worst_joint", "worst_frame"):
+        for name in (*POSE_ERRORS, "worst_frame"):
             assert getattr(live.score, name) == pytest.approx(getattr(full[label], name), rel=1e-12)
-        assert live.score.npss is None
+        assert (live.score.worst_joint, live.score.npss) == (full[label].worst_joint, None)
 
 
 @pytest.mark.parametrize("translation", [None, "cubic"])
