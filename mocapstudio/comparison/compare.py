@@ -1,12 +1,10 @@
 """The main job: key a clip, run several methods on the same keys, and rank them."""
 
-import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from typing import Any, TypeVar
 
 from mocapstudio.comparison.body import ScoreOptions, find_body
-from mocapstudio.comparison.errors import Errors
 from mocapstudio.comparison.metrics import METRICS, OF_THE_ORIGINAL, Measurements
 from mocapstudio.comparison.protocols import Scorer, require_cover
 from mocapstudio.interpolation.choices import ORIGINAL, Choice, choose, choose_all
@@ -15,9 +13,8 @@ from mocapstudio.interpolation.methods import BUILT_IN, DEFAULT_METHOD
 from mocapstudio.interpolation.plugins import MethodError
 from mocapstudio.interpolation.splicing import Translated
 from mocapstudio.model.clip import Clip, Motion
-from mocapstudio.model.skeleton import Skeleton
-from mocapstudio.model.units import Unit, skeleton_span
-from mocapstudio.problems import MocapError, UsageError, quoted, warn
+from mocapstudio.model.units import skeleton_span
+from mocapstudio.problems import UsageError, quoted, warn
 
 _ON_A_KEY = 1e-4  # of the figure's size: files round their numbers, and models work in float32
 
@@ -78,23 +75,6 @@ class Comparison:
         names = [entry.name for entry in fields(Score) if per_joint or entry.name != "joints"]
         methods = {label: {n: getattr(score, n) for n in names} for label, score in self.methods.items()}
         return vars(self) | {"keys": list(self.keys), "methods": methods}
-
-
-def score(skeleton: Skeleton, distances: Errors, angles: Errors, unit: Unit | None) -> Score:
-    """Just the position and rotation errors, from `errors.measure`."""
-    scale = unit.centimetres if unit else 1.0
-    if not math.isfinite(distances.rms * scale):
-        raise MocapError("the clip's lengths are too large to compute with")
-    node, frame = distances.worst
-    return Score(
-        position_mean=distances.mean * scale,
-        position_rms=distances.rms * scale,
-        position_max=distances.maximum * scale,
-        rotation_mean=angles.mean,
-        rotation_max=angles.maximum,
-        worst_joint=skeleton.names[node],
-        worst_frame=frame,
-    )
 
 
 def ranked(scores: Mapping[str, Score]) -> dict[str, Score]:

@@ -26,7 +26,7 @@ from mocapstudio.interpolation.colours import colour_of
 from mocapstudio.interpolation.keying import DEFAULT_EVERY, Keying
 from mocapstudio.interpolation.methods import FAMILIES
 from mocapstudio.interpolation.sampling import Sampler
-from mocapstudio.maths.arrays import frozen_ints
+from mocapstudio.maths.arrays import Ints, frozen_ints
 from mocapstudio.model.animation import Animation
 from mocapstudio.model.clip import Clip, Motion
 from mocapstudio.model.markers import Marker, markers_on
@@ -118,6 +118,10 @@ class Document:
     @cached_property
     def keying(self) -> Keying:
         return Keying(frozen_ints(self.keys), self.start, self.end)
+
+    @cached_property
+    def scored_frames(self) -> Ints:
+        return self.keying.scored_frames
 
     @property
     def file_unit(self) -> Unit | None:

@@ -8,6 +8,7 @@ from typing import Literal, NamedTuple, Protocol
 
 import numpy as np
 
+from mocapstudio.comparison.protocols import why_not_covered
 from mocapstudio.interpolation.choices import ORIGINAL, REDUCED, Choice, choose
 from mocapstudio.interpolation.colours import Colour
 from mocapstudio.interpolation.keying import KeyedMotion, Keying, Uninterpolated
@@ -33,6 +34,8 @@ class Keyed(Protocol):
     def keys(self) -> tuple[int, ...]: ...
     @property
     def keying(self) -> Keying: ...
+    @property
+    def scored_frames(self) -> Ints: ...
     @property
     def unit(self) -> str | None: ...
 
@@ -77,7 +80,7 @@ class Source(ABC):
 
     def scored_on(self, document: Keyed) -> Ints | Unscored:
         """The frames on which it is scored, at least one, or why it is not."""
-        if len(frames := document.keying.scored_frames):
+        if len(frames := document.scored_frames):
             return frames
         return Unscored("no frames between keys" if document.keys else "no keys yet")
 
@@ -183,9 +186,9 @@ class Predicted(Source):
 
     def scored_on(self, document: Keyed) -> Ints | Unscored:
         frames = super().scored_on(document)
-        first, last = getattr(self.poses, "covers", (0, document.original.frame_count))
-        if isinstance(frames, Unscored) or first <= frames[0] <= frames[-1] <= last:
+        if isinstance(frames, Unscored) or not why_not_covered(self.name, self.poses, frames):
             return frames
+        first, last = getattr(self.poses, "covers", self.range)
         return Unscored(
             f"unscored: only {first}–{last}",
             f"the prediction {quoted(self.name)} covers only frames {first} to {last}, so it is shown but "

@@ -3,13 +3,12 @@
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from typing import NamedTuple
 
 import numpy as np
 
 from mocapstudio.comparison.columns import length_format
-from mocapstudio.comparison.compare import Score, ranked, score
-from mocapstudio.comparison.errors import Errors, measure
+from mocapstudio.comparison.compare import Score, ranked
+from mocapstudio.comparison.live import LiveScore, score_live
 from mocapstudio.document.document import Document
 from mocapstudio.document.layers import Layer, ReducedMotion, Unscored
 from mocapstudio.maths.arrays import Ints
@@ -23,17 +22,12 @@ from mocapstudio.rendering.framing import for_drawing, frame_motion
 _MOST_POSES_KEPT = 1_000_000  # of single nodes, at 56 bytes each
 
 
-class Measured(NamedTuple):
-    distances: Errors
-    angles: Errors
-
-
 @dataclass(frozen=True, eq=False)
 class Prepared:
     document: Document  # the one that this was worked out for
     cast: Cast
-    errors: Mapping[str, Measured]  # in file units, for the figures that are scored
-    scores: Mapping[str, Score]  # the best first, in centimetres if the unit is known
+    errors: Mapping[str, LiveScore]  # in stage order, and in centimetres if the unit is known
+    scores: Mapping[str, Score]  # the best first
     unscored: Mapping[str, Unscored]
 
     @property
@@ -69,8 +63,8 @@ def prepare(document: Document, earlier: Prepared | None = None) -> Prepared:
         if why.warning and not (earlier and earlier.unscored.get(label) == why):
             warn(why.warning)
     scored = {layer: frames for layer, frames in wanted.items() if not isinstance(frames, Unscored)}
-    errors = _errors(clip, motions, scored, earlier)
-    scores = ranked({label: score(clip.skeleton, *errors[label], document.file_unit) for label in errors})
+    errors = _errors(document, motions, scored, earlier)
+    scores = ranked({label: live.score for label, live in errors.items()})
     length, unit = length_format(s.position_mean for s in scores.values()), "cm" if document.unit else "units"
 
     def caption(layer: Layer) -> str:
@@ -115,30 +109,32 @@ def _motions(document: Document, earlier: Prepared | None) -> dict[Layer, Motion
 
 
 def _errors(
-    clip: Clip, motions: Mapping[Layer, Motion], scored: Mapping[Layer, Ints], earlier: Prepared | None
-) -> dict[str, Measured]:
-    known = {
-        actor.layer: measured
-        for actor in (earlier.cast.actors if earlier else ())
-        if earlier
-        and actor.layer in scored
-        and actor.motion is motions[actor.layer]
-        and (measured := earlier.errors.get(actor.layer.label))
-        and np.array_equal(measured.distances.frames, scored[actor.layer])
-    }
-    if wanted := [layer for layer in scored if layer not in known]:
-        tables = measure(clip, [motions[layer] for layer in wanted], scored[wanted[0]])
-        known |= {layer: Measured(*pair) for layer, pair in zip(wanted, tables, strict=True)}
-    return {layer.label: known[layer] for layer in scored}
+    document: Document,
+    motions: Mapping[Layer, Motion],
+    scored: Mapping[Layer, Ints],
+    earlier: Prepared | None,
+) -> dict[str, LiveScore]:
+    known = earlier.errors if earlier and earlier.document.unit == document.unit else {}
+    was_shown = {actor.layer: actor.motion for actor in earlier.cast.actors} if earlier else {}
+    errors: dict[str, LiveScore] = {}
+    # Layers that are scored on the same frames share the work on the original.
+    for frames in {id(frames): frames for frames in scored.values()}.values():
+        wanted = {}
+        for layer in (layer for layer in scored if scored[layer] is frames):
+            old = known.get(layer.label)
+            if old and was_shown.get(layer) is motions[layer] and np.array_equal(old.frames, frames):
+                errors[layer.label] = old
+            else:
+                wanted[layer.label] = motions[layer]
+        errors |= score_live(document.clip, wanted, frames, document.unit)
+    return {layer.label: errors[layer.label] for layer in scored}
 
 
-def _error_scale(document: Document, errors: Mapping[str, Measured], figure_size: float) -> float:
+def _error_scale(document: Document, errors: Mapping[str, LiveScore], figure_size: float) -> float:
     """A round error that the worst joint usually stays within. The maximum would let one glitch set it."""
-    high = max(
-        (np.percentile(measured.distances.frame_maxima, 60) for measured in errors.values()), default=0
-    )
+    high = max((np.percentile(live.frame_maxima, 60) for live in errors.values()), default=0)
     shown_per_file_unit = document.file_unit.centimetres if document.file_unit else 1.0
-    return round_up(max(float(high), 1e-5 * figure_size) * shown_per_file_unit) / shown_per_file_unit
+    return round_up(max(float(high), 1e-5 * figure_size * shown_per_file_unit)) / shown_per_file_unit
 
 
 def round_up(value: float) -> float:

@@ -4,7 +4,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from mocapstudio.comparison.errors import Errors
+from mocapstudio.comparison.live import LiveScore
 from mocapstudio.gui.controls import theme
 from mocapstudio.gui.controls.painting import Pen
 from mocapstudio.gui.controls.widgets import Widgets
@@ -29,7 +29,7 @@ class ErrorPlot(Strip):
         if self.app.studio.prepared.errors:
             super().paint_playhead(pen, frame)
 
-    def _curve(self, errors: Errors, meets_keys: bool) -> tuple[Ints, Floats]:
+    def _curve(self, errors: LiveScore, meets_keys: bool) -> tuple[Ints, Floats]:
         """The frames in view from the first scored to the last, with any keys that it meets at zero."""
         frames = np.arange(
             max(errors.frames[0], int(self.axis.first)), min(errors.frames[-1], int(self.axis.last)) + 1
@@ -51,11 +51,11 @@ class ErrorPlot(Strip):
         unit = prepared.document.file_unit
         scale = unit.centimetres if unit else 1.0
         curves = {
-            layer: self._curve(prepared.errors[layer.label].distances, bool(layer.source.meets_keys))
+            layer: self._curve(prepared.errors[layer.label], bool(layer.source.meets_keys))
             for layer in prepared.document.layers
             if layer.label in prepared.errors
         }
-        highest = max(float(values.max(initial=0)) for _, values in curves.values()) * scale
+        highest = max(float(values.max(initial=0)) for _, values in curves.values())
         highest = max(highest, 1e-6 * prepared.cast.framing.size * scale) * 1.04
         top, bottom = px(4), self.height - px(10)
         step = round_up(highest / max((bottom - top) // px(24), 1))
@@ -70,7 +70,7 @@ class ErrorPlot(Strip):
         pen.text("cm" if unit else "file units", px(10), (top + bottom) / 2 - px(7))
         for layer, (frames, values) in curves.items():
             points = np.column_stack(
-                [axis.x(frames.astype(np.float64)), bottom - values * scale / highest * (bottom - top)]
+                [axis.x(frames.astype(np.float64)), bottom - values / highest * (bottom - top)]
             )
             if len(points) == 1:
                 pen.diamond(points[0, 0], points[0, 1], px(4), theme.tint(layer.colour))

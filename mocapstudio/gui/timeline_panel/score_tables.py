@@ -98,9 +98,8 @@ def build_joints(app: WindowState, ui: Widgets, shown: tuple[Prepared, bool] | N
     if not prepared.errors:
         ui.hint(why_no_scores(prepared.document))
         return
-    document, errors = prepared.document, [measured.distances for measured in prepared.errors.values()]
+    document, errors = prepared.document, prepared.errors.values()
     values = np.column_stack([e.node_maxima if worst else e.node_means for e in errors])
-    values = values * (document.file_unit.centimetres if document.file_unit else 1.0)
     tints = heat(values / max(values.max(), 1e-12))
     length = length_format([float(np.median(values))])
     cells = [_aligned(column.tolist(), length) for column in values.T]
