@@ -1,4 +1,4 @@
-"""The plots of a comparison, sized for a paper's page. They use no pyplot, so any thread may draw one."""
+"""The plots of a comparison, sized for a paper's page."""
 
 import io
 import math
@@ -9,14 +9,13 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.colors import LogNorm
-from matplotlib.figure import Figure
 from matplotlib.text import Text
-from matplotlib.ticker import FuncFormatter, LogLocator, NullLocator
+from matplotlib.ticker import FuncFormatter, NullLocator
 
 from mocapstudio.comparison.findings import Findings
 from mocapstudio.comparison.metrics import METRICS
 from mocapstudio.interpolation.colours import colour_on_white
-from mocapstudio.report.reduction_plot import _drawable
+from mocapstudio.report.plotting import Plot, drawable, log_ticks
 
 _WIDTH = 7.0  # inches: two columns
 _ROW = 0.21
@@ -38,21 +37,20 @@ def pictures(findings: Findings, name: str, kinds: Iterable[str] = ("png",)) -> 
             for text in figure.findobj(Text):
                 text.set_fontfeatures(["-liga"])
         for kind in kinds:
-            stream, undated = io.BytesIO(), {"CreationDate": None} if kind == "pdf" else None
-            figure.savefig(stream, format=kind, dpi=200, metadata=undated)
+            figure.savefig(stream := io.BytesIO(), format=kind, dpi=200)
             files[kind] = stream.getvalue()
     return files
 
 
 def _labels(findings: Findings) -> list[str]:
-    return [_drawable(name) + ("*" if name in findings.off_keys else "") for name in findings.methods]
+    return [drawable(name) + ("*" if name in findings.off_keys else "") for name in findings.methods]
 
 
 def _room(labels: list[str]) -> float:
     return 0.25 + _LETTER * max(map(len, labels))
 
 
-def _panel(figure: Figure, left: float, bottom: float, width: float, height: float) -> Axes:
+def _panel(figure: Plot, left: float, bottom: float, width: float, height: float) -> Axes:
     """Placed in inches, which is several times faster than a layout engine."""
     across, up = figure.get_size_inches()
     panel = figure.add_axes((left / across, bottom / up, width / across, height / up))
@@ -63,21 +61,18 @@ def _panel(figure: Figure, left: float, bottom: float, width: float, height: flo
 
 def _log_ticks(axis: Axis, low: float, high: float) -> None:
     decades = math.log10(high / low)
-    steps = (1,) if decades > 3 else (1, 2, 5) if decades > 0.8 else tuple(range(1, 10))
-    axis.set_major_locator(LogLocator(subs=steps, numticks=20))
-    axis.set_minor_locator(NullLocator())
-    axis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:g}"))
+    log_ticks(axis, (1,) if decades > 3 else (1, 2, 5) if decades > 0.8 else tuple(range(1, 10)))
 
 
 def _is_wide(values: list[float]) -> bool:
     return min(values) > 1e-9 and max(values) > 4 * min(values)
 
 
-def _ranking(findings: Findings) -> Figure:
+def _ranking(findings: Findings) -> Plot:
     labels, ranking = _labels(findings), findings.ranking
     left, height = _room(labels), _ROW * (len(labels) + 1)
     is_paired = findings.clips > 1 and len(ranking) > 1 and ranking[0].mean > 0
-    figure = Figure((_WIDTH, height + 0.65), facecolor="white")
+    figure = Plot((_WIDTH, height + 0.65))
     width = (_WIDTH - left - 0.5) / 2 if is_paired else _WIDTH - left - 0.2
     means = _panel(figure, left, 0.55, width, height)
     panels = [means, *([_panel(figure, left + width + 0.3, 0.55, width, height)] if is_paired else [])]
@@ -111,10 +106,10 @@ def _ranking(findings: Findings) -> Figure:
     return figure
 
 
-def _spacing(findings: Findings) -> Figure:
+def _spacing(findings: Findings) -> Plot:
     labels, spacings = _labels(findings), list(findings.by_spacing)
     height = max(3.2, 0.17 * len(labels))
-    figure = Figure((_WIDTH, height + 0.6), facecolor="white")
+    figure = Plot((_WIDTH, height + 0.6))
     panel = _panel(figure, 0.75, 0.48, _WIDTH - 1.3 - _room(labels), height)
     means = [{s.method: s.mean for s in standings} for standings in findings.by_spacing.values()]
     # A prediction exists at one spacing only.
@@ -151,14 +146,14 @@ def _spacing(findings: Findings) -> Figure:
     return figure
 
 
-def _joints(findings: Findings) -> Figure:
+def _joints(findings: Findings) -> Plot:
     worst = sorted(findings.joints, key=lambda name: -sum(findings.joints[name].values()))[:_MOST_JOINTS]
     joints = [name for name in findings.joints if name in worst]
     values = np.array([[findings.joints[joint][name] for name in findings.methods] for joint in joints])
-    names, labels = list(map(_drawable, joints)), _labels(findings)
+    names, labels = list(map(drawable, joints)), _labels(findings)
     left, top, height = _room(names), 0.75 * _room(labels), 0.145 * len(joints)
     width = min(_WIDTH - left - 1.2, 0.6 * len(labels))
-    figure = Figure((left + width + 1.2, max(height, 2.0) + top + 0.15), facecolor="white")
+    figure = Plot((left + width + 1.2, max(height, 2.0) + top + 0.15))
     panel = _panel(figure, left, 0.15 + max(2.0 - height, 0), width, height)
     seen = values[values > 1e-9]
     norm = LogNorm(seen.min(), seen.max(), clip=True) if len(seen) and _is_wide(seen.tolist()) else None

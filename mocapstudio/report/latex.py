@@ -45,7 +45,7 @@ def escaped(text: str) -> str:
 def latex_table(findings: Findings) -> str:
     """The ranked metric at each spacing and over all; for transitions, also the benchmark's three."""
     tables = [_ranking(findings)] + ([_benchmark(findings)] if findings.spacing == "gap" else [])
-    return "\n".join(tables)
+    return "% Written by mocapstudio.\n" + "\n".join(tables)
 
 
 def _best_in_bold(values: list[float | None], form: str) -> list[str]:

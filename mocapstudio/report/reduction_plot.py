@@ -1,24 +1,21 @@
-"""A picture of keys kept against tolerance. It uses no pyplot, so any thread may draw one."""
+"""A picture of keys kept against tolerance."""
 
 from collections.abc import Mapping
 
-from matplotlib import font_manager
 from matplotlib.axes import Axes
-from matplotlib.axis import Axis
-from matplotlib.figure import Figure
-from matplotlib.ticker import FuncFormatter, LogLocator, NullLocator
 
-from mocapstudio.problems import counted, printable
+from mocapstudio.problems import counted
 from mocapstudio.reduction.sweep import Sweep
+from mocapstudio.report.plotting import Plot, drawable, log_ticks
 
 # Okabe and Ito's hues. Past that many clips the lines are drawn alike, as a crowd.
 _COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000")
 _MARKERS = "osD^vPX"
 
 
-def sweep_figure(sweeps: Mapping[str, Sweep]) -> Figure:
+def sweep_figure(sweeps: Mapping[str, Sweep]) -> Plot:
     """A line for each named clip, with the result that was asked for ringed."""
-    figure = Figure(figsize=(7.2, 4.5), facecolor="white", layout="constrained")
+    figure = Plot((7.2, 4.5), layout="constrained")
     panel, is_crowd = figure.subplots(), len(sweeps) > len(_COLOURS)
     lines = []
     for number, sweep in enumerate(sweeps.values()):
@@ -34,10 +31,10 @@ def sweep_figure(sweeps: Mapping[str, Sweep]) -> Figure:
         label = f"{kept} ({chosen[1]:.3g}%) within {chosen[0]:.3g} {first.unit}"
         panel.annotate(label, chosen, xytext=(11, 9), textcoords="offset points")
     elif not is_crowd:
-        names = [_drawable(name) for name in sweeps]
+        names = [drawable(name) for name in sweeps]
         for text in figure.legend(lines, names, frameon=False, loc="outside right center").get_texts():
             text.set_parse_math(False)
-    title = _drawable(name) if len(sweeps) == 1 else counted(len(sweeps), "clip")
+    title = drawable(name) if len(sweeps) == 1 else counted(len(sweeps), "clip")
     panel.set_title(f"{title}: {first.label}", loc="left", parse_math=False)
     panel.set(xlabel=f"tolerance ({first.unit})", ylabel="keys kept")
     _dress(panel, [100 * point.key_share for sweep in sweeps.values() for point in sweep.points])
@@ -47,21 +44,9 @@ def sweep_figure(sweeps: Mapping[str, Sweep]) -> Figure:
 def _dress(panel: Axes, shares: list[float]) -> None:
     panel.spines[["top", "right"]].set_visible(False)
     panel.set_xscale("log")
-    _round_ticks(panel.xaxis, "")
+    log_ticks(panel.xaxis)
     if min(shares) > 0:  # a skeleton with no channels has no keys
         panel.set_yscale("log")
         panel.set_ylim(min(shares) / 1.6, max(shares) * 1.6)
-        _round_ticks(panel.yaxis, "%")
+        log_ticks(panel.yaxis, unit="%")
     panel.grid(color="0.92")
-
-
-def _round_ticks(axis: Axis, unit: str) -> None:
-    axis.set_major_locator(LogLocator(subs=(1, 2, 5), numticks=20))
-    axis.set_minor_locator(NullLocator())
-    axis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:g}{unit}"))
-
-
-def _drawable(name: str) -> str:
-    letters = font_manager.get_font(font_manager.findfont(font_manager.FontProperties())).get_charmap()
-    short = printable(name if len(name) <= 32 else f"…{name[-31:]}")
-    return "".join(letter if ord(letter) in letters else "?" for letter in short)

@@ -1,11 +1,9 @@
-"""A picture of marker traces. It uses no pyplot, so any thread may draw one."""
+"""A picture of marker traces."""
 
 from pathlib import Path
 
 import numpy as np
-from matplotlib import font_manager
 from matplotlib.axes import Axes
-from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
@@ -13,6 +11,7 @@ from mocapstudio.interpolation.choices import ORIGINAL
 from mocapstudio.interpolation.colours import colour_of
 from mocapstudio.model.traces import Traces
 from mocapstudio.problems import MocapError, printable
+from mocapstudio.report.plotting import Plot, drawable
 
 MOST_ROWS = 12
 
@@ -24,7 +23,7 @@ _LEGEND_COLUMNS = 4
 _DASHES = ((), (5, 2), (1.2, 1.2), (6, 1.5, 1.2, 1.5), (3, 3), (9, 3))
 
 
-def trace_figure(traces: Traces) -> Figure:
+def trace_figure(traces: Traces) -> Plot:
     """A row for each marker: X, Y and Z, then each method's distance from the original if both are there."""
     paths = {label: traces.positions(label) for label in traces.motions}
     if max(np.abs(path).max() for path in paths.values()) > 1e100:
@@ -79,12 +78,12 @@ def fill_trace_plot(file: Path, traces: Traces) -> None:
     trace_figure(traces).savefig(file, format="png", dpi=120)
 
 
-def _grid(rows: int, columns: int, methods: int) -> tuple[Figure, np.ndarray]:
+def _grid(rows: int, columns: int, methods: int) -> tuple[Plot, np.ndarray]:
     """Margins are fixed, since matplotlib's own layout takes longer than the drawing."""
     top = _TITLES + _LEGEND_ROW * -(-methods // _LEGEND_COLUMNS)
     width = _LEFT + columns * (_PANEL[0] + _GAP[0]) - _GAP[0] + _RIGHT
     height = top + rows * (_PANEL[1] + _GAP[1]) - _GAP[1] + _BOTTOM
-    figure = Figure(figsize=(width, height), facecolor="white")
+    figure = Plot((width, height))
     margins = {
         "left": _LEFT / width,
         "right": 1 - _RIGHT / width,
@@ -111,6 +110,4 @@ def _dress(panel: Axes, is_lowest: bool) -> None:
 def _drawable(name: str, number: int) -> str:
     """`name`, short enough for a row. One with letters that the font lacks gets its number too."""
     name = printable(name if len(name) <= 30 else f"{name[:12]}…{name[-17:]}")
-    letters = font_manager.get_font(font_manager.findfont(font_manager.FontProperties())).get_charmap()
-    shown = "".join(letter if ord(letter) in letters else "?" for letter in name)
-    return shown if shown == name else f"marker {number} ({shown})"
+    return name if drawable(name) == name else f"marker {number} ({drawable(name)})"

@@ -65,8 +65,11 @@ def test_every_output_is_written_and_names_stay_text(cli, awkward, plugin, rows,
     for name in ("ranking", "spacing", "joints"):
         assert np.asarray(Image.open(out / f"{name}.png").convert("L")).std() > 10
         pdf = (out / f"{name}.pdf").read_bytes()
-        assert pdf.startswith(b"%PDF") and b"/Type3" not in pdf
+        assert pdf.startswith(b"%PDF") and b"/Type3" not in pdf and b"/Creator (mocapstudio)" in pdf
+        assert Image.open(out / f"{name}.png").info["Software"] == "mocapstudio"
+    assert b'<meta name="generator" content="mocapstudio">' in (out / "report.html").read_bytes()[:200]
     table = (out / "table.tex").read_text(encoding="ascii")
+    assert table.startswith("% Written by mocapstudio")
     assert f"{float(rows(out / 'ranking.csv')[0]['mean']):.3f}"[:3] in table and "NPSS" in table
     if shutil.which("pdflatex"):
         document = r"\documentclass{article}\begin{document}\input{table}\end{document}"
@@ -74,6 +77,16 @@ def test_every_output_is_written_and_names_stay_text(cli, awkward, plugin, rows,
             ["pdflatex", "-halt-on-error", document], cwd=out, capture_output=True, input=b""
         )
         assert done.returncode == 0, done.stdout[-600:]
+
+
+@pytest.mark.parametrize(
+    "job", ["trace --joints Head -o {}/walk.csv", "reduce --tolerance 5cm --end 20 -o {}/walk.glb"]
+)
+def test_other_plots_say_who_made_them(cli, job, tmp_path):
+    verb, *flags = (word.format(tmp_path) for word in job.split())
+    outcome = cli(verb, mocapstudio.sample_path("walk"), *flags, "--plot", tmp_path / "plot.png")
+    assert outcome.code == 0, outcome.err
+    assert Image.open(tmp_path / "plot.png").info["Software"] == "mocapstudio"
 
 
 def test_latex_gets_no_command_from_a_name():
