@@ -3,8 +3,9 @@
 import numpy as np
 
 from mocapstudio.maths.arrays import Floats
+from mocapstudio.model.body import Body
 from mocapstudio.model.clip import Clip
-from mocapstudio.rendering.framing import body_nodes
+from mocapstudio.rendering.framing import drawn_nodes
 from mocapstudio.rendering.shot import capsules
 
 # Radii, in figure sizes.
@@ -15,7 +16,7 @@ class Mannequin:
     """A skeleton's bones, each as thick as suits its length, so that fingers stay apart."""
 
     def __init__(self, pose: Clip, size: float) -> None:
-        skeleton, body = pose.skeleton, body_nodes(pose.skeleton)
+        skeleton, body = pose.skeleton, drawn_nodes(Body(pose))
         positions = pose.positions()[0]
         self._joints = body
         self._ends = body[np.isin(skeleton.parents[body], body)]

@@ -7,10 +7,9 @@ import numpy as np
 
 from mocapstudio.document.viewing import UpAxis
 from mocapstudio.maths.arrays import Floats, Ints, in_chunks
+from mocapstudio.model.body import Body
 from mocapstudio.model.clip import Clip
-from mocapstudio.model.skeleton import Skeleton
 from mocapstudio.model.t_pose import has_added_t_pose
-from mocapstudio.model.units import bone_ends
 from mocapstudio.problems import MocapError
 
 # Turns that stand a file's axis upright; none of them mirrors.
@@ -28,7 +27,6 @@ class Framing:
     """All in file units, stood upright."""
 
     upright: Floats
-    body: Ints  # the nodes that are drawn
     size: float  # about the figure's height
     aspect: float  # the width over the height of the room that it needs around its centre
     floor_height: float
@@ -50,23 +48,22 @@ class Framing:
         return np.concatenate([np.where([i & 1, i & 2, i & 4], *boxes) for i in range(8)])
 
 
-def body_nodes(skeleton: Skeleton) -> Ints:
-    """Every node but a root that only places the body in the world, and may be far from it."""
-    placed = np.setdiff1d(np.flatnonzero(skeleton.parents >= 0), bone_ends(skeleton))
-    return np.setdiff1d(np.arange(len(skeleton)), skeleton.parents[placed])
+def drawn_nodes(body: Body) -> Ints:
+    """Every node but one above a figure's root, which only places it in the world and may be far from it."""
+    return np.setdiff1d(np.arange(len(body.skeleton)), body.skeleton.parents[body.roots])
 
 
 def frame_motion(clip: Clip, up: UpAxis, extents: Floats | None = None) -> Framing:
     """`clip` needs at least one frame. For props, `extents` gives the sides of a box around each node."""
-    upright = UPRIGHT[up]
-    body = body_nodes(clip.skeleton) if extents is None else np.arange(len(clip.skeleton))
+    upright, body = UPRIGHT[up], Body(clip, up=up)
+    nodes = drawn_nodes(body) if extents is None else np.arange(len(clip.skeleton))
     # An added T-pose may stand anywhere, and must not drag the camera with it.
     first = int(has_added_t_pose(clip))
     frames = np.arange(clip.frame_count)
     lows, highs = np.empty((2, len(frames), 3))
     with np.errstate(all="ignore"):
         for chunk in in_chunks(frames, len(clip.skeleton)):
-            points = clip.at(chunk).positions().transpose(1, 0, 2)[body] @ upright.T
+            points = clip.at(chunk).positions().transpose(1, 0, 2)[nodes] @ upright.T
             reach = np.zeros(3)
             if extents is not None:
                 turned = np.abs(upright @ clip.at(chunk).world_matrices()[..., :3])
@@ -85,11 +82,10 @@ def frame_motion(clip: Clip, up: UpAxis, extents: Floats | None = None) -> Frami
     some_poses = clip.at(frames[first :: -(-len(frames) // 100)])
     return Framing(
         upright=upright,
-        body=body,
         size=size,
         aspect=float(np.clip(1.6 * half_width / size, 0.45, 1.3)),  # labels need room above, but not beside
         floor_height=float(np.percentile(lows[first:, 1], 15)) - 0.008 * size,
-        heading=_heading(some_poses, upright, body, centres[first:], size),
+        heading=_heading(some_poses, upright, body, nodes, centres[first:], size),
         centres=centres,
         lows=lows,
         highs=highs,
@@ -121,16 +117,16 @@ def _steadied(path: Floats, frames: float) -> Floats:
     return path + origin
 
 
-def _heading(poses: Clip, upright: Floats, body: Ints, centres: Floats, size: float) -> float:
+def _heading(poses: Clip, upright: Floats, body: Body, nodes: Ints, centres: Floats, size: float) -> float:
     """Square to the path's long axis; on the spot, square to the body's. Of the two sides, its front."""
     spread = centres[:, ::2] - centres[:, ::2].mean(axis=0)
     if np.abs(spread).max() < 0.3 * size:
-        points = (poses.positions()[:, body] @ upright.T)[..., ::2]
+        points = (poses.positions()[:, nodes] @ upright.T)[..., ::2]
         spread = (points - points.mean(axis=1, keepdims=True)).reshape(-1, 2)
     side = np.linalg.eigh(spread.T @ spread)[1][:, 0] if spread.any() else np.array([0.0, 1.0])
     # Most rigs face +Z at rest. A figure that walks along its path faces neither side, and then
     # the side taken is the one from which it travels left to right.
-    facing = (poses.world_matrices()[:, body[0], :, 2] @ upright.T)[:, ::2].mean(axis=0)
+    facing = (poses.world_matrices()[:, body.root, :, 2] @ upright.T)[:, ::2].mean(axis=0)
     travel = (centres[-1] - centres[0])[::2]
     rightward = np.sign(side[1] * travel[0] - side[0] * travel[1]) if np.abs(travel).max() > size else 0.0
     if side @ facing + 0.3 * rightward < 0:

@@ -12,7 +12,9 @@ from mocapstudio.document.document import new_document
 from mocapstudio.document.viewing import Camera
 from mocapstudio.files.changes import keyed
 from mocapstudio.maths.arrays import thinned
+from mocapstudio.model.body import Body
 from mocapstudio.model.reshaping import scaled, turned_up
+from mocapstudio.rendering.framing import drawn_nodes
 from mocapstudio.rendering.preparing import prepare
 from mocapstudio.rendering.renderer import Renderer
 from mocapstudio.rendering.staging import stage
@@ -46,9 +48,10 @@ def body_in_pane(document, cast, mode, frame):
     """The original's nodes, as shares of its pane's width and height."""
     shot = stage(document, cast, Camera(mode), frame, SIZE)
     pane = shot.panes[0]
-    return (shot.view.project(pane.nodes[cast.framing.body], pane.area)[:, :2] - pane.area[:2]) / pane.area[
-        2:
-    ]
+    return (
+        shot.view.project(pane.nodes[drawn_nodes(Body(cast.actors[0].motion))], pane.area)[:, :2]
+        - pane.area[:2]
+    ) / pane.area[2:]
 
 
 def check_framing(clip):
