@@ -1,109 +1,139 @@
 """Writing pictures as an MP4, a GIF, a PNG or a folder of numbered PNGs."""
 
 import contextlib
+import os
 import re
-import signal
-import subprocess
+import struct
 import tempfile
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
+import numpy as np
+from numpy.typing import ArrayLike
 from PIL.Image import Image
+from PIL.PngImagePlugin import PngInfo
 
 from mocapstudio.formats.files import located, replacing
 from mocapstudio.problems import MocapError
 
 _NUMBERED = re.compile(r"frame_\d{5,}\.png")
+_GIF_END = b"\0;"
 _H264 = [
-    *("-vf", "scale=out_color_matrix=bt709", "-colorspace", "bt709", "-pix_fmt", "yuv420p"),
-    *("-c:v", "libx264", "-crf", "18", "-preset", "veryfast", "-movflags", "+faststart"),
+    *("-vf", "scale=out_color_matrix=bt709", "-colorspace", "bt709"),
+    *("-crf", "18", "-preset", "veryfast", "-movflags", "+faststart"),
 ]
 
 
 def write_still(picture: Image, path: Path) -> None:
     with replacing(path) as temporary:
-        picture.save(temporary, "PNG")
+        temporary.write_bytes(_png(picture, 6))
+
+
+def _png(picture: Image, compression: int) -> bytes:
+    import imageio.v3 as iio
+
+    info = PngInfo()
+    info.add_text("Software", "mocapstudio")  # by which a later run knows that it may replace the file
+    return iio.imwrite(
+        "<bytes>", np.asarray(picture), extension=".png", pnginfo=info, compress_level=compression
+    )
 
 
 def write_mp4(pictures: Iterable[Image], path: Path, size: tuple[int, int], fps: float) -> None:
     """Both sides of `size` must be even."""
-    with replacing(path) as temporary:
-        _ffmpeg(path, [*_piped(size, fps), *_H264, str(temporary)], pictures)
+    import imageio.v3 as iio
+
+    with replacing(path) as temporary, _ffmpeg_writing(temporary):
+        _encode(pictures, temporary, fps, "libx264", "yuv420p", _H264)
+        # The index is written last, so only a whole movie opens.
+        if iio.immeta(temporary, plugin="FFMPEG")["size"] != size:
+            raise OSError
 
 
 def write_gif(pictures: Iterable[Image], path: Path, size: tuple[int, int], fps: float) -> None:
     """`fps` must divide 100. The pictures go through a lossless file, and so are never all in memory."""
+    import imageio.v3 as iio
+
     with replacing(path) as temporary, tempfile.TemporaryDirectory() as scratch:
-        lossless, palette = str(Path(scratch, "all.nut")), str(Path(scratch, "palette.bmp"))
-        _ffmpeg(path, [*_piped(size, fps), "-c:v", "ffv1", lossless], pictures)
-        _ffmpeg(path, ["-i", lossless, "-vf", "palettegen=reserve_transparent=0", "-update", "1", palette])
-        dither = "paletteuse=dither=bayer:bayer_scale=4"
-        _ffmpeg(path, ["-i", lossless, "-i", palette, "-lavfi", dither, "-loop", "0", str(temporary)])
+        lossless, palette = Path(scratch, "all.mkv"), Path(scratch, "palette.bmp")
+        with _ffmpeg_writing(lossless, temporary):
+            both = ["-vf", "palettegen=reserve_transparent=0", "-update", "1", str(palette), "-c:v", "ffv1"]
+            count = _encode(pictures, lossless, fps, "bmp", "bgra", both)
+            escaped = re.sub(r"\W", r"\\\\\\\g<0>", str(palette))  # once for the graph, once for its filter
+            dither = f"movie={escaped}[palette];[in][palette]paletteuse=dither=bayer:bayer_scale=4"
+            kept = iio.imiter(lossless, plugin="FFMPEG")
+            sent = _encode(kept, temporary, fps, "gif", "pal8", ["-vf", dither, "-loop", "0"])
+            with temporary.open("rb") as gif:
+                sides = struct.unpack("<6xHH", gif.read(10).ljust(10))
+                gif.seek(-2, os.SEEK_END)
+                if (sent, sides, gif.read()) != (count, size, _GIF_END):
+                    raise OSError
 
 
-def _piped(size: tuple[int, int], fps: float) -> list[str]:
-    return [
-        "-f",
-        "rawvideo",
-        "-pix_fmt",
-        "rgb24",
-        "-s",
-        f"{size[0]}x{size[1]}",
-        "-r",
-        f"{fps:.6f}",
-        "-i",
-        "-",
-    ]
+def _encode(
+    pictures: Iterable[Image | ArrayLike], file: Path, fps: float, codec: str, pixels: str, options: list[str]
+) -> int:
+    """Returns how many pictures ffmpeg was given."""
+    import imageio.v3 as iio
+
+    count = 0
+    # imageio does not know that its ffmpeg writes GIFs. ffmpeg itself goes by the file's real name.
+    with (
+        iio.imopen(file, "w", plugin="FFMPEG", extension=".mp4", legacy_mode=True) as movie,
+        movie.legacy_get_writer(
+            fps=fps, codec=codec, pixelformat=pixels, output_params=options, quality=None, macro_block_size=1
+        ) as writer,
+    ):
+        for picture in pictures:
+            writer.append_data(np.asarray(picture))
+            count += 1
+    return count
 
 
-def _ffmpeg(path: Path, arguments: list[str], pictures: Iterable[Image] = ()) -> None:
-    """The last argument is the output, which is checked: ffmpeg can fail and leave it empty."""
+@contextlib.contextmanager
+def _ffmpeg_writing(*files: Path) -> Iterator[None]:
+    """Names the cause of a failure, which imageio does not pass on from ffmpeg."""
     import imageio_ffmpeg
 
     try:
-        program = imageio_ffmpeg.get_ffmpeg_exe()
+        imageio_ffmpeg.get_ffmpeg_exe()
     except RuntimeError:
         raise MocapError(
             "ffmpeg is missing; `pip install --force-reinstall imageio-ffmpeg` brings it"
         ) from None
-    with tempfile.TemporaryFile() as log:
-        process = subprocess.Popen(
-            [program, "-y", "-v", "error", *arguments], stdin=subprocess.PIPE, stderr=log
-        )
-        assert process.stdin
-        try:
-            with contextlib.suppress(BrokenPipeError), process.stdin:  # its log says why it stopped
-                for picture in pictures:
-                    process.stdin.write(picture.tobytes())
-            process.wait()
-        except BaseException:
-            process.kill()
-            raise
-        finally:
-            process.wait()
-        log.seek(0)
-        complaint = log.read().decode(errors="replace").strip()
-    if process.returncode or complaint or not Path(arguments[-1]).stat().st_size:
-        cause = complaint.splitlines()[0] if complaint else "ffmpeg wrote nothing"
-        if process.returncode < 0:
-            cause = f"ffmpeg was stopped ({signal.strsignal(-process.returncode)})"
-        raise MocapError(located(path, None, f"the movie cannot be written: {cause}"))
+    try:
+        yield
+    except (OSError, RuntimeError):
+        for file in files:  # a full disk refuses us as it refused ffmpeg, and says so
+            with file.open("ab") as stream:
+                stream.write(bytes(1 << 20))
+        raise OSError("ffmpeg stopped before the end of the movie") from None
 
 
-def write_numbered(pictures: Iterable[Image], folder: Path) -> None:
-    """frame_00000.png and on. An earlier sequence there is replaced only once the new one is complete."""
+def numbered_path(folder: Path, number: int) -> Path:
+    return folder / f"frame_{number:05}.png"
+
+
+def write_numbered(
+    pictures: Iterable[Image], folder: Path, is_ours: Callable[[Path], bool] = lambda path: False
+) -> None:
+    """frame_00000.png and on. An earlier sequence there is replaced only once the new one is complete.
+
+    The tail of a longer one would play as part of this one, so it is deleted where it `is_ours`.
+    """
     existed = folder.exists()
     try:
         folder.mkdir(exist_ok=True)
-        with tempfile.TemporaryDirectory(dir=folder, prefix=".mocapstudio-") as scratch:
-            names = set()
+        with tempfile.TemporaryDirectory(dir=folder, prefix=".mocapstudio-") as name:
+            scratch = Path(name)
             for number, picture in enumerate(pictures):
-                names.add(name := f"frame_{number:05}.png")
-                picture.save(Path(scratch, name), compress_level=2)
+                numbered_path(scratch, number).write_bytes(_png(picture, 2))
+            earlier = [file for file in folder.iterdir() if _NUMBERED.fullmatch(file.name)]
+            stale = [file for file in earlier if not (scratch / file.name).exists() and is_ours(file)]
             try:
-                _move_in(Path(scratch), folder, names)
+                _move_in(scratch, folder, stale)
             except KeyboardInterrupt:  # half of one sequence and half of another would be neither
-                _move_in(Path(scratch), folder, names)
+                _move_in(scratch, folder, stale)
                 raise
     except OSError as error:
         raise MocapError(located(folder, None, f"the folder cannot be written: {error.strerror}")) from None
@@ -113,10 +143,8 @@ def write_numbered(pictures: Iterable[Image], folder: Path) -> None:
                 folder.rmdir()  # succeeds only if nothing was written
 
 
-def _move_in(scratch: Path, folder: Path, names: set[str]) -> None:
+def _move_in(scratch: Path, folder: Path, stale: list[Path]) -> None:
     for file in list(scratch.iterdir()):
         file.replace(folder / file.name)
-    # The tail of a longer sequence would play as part of this one.
-    for stale in [file for file in folder.iterdir() if _NUMBERED.fullmatch(file.name)]:
-        if stale.name not in names:
-            stale.unlink()
+    for file in stale:
+        file.unlink(missing_ok=True)

@@ -117,7 +117,7 @@ def render(
     rate = _rate(suffix, 1 / document.original.frame_time, fps)
     frames = movie_frames(document.start, document.end, 1 / (document.original.frame_time * rate))
     if suffix == FOLDER:
-        movies.write_numbered(pictures(frames), path)
+        movies.write_numbered(pictures(frames), path, lambda file: b"mocapstudio" in file.read_bytes()[:4096])
     else:
         (movies.write_mp4 if suffix == ".mp4" else movies.write_gif)(pictures(frames), path, size, rate)
     return f"{counted(len(frames), 'picture')} of {size[0]}x{size[1]} at {rate:.4g} fps"

@@ -160,5 +160,5 @@ def test_ctrl_c_while_numbered_pictures_move_in_leaves_one_sequence(tmp_path, mo
 
     monkeypatch.setattr(Path, "replace", interrupted_once)
     with pytest.raises(KeyboardInterrupt):
-        movies.write_numbered(pictures(), tmp_path)
+        movies.write_numbered(pictures(), tmp_path, lambda file: True)
     assert [content[:4] for content in contents(tmp_path).values()] == [b"\x89PNG"] * 4
