@@ -75,7 +75,7 @@ def trace_figure(traces: Traces) -> Plot:
 
 
 def fill_trace_plot(file: Path, traces: Traces) -> None:
-    trace_figure(traces).savefig(file, format="png", dpi=120, metadata={"Software": "mocapstudio"})
+    trace_figure(traces).savefig(file, format="png", dpi=120)
 
 
 def _grid(rows: int, columns: int, methods: int) -> tuple[Plot, np.ndarray]:

@@ -167,4 +167,4 @@ def plot_sweeps(sweeps: Mapping[str, Sweep], path: Path) -> None:
     from mocapstudio.report.reduction_plot import sweep_figure  # matplotlib is slow to import
 
     with replacing(path) as file:
-        sweep_figure(sweeps).savefig(file, format="png", dpi=140, metadata={"Software": "mocapstudio"})
+        sweep_figure(sweeps).savefig(file, format="png", dpi=140)
