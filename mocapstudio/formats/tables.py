@@ -35,8 +35,6 @@ def read_lines(path: PathLike, encoding: str | None = None) -> Iterator[tuple[in
         raise MocapError(located(path, None, "this is a workbook or an archive; save the table as CSV"))
     if content.startswith(b"{\\rtf"):
         raise MocapError(located(path, None, "this is rich text; save it as plain text"))
-    if b"\0" in content and not text.wide_encoding(content):
-        raise MocapError(located(path, None, "this is a binary file, not text"))
     lines = re.split(r"\r\n?|\n", text.decode(content, path, encoding).translate(_INVISIBLE))
     if lines[0].strip().upper() == "HIERARCHY":
         raise MocapError(located(path, None, "this is a BVH file, not a list"))

@@ -1,69 +1,49 @@
-"""Working out how a text file is encoded."""
+"""Turning a file's bytes into text."""
 
 import codecs
+import contextlib
+import math
 
 from mocapstudio.formats.files import PathLike, located
 from mocapstudio.problems import MocapError, UsageError, quoted, warn
 
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
+# A few names are too little to tell code pages apart, so few are offered. Only wide text has zero bytes.
+_WIDE = ["utf_16", "utf_16_le", "utf_16_be", "utf_32"]
+_WESTERN = ["cp1252", "latin_1"]
 
 
-def wide_encoding(content: bytes) -> str | None:
-    """The UTF-16 or UTF-32 encoding of `content`, told by its mark or by its zero bytes; else None."""
-    for mark, name in _MARKS:
-        if content.startswith(mark):
-            return name
-    head = content[:512]
-    even, odd = head[0::2].count(0), head[1::2].count(0)
-    if len(head) >= 4 and max(even, odd) > len(head) / 4 and min(even, odd) <= len(head) / 64:
-        return "utf-16-le" if odd > even else "utf-16-be"
-    return None
+def detected_encoding(sample: bytes) -> str | None:
+    """The encoding of bytes that are not UTF-8, or None if they are not text."""
+    from charset_normalizer import from_bytes
+
+    offered, most_noise = (_WIDE, 0.2) if b"\0" in sample else (_WESTERN, math.inf)
+    whole_units = sample[: len(sample) // 2 * 2] if offered is _WIDE else sample
+    found = from_bytes(whole_units, cp_isolation=offered, threshold=most_noise).best()
+    return found.encoding if found else None
 
 
 def decode_as(content: bytes, encoding: str, path: PathLike) -> str:
+    """A last character that is cut short is left out."""
     try:
-        try:
-            return content.decode(encoding).removeprefix("\ufeff")
-        except UnicodeDecodeError as error:
-            if error.reason != "truncated data":  # UTF-16 or UTF-32 that was cut within its last character
-                raise
-            return content[: error.start].decode(encoding).removeprefix("\ufeff")
+        "".encode(encoding)  # refuses codecs that are not for text, such as zip
+        return codecs.getincrementaldecoder(encoding)().decode(content).removeprefix("\ufeff")
     except UnicodeError:
         raise MocapError(located(path, None, f"the file is binary, or is not {encoding} text")) from None
     except (LookupError, ValueError):
         raise UsageError(f"there is no text encoding {quoted(encoding)}") from None
 
 
-def decode_legacy(content: bytes) -> str:
-    """Windows-1252, with Latin-1 for the five bytes that it leaves undefined. Never fails."""
-    return content.decode("latin-1").translate(_WINDOWS_1252)
-
-
-_WINDOWS_1252 = {byte: bytes([byte]).decode("cp1252", "ignore") or chr(byte) for byte in range(0x80, 0xA0)}
-
-
-def warn_of_legacy_encoding(path: PathLike) -> None:
-    warn(
-        located(path, None, "the text is not UTF-8, so it is read as Windows-1252 (--encoding sets another)")
-    )
-
-
-def decode(content: bytes, path: PathLike, encoding: str | None = None) -> str:
+def decode(content: bytes, path: PathLike, encoding: str | None = None, *, quietly: bool = False) -> str:
     """The text of a small file: UTF-8, UTF-16 or UTF-32, or else `encoding`, or Windows-1252 with a warning.
 
     `encoding` comes last because it is given for the clip, and a list beside it is often newer.
     """
-    if wide := wide_encoding(content):
-        return decode_as(content, wide, path)
-    try:
-        return content.decode("utf-8-sig")
-    except UnicodeDecodeError:
-        if encoding:
-            return decode_as(content, encoding, path)
-        warn_of_legacy_encoding(path)
-        return decode_legacy(content)
+    if b"\0" not in content:
+        with contextlib.suppress(UnicodeDecodeError):
+            return content.decode("utf-8-sig")
+    if (found := detected_encoding(content)) is None:
+        raise MocapError(located(path, None, "this is a binary file, not text"))
+    if found in _WESTERN and not encoding and not quietly:
+        cause = "the text is not UTF-8, so it is read as Windows-1252 (--encoding sets another)"
+        warn(located(path, None, cause))
+    return decode_as(content, found if found in _WIDE else encoding or found, path)

@@ -9,6 +9,7 @@ from mocapstudio.formats.files import PathLike, located, read_bytes
 from mocapstudio.problems import MocapError
 
 MAX_BYTES = 2 << 30
+_SAMPLE_BYTES = 1 << 16
 
 _IMPOSTORS = (
     (re.compile(rb"version https://(git-lfs|hawser)"), "a Git LFS pointer (`git lfs pull` fetches the file)"),
@@ -49,7 +50,9 @@ class Source:
     def __init__(self, path: PathLike, encoding: str | None = None) -> None:
         self.path = path
         content = read_bytes(path, MAX_BYTES)
-        if encoding := encoding or text.wide_encoding(content):
+        if not encoding and b"\0" in content[:512]:
+            encoding = text.detected_encoding(content[:_SAMPLE_BYTES])
+        if encoding:
             content = text.decode_as(content, encoding, path).encode("utf-8", "replace")
         self.content = content
         self.cursor = len(codecs.BOM_UTF8) if content.startswith(codecs.BOM_UTF8) else 0
@@ -108,10 +111,6 @@ class Source:
         return found[0]
 
     def name(self, raw: bytes) -> str:
-        try:
-            return raw.decode().strip()
-        except UnicodeDecodeError:
-            if not self._warned_of_encoding:
-                self._warned_of_encoding = True
-                text.warn_of_legacy_encoding(self.path)
-            return text.decode_legacy(raw).strip()
+        name = text.decode(raw, self.path, quietly=self._warned_of_encoding)
+        self._warned_of_encoding |= name.encode() != raw
+        return name.strip()
