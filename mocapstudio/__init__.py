@@ -11,7 +11,7 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from mocapstudio.comparison.compare import Comparison, Score, compare
+    from mocapstudio.comparison.compare import Score
     from mocapstudio.document.figure_files import load_figure, save_figure
     from mocapstudio.files.samples import sample_path
     from mocapstudio.interpolation.keying import interpolate, key
@@ -21,11 +21,18 @@ if TYPE_CHECKING:
     from mocapstudio.model.clip import Clip
     from mocapstudio.model.skeleton import Skeleton
     from mocapstudio.problems import MocapError, MocapWarning
-    from mocapstudio.reduction.reduce import reduce
-    from mocapstudio.reduction.result import Reduction
     from mocapstudio.rig.figure import Figure
     from mocapstudio.rig.performance import Performance
     from mocapstudio.verbs.clips import load, save
+    from mocapstudio.verbs.compare import Comparison, compare
+    from mocapstudio.verbs.convert import convert
+    from mocapstudio.verbs.evaluate import evaluate
+    from mocapstudio.verbs.info import info
+    from mocapstudio.verbs.methods import methods
+    from mocapstudio.verbs.reduce import reduce
+    from mocapstudio.verbs.reducing import Reduction
+    from mocapstudio.verbs.render import render
+    from mocapstudio.verbs.trace import trace
 
 __all__ = [
     "Animation",
@@ -40,21 +47,33 @@ __all__ = [
     "Score",
     "Skeleton",
     "compare",
+    "convert",
+    "evaluate",
+    "info",
     "interpolate",
     "key",
     "load",
     "load_figure",
     "method",
+    "methods",
     "reduce",
+    "render",
     "sample",
     "sample_path",
     "save",
     "save_figure",
+    "trace",
 ]
 
 # Imported on first use, so that `mocapstudio --help` does not wait for NumPy and Numba.
 _HOMES = {
-    "comparison.compare": ("Comparison", "Score", "compare"),
+    **{
+        f"verbs.{verb}": (verb,)
+        for verb in ("convert", "evaluate", "info", "methods", "reduce", "render", "trace")
+    },
+    "verbs.compare": ("Comparison", "compare"),
+    "verbs.reducing": ("Reduction",),
+    "comparison.compare": ("Score",),
     "interpolation.keying": ("interpolate", "key"),
     "interpolation.sampling": ("sample",),
     "verbs.clips": ("load", "save"),
@@ -63,8 +82,6 @@ _HOMES = {
     "model.clip": ("Clip",),
     "model.skeleton": ("Skeleton",),
     "document.figure_files": ("load_figure", "save_figure"),
-    "reduction.reduce": ("reduce",),
-    "reduction.result": ("Reduction",),
     "rig.figure": ("Figure",),
     "rig.performance": ("Performance",),
     "interpolation.plugins": ("KeyPoses", "method"),

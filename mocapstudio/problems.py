@@ -2,6 +2,7 @@
 
 import difflib
 import logging
+import re
 import sys
 import warnings
 from collections.abc import Callable, Iterable, Iterator
@@ -9,12 +10,19 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import Literal
 
-Level = Literal["note", "warning"]
+Level = Literal["note", "warning", "error"]  # an error that is told is one that the job went on after
 Listener = Callable[[Level, str], None]
+
+_ADVICE = re.compile(
+    r"(?<!\w)'[^']*'|(?<![^ (])--([a-z][a-z-]*)\b(?![./\\])(?: (\d+(?:cm)?|add|poses|Y)\b(?!\.\d))?"
+)
 
 
 class MocapError(Exception):
     """A bad file or a job that failed. The message is one sentence that names the cause."""
+
+    def __str__(self) -> str:
+        return super().__str__() if _listener.get() else for_python(super().__str__())
 
 
 class UsageError(MocapError, ValueError):
@@ -39,19 +47,36 @@ def reporting_to(listener: Listener) -> Iterator[None]:
         _listener.reset(token)
 
 
-def warn(message: str) -> None:
+def tell(level: Level, message: str) -> None:
+    """Messages advise command-line flags, and each other door words those in its own way."""
     if listener := _listener.get():
-        listener("warning", message)
+        listener(level, message)
+    elif level == "note":
+        logging.getLogger("mocapstudio").info(for_python(message))
     else:
-        warnings.warn(message, MocapWarning, stacklevel=_depth_of_caller())
+        warnings.warn(for_python(message), MocapWarning, stacklevel=_depth_of_caller())
+
+
+def warn(message: str) -> None:
+    tell("warning", message)
 
 
 def notice(message: str) -> None:
     """Tell of a choice made on the user's behalf."""
-    if listener := _listener.get():
-        listener("note", message)
-    else:
-        logging.getLogger("mocapstudio").info(message)
+    tell("note", message)
+
+
+def reworded(message: str, wording: Callable[[str, str], str]) -> str:
+    """`message` with each flag that it advises put as `wording(name, value)`. Users' quoted text is left."""
+    return _ADVICE.sub(lambda found: wording(found[1], found[2] or "") if found[1] else found[0], message)
+
+
+def for_python(message: str) -> str:
+    def argument(flag: str, value: str) -> str:
+        name = {"plugin": "plugins", "for": "player"}.get(flag, flag.replace("-", "_"))
+        return f"{name}={value if not value or value.isdigit() else repr(value)}"
+
+    return reworded(message, argument)
 
 
 def _depth_of_caller() -> int:

@@ -130,30 +130,26 @@ def readers(folder: Path, with_jobs: bool) -> dict[str, Callable[[Path, random.R
     from mocapstudio.formats.markers import read_markers, write_markers
     from mocapstudio.formats.scene.reading import read_scene
     from mocapstudio.formats.scene.writing import write_scene
+    from mocapstudio.formats.table import holding
     from mocapstudio.maths.compiled import compiled
-    from mocapstudio.model.traces import Traces
     from mocapstudio.props.motion import scene_animation
-    from mocapstudio.verbs import convert as converting
-    from mocapstudio.verbs import info as describing
-    from mocapstudio.verbs import trace as tracing
 
     (folder / "seed.bvh").write_bytes(BVH)
     skeleton = mocapstudio.load(folder / "seed.bvh").skeleton
 
     def jobs(clip: mocapstudio.Clip, rng: random.Random) -> None:
         with contextlib.suppress(mocapstudio.MocapError):
-            json.dumps(facts := describing.describe(clip), allow_nan=False)
-            describing.fault_lines(facts)
+            json.dumps((described := mocapstudio.info(clip)).to_dict(), allow_nan=False)
+            str(described)
         with contextlib.suppress(mocapstudio.MocapError):
             changes = {"every": 2, "resample": 1.5 / (clip.frame_time or 1), "order": "YZX"}
             changes |= {"from_up": "Z", "to_unit": "m"}
-            options = converting.ConvertOptions(**dict(rng.sample(sorted(changes.items()), 2)))
-            converting.export_clip(clip, folder / f"out{rng.choice(converting.CLIP_SUFFIXES)}", options)
+            output = folder / f"out{rng.choice(list(holding('motion')))}"
+            mocapstudio.convert(clip, output, **dict(rng.sample(sorted(changes.items()), 2)))
         with contextlib.suppress(mocapstudio.MocapError):
-            markers = tracing.choose_markers(clip.skeleton, "all", None)
-            traces = Traces({"original": clip}, markers, 0, clip.frame_count - 1)
-            layout = tracing.TraceOptions(accelerations=rng.random() < 0.5)
-            tracing.export_traces(traces, folder / f"out{rng.choice(('.csv', '.trc', '.c3d'))}", layout)
+            suffix = rng.choice((".csv", ".trc", ".c3d"))
+            rates = suffix == ".csv" and rng.random() < 0.5
+            mocapstudio.trace(clip, folder / f"out{suffix}", joints="all", accelerations=rates)
 
     def bvh(file: Path, rng: random.Random) -> None:
         clip = mocapstudio.load(

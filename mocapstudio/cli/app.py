@@ -14,6 +14,7 @@ import typer
 
 from mocapstudio.cli import commands, console
 from mocapstudio.cli.help_text import SectionedCommand
+from mocapstudio.cli.running import with_reading_options
 from mocapstudio.gui.display import missing_display, missing_toolkit
 from mocapstudio.problems import MocapError, UsageError, reporting_to
 
@@ -26,7 +27,9 @@ COMMANDS = [module.name for module in pkgutil.iter_modules(commands.__path__)]
 for name in COMMANDS:
     command = getattr(importlib.import_module(f"{commands.__name__}.{name}"), name)
     # Named outright, a summary is wrapped and not cut short.
-    app.command(cls=SectionedCommand, short_help=(command.__doc__ or "").partition("\n")[0])(command)
+    app.command(cls=SectionedCommand, short_help=(command.__doc__ or "").partition("\n")[0])(
+        with_reading_options(command)
+    )
 
 
 def _show_version(asked: bool) -> None:
@@ -74,16 +77,16 @@ def main(arguments: list[str] | None = None) -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="replace")  # a console that cannot show a name is no reason to fail
-    try:
-        with reporting_to(console.tell):
+    with reporting_to(console.tell):
+        try:
             arguments = sys.argv[1:] if arguments is None else arguments
             is_completing = "_MOCAPSTUDIO_COMPLETE" in os.environ
             if not arguments and not is_completing and (reason := missing_display() or missing_toolkit()):
                 _compare_sample_instead(reason)
             app(_with_command(arguments), prog_name="mocapstudio")
-    except MocapError as error:
-        console.tell("error", str(error))
-        sys.exit(2 if isinstance(error, UsageError) else 1)
-    except MemoryError:
-        console.tell("error", "there is not enough memory for this job")
-        sys.exit(1)
+        except MocapError as error:
+            console.tell("error", str(error))
+            sys.exit(2 if isinstance(error, UsageError) else 1)
+        except MemoryError:
+            console.tell("error", "there is not enough memory for this job")
+            sys.exit(1)

@@ -1,15 +1,12 @@
 """The arguments that several commands share, each defined once."""
 
-import contextlib
-import sys
 from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated, Any
 
-from typer import Argument, Context, Option
+from typer import Argument, Option
 
-if TYPE_CHECKING:
-    from mocapstudio.model.clip import Clip
+from mocapstudio.formats.table import listed
 
 
 class PositionRule(StrEnum):
@@ -23,23 +20,13 @@ class TranslationRule(StrEnum):
     ORIGINAL = "original"
 
 
-def _load_plugins(context: Context, files: list[Path] | None) -> list[Path] | None:
-    if files and not context.resilient_parsing:  # completing a word must run nobody's code
-        from mocapstudio.interpolation.plugin_loading import load_plugin_file
-
-        with contextlib.redirect_stdout(sys.stderr):
-            for file in files:
-                load_plugin_file(file)
-    return files
-
-
-_KEYS, READING = "Keys and range", "Reading the file"
+_KEYS, READING, SCORING = "Keys and range", "Reading the file", "Scoring"
 
 File = Annotated[
     Path,
     Argument(
         metavar="FILE",
-        help="A BVH file, a saved document, a figure or a scene.",
+        help=f"A {listed()} file.",
         show_default=False,
         readable=False,
     ),
@@ -60,8 +47,6 @@ Plugins = Annotated[
         "--plugin",
         metavar="FILE.py",
         help="Run this file, to add the methods in it. May be repeated.",
-        callback=_load_plugins,
-        is_eager=True,
         readable=False,
     ),
 ]
@@ -115,39 +100,93 @@ Unit = Annotated[
         rich_help_panel=READING,
     ),
 ]
-Fps = Annotated[
-    float | None,
-    Option("--fps", metavar="R", help="Override a wrong or missing frame rate.", rich_help_panel=READING),
-]
-Positions = Annotated[
-    PositionRule,
+Source = Annotated[
+    Path | None,
     Option(
-        "--positions",
-        help="Whether position channels replace a joint's OFFSET or add to it.",
-        case_sensitive=False,
+        "--source",
+        metavar="FILE",
+        help="The clip to use for a document whose own has moved or changed.",
+        readable=False,
         rich_help_panel=READING,
     ),
 ]
-Encoding = Annotated[
+Force = Annotated[
+    bool,
+    Option("--force", help="Replace files in the way that are not our own earlier output. Never an input."),
+]
+KeyTolerance = Annotated[
     str | None,
     Option(
-        "--encoding", metavar="NAME", help="The text encoding, such as shift_jis.", rich_help_panel=READING
+        "--tolerance",
+        metavar="1cm",
+        help="In place of --every, the fewest keys that keep every joint this close.",
+        rich_help_panel=_KEYS,
     ),
 ]
-Repair = Annotated[
-    bool, Option("--repair", help="Fill NaN and infinity from neighbouring frames.", rich_help_panel=READING)
+KeyCount = Annotated[
+    int | None,
+    Option("--count", metavar="N", help="In place of --every, the best N keys.", rich_help_panel=_KEYS),
+]
+KeyMaxAngle = Annotated[
+    float | None,
+    Option(
+        "--max-angle",
+        metavar="DEG",
+        help="With those, how far a joint's rotation may be off: 10 by default, 180 for no limit.",
+        rich_help_panel=_KEYS,
+    ),
+]
+Joints = Annotated[
+    list[str] | None,
+    Option("--joints", metavar="all|ends|A,B", help="Score only these joints.", rich_help_panel=SCORING),
+]
+Feet = Annotated[
+    list[str] | None,
+    Option(
+        "--feet",
+        metavar="A,B",
+        help="The joints for foot skate; by default the toes.",
+        rich_help_panel=SCORING,
+    ),
+]
+Floor = Annotated[
+    float | None,
+    Option(
+        "--floor",
+        metavar="H",
+        help="The floor's height in the file's unit; by default, where the feet rest.",
+        rich_help_panel=SCORING,
+    ),
+]
+Forward = Annotated[
+    str | None,
+    Option(
+        "--forward",
+        metavar="X|Y|Z",
+        help="The root's own axis that points ahead, for L2P and NPSS; guessed by default.",
+        rich_help_panel=SCORING,
+    ),
 ]
 
-
-def load_clip(
-    file: Path, fps: float | None, positions: PositionRule, encoding: str | None, repair: bool
-) -> "Clip":
-    from mocapstudio.verbs.clips import load
-
-    return load(file, fps=fps, positions=positions.value, encoding=encoding, repair=repair)
-
-
-def key_frames(keys: list[str] | None) -> list[int] | None:
-    from mocapstudio.formats.key_lists import keys_or_file
-
-    return None if keys is None else [frame for typed in keys for frame in keys_or_file(typed)]
+# An option and its default for each field of `Reading`. Every command that opens a clip gets them all.
+READING_OPTIONS: dict[str, tuple[Any, Any]] = {
+    name: (
+        Annotated[
+            kind,
+            Option(f"--{name}", metavar=metavar, help=text, case_sensitive=False, rich_help_panel=READING),
+        ],
+        default,
+    )
+    for name, kind, default, metavar, text in (
+        ("fps", float | None, None, "R", "Override a wrong or missing frame rate."),
+        (
+            "positions",
+            PositionRule,
+            PositionRule.REPLACE,
+            None,
+            "Whether position channels replace a joint's OFFSET or add to it.",
+        ),
+        ("encoding", str | None, None, "NAME", "The text encoding, such as shift_jis."),
+        ("repair", bool, False, None, "Fill NaN and infinity from neighbouring frames."),
+    )
+}

@@ -1,14 +1,14 @@
 """The main job: key a clip, run several methods on the same keys, and rank them."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from typing import Any, TypeVar
 
 from mocapstudio.comparison.body import ScoreOptions, find_body
 from mocapstudio.comparison.metrics import METRICS, OF_THE_ORIGINAL, Measurements
 from mocapstudio.comparison.protocols import Scorer, require_cover
-from mocapstudio.interpolation.choices import ORIGINAL, Choice, choose, choose_all
-from mocapstudio.interpolation.keying import KeyedMotion, Keying, choose_keys, require_frames_to_score
+from mocapstudio.interpolation.choices import ORIGINAL, Choice, choose
+from mocapstudio.interpolation.keying import KeyedMotion, Keying, require_frames_to_score
 from mocapstudio.interpolation.methods import BUILT_IN, DEFAULT_METHOD
 from mocapstudio.interpolation.plugins import MethodError
 from mocapstudio.interpolation.splicing import Translated
@@ -147,61 +147,3 @@ def score_of(scores: Measurements, joints: Sequence[str] = (), passes_through_ke
         passes_through_keys=passes_through_keys,
         joints={name: {m: values[i] for m, values in scores.joints.items()} for i, name in enumerate(joints)},
     )
-
-
-def compare(
-    clip: Clip,
-    methods: str | Iterable[str] | None = None,
-    *,
-    every: int | None = None,
-    keys: Iterable[int] | None = None,
-    tolerance: str | float | None = None,
-    count: int | None = None,
-    max_angle: float | None = None,
-    start: int | None = None,
-    end: int | None = None,
-    unit: str | float | None = None,
-    translation: str | None = None,
-    joints: str | Iterable[str] | None = None,
-    predictions: Mapping[str, Clip] | None = None,
-) -> Comparison:
-    """Score `methods`, by default all, on the frames between keys. Keys are chosen as in `key`.
-
-    In place of `every`, a `tolerance` or a `count` chooses the best whole poses as `reduce` does, with `keys`
-    among them. They suit slerp if it is among the methods, and otherwise the first method.
-
-    `unit` is the file's unit: 'mm', 'cm', 'dm', 'm', 'in', 'cmu' or a number of centimetres. With it, lengths
-    are reported in centimetres.
-
-    `translation` ('linear', 'cubic' or 'original') replaces every method's own. `joints` names the nodes to
-    score. `predictions` are clips made elsewhere, by name, with the skeleton and the frames of `clip`.
-
-    A plugin that fails gets a `MocapWarning` and an entry in `failed`, and the others go on.
-
-    >>> mocapstudio.compare(clip, every=8).methods["quat-slerp"].position_mean
-    """
-    choices, named = choose_all(methods), [joints] if isinstance(joints, str) else joints
-    scoring = ScoreOptions(
-        unit=None if unit is None else str(unit),
-        translation=translation,
-        joints=tuple(named) if named else None,
-    )
-    for name, other in (predictions or {}).items():
-        if (other.skeleton.names, other.frame_count) != (clip.skeleton.names, clip.frame_count):
-            raise UsageError(f"the prediction {quoted(name)} needs the clip's joints and number of frames")
-    if (tolerance, count, max_angle) != (None, None, None):
-        from mocapstudio.reduction.pose_keys import resolve_keys  # a plain comparison need not wait for it
-
-        keys = resolve_keys(
-            clip,
-            [choice.label for choice in choices],
-            every=every,
-            keys=keys,
-            tolerance=tolerance,
-            count=count,
-            max_angle=max_angle,
-            start=start,
-            end=end,
-            unit=unit,
-        )
-    return compare_keyed(clip, choose_keys(clip, every, keys, start, end), choices, scoring, predictions)

@@ -1,24 +1,32 @@
-"""The BVH file that a document is about."""
+"""The file of motion that a document is about."""
 
 import hashlib
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Literal
 
-from msgspec import Meta, structs
+from msgspec import Meta
 
 from mocapstudio.document.viewing import Saved
-from mocapstudio.formats.bvh.reading import read_bvh
+from mocapstudio.formats.files import located
+from mocapstudio.formats.table import input_format
 from mocapstudio.model.clip import Clip
+from mocapstudio.problems import UsageError
 
 
 class Reading(Saved, frozen=True):
-    """The options of `mocapstudio.load`."""
+    """How a clip is read. Every verb and every command offers each field, and a document saves it."""
 
     fps: Annotated[float, Meta(gt=0)] | None = None
     positions: Literal["replace", "add"] = "replace"
     encoding: str | None = None
     repair: bool = False
+
+    def clip(self, path: Path) -> Clip:
+        """Any step that is to be taken on every clip belongs here."""
+        if (read := input_format(path).read) is None:
+            raise UsageError(located(path, None, "this is not a file of captured motion"))
+        return read(path, fps=self.fps, positions=self.positions, encoding=self.encoding, repair=self.repair)
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,5 +49,5 @@ def file_hash(path: Path) -> str:
 
 
 def read_capture(path: Path, reading: Reading) -> Capture:
-    clip = read_bvh(path, **structs.asdict(reading))
+    clip = reading.clip(path)
     return Capture(path.resolve(), file_hash(path), reading, clip)

@@ -13,7 +13,6 @@ from mocapstudio.comparison.findings import Case, Findings, Means
 from mocapstudio.comparison.metrics import METRICS
 from mocapstudio.comparison.ranking import Standing, rank
 from mocapstudio.document.capture import Reading, file_hash
-from mocapstudio.document.document import Document
 from mocapstudio.evaluation.cases import method_flags, studio_command
 from mocapstudio.evaluation.options import DEFAULT_EVERY
 from mocapstudio.formats.files import replacing
@@ -32,7 +31,7 @@ def write_report(
     clip: Clip,
     choices: Sequence[Choice],
     scoring: ScoreOptions,
-    predictions: Mapping[str, Path],
+    predictions: Mapping[str, Path | None],
     result: Comparison,
 ) -> None:
     """`result` is the comparison of `choices` and `predictions`. The methods also run at other spacings."""
@@ -42,8 +41,8 @@ def write_report(
         score, flags = result.methods[label], _key_flags(result)
         if label in chosen:
             flags |= method_flags(chosen[label])
-        elif label in predictions:
-            flags["prediction"] = f"{label}={predictions[label].absolute()}"
+        elif made := predictions.get(label):
+            flags["prediction"] = f"{label}={made.absolute()}"
         command = studio_command(file, reading, flags | {"frame": score.worst_frame, "unit": scoring.unit})
         return Case(score.position_max, label, file.name, None, score.worst_joint, score.worst_frame, command)
 
@@ -84,23 +83,6 @@ def write_report(
     page = report_page(findings, {name: pictures(findings, name)["png"] for name in plots})
     with replacing(path) as temporary:
         temporary.write_bytes(page.encode())
-
-
-def write_document_report(path: Path, file: Path, document: Document) -> None:
-    """The report of what a document compares. `file` is the one that it was opened from."""
-    clip, choices, scoring = document.clip, document.choices, ScoreOptions(unit=document.unit)
-    result = compare_keyed(clip, document.keying, choices, scoring, document.other_motions())
-    reading = document.capture.reading if document.capture else Reading()
-    write_report(
-        path,
-        file,
-        reading,
-        clip,
-        choices,
-        scoring,
-        {p.name: p.path for p in document.predictions if p.path},
-        result,
-    )
 
 
 def _standings(result: Comparison) -> list[Standing]:

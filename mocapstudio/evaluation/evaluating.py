@@ -2,7 +2,7 @@
 
 import contextlib
 import importlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -19,11 +19,12 @@ from mocapstudio.evaluation.options import Options
 from mocapstudio.evaluation.pooling import Pool
 from mocapstudio.evaluation.running import Run
 from mocapstudio.evaluation.tasks import Facts
-from mocapstudio.formats.files import check_writable, located, replacing
+from mocapstudio.files.outputs import check_outputs, make_folder
+from mocapstudio.formats.files import PathLike, check_writable, located, replacing
+from mocapstudio.formats.table import is_ours
 from mocapstudio.interpolation.choices import choose
 from mocapstudio.interpolation.plugins import Plugin
 from mocapstudio.maths.threads import core_count
-from mocapstudio.parallel.batch import make_folder
 from mocapstudio.parallel.workers import Processes, ThisProcess, Workers, can_fork
 from mocapstudio.problems import MocapError, counted, notice, warn
 from mocapstudio.reduction.progress import Tick, silent
@@ -35,9 +36,22 @@ _TABLES = ("results.csv", "ranking.csv", "joints.csv", "table.tex", "report.html
 
 
 @dataclass(frozen=True)
-class Evaluation:
+class Finished:
     findings: Findings
     manifest: manifest.Manifest
+
+
+def check_folder(folder: Path, inputs: Iterable[PathLike], force: bool) -> None:
+    """Refuses a folder in which an evaluation would replace what is not its own."""
+    record, report = folder / manifest.NAME, folder / "report.html"
+    # An earlier release did not sign its plots and pages, but it wrote the manifest after them.
+    is_unsigned = is_ours(record) and not is_ours(report)
+
+    def may_replace(file: Path) -> bool:
+        return is_ours(file) or (is_unsigned and file.stat().st_mtime <= record.stat().st_mtime)
+
+    names = *_TABLES, manifest.NAME, *(f"{plot}.{kind}" for plot in PLOTS for kind in ("png", "pdf"))
+    check_outputs(inputs, derived=[folder / name for name in names], force=force, may_replace=may_replace)
 
 
 def evaluate(
@@ -47,13 +61,14 @@ def evaluate(
     jobs: int | None = None,
     scheduler: str | None = None,
     tick: Tick = silent,
-) -> Evaluation:
+) -> Finished:
     """Run, or resume, and write every output. It fails only if no method could be ranked on any clip."""
     choices, versions = {label: choose(label) for label in options.methods}, manifest.versions()
     cautions = [caution] if options.protocol == "lafan1" and (caution := split_by_subject(entries)) else []
     make_folder(folder)
-    for name in (*_TABLES, manifest.NAME):
-        check_writable(folder / name)
+    check_writable(folder / manifest.NAME)
+    for entry in entries:
+        entry.identify(options.reading)
     kept = store.Store(folder, options, choices, versions, options.protocol == "lafan1" and not cautions)
     with _alone_in(folder):
         kept.sweep()
@@ -77,7 +92,7 @@ def evaluate(
             with replacing(folder / name) as temporary:
                 temporary.write_bytes(content)
         write_json(record, folder / manifest.NAME)
-    return Evaluation(findings, record)
+    return Finished(findings, record)
 
 
 def _tick_and_prepare(tick: Tick, done: float) -> None:

@@ -1,5 +1,6 @@
 """The clips of an evaluation: their names, their hashes, and what each is for."""
 
+import hashlib
 import os
 import re
 from collections import Counter
@@ -7,10 +8,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from mocapstudio.document.capture import file_hash
-from mocapstudio.formats.files import located, read_bytes
-from mocapstudio.parallel.batch import find_clips
-from mocapstudio.problems import MocapError, printable
+from mocapstudio.document.capture import Reading, file_hash
+from mocapstudio.files.folders import find_clips
+from mocapstudio.files.opening import open_source
+from mocapstudio.formats.files import read_bytes
+from mocapstudio.formats.table import input_format
+from mocapstudio.parallel.batch import bare
+from mocapstudio.problems import MocapError, printable, reporting_to
 
 _SUBJECT = re.compile(r"subject_?0*([1-5])(?!\d)", re.I)
 _TEST_SUBJECT = "5"
@@ -24,11 +28,28 @@ class Entry:
     is_tested: bool = True
     is_training: bool = False  # whether it adds to L2P's statistics
     error: str | None = None
+    content: str = ""  # what its results are kept under
+
+    def identify(self, reading: Reading) -> None:
+        """A document refers to other files, so only its motion tells whether it is the same as before."""
+        self.content = self.sha256
+        if self.error or input_format(self.path).read:
+            return
+        with reporting_to(lambda level, message: None):  # its task tells all that
+            try:
+                clip = open_source(self.path, reading).whole
+            except MocapError as error:
+                self.error = bare(str(error), self.path)
+                return
+        digest = hashlib.sha256(repr((self.sha256, clip.skeleton.joints, clip.frame_time)).encode())
+        for part in clip.transforms:
+            digest.update(b"" if part is None else part.tobytes())
+        self.content = digest.hexdigest()
 
 
-def find_entries(paths: Sequence[Path], output: Path) -> list[Entry]:
+def find_entries(paths: Sequence[Path]) -> list[Entry]:
     """In the order of their names, so that the order of the arguments has no say in the bootstrap."""
-    places = find_clips(paths, output)
+    places = find_clips(paths)
     uses = Counter(places.values())
     entries = []
     for file, place in places.items():
@@ -45,7 +66,7 @@ def entry_for(name: str, file: Path) -> Entry:
             if not os.path.exists(file) or os.path.isfile(file):  # noqa: PTH110, PTH113 - these never raise
                 read_bytes(file, 1 << 32)
         except MocapError as error:
-            entry.error = str(error).removeprefix(located(file, None, ""))
+            entry.error = bare(str(error), file)
     return entry
 
 

@@ -12,10 +12,10 @@ from mocapstudio.document.capture import file_hash
 from mocapstudio.document.json_files import read_json
 from mocapstudio.evaluation.inputs import Entry
 from mocapstudio.evaluation.options import Options
+from mocapstudio.files.folders import find_clips
 from mocapstudio.formats.files import located
 from mocapstudio.interpolation.choices import choose, is_registered
 from mocapstudio.interpolation.plugin_loading import file_of, package_of
-from mocapstudio.parallel.batch import find_clips
 from mocapstudio.parallel.transfer import code_digest
 from mocapstudio.problems import MocapError, printable, quoted, warn
 
@@ -75,16 +75,14 @@ def read_manifest(path: Path) -> Manifest:
     return read_json(path, Manifest, FORMAT, VERSION)
 
 
-def recorded_entries(
-    manifest: Manifest, path: Path, also_search: Sequence[Path], output: Path
-) -> list[Entry]:
+def recorded_entries(manifest: Manifest, path: Path, also_search: Sequence[Path]) -> list[Entry]:
     """The very clips of `manifest`, where it says or else, by their content, in `also_search`."""
     _check_plugins(manifest, path)
     for name, now in versions().items():
         if (then := manifest.versions.get(name, "")) != now:
             change = "mocapstudio's code has changed" if name == "code" else f"{name} was {then} and is {now}"
             warn(located(path, None, f"{change}, so the last digits may differ"))
-    elsewhere = {file_hash(file): file for file in find_clips(also_search, output)} if also_search else {}
+    elsewhere = {file_hash(file): file for file in find_clips(also_search)} if also_search else {}
     entries = []
     for clip in manifest.clips:
         file = Path(os.path.normpath(path.resolve().parent / clip.path))

@@ -43,12 +43,14 @@ class Options(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
 
 
 def chosen_protocol(
-    every: Iterable[str] | None, gaps: Iterable[str] | None, published: str | None
+    every: list[str] | None, gaps: list[str] | None, published: str | None
 ) -> tuple[Protocol, tuple[int, ...]]:
     """The protocol and its spacings, from the texts of `--every`, `--gaps` and `--protocol`."""
     if every and (gaps or published):
         raise UsageError(f"give --every or --{'gaps' if gaps else 'protocol'}, not both")
     if published:
+        if published.lower() != "lafan1":
+            raise UsageError(f"the only published protocol is lafan1, not {quoted(published)}")
         return "lafan1", _numbers(gaps, "--gaps") if gaps else LAFAN1_GAPS
     if gaps:
         return "gaps", _numbers(gaps, "--gaps")

@@ -1,9 +1,9 @@
 """Working out whatever the store lacks, here or on a cluster."""
 
-import contextlib
 import hashlib
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from pathlib import Path
 
 import msgspec
 
@@ -15,10 +15,10 @@ from mocapstudio.evaluation.store import Cell, Store, Survey
 from mocapstudio.evaluation.tasks import Done, Task
 from mocapstudio.interpolation.choices import Choice
 from mocapstudio.maths.threads import core_count
-from mocapstudio.parallel.cluster import Cluster
-from mocapstudio.parallel.transfer import InputFile, MethodBundle
-from mocapstudio.parallel.workers import CRASHED, Processes, ThisProcess, Workers
-from mocapstudio.problems import MocapError, counted, notice
+from mocapstudio.parallel.batch import run_each, workers_for
+from mocapstudio.parallel.transfer import MethodBundle
+from mocapstudio.parallel.workers import Workers
+from mocapstudio.problems import counted, notice
 from mocapstudio.reduction.progress import Tick, within
 
 _SURVEY_SHARE = 0.1  # of the progress bar
@@ -36,13 +36,14 @@ class Run:
         self._scalings: dict[int, tuple[str, Spread]] = {}  # by entry: a hash of L2P's statistics, and they
 
     def cell(self, index: int, spacing: int) -> Cell | None:
-        return self._store.cell(self.entries[index].sha256, spacing, self._scaling(index)[0])
+        return self._store.cell(self.entries[index].content, spacing, self._scaling(index)[0])
 
     def _scaling(self, index: int) -> tuple[str, Spread | None]:
         return self._scalings.get(index, ("", None))
 
     def complete(self, jobs: int | None, scheduler: str | None, tick: Tick) -> None:
-        with contextlib.closing(self._workers(jobs, scheduler)) as workers:
+        count = len(self.entries) * len(self.options.spacings)
+        with workers_for(count, jobs, scheduler, self.bundle) as workers:
             if self.options.protocol == "lafan1":
                 self._pool_statistics(workers, within(tick, 0, _SURVEY_SHARE))
                 tick = within(tick, _SURVEY_SHARE, 1)
@@ -51,57 +52,35 @@ class Run:
                 workers, tick, scheduler is not None or len(self.entries) < 2 * (jobs or core_count())
             )
 
-    def _workers(self, jobs: int | None, scheduler: str | None) -> Workers:
-        if scheduler is not None:
-            return Cluster(scheduler)
-        count = min(jobs or core_count(), len(self.entries) * len(self.options.spacings))
-        if count == 1 or self.bundle.functions:  # another process could not import those
-            return ThisProcess()
-        return Processes(count, may_fork=not self.bundle.has_plugins)
-
     def _task(self, index: int) -> Task:
-        entry = self.entries[index]
         return Task(
-            index,
-            InputFile(entry.path),
-            entry.sha256,
-            self.options,
-            self.bundle,
-            self._store.is_published_split,
+            index, self.entries[index].sha256, self.options, self.bundle, self._store.is_published_split
         )
 
     def _finished(
-        self, workers: Workers, function: Callable[[Task], Done], pending: Sequence[Task], tick: Tick
+        self, workers: Workers, work: Callable[[Task, Path], Done], pending: Sequence[Task], tick: Tick
     ) -> Iterator[tuple[Task, Done]]:
         """The tasks that succeed. The others leave their error on their entry."""
-        sizes = {task.index: 1 + _size(self.entries[task.index]) for task in pending}
-        total, done = sum(sizes[task.index] for task in pending), 0
-        # The longest first, so that the last to finish is short.
-        ordered: Iterable[Task] = sorted(pending, key=lambda task: -sizes[task.index])
-        for task, result in workers.run(function, ordered if workers.shares_files else self._packed(ordered)):
-            if result is None or result.error:
-                self.entries[task.index].error = result.error if result else CRASHED
+        for task, outcome in run_each(
+            workers, work, [(t, self.entries[t.index].path) for t in pending], tick
+        ):
+            if (done := outcome.result) is None:
+                self.entries[task.index].error = outcome.error
             else:
-                yield task, result
-            tick((done := done + sizes[task.index]) / total)
-
-    def _packed(self, pending: Iterable[Task]) -> Iterator[Task]:
-        for task in pending:
-            try:
-                yield replace(task, input_file=InputFile.packed(task.input_file.path))
-            except MocapError as error:
-                self.entries[task.index].error = str(error)
+                warnings = [message for level, message in outcome.messages if level == "warning"]
+                yield task, replace(done, facts=msgspec.structs.replace(done.facts, warnings=warnings))
 
     def _pool_statistics(self, workers: Workers, tick: Tick) -> None:
         entries, store = self.entries, self._store
-        pending = [self._task(i) for i, e in enumerate(entries) if not e.error and not store.survey(e.sha256)]
+        pending = [
+            self._task(i) for i, e in enumerate(entries) if not e.error and not store.survey(e.content)
+        ]
         for task, done in self._finished(workers, tasks.survey, pending, tick):
-            assert done.facts
-            store.keep_survey(task.sha256, Survey(done.facts, done.spread))
+            store.keep_survey(entries[task.index].content, Survey(done.facts, done.spread))
         pooled: dict[str, Spread] = {}
         skeletons = {}
         for index, entry in enumerate(entries):
-            if not entry.error and (survey := store.survey(entry.sha256)):
+            if not entry.error and (survey := store.survey(entry.content)):
                 skeletons[index] = kind = survey.facts.skeleton
                 if entry.is_training and survey.spread:
                     pooled[kind] = pooled[kind] + survey.spread if kind in pooled else survey.spread
@@ -135,13 +114,7 @@ class Run:
                 f"{kept:,} of {counted(len(tested), 'clip')} are unchanged since an earlier run, and reused"
             )
         for task, done in self._finished(workers, tasks.score, pending, tick):
-            assert done.facts
             for spacing, trial in done.trials.items():
-                self._store.keep_cell(task.sha256, spacing, self._scaling(task.index)[0], done.facts, trial)
-
-
-def _size(entry: Entry) -> int:
-    try:
-        return entry.path.stat().st_size
-    except OSError:
-        return 0
+                self._store.keep_cell(
+                    self.entries[task.index].content, spacing, self._scaling(task.index)[0], done.facts, trial
+                )

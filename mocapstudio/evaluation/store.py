@@ -18,11 +18,11 @@ from mocapstudio.comparison.normalising import Spread
 from mocapstudio.comparison.protocols import Trial
 from mocapstudio.evaluation.options import Options
 from mocapstudio.evaluation.tasks import Facts
+from mocapstudio.files.outputs import make_folder
 from mocapstudio.formats.files import replacing
 from mocapstudio.interpolation.choices import ORIGINAL, Choice
 from mocapstudio.interpolation.plugin_loading import file_of, package_of
 from mocapstudio.interpolation.plugins import Plugin
-from mocapstudio.parallel.batch import make_folder
 
 FOLDER = ".cache"
 

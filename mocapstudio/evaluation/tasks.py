@@ -1,12 +1,11 @@
 """The work on one clip, which is the same on whatever process or machine it runs."""
 
 import contextlib
-import contextvars
 import hashlib
 import random
 import sys
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
@@ -20,15 +19,14 @@ from mocapstudio.comparison.protocols import Scorer, Trial, window_length, windo
 from mocapstudio.document.capture import file_hash
 from mocapstudio.evaluation.cases import with_exact_names
 from mocapstudio.evaluation.options import Options
-from mocapstudio.files.opening import read_clip
-from mocapstudio.formats.files import located
+from mocapstudio.files.opening import open_source
 from mocapstudio.interpolation.keying import choose_keys, frame_range
 from mocapstudio.model.clip import Clip
 from mocapstudio.model.rates import frame_rate
 from mocapstudio.model.t_pose import has_added_t_pose
 from mocapstudio.model.units import guess_unit
-from mocapstudio.parallel.transfer import InputFile, MethodBundle, WorkerError
-from mocapstudio.problems import Level, MocapError, counted, notice, reporting_to
+from mocapstudio.parallel.transfer import MethodBundle
+from mocapstudio.problems import MocapError, counted
 
 _seeding = threading.Lock()  # a cluster's worker may run several tasks at once, and they share the generators
 
@@ -43,13 +41,12 @@ class Facts(Struct, frozen=True):
     skeleton: str  # the same for clips whose L2P statistics can be pooled
     nodes: list[str]  # those scored
     body: dict[str, str | float | list[str]]
-    warnings: list[str]
+    warnings: list[str] = []
 
 
 @dataclass(frozen=True)
 class Task:
     index: int
-    input_file: InputFile
     sha256: str
     options: Options
     bundle: MethodBundle
@@ -60,43 +57,35 @@ class Task:
 
 @dataclass
 class Done:
-    facts: Facts | None = None
+    facts: Facts
     trials: dict[int, Trial] = field(default_factory=dict)  # empty where the clip is too short
     spread: Spread | None = None
-    error: str | None = None
 
 
-def survey(task: Task) -> Done:
+def survey(task: Task, path: Path) -> Done:
     """The clip's share of the statistics that L2P is scaled by."""
-
-    def work(clip: Clip, facts: Facts, body: Body) -> Done:
-        with np.errstate(all="ignore"):
-            spread = training_spread(clip, facts.start, facts.frames - 1, body, or_whole=False)
-        if spread and not np.isfinite(spread.squares).all():
-            raise MocapError("the clip's lengths are too large to compute with")
-        return Done(facts, spread=spread)
-
-    return _on_clip(task, work)
+    clip, facts, body = _opened(task, path)
+    with np.errstate(all="ignore"):
+        spread = training_spread(clip, facts.start, facts.frames - 1, body, or_whole=False)
+    if spread and not np.isfinite(spread.squares).all():
+        raise MocapError("the clip's lengths are too large to compute with")
+    return Done(facts, spread=spread)
 
 
-def score(task: Task) -> Done:
-    def work(clip: Clip, facts: Facts, body: Body) -> Done:
-        choices = task.bundle.installed({label for labels in task.wanted.values() for label in labels})
-        start, end, trials = facts.start, facts.frames - 1, {}
-        bench = Scorer(clip, start, end, body, task.spread, partial(_seeded, task))
-        for spacing, labels in task.wanted.items():
-            entrants = {
-                label: choices[label].translated(task.options.scoring.translation) for label in labels
-            }
-            trials[spacing] = Trial()
-            if task.options.protocol != "every":
-                if window_starts(start, end, spacing):
-                    trials[spacing] = bench.transitions(spacing, entrants)
-            elif end - start >= 2:
-                trials[spacing] = bench.between_keys(choose_keys(clip, spacing, start=start), entrants)
-        return Done(facts, trials)
-
-    return _on_clip(task, work)
+def score(task: Task, path: Path) -> Done:
+    clip, facts, body = _opened(task, path)
+    choices = task.bundle.installed({label for labels in task.wanted.values() for label in labels})
+    start, end, trials = facts.start, facts.frames - 1, {}
+    scorer = Scorer(clip, start, end, body, task.spread, partial(_seeded, task))
+    for spacing, labels in task.wanted.items():
+        entrants = {label: choices[label].translated(task.options.scoring.translation) for label in labels}
+        trials[spacing] = Trial()
+        if task.options.protocol != "every":
+            if window_starts(start, end, spacing):
+                trials[spacing] = scorer.transitions(spacing, entrants)
+        elif end - start >= 2:
+            trials[spacing] = scorer.between_keys(choose_keys(clip, spacing, start=start), entrants)
+    return Done(facts, trials)
 
 
 def why_too_short(facts: Facts, options: Options, spacing: int) -> str:
@@ -116,36 +105,9 @@ def _seeded(task: Task, frame: int) -> Iterator[None]:
         yield
 
 
-def _on_clip(task: Task, work: Callable[[Clip, Facts, Body], Done]) -> Done:
-    warnings: list[str] = []
-    outside = contextvars.copy_context()
-    with task.input_file.opened() as path:
-
-        def bare(message: str) -> str:
-            return message.removeprefix(located(path, None, "")[:-2]).lstrip(":, ")
-
-        def listen(level: Level, message: str) -> None:
-            if level == "warning":
-                warnings.append(bare(message))
-            elif bare(message) == message:  # not about the clip, such as why a first run pauses
-                outside.run(notice, message)
-
-        try:
-            with reporting_to(listen):
-                return work(*_opened(task, path, warnings))
-        except WorkerError:
-            raise
-        except MocapError as error:
-            return Done(error=bare(str(error)))
-        except MemoryError:
-            return Done(error="there is not enough memory for this file")
-        except Exception as error:  # a fault of ours on one clip is no reason to lose the others
-            return Done(error=f"the job failed unexpectedly ({type(error).__name__}: {error})")
-
-
-def _opened(task: Task, path: Path, warnings: list[str]) -> tuple[Clip, Facts, Body]:
+def _opened(task: Task, path: Path) -> tuple[Clip, Facts, Body]:
     options = task.options
-    clip = read_clip(path, options.reading)
+    clip = open_source(path, options.reading).whole
     if file_hash(path) != task.sha256:
         raise MocapError("the file changed during the run")
     skeleton, (_, end) = clip.skeleton, frame_range(clip)
@@ -166,6 +128,5 @@ def _opened(task: Task, path: Path, warnings: list[str]) -> tuple[Clip, Facts, B
         ],
         nodes=[skeleton.names[node] for node in body.nodes],
         body=body.described(),
-        warnings=list(warnings),
     )
     return clip, facts, body

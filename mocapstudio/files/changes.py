@@ -1,6 +1,6 @@
 """What a job's arguments change in a document: its keys, range, layers and markers."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -9,19 +9,18 @@ from msgspec import structs
 from mocapstudio.document.document import Document
 from mocapstudio.document.layers import Predicted, RoundTrip
 from mocapstudio.document.viewing import CameraMode
+from mocapstudio.files.predictions import Predictions, read_predictions
 from mocapstudio.formats.markers import read_markers
 from mocapstudio.interpolation.choices import ORIGINAL, REDUCED, choose_all, split_methods
 from mocapstudio.interpolation.keying import every_nth, frame_range
-from mocapstudio.model.clip import Clip, Motion
+from mocapstudio.model.clip import Motion
 from mocapstudio.model.units import parse_unit
 from mocapstudio.problems import MocapError, UsageError, quoted, warn
-
-Predictions = Sequence[str] | Mapping[str, str | Path | Clip]  # `NAME=FILE` texts, or by name
 
 
 @dataclass(frozen=True, kw_only=True)
 class Changes:
-    """What command-line flags change in a document. None leaves a thing as it is."""
+    """What arguments change in a document. None leaves a thing as it is."""
 
     methods: Sequence[str] | None = None
     every: int | None = None
@@ -108,8 +107,6 @@ def with_predictions(
     document: Document, given: Predictions, frames: tuple[int, int] | None = None
 ) -> Document:
     """With these motions, in place of any of the same names. A short one covers `frames`."""
-    from mocapstudio.files.predictions import read_predictions
-
     frames = frames or (document.start, document.end)
     reading = document.capture.reading if document.capture else None
     added = [

@@ -1,51 +1,112 @@
-"""Opening a clip or a saved document, as a document."""
+"""The one way to open anything: a file of any format, a loaded clip, or the window's document."""
 
-import contextlib
-from dataclasses import replace
+import os
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from msgspec import structs
 
-from mocapstudio.document.capture import Reading, file_hash, read_capture
+from mocapstudio.document.capture import Capture, Reading, file_hash
 from mocapstudio.document.document import Document, dense, made_document, new_document
 from mocapstudio.document.drawn import DrawnFigure, FigureFile
-from mocapstudio.document.figure_files import SUFFIX as FIGURE_SUFFIX
 from mocapstudio.document.figure_files import load_figure
-from mocapstudio.document.storage import load_document, summary_of
+from mocapstudio.document.storage import load_document
 from mocapstudio.files.changes import keyed, with_predictions_read
 from mocapstudio.files.samples import DATA, FIRST_SAMPLE, SAMPLE_EVERY, sample_path
-from mocapstudio.formats.bvh.reading import read_bvh
-from mocapstudio.formats.files import located
+from mocapstudio.formats.files import PathLike, located
 from mocapstudio.formats.scene.reading import read_scene
+from mocapstudio.formats.table import input_format, readable
 from mocapstudio.model.clip import Clip
 from mocapstudio.problems import MocapError, UsageError
 
-SCENE_SUFFIX = ".scene"
+
+@dataclass(frozen=True, kw_only=True)
+class Opened:
+    """A bare capture has no `document`, and so no keys, methods or range of its own."""
+
+    clip: Clip  # its own motion
+    document: Document | None = None
+    path: Path | None
+    reading: Reading
+
+    @property
+    def name(self) -> str:
+        return self.path.name if self.path else self.clip.origin.name or "the clip"
+
+    @property
+    def unit(self) -> str | None:
+        """Of its lengths, if it says."""
+        return self.document.unit if self.document else self.clip.origin.unit
+
+    @property
+    def files(self) -> list[Path | None]:
+        """All that it was read from."""
+        if (document := self.document) is None:
+            return [self.path]
+        figure = document.drawn and document.drawn.file
+        behind = (document.capture, figure, *document.predictions)
+        return [self.path, *(each.path for each in behind if each)]
+
+    @property
+    def whole(self) -> Clip:
+        """Its motion with any props, named after its file."""
+        if self.document is None:
+            return self.clip
+        clip = dense(self.document.dressed(self.document.original)).at(slice(None))
+        clip.origin = clip.origin._replace(name=self.name.partition(".")[0])
+        return clip
+
+    def as_document(self) -> Document:
+        if self.document:
+            return self.document
+        path, clip = self.path or Path(self.name), self.clip
+        return replace(
+            new_document(Capture(path.resolve(), file_hash(path), self.reading, clip)), unit=self.unit
+        )
 
 
-def is_bvh(path: Path) -> bool:
-    """Whatever is not named as one of the project's own files is read as BVH."""
-    return path.suffix.lower() not in (".json", SCENE_SUFFIX)
+Source = PathLike | Clip | Document | Opened
 
 
-def is_document(path: Path) -> bool:
-    return path.suffix.lower() == ".json" and not path.name.lower().endswith(FIGURE_SUFFIX)
+def open_source(given: Source, reading: Reading, source: PathLike | None = None) -> Opened:
+    """`source` is the clip to use for a saved document whose own has moved or changed."""
+    if isinstance(given, Clip | Document | Opened):
+        _refuse_options(reading, source)
+        if isinstance(given, Opened):
+            return given
+        if isinstance(given, Clip):
+            return Opened(clip=given, path=given.origin.path, reading=reading)
+        path, reading = (given.capture.path, given.capture.reading) if given.capture else (None, reading)
+        return Opened(clip=given.clip, document=given, path=path, reading=reading)
+    if not isinstance(given, str | os.PathLike):
+        raise UsageError(f"give a file's path or a clip, not {type(given).__name__}")
+    if input_format(path := Path(given)).read:
+        _refuse_options(Reading(), source)
+        return Opened(clip=reading.clip(path), path=path, reading=reading)
+    document = open_document(path, reading, None if source is None else Path(source))
+    if document.is_empty:
+        raise MocapError(located(path, None, "there is nothing in it that moves: no clip, figure or prop"))
+    return Opened(clip=document.clip, document=document, path=path, reading=reading)
 
 
 def open_document(path: Path, reading: Reading | None = None, source: Path | None = None) -> Document:
-    """A saved document as it was, or a new one for a clip, a figure or a scene."""
-    reading = reading or Reading()
-    if not is_document(path):
-        _refuse_source(source)
-    if is_bvh(path):
-        return new_document(read_capture(path, reading))
-    if structs.replace(reading, encoding=None) != Reading():
-        raise UsageError("--fps, --positions and --repair are for reading a BVH file")
-    if is_document(path):
+    """A saved document as it was, or a new one for a clip, a figure or a scene. It may be empty."""
+    reading, known = reading or Reading(), input_format(path)
+    if known.read:
+        return open_source(path, reading, source).as_document()
+    _refuse_options(reading, None if "document" in known.holds else source)
+    if "document" in known.holds:
         return with_predictions_read(load_document(path, source, also_search=[DATA / "bvh"]))
-    if path.suffix.lower() == SCENE_SUFFIX:
+    if "scene" in known.holds:
         return made_document(scene=read_scene(path, reading.encoding))
     return made_document(open_drawing(path))
+
+
+def _refuse_options(reading: Reading, source: PathLike | None) -> None:
+    if structs.replace(reading, encoding=None) != Reading():
+        raise UsageError("--fps, --positions and --repair are for reading a BVH file")
+    if source is not None:
+        raise UsageError("--source is for a saved document whose clip has moved")
 
 
 def open_drawing(path: Path) -> DrawnFigure:
@@ -53,48 +114,8 @@ def open_drawing(path: Path) -> DrawnFigure:
     return DrawnFigure(figure, file=FigureFile(path.resolve(), file_hash(path), figure.structure))
 
 
-def require_motion(document: Document, path: Path) -> Document:
-    if document.is_empty:
-        raise MocapError(located(path, None, "there is nothing in it that moves: no clip, figure or prop"))
-    return document
-
-
-def read_clip(path: Path, reading: Reading, source: Path | None = None) -> Clip:
-    """The motion in a BVH file. For any other, its own motion with its props."""
-    if is_bvh(path):
-        _refuse_source(source)
-        return read_bvh(path, **structs.asdict(reading))
-    document = require_motion(open_document(path, reading, source), path)
-    return clip_of(document, path)
-
-
-def clip_of(document: Document, path: Path) -> Clip:
-    """A document's own motion with its props, named after its file."""
-    clip = dense(document.dressed(document.original)).at(slice(None))
-    clip.origin = clip.origin._replace(name=path.name.partition(".")[0])
-    return clip
-
-
-def unit_of(path: Path) -> str | None:
-    """The unit that a saved document gives its lengths."""
-    return summary_of(path).unit if is_document(path) else None
-
-
-def files_behind(path: Path) -> list[Path]:
-    """`path`, and the clip that it refers to if it is a document: what no output may replace."""
-    with contextlib.suppress(MocapError):  # opening it reports this
-        if is_document(path) and (source := summary_of(path).source):
-            return [path, source]
-    return [path]
-
-
-def _refuse_source(source: Path | None) -> None:
-    if source is not None:
-        raise UsageError("--source is for a saved document whose clip has moved")
-
-
 def example_paths() -> list[Path]:
-    return sorted(path for path in (DATA / "examples").iterdir() if not is_bvh(path))
+    return sorted(path for path in (DATA / "examples").iterdir() if path.name.endswith(tuple(readable())))
 
 
 def open_sample(name: str = FIRST_SAMPLE) -> Document:

@@ -2,16 +2,15 @@
 
 import math
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 import numpy as np
-from msgspec import structs
 
 from mocapstudio.document.capture import Reading
-from mocapstudio.formats.bvh.reading import read_bvh
-from mocapstudio.formats.files import located
+from mocapstudio.formats.files import PathLike, located
 from mocapstudio.formats.npz_reading import Poses, read_npz
+from mocapstudio.formats.table import input_format
 from mocapstudio.interpolation.choices import ORIGINAL, REDUCED, is_registered
 from mocapstudio.interpolation.keying import frame_range
 from mocapstudio.interpolation.splicing import overlaid
@@ -24,13 +23,16 @@ from mocapstudio.problems import MocapError, UsageError, counted, near_match, no
 _SAME = 1e-3  # files round their frame times and offsets
 
 
+Predictions = str | os.PathLike[str] | Iterable[PathLike] | Mapping[str, PathLike | Clip]
+
+
 class Prediction:
     """A `Motion`: the file's poses from frame `first` to `last` of `source`, and the source elsewhere."""
 
-    def __init__(self, source: Clip, poses: Clip, first: int, path: Path) -> None:
+    def __init__(self, source: Clip, poses: Clip, first: int, path: Path | None) -> None:
         self.source, self._poses, self.path = source, poses, path
         self.first, self.last = first, first + poses.frame_count - 1
-        self.covers = self.first, self.last
+        self.covers = self.first, self.last  # elsewhere it is the original, which must not be scored
         self.skeleton, self.frame_time = source.skeleton, source.frame_time
         self.frame_count = source.frame_count
 
@@ -40,69 +42,64 @@ class Prediction:
 
 
 def read_predictions(
-    texts: Iterable[str] | None,
+    given: Predictions | None,
     clip: Clip,
     start: int | None = None,
     end: int | None = None,
     reading: Reading | None = None,
 ) -> dict[str, Prediction]:
-    """The motions that texts like `NAME=OTHER.bvh` name. `start` and `end` are the range being scored."""
+    """Clips or files by name, or texts like `NAME=OTHER.bvh`. `start` to `end` is being scored."""
     found: dict[str, Prediction] = {}
-    for text in texts or ():
-        name, path = _split(text)
+    listed = [given] if isinstance(given, str | os.PathLike) else given or ()
+    for name, made in listed.items() if isinstance(listed, Mapping) else map(_split, listed):
         if name in found:
             raise UsageError(f"two predictions are called {quoted(name)}")
-        found[name] = read_prediction(path, clip, start, end, reading)
+        if is_registered(name) or name.lower() in (ORIGINAL, REDUCED):
+            raise UsageError(f"the name {quoted(name)} is taken; give the prediction another")
+        found[name] = _read(name, made, clip, frame_range(clip, start, end), reading or Reading())
     return found
 
 
-def require_cover(motions: Iterable[object], frames: Ints) -> None:
-    """Where a prediction has no poses it shows the original, which must not be scored as its own."""
-    for made in motions:
-        if (
-            isinstance(made, Prediction)
-            and len(frames)
-            and not made.first <= frames[0] <= frames[-1] <= made.last
-        ):
-            cause = f"it covers frames {made.first} to {made.last}, and {frames[0]} to {frames[-1]} are"
-            raise MocapError(located(made.path, None, f"{cause} scored; --start and --end narrow the range"))
-
-
-def _split(text: str) -> tuple[str, Path]:
-    name, equals, path = text.partition("=")
-    name, path = (name.strip(), path) if equals else (Path(text).stem, text)
+def _split(given: PathLike) -> tuple[str, Path]:
+    if not isinstance(given, str | os.PathLike):
+        raise UsageError("predictions that are clips need names, as in {'ours': clip}")
+    name, equals, path = (text := os.fspath(given)).partition("=")
+    name, path = (name.strip(), path) if equals and isinstance(given, str) else (Path(text).stem, text)
     if not name or not path or not name.isprintable():
         raise UsageError(f"a prediction is given as NAME=FILE, not {quoted(text)}")
-    if is_registered(name) or name.lower() in (ORIGINAL, REDUCED):
-        raise UsageError(f"the name {quoted(name)} is taken; give the prediction another, as NAME=FILE")
     return name, Path(os.path.expanduser(path))  # noqa: PTH111 - no shell expands a ~ after an =
 
 
-def read_prediction(
-    path: Path, clip: Clip, start: int | None = None, end: int | None = None, reading: Reading | None = None
+def _read(
+    name: str, given: PathLike | Clip, clip: Clip, wanted: tuple[int, int], reading: Reading
 ) -> Prediction:
-    """A `.bvh` or `.npz` file of the whole clip, of all but its added T-pose, or of the range."""
-    poses = read_npz(path) if path.suffix.lower() == ".npz" else _read_bvh(path, reading or Reading())
-    wanted = frame_range(clip, start, end)
+    """A prediction of the whole clip, of all but its added T-pose, or of the `wanted` range."""
+    if not isinstance(given, str | os.PathLike | Clip):
+        raise UsageError(f"the prediction {quoted(name)} must be a file's path or a clip")
+    path = None if isinstance(given, Clip) else Path(given)
+    if path and input_format(path).suffix == ".npz":  # which may be a model's arrays, with no skeleton
+        poses = read_npz(path)
+    else:
+        poses = _poses_of(given if isinstance(given, Clip) else reading.clip(Path(given)))
+    label = path or quoted(name)
     try:
         if poses.frame_time is not None and not math.isclose(poses.frame_time, clip.frame_time, rel_tol=5e-3):
             raise MocapError(
                 f"the prediction has {poses.frame_time:.6g} s a frame, and the clip {clip.frame_time:.6g} s"
             )
-        made, first = _on_skeleton(poses, clip, path), _first_frame(poses, clip, *wanted)
+        made, first = _on_skeleton(poses, clip, label), _first_frame(poses, clip, *wanted)
     except MocapError as error:
-        raise MocapError(located(path, None, str(error))) from None
+        raise (MocapError if path else UsageError)(located(label, None, str(error))) from None
     if made.frame_count != clip.frame_count:
         notice(
             located(
-                path, None, f"the prediction is taken as frames {first} to {first + made.frame_count - 1}"
+                label, None, f"the prediction is taken as frames {first} to {first + made.frame_count - 1}"
             )
         )
     return Prediction(clip, made, first, path)
 
 
-def _read_bvh(path: Path, reading: Reading) -> Poses:
-    other = read_bvh(path, **structs.asdict(reading))
+def _poses_of(other: Clip) -> Poses:
     return Poses(
         rotations=other.rotations,
         translations=other.translations,
@@ -174,21 +171,21 @@ def _length_factor(poses: Poses, skeleton: Skeleton, nodes: dict[int, int]) -> f
     size, their_size = np.abs(ours).max(), np.abs(theirs).max()
     factor = float(size / their_size) if size and their_size else 1.0
     if np.abs(ours - theirs * factor).max() <= _SAME * size:
-        if poses.has_own_unit:
+        if poses.unit:
             return factor
         if not math.isclose(factor, 1, rel_tol=_SAME):
             raise MocapError(
                 f"the prediction's bones are {1 / factor:.4g} times the clip's; use the same unit"
             )
         return 1.0
-    worst = bones[np.abs(ours - theirs * (factor if poses.has_own_unit else 1)).max(axis=1).argmax()]
+    worst = bones[np.abs(ours - theirs * (factor if poses.unit else 1)).max(axis=1).argmax()]
     raise MocapError(
         f"joint {quoted(skeleton.names[worst])} has another offset than in the clip; "
         "a prediction needs the clip's skeleton, with the same axes"
     )
 
 
-def _on_skeleton(poses: Poses, clip: Clip, path: Path) -> Clip:
+def _on_skeleton(poses: Poses, clip: Clip, path: PathLike) -> Clip:
     skeleton, nodes = clip.skeleton, _matching_nodes(poses, clip.skeleton)
     factor, ours, theirs = _length_factor(poses, skeleton, nodes), list(nodes), list(nodes.values())
     rotations = np.tile(skeleton.rest_rotations, (len(poses.rotations), 1, 1))

@@ -6,9 +6,10 @@ from pathlib import Path
 import numpy as np
 
 from mocapstudio.formats.bvh.writing import with_channels_that_fit, write_bvh
-from mocapstudio.formats.files import PathLike, check_writable, located, output_suffix, replacing
+from mocapstudio.formats.files import PathLike, located, replacing
 from mocapstudio.formats.gltf.writing import Precision, write_gltf
 from mocapstudio.formats.key_csv import write_key_csv
+from mocapstudio.formats.table import output_format
 from mocapstudio.interpolation.baking import playable_tracks
 from mocapstudio.interpolation.sampling import sample
 from mocapstudio.maths.arrays import Bools, Floats, frozen
@@ -25,21 +26,16 @@ from mocapstudio.reduction.result import Reduction, Stored, loose_midpoints, req
 from mocapstudio.reduction.rounding import QUANTISED_SHARE
 from mocapstudio.reduction.source_tracks import SourceTracks
 
-REDUCTION_SUFFIXES = (".glb", ".gltf", ".bvh", ".csv")
 _COARSENESS = (2, 1, 1 / 2, 1 / 4, 1 / 16, 1e-4, 0)  # of the share left for rounding, tried in turn
 _TIME_ERROR = 1e-3  # of a frame
 _DECIMAL_SHARE = 0.1  # of the bounds, by which rounding one channel of a BVH file may move anything
 _MOST_DECIMALS = 13
 
 
-def check_reduction_output(path: PathLike, player: str | None = None) -> str:
-    """The extension of `path`, if a reduction can be written there."""
-    suffix = output_suffix(path, REDUCTION_SUFFIXES)
+def check_player_reads(player: str | None, suffix: str, path: PathLike) -> None:
     if player and suffix not in PLAYERS[player].suffixes:
         program, suffixes = PLAYERS[player].program, one_of(PLAYERS[player].suffixes)
         raise UsageError(located(path, None, f"a reduction for {program} is written as {suffixes}"))
-    check_writable(path)
-    return suffix
 
 
 def write_reduction(
@@ -50,7 +46,7 @@ def write_reduction(
     If the file would not hold the bounds, that is an error and nothing is written. `unit` is the clip's, for
     a reduction that was made without one.
     """
-    suffix, task, animation = check_reduction_output(path), reduction._task, reduction.animation
+    suffix, task, animation = output_format(path, "keys").suffix, reduction._task, reduction.animation
     if suffix == ".csv":
         scale = task.report_scale if unit is None else parse_unit(unit).centimetres
         write_key_csv(animation, path, round(task.start / task.step), scale)
@@ -152,5 +148,5 @@ def _write_bvh(reduction: Reduction, file: Path, tick: Tick) -> tuple[Stored, De
             break
         extra[frames] += np.maximum(extra[frames] - 1, 1)
     written.origin = source.origin
-    write_bvh(written, file)
+    write_bvh(written, file, is_reduced=True)
     return Stored(task, Resampled(written)), deviation

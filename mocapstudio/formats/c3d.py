@@ -57,6 +57,7 @@ def fill_c3d(file: Path, traces: Traces, method: str, labels: list[str]) -> None
     content = c3d_library().c3d()
     for name, value in (("RATE", [frame_rate(traces.frame_time)]), ("UNITS", ["mm"]), ("LABELS", labels)):
         content["parameters"]["POINT"][name]["value"] = value
+    content.add_parameter("MANUFACTURER", "SOFTWARE", "mocapstudio")
     content["data"]["points"] = points
     try:
         content.write(str(file))

@@ -62,13 +62,6 @@ def output_suffix(path: PathLike, allowed: Collection[str]) -> str:
     return suffix
 
 
-def refuse_to_replace(output: PathLike, inputs: Iterable[PathLike | None]) -> None:
-    for source in inputs:
-        with contextlib.suppress(OSError, ValueError):
-            if source is not None and Path(output).samefile(source):
-                raise MocapError(located(output, None, "the output would replace its own input"))
-
-
 @contextlib.contextmanager
 def replacing(path: PathLike) -> Iterator[Path]:
     """A temporary file to write, with the same extension. It becomes `path` only if the block succeeds."""

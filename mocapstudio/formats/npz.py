@@ -6,16 +6,17 @@ import numpy as np
 
 from mocapstudio.formats.files import PathLike, located, replacing
 from mocapstudio.model.clip import Clip
+from mocapstudio.model.units import Unit
 from mocapstudio.problems import MocapError
 
 FORMAT_VERSION = 1  # goes up when an array is dropped or changes its meaning
 
 
-def write_npz(clip: Clip, path: PathLike, unit: str = "file", first_frame: int = 0) -> None:
+def write_npz(clip: Clip, path: PathLike, unit: Unit | None = None, first_frame: int = 0) -> None:
     skeleton = clip.skeleton
     arrays: dict[str, Any] = {
         "format_version": FORMAT_VERSION,
-        "unit": unit,
+        "unit": unit.name if unit else "file",
         "frame_time": clip.frame_time,
         "first_frame": first_frame,
         "names": skeleton.names,

@@ -3,13 +3,21 @@
 import io
 import zipfile
 import zlib
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
 
 import numpy as np
 
 from mocapstudio.formats.files import PathLike, located, read_bytes
 from mocapstudio.formats.npz import FORMAT_VERSION
+from mocapstudio.interpolation.resampling import check_rate
 from mocapstudio.maths.arrays import Floats
+from mocapstudio.model.channels import POSITIONS, ROTATIONS, Channel
+from mocapstudio.model.clip import Clip, Origin
+from mocapstudio.model.rates import standard_frame_time
+from mocapstudio.model.skeleton import Joint, Skeleton
+from mocapstudio.model.units import parse_unit
 from mocapstudio.problems import MocapError
 
 _MAX_BYTES = 4 << 30
@@ -28,7 +36,8 @@ class Poses:
     offsets: Floats | None = None
     frame_time: float | None = None
     first_frame: int = 0
-    has_own_unit: bool = False  # whether its lengths were converted from the source's
+    unit: str | None = None  # if its lengths were converted from the source's
+    others: Mapping[str, np.ndarray] = field(default_factory=dict)  # every array, by its name
 
 
 def read_npz(path: PathLike) -> Poses:
@@ -77,5 +86,47 @@ def read_npz(path: PathLike) -> Poses:
         offsets=numbers("offsets", (nodes, 3)),
         frame_time=None if frame_time is None else float(frame_time),
         first_frame=0 if first_frame is None else int(first_frame),
-        has_own_unit=str(arrays.get("unit", "file")) != "file",
+        unit=None if (unit := str(arrays.get("unit", "file"))) == "file" else unit,
+        others=arrays,
     )
+
+
+def read_clip(path: PathLike, *, fps: float | None = None, **text_options: object) -> Clip:
+    """The clip in a file that has its own skeleton, as `convert` writes it."""
+    poses = read_npz(path)
+    needed = ("names", "parents", "offsets", "end_sites", "channels", "channel_nodes", "channel_names")
+    if missing := [name for name in (*needed, *["frame_time"] * (fps is None)) if name not in poses.others]:
+        cause = f"there is no array '{missing[0]}', so this is no whole clip; it can serve as a prediction"
+        raise MocapError(located(path, None, cause))
+    if fps is not None:
+        check_rate(fps)
+    try:
+        frame_time = 1 / fps if fps else poses.frame_time and standard_frame_time(poses.frame_time)
+        clip = _clip(poses, frame_time or 0.0)
+        clip.origin = Origin(Path(path).stem, None, Path(path), poses.unit and parse_unit(poses.unit).name)
+    except (ValueError, IndexError, TypeError) as error:
+        raise MocapError(located(path, None, f"its arrays do not make a clip: {error}")) from None
+    return clip
+
+
+def _clip(poses: Poses, frame_time: float) -> Clip:
+    assert poses.names is not None and poses.parents is not None and poses.offsets is not None
+    arrays, channels = poses.others, [list[Channel]() for _ in poses.names]
+    for node, name in zip(arrays["channel_nodes"].tolist(), arrays["channel_names"].tolist(), strict=True):
+        # The file has no place for a hinge's or a slide's own axis.
+        channels[node] += {"angle": ROTATIONS, "slide": POSITIONS}.get(name.lower(), [Channel(name)])
+    facts = poses.names, poses.parents, poses.offsets.tolist(), channels, arrays["end_sites"].tolist()
+    skeleton = Skeleton(
+        tuple(
+            Joint(node, name, parent, tuple(offset), tuple(own), bool(is_end_site))
+            for node, (name, parent, offset, own, is_end_site) in enumerate(zip(*facts, strict=True))
+        )
+    )
+    clip = Clip(skeleton, frame_time, poses.rotations, poses.translations, poses.scales)
+    # The channels keep the winding of angles, and stand if they are the very same motion.
+    if (coordinates := arrays["channels"].astype(float)).shape == (clip.frame_count, len(skeleton.columns)):
+        wound = Clip.from_coordinates(skeleton, frame_time, coordinates)
+        stated = poses.rotations, poses.translations, poses.scales
+        if all(np.array_equal(ours, theirs) for ours, theirs in zip(wound.transforms, stated, strict=True)):  # type: ignore[arg-type]
+            return wound
+    return clip

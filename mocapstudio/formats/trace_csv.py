@@ -36,6 +36,12 @@ class TraceOptions:
             raise UsageError(f"decimals is a number from 0 to {MOST_DECIMALS}, not {self.decimals}")
 
     @property
+    def columns(self) -> list[str]:
+        return [
+            kind + axis for kind in ["", *"v" * self.velocities, *"a" * self.accelerations] for axis in "xyz"
+        ]
+
+    @property
     def time_decimals(self) -> int:
         """Never so few that two frames get the same time."""
         return max(self.decimals, DECIMALS)
@@ -51,8 +57,7 @@ def write_trace_csv(traces: Traces, path: PathLike, options: TraceOptions | None
     options = options or TraceOptions()
     separator, point = ";," if options.decimal_comma else ",."
     names = unique(as_text(marker.name) for marker in traces.markers)
-    kinds = [""] + ["v"] * options.velocities + ["a"] * options.accelerations
-    columns = [kind + axis for kind in kinds for axis in "xyz"]
+    columns = options.columns
     header = ["marker", *columns] if options.long else [f"{name}.{c}" for name in names for c in columns]
     several = len(traces.motions) > 1
 
@@ -82,10 +87,10 @@ def write_trace_csv(traces: Traces, path: PathLike, options: TraceOptions | None
         stream.write(csv_line(["method"] * several + ["frame", "time", *header], separator))
         for label in traces.motions:
             method = cell(as_text(label)) if several else b""
-            write_pieces(stream, worked_ahead(partial(body, method), _values(traces, label, options)))
+            write_pieces(stream, worked_ahead(partial(body, method), trace_values(traces, label, options)))
 
 
-def _values(traces: Traces, label: str, options: TraceOptions) -> Iterator[tuple[Ints, Floats]]:
+def trace_values(traces: Traces, label: str, options: TraceOptions) -> Iterator[tuple[Ints, Floats]]:
     """Runs of frames with their values, `(frames, markers, columns)`."""
     if not options.velocities and not options.accelerations:
         yield from traces.chunks(label)

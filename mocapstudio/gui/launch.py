@@ -7,7 +7,8 @@ from pathlib import Path
 from mocapstudio.document.capture import Reading
 from mocapstudio.document.storage import SourceProblem
 from mocapstudio.files.changes import Changes, changed
-from mocapstudio.files.opening import is_bvh, open_document, open_sample
+from mocapstudio.files.opening import open_document, open_sample
+from mocapstudio.formats.table import input_format
 from mocapstudio.gui.window import open_window
 from mocapstudio.interpolation.keying import DEFAULT_EVERY, frame_range
 from mocapstudio.interpolation.plugin_loading import load_installed_plugins
@@ -36,7 +37,7 @@ def launch(
         load_installed_plugins()
         try:
             document = opened = open_sample() if file is None else open_document(file, reading, source)
-            if file and is_bvh(file) and changes.every is None and changes.keys is None:
+            if file and input_format(file).read and changes.every is None and changes.keys is None:
                 changes = replace(
                     changes, every=DEFAULT_EVERY
                 )  # so that there is something to compare at once

@@ -23,7 +23,7 @@ class WindowState:
     def __init__(self, studio: Studio, renderer: Renderer) -> None:
         self.studio, self.renderer, self.pointer, self.axis = studio, renderer, Pointer(), TimeAxis()
         self.files = Files(studio)
-        self.exports, self.figure_files = Exports(self.files, renderer), FigureFiles(self.files)
+        self.exports, self.figure_files = Exports(self.files), FigureFiles(self.files)
         self.reducer, self.graph, self.editor = Reducer(studio), Graph(studio), FigureEditor(studio)
         self.modelling, self.posing = Modelling(self.editor), Posing(self.editor)
         self.side_tab, self.lower_tab = "compare", "plot"

@@ -1,8 +1,9 @@
 """A method with its options set, and the text `name:option=value` that users choose one with."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
+from typing import Any
 
 from mocapstudio.interpolation.methods import METHODS, KeySamples, Method, Option
 from mocapstudio.interpolation.plugin_loading import (
@@ -10,6 +11,7 @@ from mocapstudio.interpolation.plugin_loading import (
     load_installed_plugin,
     load_installed_plugins,
 )
+from mocapstudio.interpolation.plugins import KeyPoses, plugin_for
 from mocapstudio.model.animation import Animation
 from mocapstudio.problems import UsageError, near_match, quoted
 
@@ -17,6 +19,8 @@ from mocapstudio.problems import UsageError, near_match, quoted
 ORIGINAL, REDUCED = "original", "reduced"
 # What may stand in for any method's own translations.
 TRANSLATIONS = ("linear", "cubic", "original")
+
+MethodLike = str | Callable[[KeyPoses], Any]
 
 _TRUTH = {
     "true": True,
@@ -81,11 +85,15 @@ def checked_translation(text: str | None) -> str | None:
     return text
 
 
-def choose(text: str) -> Choice:
+def choose(text: MethodLike) -> Choice:
     """The method that `text` names, such as 'euler-cardinal:tension=0.5:unwrap=false'.
 
-    If it names an installed plugin, that is loaded.
+    If it names an installed plugin, that is loaded. A function is taken as a plugin.
     """
+    if callable(text):
+        return Choice(plugin_for(text))
+    if not isinstance(text, str):
+        raise UsageError(f"a method is a name or a function, not {type(text).__name__}")
     name, *settings = _pieces(text)
     method, translation = _method(name), None
     options = {option.name: option for option in method.options}

@@ -1,5 +1,6 @@
 """A user's own function as a method: what it is given, and the checks on what it returns."""
 
+import itertools
 import re
 import traceback
 from collections.abc import Callable, Iterator, Mapping
@@ -149,7 +150,21 @@ def plugin_name(text: str) -> str:
 
 def register(function: Callable[[KeyPoses], Any], name: str) -> Plugin:
     """A function of the same name takes the place of an earlier one, as when a notebook's cell runs again."""
-    name = plugin_name(name)
+    plugin = METHODS[plugin_name(name)] = _plugin(function, plugin_name(name))
+    return plugin
+
+
+def plugin_for(function: Callable[[KeyPoses], Any]) -> Plugin:
+    """The method that a function already is, or else one under a name that no other has."""
+    for known in METHODS.values():
+        if isinstance(known, Plugin) and known.function is function:
+            return known
+    stem = plugin_name(getattr(function, "__name__", type(function).__name__).strip("<>_")) or "method"
+    names = (f"{stem}-{number}" if number > 1 else stem for number in itertools.count(1))
+    return _plugin(function, next(name for name in names if name not in METHODS and name not in _RESERVED))
+
+
+def _plugin(function: Callable[[KeyPoses], Any], name: str) -> Plugin:
     if not _NAME.fullmatch(name):
         raise UsageError(
             f"a method's name is a letter, then letters, digits, '-', '.' or '+', not {quoted(name)}"
@@ -157,9 +172,7 @@ def register(function: Callable[[KeyPoses], Any], name: str) -> Plugin:
     if name in BUILT_IN or name in _RESERVED:
         raise UsageError(f"the name {quoted(name)} is taken by mocapstudio itself; give your method another")
     summary = (getattr(function, "__doc__", None) or "").strip().partition("\n")[0].removesuffix(".")
-    plugin = Plugin(name, "other", printable(summary) or "A plugin", "plugin", function=function)
-    METHODS[name] = plugin
-    return plugin
+    return Plugin(name, "other", printable(summary) or "A plugin", "plugin", function=function)
 
 
 @overload

@@ -1,6 +1,7 @@
 """Dense motion: a pose on every frame."""
 
 import math
+from pathlib import Path
 from typing import NamedTuple, Protocol
 
 import numpy as np
@@ -31,6 +32,8 @@ class Origin(NamedTuple):
 
     name: str = ""
     frame_time: float | None = None  # as written there, rounding and all
+    path: Path | None = None
+    unit: str | None = None  # of its lengths, as `--unit` takes it
 
 
 class Clip:

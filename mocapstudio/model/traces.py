@@ -1,6 +1,6 @@
 """Marker paths to export, worked out a few frames at a time."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -24,6 +24,7 @@ class Traces:
     start: int
     end: int
     unit: Unit | None = None
+    progress: Callable[[float], None] | None = None  # told how far each run of frames is through all motions
 
     def __post_init__(self) -> None:
         if not self.motions or not self.markers:
@@ -80,6 +81,9 @@ class Traces:
         return in_chunks(np.arange(self.start, self.end + 1), width, 3 * CHUNK_POSES)
 
     def _positions(self, label: str, frames: Ints) -> Floats:
+        if self.progress:
+            within = float(frames[0] - self.start) / self.frame_count
+            self.progress((list(self.motions).index(label) + within) / len(self.motions))
         with np.errstate(all="ignore"):
             positions = marker_positions(self.motions[label].at(frames), self.markers)
             return _finite(positions * (self.unit.centimetres if self.unit else 1.0))

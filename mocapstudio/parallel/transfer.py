@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from mocapstudio.formats.files import located, read_bytes
+from mocapstudio.formats.files import read_bytes
 from mocapstudio.interpolation import plugin_loading
 from mocapstudio.interpolation.choices import Choice, choose
 from mocapstudio.interpolation.plugins import Plugin, register
@@ -53,11 +53,6 @@ class InputFile(NamedTuple):
         with tempfile.TemporaryDirectory(prefix="mocapstudio-") as folder:
             (copy := Path(folder, self.path.name)).write_bytes(self.content)
             yield copy
-
-
-def renamed(message: str, old: Path, new: Path) -> str:
-    """`message` about the file `old`, told of `new`."""
-    return message.replace(located(old, None, "")[:-2], located(new, None, "")[:-2])
 
 
 class _PackedPlugin(NamedTuple):

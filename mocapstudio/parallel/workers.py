@@ -1,20 +1,27 @@
-"""Running tasks side by side: in this process, or in one for each core. `cluster` has the third way."""
+"""Running tasks side by side: in this process, on its threads, or in others. `cluster` has one more way."""
 
+import contextvars
 import multiprocessing
 import os
 import signal
 import sys
 import threading
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import FIRST_COMPLETED, Future, ProcessPoolExecutor, wait
+from concurrent.futures import (
+    FIRST_COMPLETED,
+    Future,
+    ProcessPoolExecutor,
+    ThreadPoolExecutor,
+    as_completed,
+    wait,
+)
 from concurrent.futures.process import BrokenProcessPool
 from itertools import islice
+from pathlib import Path
 from typing import Any, Protocol, TypeVar
 
 Task = TypeVar("Task")
 Result = TypeVar("Result")
-
-CRASHED = "the process that worked on it died, as from a crash in a plugin or a lack of memory"
 
 
 class Workers(Protocol):
@@ -37,6 +44,12 @@ def can_fork() -> bool:
     return sys.platform == "linux" and threading.active_count() == 1
 
 
+def can_spawn() -> bool:
+    """A new process imports the main script, so one that is not ours would run again from its top."""
+    script = Path(getattr(sys.modules.get("__main__"), "__file__", None) or "mocapstudio")
+    return script.stem in ("mocapstudio", "mocapstudio-script", "__main__")
+
+
 class ThisProcess:
     shares_files = True
 
@@ -47,6 +60,24 @@ class ThisProcess:
 
     def close(self) -> None:
         pass
+
+
+class Threads:
+    """For work whose heavy loops release the GIL. They share one copy of the compiled code."""
+
+    shares_files = True
+
+    def __init__(self, count: int) -> None:
+        self._pool = ThreadPoolExecutor(count)
+
+    def run(
+        self, function: Callable[[Task], Result], tasks: Iterable[Task]
+    ) -> Iterator[tuple[Task, Result | None]]:
+        running = {self._pool.submit(contextvars.copy_context().run, function, task): task for task in tasks}
+        return ((running.pop(future), future.result()) for future in as_completed(running))
+
+    def close(self) -> None:
+        self._pool.shutdown(cancel_futures=True)
 
 
 class Processes:

@@ -1,7 +1,6 @@
-"""The way in to reduction, for the Python API, the command line and the window."""
+"""From a clip and settings to reduced keys."""
 
 import math
-from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 
 import numpy as np
@@ -35,67 +34,6 @@ from mocapstudio.reduction.tracks import reduce_tracks
 
 # With a count, the default angle gives way once the tolerance passes this share of the skeleton's span.
 _SPAN_SHARE_AT_DEFAULT_ANGLE = 0.01
-
-
-def reduce(
-    clip: Clip,
-    tolerance: str | float | None = None,
-    *,
-    count: int | None = None,
-    ratio: str | float | None = None,
-    mode: str | None = None,
-    curve: str | None = None,
-    method: str | None = None,
-    max_angle: float | None = None,
-    shell: str | float = 0.0,
-    joint_tolerances: Mapping[str, str | float] | None = None,
-    pin: Iterable[int] = (),
-    start: int | None = None,
-    end: int | None = None,
-    unit: str | float | None = None,
-    player: str | None = None,
-    planted: str | float | None = None,
-    resample: float | None = None,
-    progress: Callable[[float], None] | None = None,
-) -> Reduction:
-    """Few keys that keep every joint and end site within `tolerance` of `clip`, on every frame.
-
-    A length is a text such as '1cm', or a number in file units. In place of a tolerance, `count` or `ratio`
-    ('5%' or 0.05) limits the keys, and the error is made small.
-
-    `mode` 'tracks', the default, fits each joint's own keys, with a `curve` of 'linear' (the default),
-    'smooth' or 'cubic'. 'poses' takes whole poses from the clip, joined by `method`. `player` chooses for a
-    program: 'blender', 'web', 'godot' or 'unity'. `resample` reduces at another frame rate.
-
-    Local rotations stay within `max_angle` degrees (10 by default), and positions halfway between frames
-    within twice the tolerance. `shell` bounds the points that far around each joint too. `joint_tolerances`
-    maps names to tighter bounds, for those joints and all below them, and `planted` is one for feet while
-    they stay still. The frames in `pin` are kept exactly. `unit` is the file's, as in `compare`.
-
-    `progress` is called often with the part done, from 0 to 1, and cancels the work by raising.
-
-    >>> reduction = mocapstudio.reduce(clip, "1cm", unit="cmu", joint_tolerances={"LeftFoot": "2mm"})
-    >>> reduction.key_share, mocapstudio.sample(reduction.animation)
-    """
-    settings = Settings(
-        tolerance=tolerance,
-        count=count,
-        ratio=ratio,
-        mode=mode,
-        curve=curve,
-        method=method,
-        max_angle=max_angle,
-        shell=shell,
-        joint_tolerances=dict(joint_tolerances or {}),
-        pin=tuple(pin),
-        start=start,
-        end=end,
-        unit=unit,
-        player=player,
-        planted=planted,
-        resample=resample,
-    )
-    return reduce_clip(clip, settings, progress)
 
 
 def reduce_clip(clip: Clip, settings: Settings, progress: Tick | None = None) -> Reduction:

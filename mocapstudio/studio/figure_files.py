@@ -10,7 +10,7 @@ from mocapstudio.document.drawn import DrawnFigure, FigureFile
 from mocapstudio.document.figure_files import SUFFIX as FIGURE_SUFFIX
 from mocapstudio.document.figure_files import save_figure
 from mocapstudio.document.storage import DOCUMENT_SUFFIX
-from mocapstudio.files.opening import SCENE_SUFFIX, open_drawing
+from mocapstudio.files.opening import open_drawing
 from mocapstudio.formats.scene.reading import read_scene
 from mocapstudio.formats.scene.writing import write_scene
 from mocapstudio.problems import MocapError, counted, notice
@@ -121,7 +121,7 @@ class FigureFiles:
             write_scene(scene, path)
             notice(f"Saved {counted(len(scene.props), 'prop')} to {path.name}")
 
-        self._ask("Save props", SCENES, save, self._files.stem + SCENE_SUFFIX)
+        self._ask("Save props", SCENES, save, self._files.stem + next(iter(SCENES)))
 
     def ask_to_load_props(self) -> None:
         self._ask("Load props", SCENES, self.load_props, None)

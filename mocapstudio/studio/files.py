@@ -1,6 +1,5 @@
 """Opening, saving, recovering and quitting, with the questions that keep work from being lost."""
 
-import re
 from collections.abc import Callable
 from dataclasses import replace
 from datetime import datetime
@@ -8,14 +7,14 @@ from pathlib import Path
 
 from mocapstudio.document.capture import Reading
 from mocapstudio.document.document import Document
-from mocapstudio.document.figure_files import SUFFIX as FIGURE_SUFFIX
 from mocapstudio.document.layers import Predicted
 from mocapstudio.document.storage import DOCUMENT_SUFFIX, SourceProblem, save_document
 from mocapstudio.files.changes import with_predictions
-from mocapstudio.files.opening import SCENE_SUFFIX, is_bvh, is_document, open_document, open_sample
+from mocapstudio.files.opening import open_document, open_sample
 from mocapstudio.files.samples import DATA
 from mocapstudio.formats.markers import read_markers, write_markers
 from mocapstudio.formats.names import unique
+from mocapstudio.formats.table import format_of, holding, input_format, readable
 from mocapstudio.interpolation.choices import ORIGINAL, REDUCED
 from mocapstudio.interpolation.methods import METHODS
 from mocapstudio.problems import MocapError, counted, notice, warn
@@ -24,10 +23,8 @@ from mocapstudio.studio.autosave import Autosave, claim_abandoned
 from mocapstudio.studio.prompts import FileRequest, Question
 from mocapstudio.studio.studio import Studio
 
-_CLIPS = {".bvh": "BVH motion capture"}
-_DOCUMENTS = {DOCUMENT_SUFFIX: "Studio document"}
-FIGURES = {FIGURE_SUFFIX: "Figure"}
-SCENES = {SCENE_SUFFIX: "Scene of props"}
+_CLIPS, _DOCUMENTS = readable(clips_only=True), holding("document")
+FIGURES, SCENES = holding("figure"), holding("scene")
 
 
 def announce(document: Document) -> None:
@@ -45,7 +42,7 @@ def announce(document: Document) -> None:
 def save_path_for(opened: Path) -> Path | None:
     """Where Save writes without asking: to a document that was opened, unless it is one of the examples."""
     path = opened.resolve()
-    return path if is_document(path) and not path.is_relative_to(DATA) else None
+    return path if input_format(path).suffix in _DOCUMENTS and not path.is_relative_to(DATA) else None
 
 
 class Files:
@@ -62,7 +59,11 @@ class Files:
 
     @property
     def stem(self) -> str:
-        return re.sub(r"(?i)\.(bvh|scene|((mocap|figure)\.)?json)$", "", self.studio.name)
+        return (
+            self.studio.name[: -len(known.suffix)]
+            if (known := format_of(self.studio.name))
+            else self.studio.name
+        )
 
     def ask(self, request: FileRequest) -> None:
         """Show a file dialog. Replacing a file is confirmed first."""
@@ -114,7 +115,7 @@ class Files:
             FileRequest(
                 "Open",
                 "Open",
-                _CLIPS | _DOCUMENTS | FIGURES | SCENES,
+                readable(),
                 self.folder,
                 self._open_chosen,
                 options="reading",
@@ -122,7 +123,7 @@ class Files:
         )
 
     def _open_chosen(self, path: Path) -> None:
-        self.open(path, self.reading if is_bvh(path) else None)
+        self.open(path, self.reading if input_format(path).read else None)
 
     def open(self, path: Path, reading: Reading | None = None) -> None:
         self.after_saving(lambda: self._load(path, reading))
@@ -265,8 +266,7 @@ class Files:
             self.after_saving(leave)
 
     def ask_to_load_prediction(self) -> None:
-        formats = _CLIPS | {".npz": "NumPy arrays"}
-        self.ask(FileRequest("Add motion made elsewhere", "Add", formats, self.folder, self.load_prediction))
+        self.ask(FileRequest("Add motion made elsewhere", "Add", _CLIPS, self.folder, self.load_prediction))
 
     def load_prediction(self, path: Path) -> None:
         studio, document = self.studio, self.studio.document

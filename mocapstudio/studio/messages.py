@@ -7,22 +7,36 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import NamedTuple
 
-from mocapstudio.problems import MocapError, printable, reporting_to
+from mocapstudio.problems import MocapError, printable, reporting_to, reworded
 
 _MOST_ALERTS = 4
 
 # The library's messages name command-line flags; these are the same settings in the window.
 _IN_THE_WINDOW = {
-    "--fps": "“Frame rate” in the Open dialog",
-    "--repair": "“Repair” in the Open dialog",
-    "--encoding": "“Encoding” in the Open dialog",
-    "--positions add": "“Add positions to offsets” in the Open dialog",
-    "--unit": "“Unit” on the Compare tab",
-    "--start 1": "a range from frame 1",
-    "--joints": "the Markers tab",
-    "--to-up Y": "`mocapstudio convert --to-up Y`",
+    "fps": "“Frame rate” in the Open dialog",
+    "repair": "“Repair” in the Open dialog",
+    "encoding": "“Encoding” in the Open dialog",
+    "positions": "“Add positions to offsets” in the Open dialog",
+    "unit": "“Unit” on the Compare tab",
+    "start": "the range's start",
+    "end": "the range's end",
+    "joints": "the Markers tab",
+    "every": "the key spacing",
+    "keys": "the timeline",
+    "methods": "the Compare tab",
+    "to-up": "“Up axis” on the View tab",
+    "from-up": "“Up axis” on the View tab",
+    "plugin": "a plugin named when the studio is started",
+    "source": "“Locate…”",
 }
-_FLAGS = re.compile(r"(?<=[ (])(" + "|".join(_IN_THE_WINDOW) + r")\b")
+# Advice in brackets that no control can follow.
+_NO_CONTROL = re.compile(rf" \((--(?!{'|'.join(_IN_THE_WINDOW)})|convert --|`mocapstudio )[^()]*\)")
+
+
+def _control(flag: str, value: str) -> str:
+    if flag == "start" and value:
+        return f"a range from frame {value}"
+    return _IN_THE_WINDOW.get(flag, f"“{flag.replace('-', ' ').capitalize()}”")
 
 
 class Cancelled(Exception):
@@ -47,7 +61,7 @@ class Messages:
         self.faults: deque[Exception] = deque(maxlen=20)  # errors that are the program's own
 
     def tell(self, level: str, text: str) -> None:
-        message = Message(level, _FLAGS.sub(lambda flag: _IN_THE_WINDOW[flag[0]], printable(text)))
+        message = Message(level, reworded(_NO_CONTROL.sub("", printable(text)), _control))
         if not self.log or self.log[-1] != message:
             self.log.append(message)
         if level == "note":
@@ -75,7 +89,8 @@ class Messages:
         except Cancelled:
             pass
         except MocapError as error:
-            self.tell("error", str(error))
+            with reporting_to(self.tell):  # or it would be worded for Python
+                self.tell("error", str(error))
         except MemoryError:
             self.tell("error", "there is not enough memory for that; try a shorter range")
         except Exception as error:

@@ -1,14 +1,14 @@
 """Reducing the viewing range in the background."""
 
-from dataclasses import replace
+from dataclasses import asdict, replace
 from functools import lru_cache
 from typing import Any, cast
 
+import mocapstudio
 from mocapstudio.document.layers import Reduced, Reducing, ReductionKind
 from mocapstudio.model.units import Unit, guess_unit
 from mocapstudio.problems import counted, notice
 from mocapstudio.reduction.players import PLAYERS
-from mocapstudio.reduction.reduce import reduce_clip
 from mocapstudio.reduction.result import Reduction
 from mocapstudio.reduction.settings import CURVES
 from mocapstudio.studio.studio import Studio
@@ -54,7 +54,8 @@ class Reducer:
         elif wanted.kind not in (*curves, "poses"):
             wanted = replace(wanted, player=None)
         asked = _scaled(wanted, 1 / self.unit.centimetres)
-        settings = asked.settings(document.start, document.end, document.unit)
+        options = asdict(asked.settings(document.start, document.end, document.unit))
+        del options["for_players"]
         self._asked = wanted
 
         def take(result: Reduction) -> None:
@@ -65,7 +66,10 @@ class Reducer:
         studio.tasks.cancel("reduce")
         title = f"Reducing to {wanted.tolerance:.3g} cm"
         studio.tasks.start(
-            "reduce", title, lambda progress: reduce_clip(document.clip, settings, progress), take
+            "reduce",
+            title,
+            lambda progress: mocapstudio.reduce(document.clip, **options, progress=progress),
+            take,
         )
 
     def remove(self) -> None:

@@ -1,28 +1,22 @@
 """Opening and saving clips, whatever their format."""
 
-from pathlib import Path
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Any
 
 from mocapstudio.document.capture import Reading
-from mocapstudio.files.opening import read_clip
+from mocapstudio.files.opening import open_source
 from mocapstudio.formats.files import PathLike
 from mocapstudio.interpolation.sampling import sample
 from mocapstudio.model.animation import Animation
 from mocapstudio.model.clip import Clip
+from mocapstudio.verbs.arguments import reads_clips
 
 if TYPE_CHECKING:
     from mocapstudio.reduction.result import Reduction
 
 
-def load(
-    path: PathLike,
-    *,
-    fps: float | None = None,
-    positions: Literal["replace", "add"] = "replace",
-    encoding: str | None = None,
-    repair: bool = False,
-) -> Clip:
-    """Read a BVH file, or the motion of a saved document. A bad one raises `MocapError`.
+@reads_clips
+def load(path: PathLike, **reading: Any) -> Clip:
+    """Read a BVH or .npz file, or the motion of a saved document. A bad one raises `MocapError`.
 
     A doubtful one gives a `MocapWarning`.
 
@@ -30,7 +24,7 @@ def load(
     or add to it. `encoding` is that of the joint names. `repair` fills NaN and infinity from the
     neighbouring frames.
     """
-    return read_clip(Path(path), Reading(fps, positions, encoding, repair))
+    return open_source(path, Reading(**reading)).whole
 
 
 def save(clip: "Clip | Animation | Reduction", path: PathLike, *, unit: str | float | None = None) -> None:
@@ -43,11 +37,12 @@ def save(clip: "Clip | Animation | Reduction", path: PathLike, *, unit: str | fl
     if the file would not hold its bounds.
     """
     # `load` need not wait for these.
-    from mocapstudio.verbs.convert import ConvertOptions, export_clip
+    from mocapstudio.files.reductions import write_reduction
+    from mocapstudio.verbs.convert import convert
 
-    if not isinstance(clip, Clip | Animation):
-        from mocapstudio.files.reductions import write_reduction
-
+    if isinstance(clip, Clip | Animation):
+        motion = sample(clip) if isinstance(clip, Animation) else clip.at(slice(None))
+        motion.origin = motion.origin._replace(path=None)  # saving a clip over its own file is meant
+        convert(motion, path, unit=unit)
+    else:
         write_reduction(clip, path, unit)
-        return
-    export_clip(sample(clip) if isinstance(clip, Animation) else clip, path, ConvertOptions(unit=unit))

@@ -1,15 +1,17 @@
-"""Writing a clip in any format, cut, interpolated, resampled or with other units and axes."""
+"""`convert`: a clip in any format, cut, interpolated, resampled or with other units and axes."""
 
-from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
 
 import numpy as np
 
-from mocapstudio.formats.bvh.writing import write_bvh
-from mocapstudio.formats.files import PathLike, check_writable, output_suffix
-from mocapstudio.formats.gltf.writing import GLTF_SUFFIXES, write_gltf
-from mocapstudio.formats.npz import write_npz
+from mocapstudio.document.capture import Reading
+from mocapstudio.files.opening import Source, open_source
+from mocapstudio.files.outputs import check_outputs
+from mocapstudio.formats.files import PathLike
+from mocapstudio.formats.table import output_format
 from mocapstudio.interpolation.baking import keyed_on
-from mocapstudio.interpolation.choices import Choice, choose
+from mocapstudio.interpolation.choices import Choice, MethodLike, choose
 from mocapstudio.interpolation.keying import DEFAULT_EVERY, KeyedMotion, choose_keys, frame_range
 from mocapstudio.interpolation.methods import DEFAULT_METHOD
 from mocapstudio.interpolation.resampling import resampled
@@ -19,73 +21,91 @@ from mocapstudio.model.reshaping import parse_order, reordered, scaled, turned_u
 from mocapstudio.model.t_pose import has_added_t_pose
 from mocapstudio.model.units import parse_unit, real_unit
 from mocapstudio.model.up_axis import AXES, Axis, guess_up_axis
-from mocapstudio.problems import UsageError, notice, quoted
-
-CLIP_SUFFIXES = (".bvh", *GLTF_SUFFIXES, ".npz")
-
-
-@dataclass(frozen=True, kw_only=True)
-class ConvertOptions:
-    """What to change on the way out, in the order in which it is done. None changes nothing."""
-
-    method: str | None = None  # with `every` and `keys`, as in `mocapstudio.interpolate`
-    every: int | None = None
-    keys: tuple[int, ...] | None = None
-    start: int | None = None
-    end: int | None = None
-    resample: float | None = None  # frames a second
-    from_up: str | None = None  # guessed if None
-    to_up: str | None = None  # Y if only `from_up` is given
-    order: str | None = None
-    unit: str | float | None = None  # the clip's own; guessed where it is needed
-    to_unit: str | float | None = None
+from mocapstudio.problems import UsageError, counted, notice, quoted
+from mocapstudio.verbs.arguments import (
+    Frames,
+    Paths,
+    key_frames,
+    listed,
+    method_names,
+    reads_clips,
+)
+from mocapstudio.verbs.results import Written
 
 
-def check_conversion(path: PathLike, options: ConvertOptions) -> str:
-    """The extension of `path`, if it and the options are sound. It needs no clip, so it can come first."""
-    suffix = output_suffix(path, CLIP_SUFFIXES)
-    _, to_up = _axis(options.from_up), _axis(options.to_up)
-    _, to_unit = (None if unit is None else parse_unit(unit) for unit in (options.unit, options.to_unit))
-    if options.order is not None:
-        parse_order(options.order)
-    if options.method is not None:
-        choose(options.method)
-    if suffix in GLTF_SUFFIXES and (to_up not in (None, "Y") or (to_unit and to_unit.centimetres != 100)):
+@reads_clips
+def convert(
+    clip: Source,
+    output: PathLike,
+    *,
+    method: MethodLike | None = None,
+    every: int | None = None,
+    keys: Frames | None = None,
+    start: int | None = None,
+    end: int | None = None,
+    resample: float | None = None,
+    from_up: str | None = None,
+    to_up: str | None = None,
+    order: str | None = None,
+    unit: str | float | None = None,
+    to_unit: str | float | None = None,
+    plugins: Paths | None = None,
+    **reading: Any,
+) -> Written:
+    """Write a clip in the format that `output` names. Changes are made in the order of the arguments.
+
+    `method` replaces the frames between keys, as in `interpolate`. `resample` is a new frame rate, and
+    `order` a new rotation order. `from_up` and `unit` describe the clip, in place of a guess.
+
+    >>> mocapstudio.convert("walk.bvh", "walk.glb", start=1, unit="cmu")
+    """
+    known, (frames, key_files) = output_format(output, "motion"), key_frames(keys)
+    old_up, new_up = _axis(from_up), _axis(to_up)
+    old_unit, new_unit = (None if each is None else parse_unit(each) for each in (unit, to_unit))
+    if order is not None:
+        parse_order(order)
+    if known.needs_real_lengths and (new_up not in (None, "Y") or (new_unit and new_unit.centimetres != 100)):
         raise UsageError("glTF is always in metres with Y up (--unit and --from-up describe the input)")
-    check_writable(path)
-    return suffix
+    with method_names(method, plugins) as names:
+        choice = choose(names[0]) if names else None
+    opened = open_source(clip, Reading(**reading))
+    check_outputs([*opened.files, *key_files, *listed(plugins)], [output])
+    source, document = opened.whole, opened.document
+    if (
+        old_unit is None
+        and opened.unit
+        and (known.needs_real_lengths or new_unit or (known.unit and not document))
+    ):
+        old_unit = parse_unit(opened.unit)
+    if document and known.needs_real_lengths:
+        old_up = old_up or document.stage.up
+        if any(prop.shape != "group" for prop in document.scene.props):
+            notice("props are written as moving nodes, without their shapes")
 
-
-def export_clip(clip: Clip, path: PathLike, options: ConvertOptions | None = None) -> Clip:
-    """Write a .bvh, .glb, .gltf or .npz file. Returns the motion written, though not in glTF's metres."""
-    options = options or ConvertOptions()
-    suffix, source = check_conversion(path, options), clip
-    clip, first, straight_between = _interpolated_range(clip, options)
-    if options.resample is not None:
-        had_t_pose, old_frame_time = has_added_t_pose(clip), clip.frame_time
-        clip, straight_between = resampled(clip, options.resample), None
-        if had_t_pose and clip.frame_time < 0.999 * old_frame_time:
+    made, first, straight_between = _interpolated_range(source, choice, every, frames, start, end)
+    if resample is not None:
+        had_t_pose, old_frame_time = has_added_t_pose(made), made.frame_time
+        made, straight_between = resampled(made, resample), None
+        if had_t_pose and made.frame_time < 0.999 * old_frame_time:
             notice("frame 0 is an added T-pose, which the next new frames blend with (--start 1 omits it)")
-    clip = _upright(clip, source, options, is_gltf=suffix in GLTF_SUFFIXES)
-    if suffix in GLTF_SUFFIXES:
-        motion = clip if straight_between is None else keyed_on(clip, straight_between)
-        write_gltf(motion, path, real_unit(source, options.unit).centimetres / 100, source.origin.name)
-        return clip
-    if options.order is not None:
-        clip = reordered(clip, options.order)
-    to_unit = options.to_unit
-    if to_unit is None and options.unit is not None:
-        if suffix == ".npz":
-            to_unit = "cm"
-        else:
-            notice("the lengths stay in the file's unit (--to-unit changes them)")
-    if to_unit is not None:
-        clip = scaled(clip, real_unit(source, options.unit).centimetres / parse_unit(to_unit).centimetres)
-    if suffix == ".npz":
-        write_npz(clip, path, "file" if to_unit is None else parse_unit(to_unit).name, first)
+    made = _upright(made, source, old_up, new_up, known.needs_real_lengths)
+    assert known.write
+    if known.needs_real_lengths:
+        motion = made if straight_between is None else keyed_on(made, straight_between)
+        known.write(motion, output, old_unit or real_unit(source, None), first, source.origin.name)
     else:
-        write_bvh(clip, path)
-    return clip
+        made = made if order is None else reordered(made, order)
+        if new_unit is None and old_unit and known.unit:
+            new_unit = parse_unit(known.unit)
+        elif new_unit is None and old_unit:
+            notice("the lengths stay in the file's unit (--to-unit changes them)")
+        if new_unit:
+            made = scaled(made, (old_unit or real_unit(source, None)).centimetres / new_unit.centimetres)
+        known.write(made, output, new_unit, first)
+    figures = {"nodes": len(made.skeleton), "frames": made.frame_count, "bytes": Path(output).stat().st_size}
+    return Written(
+        Path(output), figures, f"{counted(figures['nodes'], 'node')}, {counted(figures['frames'], 'frame')}"
+    )
 
 
 def _axis(name: str | None) -> Axis | None:
@@ -97,21 +117,28 @@ def _axis(name: str | None) -> Axis | None:
     return None
 
 
-def _interpolated_range(clip: Clip, options: ConvertOptions) -> tuple[Clip, int, Ints | None]:
+def _interpolated_range(
+    clip: Clip,
+    choice: Choice | None,
+    every: int | None,
+    given: list[int] | None,
+    start: int | None,
+    end: int | None,
+) -> tuple[Clip, int, Ints | None]:
     """The range's motion, its first frame, and any frames of it between which plain slerp gives the rest."""
-    has_keys = options.every is not None or options.keys is not None
-    is_keyed = has_keys or options.method is not None
-    if not is_keyed and options.start is None and options.end is None:
+    has_keys = every is not None or given is not None
+    is_keyed = has_keys or choice is not None
+    if not is_keyed and start is None and end is None:
         return clip, 0, None
-    first, last = frame_range(clip, options.start, options.end)
+    first, last = frame_range(clip, start, end)
     if not is_keyed:
         return clip.at(slice(first, last + 1)), first, None
-    if options.method is None:
+    if choice is None:
         notice(f"the keys are joined by {DEFAULT_METHOD} (--method chooses another)")
     elif not has_keys:
         notice(f"every {DEFAULT_EVERY}th frame is a key (--every or --keys chooses others)")
-    choice = choose(options.method or DEFAULT_METHOD)
-    keys = choose_keys(clip, options.every, options.keys, options.start, options.end).keys
+    choice = choice or choose(DEFAULT_METHOD)
+    keys = choose_keys(clip, every, given, start, end).keys
     whole = KeyedMotion(clip, keys, choice).whole()
     frames = np.arange(first, last + 1)
     needed = np.isin(frames, [first, *keys, last]) | (frames < keys[0]) | (frames > keys[-1])
@@ -125,10 +152,9 @@ def _is_plain_slerp(clip: Clip, choice: Choice) -> bool:
     return is_free and choice.method.name in ("quat-slerp", "expmap-slerp")
 
 
-def _upright(clip: Clip, source: Clip, options: ConvertOptions, is_gltf: bool) -> Clip:
-    old, new = _axis(options.from_up), _axis(options.to_up)
+def _upright(clip: Clip, source: Clip, old: Axis | None, new: Axis | None, needs_y_up: bool) -> Clip:
     if old is None and new is None:
-        if is_gltf and (guess := guess_up_axis(source)) != "Y":
+        if needs_y_up and (guess := guess_up_axis(source)) != "Y":
             notice(f"the clip seems to have {guess} up, so it will lie down in a viewer (--to-up Y turns it)")
         return clip
     if old is None:

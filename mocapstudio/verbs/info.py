@@ -1,18 +1,74 @@
-"""The facts about a clip that `info` reports."""
+"""`info`: the facts about a clip."""
 
-from dataclasses import asdict
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass
 from typing import Any
 
 import numpy as np
 
+from mocapstudio.document.capture import Reading
+from mocapstudio.files.opening import Source, open_source
 from mocapstudio.model.clip import Clip
 from mocapstudio.model.faults import find_faults
 from mocapstudio.model.rates import frame_rate
-from mocapstudio.model.units import guess_unit, parse_unit
+from mocapstudio.model.skeleton import Joint, Skeleton
+from mocapstudio.model.units import CENTIMETRES, guess_unit, parse_unit
 from mocapstudio.model.up_axis import guess_up_axis
-from mocapstudio.problems import MocapError, counted
+from mocapstudio.problems import MocapError, counted, printable
+from mocapstudio.verbs.arguments import (
+    reads_clips,
+)
+from mocapstudio.verbs.results import Result, Row
 
 _SHOWN = 5  # findings of each kind, in words
+_DEEPEST_INDENT = 40
+
+
+@dataclass(frozen=True, repr=False)
+class Description(Result):
+    """What `info` gives. Its table has a row for each node."""
+
+    name: str
+    facts: dict[str, Any]
+    skeleton: Skeleton
+
+    def to_dict(self) -> dict[str, Any]:
+        return self.facts
+
+    def __iter__(self) -> Iterator[Row]:
+        return iter(self.facts["tree"])
+
+    def _shown(self) -> Iterator[str]:
+        facts, motion = self.facts, "none"
+        if facts["frames"]:
+            motion = (
+                f"{counted(facts['frames'], 'frame')} at {facts['fps']:.5g} fps, {facts['duration']:.2f} s"
+            )
+        size = " × ".join(f"{length:.4g}" for length in facts["size"])
+        yield (
+            f"{printable(self.name)}\n"
+            f"  motion    {motion}\n"
+            f"  skeleton  {counted(facts['joints'], 'joint')}, {counted(facts['end_sites'], 'end site')}, "
+            f"{counted(facts['channels'], 'channel')}\n"
+            f"  size      {size} {'cm' if facts['unit'] == 'cm' else 'file units'} at rest (X × Y × Z)\n"
+            f"  guessed   unit {facts['guessed_unit']} ({CENTIMETRES[facts['guessed_unit']]:g} cm, "
+            f"if this is an adult), {facts['guessed_up_axis']} up\n"
+        )
+        yield from _tree_lines(self.skeleton)
+        yield "\nChecks (the JSON has every finding)"  # last, so that a long tree does not scroll it away
+        for check, findings in fault_lines(facts).items():
+            for line, finding in enumerate(findings):
+                yield f"  {'' if line else check:<20}{printable(finding)}"
+
+
+@reads_clips
+def info(clip: Source, *, unit: str | float | None = None, **reading: Any) -> Description:
+    """A clip's joint tree, frames, rate and size, and what in it would spoil an analysis.
+
+    >>> mocapstudio.info("walk.bvh").to_dict()["glitches"]
+    """
+    opened = open_source(clip, Reading(**reading))
+    return Description(opened.name, describe(whole := opened.whole, unit or opened.unit), whole.skeleton)
 
 
 def describe(clip: Clip, unit: str | float | None = None) -> dict[str, Any]:
@@ -45,7 +101,7 @@ def describe(clip: Clip, unit: str | float | None = None) -> dict[str, Any]:
                 "name": joint.name,
                 "parent": joint.parent,
                 "offset": [length * scale for length in joint.offset],
-                "channels": list(joint.channels),
+                "channels": [channel.value for channel in joint.channels],
                 "end_site": joint.is_end_site,
             }
             for joint in skeleton.joints
@@ -111,3 +167,24 @@ def _frozen_lines(facts: dict[str, Any]) -> list[str]:
             min(len(lines), _SHOWN - 1), f"{counted(len(never), 'channel')} on every frame, of {joints}"
         )
     return lines
+
+
+def _tree_lines(skeleton: Skeleton) -> Iterator[str]:
+    indents = {-1: ""}
+    for node in skeleton.depth_first():
+        joint = skeleton.joints[node]
+        indent = indents[joint.parent]
+        is_last = joint.parent < 0 or skeleton.children[joint.parent][-1] == node
+        branch = "" if joint.parent < 0 else "└─ " if is_last else "├─ "
+        deeper = "" if joint.parent < 0 else "   " if is_last else "│  "
+        indents[node] = (indent + deeper)[: 3 * _DEEPEST_INDENT]
+        yield f"{indent}{branch}{printable(joint.name)}  {_channel_summary(joint)}".rstrip()
+
+
+def _channel_summary(joint: Joint) -> str:
+    """Such as '(position XYZ, rotation ZXY)'."""
+    axes: dict[str, str] = {}
+    for channel in joint.channels:
+        letter, kind = (channel[0], channel[1:]) if channel.axis >= 0 else ("", str(channel))
+        axes[kind] = axes.get(kind, "") + letter
+    return f"({', '.join(f'{kind} {letters}'.strip() for kind, letters in axes.items())})" if axes else ""

@@ -1,170 +1,184 @@
-"""Reducing files: one, or many into a folder."""
+"""`reduce`: few keys within a bound, for one clip or for many."""
 
-import contextlib
 import os
-import tempfile
-import time
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import asdict, dataclass, replace
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from mocapstudio.document.capture import Reading
-from mocapstudio.files.opening import files_behind, is_bvh, read_clip, unit_of
-from mocapstudio.files.reductions import check_reduction_output, write_reduction
-from mocapstudio.formats.files import located, refuse_to_replace, replacing
-from mocapstudio.parallel import batch
-from mocapstudio.parallel.cluster import Cluster
-from mocapstudio.parallel.transfer import InputFile, MethodBundle, renamed
-from mocapstudio.parallel.workers import CRASHED
-from mocapstudio.problems import MocapError
-from mocapstudio.reduction.progress import Tick, silent, within
-from mocapstudio.reduction.reduce import reduce_clip
+from mocapstudio.files.folders import find_clips, is_folder, name_outputs
+from mocapstudio.files.opening import Source, open_source
+from mocapstudio.files.outputs import check_outputs, make_folder
+from mocapstudio.files.reductions import check_player_reads
+from mocapstudio.formats.files import PathLike, output_suffix, replacing
+from mocapstudio.formats.table import holding, output_format
+from mocapstudio.interpolation.choices import MethodLike
+from mocapstudio.problems import UsageError, notice, one_of, quoted
+from mocapstudio.reduction.progress import silent, within
 from mocapstudio.reduction.settings import Settings
-from mocapstudio.reduction.sweep import Sweep, sweep
+from mocapstudio.reduction.sweep import sweep
+from mocapstudio.verbs.arguments import (
+    Frames,
+    Names,
+    Paths,
+    Progress,
+    key_frames,
+    listed,
+    method_names,
+    reads_clips,
+)
+from mocapstudio.verbs.reducing import Batch, Reductions, reduce_one
+from mocapstudio.verbs.reduction_summary import Summary
 
 
-@dataclass(frozen=True)
-class Summary:
-    """One file's result, without its motion, so that a batch of any size fits in memory."""
+@reads_clips
+def reduce(
+    clip: Source | Iterable[PathLike],
+    tolerance: str | float | None = None,
+    *,
+    count: int | None = None,
+    ratio: str | float | None = None,
+    mode: str | None = None,
+    curve: str | None = None,
+    method: MethodLike | None = None,
+    max_angle: float | None = None,
+    shell: str | float | None = 0.0,
+    joint_tolerances: Mapping[str, str | float] | Names | None = None,
+    pin: Frames | None = (),
+    start: int | None = None,
+    end: int | None = None,
+    unit: str | float | None = None,
+    player: str | None = None,
+    planted: str | float | None = None,
+    resample: float | None = None,
+    output: PathLike | None = None,
+    format: str | None = None,
+    plot: PathLike | None = None,
+    plugins: Paths | None = None,
+    jobs: int | None = None,
+    scheduler: str | None = None,
+    force: bool = False,
+    progress: Progress | None = None,
+    **reading: Any,
+) -> Any:  # a `Reduction` for one clip, which a type checker cannot tell from a folder's path
+    """Few keys that keep every joint and end site within `tolerance` of `clip`, on every frame.
 
-    figures: dict[str, Any]  # what `--json` prints
-    frames: int
-    source_numbers: int
-    centimetres_each: float | None  # of the figures' lengths, where known
-    sweep: Sweep | None
+    A length is a text such as '1cm', or a number in file units. In place of a tolerance, `count` or `ratio`
+    ('5%' or 0.05) limits the keys, and the error is made small.
 
+    `mode` 'tracks', the default, fits each joint's own keys, with a `curve` of 'linear' (the default),
+    'smooth' or 'cubic'. 'poses' takes whole poses from the clip, joined by `method`. `player` chooses for a
+    program: 'blender', 'web', 'godot' or 'unity'. `resample` reduces at another frame rate.
 
-@dataclass(frozen=True)
-class FileReducer:
-    settings: Settings
-    reading: Reading
-    sweeps: bool = False
-    jobs: int | None = None
-    scheduler: str | None = None  # of the Dask cluster that a batch runs on
+    Local rotations stay within `max_angle` degrees (10 by default), and positions halfway between frames
+    within twice the tolerance. `shell` bounds the points that far around each joint too. `joint_tolerances`
+    maps names to tighter bounds, for those joints and all below them, and `planted` is one for feet while
+    they stay still. The frames in `pin` are kept exactly. `unit` is the file's, as in `compare`.
 
-    def one(self, file: Path, output: Path | None, tick: Tick) -> Summary:
-        if output is not None:
-            refuse_to_replace(output, files_behind(file))
-            check_reduction_output(output, self.settings.player)
-        clip, share = read_clip(file, self.reading), 1 / 8 if self.sweeps else 1.0
-        settings = replace(self.settings, unit=self.settings.unit or unit_of(file))
-        if output is not None and output.suffix.lower() in (".bvh", ".csv") and not settings.player:
-            settings = replace(settings, for_players=False)
-        began = time.perf_counter()
-        reduction = reduce_clip(clip, settings, within(tick, 0, 0.9 * share))
-        if output is not None:
-            reduction = write_reduction(reduction, output, progress=within(tick, 0.9 * share, share))
-        figures = {
-            "file": str(file),
-            "output": output and str(output),
-            **reduction.to_dict(),
-            "bytes": output and output.stat().st_size,
-            "seconds": round(time.perf_counter() - began, 3),
-        }
-        task = reduction._task
-        return Summary(
-            figures,
-            task.source.frame_count,
-            (task.end - task.start + 1) * len(clip.skeleton.columns),
-            task.file_unit and task.file_unit.centimetres / task.report_scale,
-            sweep(reduction, within(tick, share, 1)) if self.sweeps else None,
+    `output` is a .glb, .gltf, .bvh or .csv file, and the `Reduction` then describes that file. Several files,
+    or a folder, go into the folder `output` as `format`, and give a table with a row for each.
+
+    `progress` is called often with the part done, from 0 to 1, and cancels the work by raising.
+
+    >>> reduction = mocapstudio.reduce(clip, "1cm", unit="cmu", joint_tolerances={"LeftFoot": "2mm"})
+    >>> reduction.key_share, mocapstudio.sample(reduction.animation)
+    """
+    (pins, pin_files), read_as, tick = key_frames(pin), Reading(**reading), progress or silent
+    given, suffix = listed(clip), f".{(format or 'glb').lower()}"
+    if suffix not in holding("keys"):
+        raise UsageError(
+            f"the format is {one_of(known[1:] for known in holding('keys'))}, not {quoted(str(format))}"
         )
-
-    def many(
-        self, inputs: Sequence[Path], folder: Path | None, suffix: str, tick: Tick
-    ) -> Iterator[batch.Outcome[Summary]]:
-        places = batch.find_clips(inputs, folder)
-        outputs = {} if folder is None else batch.name_outputs(places, folder, suffix)
-        sources = {os.path.realpath(file) for file in places}
-        if folder is not None:
-            batch.make_folder(folder)
-
-        def prepared(file: Path) -> Path | None:
-            if output := outputs.get(file):
-                if os.path.realpath(output) in sources:
-                    raise MocapError(located(output, None, "the output would replace an input"))
-                batch.make_folder(output.parent)
-            return output
-
-        if self.scheduler is not None:
-            return self._on_cluster(self.scheduler, list(places), prepared, tick)
-        return batch.run_each(list(places), lambda f, step: self.one(f, prepared(f), step), tick, self.jobs)
-
-    def _on_cluster(
-        self, address: str, files: Sequence[Path], prepared: Callable[[Path], Path | None], tick: Tick
-    ) -> Iterator[batch.Outcome[Summary]]:
-        """Clips travel to the workers and outputs travel back, so the cluster needs no shared folder."""
-        outcomes: dict[Path, batch.Outcome[Summary]] = {}
-        bundle = MethodBundle.for_methods([self.settings.choice])
-
-        def orders() -> Iterator[_Order]:
-            for file in files:
-                try:
-                    if not is_bvh(file):
-                        raise MocapError(located(file, None, "only BVH files can be sent to a cluster"))
-                    if output := prepared(file):
-                        check_reduction_output(output, self.settings.player)
-                    yield _Order(
-                        self.sweeps,
-                        asdict(self.settings),
-                        self.reading,
-                        bundle,
-                        InputFile.packed(file),
-                        output,
-                    )
-                except MocapError as error:
-                    outcomes[file] = batch.Outcome(file, error=str(error))
-
-        with contextlib.closing(Cluster(address)) as cluster:
-            for order, delivery in cluster.run(_reduce_elsewhere, orders()):
-                file = order.input_file.path
-                outcome, content = delivery or (batch.Outcome(file, error=located(file, None, CRASHED)), None)
-                try:
-                    if order.output and content is not None:
-                        with replacing(order.output) as temporary:
-                            temporary.write_bytes(content)
-                except MocapError as error:
-                    outcome = replace(outcome, result=None, error=str(error))
-                outcomes[file] = outcome
-                tick(len(outcomes) / len(files))
-        return (outcomes[file] for file in files)
-
-
-@dataclass(frozen=True)
-class _Order:
-    sweeps: bool
-    settings: dict[str, Any]  # checked only on the worker, once it has the plugins
-    reading: Reading
-    bundle: MethodBundle
-    input_file: InputFile
-    output: Path | None
+    is_batch = len(given) != 1 or is_folder(given[0]) or scheduler is not None
+    into_folder = output is not None and (is_batch or _names_folder(os.fspath(output)))
+    if output is not None and not is_folder(output):
+        if is_batch and Path(output).suffix.lower() in holding("keys"):
+            raise UsageError("a batch needs a folder as its output; --format says what to write there")
+        if format and not into_folder and Path(output).suffix.lower() != suffix:
+            raise UsageError(f"--format is for a folder; one output's own name must end in {suffix}")
+    if plot is not None:
+        output_suffix(plot, holding("plot"))
+        if not (into_folder and Path(plot).parent == Path(output or "")):  # that folder is yet to be made
+            output_format(plot, "plot")
+    if output is not None:
+        suffix = suffix if into_folder else output_format(output, "keys").suffix
+    with method_names(method, plugins) as names:
+        settings = Settings(
+            tolerance=tolerance,
+            count=count,
+            ratio=ratio,
+            mode=mode and mode.lower(),
+            curve=curve and curve.lower(),
+            method=names[0] if names else None,
+            max_angle=max_angle,
+            shell=shell or 0.0,
+            joint_tolerances=_joint_tolerances(joint_tolerances),
+            pin=tuple(pins or ()),
+            start=start,
+            end=end,
+            unit=unit,
+            player=player and player.lower(),
+            planted=planted,
+            resample=resample,
+            for_players=output is None or player is not None or suffix not in (".bvh", ".csv"),
+        )
+        if output is not None:
+            check_player_reads(settings.player, suffix, output)
+        inputs, folder = (
+            [*pin_files, *listed(plugins)],
+            Path(output) if output is not None and into_folder else None,
+        )
+        if is_batch:
+            if not given or not all(isinstance(each, str | os.PathLike) for each in given):
+                raise UsageError("a batch is of files or folders; reduce loaded clips one at a time")
+            places = find_clips([Path(each) for each in given], folder)
+            outputs = {} if folder is None else name_outputs(places, folder, suffix)
+            check_outputs([*inputs, *places], [plot], outputs.values(), force)
+            batch = Batch(settings, read_as, plot is not None, jobs, scheduler)
+            reductions = Reductions(batch.run({file: outputs.get(file) for file in places}, tick))
+            _plot([outcome.result for outcome in reductions._outcomes.values() if outcome.result], plot)
+            return reductions
+        opened, target = open_source(given[0], read_as), None if output is None else Path(output)
+        if folder:
+            target = folder / f"{Path(opened.name).stem}{suffix}"
+        check_outputs([*inputs, *opened.files], [plot, output], [target] if folder and target else [], force)
+        if folder:
+            make_folder(folder)
+        reduction = reduce_one(opened, settings, target, within(tick, 0, 1 if plot is None else 1 / 8))
+        if plot is not None:
+            _plot([replace(reduction._summary(), sweep=sweep(reduction, within(tick, 1 / 8, 1)))], plot)
+        return reduction
 
 
-def _reduce_elsewhere(order: _Order) -> tuple[batch.Outcome[Summary], bytes | None]:
-    """The outcome, told of the sender's files, and the content of the output."""
-    order.bundle.installed(())
-    reducer, file = (
-        FileReducer(Settings(**order.settings), order.reading, order.sweeps),
-        order.input_file.path,
-    )
-    with order.input_file.opened() as copy, tempfile.TemporaryDirectory(prefix="mocapstudio-") as folder:
-        output = order.output and Path(folder, order.output.name)
-        (outcome,) = batch.run_each([copy], lambda _, tick: reducer.one(copy, output, tick), silent, 1)
-        content = output.read_bytes() if output and outcome.result else None
-
-    def told(message: str) -> str:
-        message = renamed(message, copy, file)
-        return renamed(message, output, order.output) if output and order.output else message
-
-    if outcome.result:
-        outcome.result.figures.update(file=str(file), output=order.output and str(order.output))
-    messages = [(level, told(message)) for level, message in outcome.messages]
-    return batch.Outcome(file, outcome.result, outcome.error and told(outcome.error), messages), content
+def _joint_tolerances(typed: Mapping[str, str | float] | Names | None) -> dict[str, str | float]:
+    """From texts such as 'LeftFoot,RightFoot=2mm' and 'Head=5mm,Hips=0,5cm'."""
+    if isinstance(typed, Mapping):
+        return dict(typed)
+    tolerances: dict[str, str | float] = {}
+    for text in listed(typed):
+        groups = list(re.finditer(r"(.+?)=\s*([^=,;]+(?:,\d[^=,;]*(?=[,;]|$))?)(?:[,;]|$)", text))
+        if not groups or groups[-1].end() != len(text):
+            raise UsageError(f"a joint's tolerance looks like LeftFoot,RightFoot=2mm, not {quoted(text)}")
+        tolerances |= {name.strip(): group[2] for group in groups for name in group[1].split(",")}
+    return tolerances
 
 
-def plot_sweeps(sweeps: Mapping[str, Sweep], path: Path) -> None:
+def _names_folder(output: str) -> bool:
+    return output.endswith(("/", os.sep)) or not Path(output).suffix or is_folder(output)
+
+
+def _plot(summaries: Sequence[Summary], path: PathLike | None) -> None:
+    if path is None or not summaries:
+        return
     from mocapstudio.report.reduction_plot import sweep_figure  # matplotlib is slow to import
 
+    names = [summary.name for summary in summaries]
+    names = names if len(set(names)) == len(names) else [summary.figures["file"] for summary in summaries]
     with replacing(path) as file:
+        sweeps = {
+            name: summary.sweep for name, summary in zip(names, summaries, strict=True) if summary.sweep
+        }
         sweep_figure(sweeps).savefig(file, format="png", dpi=140)
+    notice(f"wrote {path}")

@@ -1,13 +1,11 @@
-"""What `compare` and `trace` work on: a clip with the flags given, or a document that fills in the rest."""
+"""What `compare` and `trace` work on: a clip with its arguments, or a document that fills in the rest."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from pathlib import Path
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 
-from mocapstudio.document.capture import Reading
 from mocapstudio.document.document import Document
 from mocapstudio.files.changes import Changes, changed, own_keys
-from mocapstudio.files.opening import is_bvh, open_document, read_clip, require_motion
+from mocapstudio.files.opening import Opened
 from mocapstudio.interpolation.choices import ORIGINAL, REDUCED, split_methods
 from mocapstudio.model.clip import Clip, Motion
 from mocapstudio.model.units import Unit, parse_unit
@@ -15,7 +13,7 @@ from mocapstudio.model.units import Unit, parse_unit
 
 @dataclass(frozen=True, kw_only=True)
 class Subject:
-    """None means what it means for a flag that is not given."""
+    """None means what it means for an argument that is not given."""
 
     clip: Clip
     methods: Sequence[str] | None  # may be empty, if there are `others`
@@ -25,18 +23,14 @@ class Subject:
     end: int | None
     unit: str | None
     document: Document | None = None
-
-    @property
-    def others(self) -> dict[str, Motion]:
-        """Motions that no method makes from the keys."""
-        return self.document.other_motions() if self.document else {}
+    others: Mapping[str, Motion] = field(default_factory=dict)  # those that no method makes from the keys
 
     @property
     def file_unit(self) -> Unit | None:
         return None if self.unit is None else parse_unit(self.unit)
 
     def keyed_by_error(
-        self, flags: Changes, tolerance: str | None, count: int | None, max_angle: float | None
+        self, flags: Changes, tolerance: str | float | None, count: int | None, max_angle: float | None
     ) -> "Subject":
         """With the keys that `--tolerance` or `--count` choose, if either is given."""
         if (tolerance, count, max_angle) == (None, None, None):
@@ -65,27 +59,30 @@ class Subject:
         return self.document.dressed(motion) if self.document else motion
 
 
-def open_subject(
-    path: Path, reading: Reading, source: Path | None, flags: Changes, with_original: bool = False
-) -> Subject:
+def subject_of(opened: Opened, flags: Changes, with_original: bool = False) -> Subject:
     """`with_original` puts the original before a document's own methods."""
-    if is_bvh(path):
-        given = {name: getattr(flags, name) for name in ("methods", "every", "keys", "start", "end", "unit")}
-        return Subject(clip=read_clip(path, reading, source), **given)
-    document = changed(require_motion(open_document(path, reading, source), path), flags)
+    if opened.document is None:
+        given = {name: getattr(flags, name) for name in ("methods", "every", "keys", "start", "end")}
+        return Subject(clip=opened.clip, unit=flags.unit or opened.unit, **given)
+    # A document's other layers can be named as methods are.
+    layers = set(opened.document.labels) - {*opened.document.methods, ORIGINAL, REDUCED}
+    named = {label: opened.document.motion(label) for label in flags.methods or () if label in layers}
+    rest = [text for text in flags.methods or () if text not in named]
+    document = changed(opened.document, replace(flags, methods=rest or [ORIGINAL]) if named else flags)
     if flags.methods is not None:
-        methods = [text for text in split_methods(flags.methods) if text.lower() != REDUCED]
+        methods = [text for text in rest and split_methods(rest) if text.lower() != REDUCED]
     elif document.keys and (document.methods or document.reduced):
         methods = [ORIGINAL] * with_original + list(document.methods)
     else:
         methods = [ORIGINAL] * (with_original and not document.keys)
     return Subject(
         clip=document.clip,
-        methods=methods if methods or document.reduced else None,
+        methods=methods if methods or named or document.reduced else None,
         every=None,
         keys=document.keys or own_keys(document) or None,
         start=document.start,
         end=document.end,
         unit=document.unit,
         document=document,
+        others=named | document.other_motions(),
     )

@@ -1,43 +1,169 @@
-"""Exporting marker traces."""
+"""`trace`: the paths of joints or markers."""
 
-import contextlib
-import re
-from collections.abc import Collection, Iterable
-from dataclasses import replace
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
-import numpy as np
-
-from mocapstudio.formats import c3d, trc
-from mocapstudio.formats.files import PathLike, check_writable, output_suffix, replacing
+from mocapstudio.document.capture import Reading
+from mocapstudio.files.changes import Changes
+from mocapstudio.files.opening import Source, open_source
+from mocapstudio.files.outputs import check_outputs
+from mocapstudio.files.traces import check_trace_output, export_traces, trace_paths
+from mocapstudio.formats.files import PathLike
 from mocapstudio.formats.joint_lists import choose_nodes
 from mocapstudio.formats.markers import read_markers
-from mocapstudio.formats.names import unique
-from mocapstudio.formats.trace_csv import TraceOptions, write_trace_csv
+from mocapstudio.formats.table import output_format
+from mocapstudio.formats.trace_csv import DECIMALS, TraceOptions, trace_values
 from mocapstudio.interpolation.choices import ORIGINAL, choose_all, split_methods
-from mocapstudio.interpolation.keying import DEFAULT_EVERY, KeyedMotion, choose_keys
+from mocapstudio.interpolation.keying import DEFAULT_EVERY, KeyedMotion, choose_keys, frame_range
 from mocapstudio.interpolation.methods import DEFAULT_METHOD
+from mocapstudio.maths.arrays import Floats
 from mocapstudio.model.clip import Clip, Motion
 from mocapstudio.model.markers import Marker, markers_on
+from mocapstudio.model.rates import frame_rate
 from mocapstudio.model.skeleton import Skeleton
 from mocapstudio.model.t_pose import has_added_t_pose
 from mocapstudio.model.traces import Traces
-from mocapstudio.model.units import real_unit
-from mocapstudio.model.up_axis import guess_up_axis
-from mocapstudio.problems import notice
+from mocapstudio.problems import UsageError, counted, notice, one_of, printable, quoted
+from mocapstudio.verbs.arguments import (
+    Frames,
+    Methods,
+    Names,
+    Paths,
+    Progress,
+    key_frames,
+    listed,
+    method_names,
+    reads_clips,
+    unit_text,
+)
+from mocapstudio.verbs.results import Result, Row
+from mocapstudio.verbs.subjects import subject_of
 
-__all__ = [
-    "TRACE_SUFFIXES",
-    "TraceOptions",
-    "check_trace_output",
-    "choose_markers",
-    "choose_motions",
-    "choose_nodes",
-    "export_traces",
-    "trace_paths",
-]
 
-TRACE_SUFFIXES = (".csv", ".trc", ".c3d", ".png")
+@dataclass(frozen=True, repr=False)
+class Tracing(Result):
+    """What `trace` gives. Its table has a row for each method, frame and marker, as a long CSV file has."""
+
+    _traces: Traces
+    _options: TraceOptions
+    outputs: tuple[Path, ...]
+
+    def positions(self, method: str | None = None) -> Floats:
+        """World positions `(frames, markers, 3)` under one method, by default the first."""
+        if method is not None and method not in self._traces.motions:
+            raise UsageError(f"{quoted(method)} was not traced; choose {one_of(self._traces.motions)}")
+        return self._traces.positions(method or next(iter(self._traces.motions)))
+
+    def to_dict(self) -> dict[str, Any]:
+        traces = self._traces
+        return {
+            "outputs": [str(file) for file in self.outputs],
+            "methods": list(traces.motions),
+            "markers": [marker.name for marker in traces.markers],
+            "start": traces.start,
+            "end": traces.end,
+            "fps": frame_rate(traces.frame_time),
+            "unit": "cm" if traces.unit else "file",
+        }
+
+    def __iter__(self) -> Iterator[Row]:
+        traces, columns = self._traces, self._options.columns
+        for label in traces.motions:
+            for frames, values in trace_values(traces, label, self._options):
+                for frame, rows in zip(frames.tolist(), values.tolist(), strict=True):
+                    clock = {"method": label, "frame": frame, "time": frame * traces.frame_time}
+                    for marker, row in zip(traces.markers, rows, strict=True):
+                        yield clock | {"marker": marker.name} | dict(zip(columns, row, strict=True))
+
+    def _shown(self) -> Iterator[str]:
+        size = (
+            f"{counted(len(self._traces.markers), 'marker')} on {counted(self._traces.frame_count, 'frame')}"
+        )
+        for file in self.outputs:
+            yield f"wrote {printable(str(file))}{'' if file.suffix.lower() == '.png' else f': {size}'}"
+        if not self.outputs:
+            yield f"{size}, for {printable(', '.join(self._traces.motions))}"
+
+
+@reads_clips
+def trace(
+    clip: Source,
+    output: PathLike | None = None,
+    *,
+    plot: PathLike | None = None,
+    joints: Names | None = None,
+    markers: PathLike | None = None,
+    methods: Methods | None = None,
+    velocities: bool = False,
+    accelerations: bool = False,
+    long: bool = False,
+    decimal_comma: bool = False,
+    decimals: int = DECIMALS,
+    every: int | None = None,
+    keys: Frames | None = None,
+    tolerance: str | float | None = None,
+    count: int | None = None,
+    max_angle: float | None = None,
+    start: int | None = None,
+    end: int | None = None,
+    unit: str | float | None = None,
+    plugins: Paths | None = None,
+    source: PathLike | None = None,
+    force: bool = False,
+    progress: Progress | None = None,
+    **reading: Any,
+) -> Tracing:
+    """The world positions of `joints`, or of the markers in the file `markers`; by default, of the end sites.
+
+    They follow the original motion, or any `methods`, of which "original" may be one. Keys are chosen as in
+    `compare`. A saved document brings its own keys, methods, markers and range. `output` is a .csv, .trc or
+    .c3d file to write, and `plot` a .png.
+
+    >>> mocapstudio.trace("walk.bvh", joints="LeftHand,RightHand", unit="cm").to_pandas()
+    """
+    named, (frames, key_files) = (
+        list(dict.fromkeys(map(Path, filter(None, (output, plot))))),
+        key_frames(keys),
+    )
+    if plot is not None:
+        output_format(plot, "plot")
+    suffixes = [check_trace_output(path) for path in named]
+    if (velocities or accelerations or long or decimal_comma) and named and ".csv" not in suffixes:
+        raise UsageError("--velocities, --accelerations, --long and --decimal-comma need a .csv output")
+    layout = TraceOptions(
+        velocities=velocities,
+        accelerations=accelerations,
+        long=long,
+        decimal_comma=decimal_comma,
+        decimals=decimals,
+    )
+    with method_names(methods, plugins) as names:
+        opened = open_source(clip, Reading(**reading), source)
+        flags = Changes(methods=names, every=every, keys=frames, start=start, end=end, unit=unit_text(unit))
+        subject = subject_of(opened, flags, with_original=True)
+        first, last = frame_range(subject.clip, subject.start, subject.end)
+        if subject.start is None and has_added_t_pose(subject.clip) and not (velocities or accelerations):
+            notice("frame 0 is an added T-pose, and is written too (--start 1 leaves it out)")
+        chosen = subject.document.markers if subject.document else ()
+        if not chosen or joints is not None or markers is not None:
+            chosen = choose_markers(
+                subject.dressed(subject.clip).skeleton, joints, markers, opened.reading.encoding
+            )
+        subject, motions = subject.keyed_by_error(flags, tolerance, count, max_angle), {}
+        if subject.methods != [] or not opened.document:
+            motions = choose_motions(
+                subject.clip, subject.methods, subject.every, subject.keys, subject.start, subject.end
+            )
+    motions = {label: subject.dressed(motion) for label, motion in {**motions, **subject.others}.items()}
+    traces = Traces(motions, chosen, first, last, subject.file_unit)
+    derived = [file for path in named for file in trace_paths(motions, path) if file != path]
+    check_outputs([*opened.files, *key_files, markers, *listed(plugins)], named, derived, force)
+    watched = replace(traces, progress=progress)
+    return Tracing(
+        traces, layout, tuple(file for path in named for file in export_traces(watched, path, layout))
+    )
 
 
 def choose_markers(
@@ -78,69 +204,3 @@ def choose_motions(
             keying = keying or choose_keys(clip, every, keys, start, end)
             motions[choice.label] = KeyedMotion(clip, keying.keys, choice)
     return motions
-
-
-def check_trace_output(path: PathLike) -> str:
-    """The extension of `path`, if traces can be written there."""
-    suffix = output_suffix(path, TRACE_SUFFIXES)
-    check_writable(path)
-    if suffix == ".c3d":
-        c3d.c3d_library()
-    return suffix
-
-
-def trace_paths(labels: Collection[str], path: PathLike) -> list[Path]:
-    """The files that `export_traces` writes.
-
-    Programs match a TRC or C3D file's markers to a model by name, so each method gets a file of its own,
-    such as `walk_quat-slerp.trc`, in which the names are unchanged.
-    """
-    file = Path(path)
-    if len(labels) == 1 or file.suffix.lower() not in (".trc", ".c3d"):
-        return [file]
-    methods = unique(re.sub(r"[^\w.=-]", "_", label) for label in labels)
-    return [file.with_name(f"{file.stem}_{method}{file.suffix}") for method in methods]
-
-
-def export_traces(traces: Traces, path: PathLike, options: TraceOptions | None = None) -> list[Path]:
-    """Write a .csv, .trc, .c3d or .png file, and return the paths written. A failure replaces none."""
-    suffix, paths, options = (
-        check_trace_output(path),
-        trace_paths(traces.motions, path),
-        options or TraceOptions(),
-    )
-    if suffix == ".csv":
-        write_trace_csv(traces, path, options)
-        if (options.velocities or options.accelerations) and _starts_with_t_pose(traces):
-            notice(
-                "frame 0 is an added T-pose, which spoils the rates on frames 0 and 1 (--start 1 omits it)"
-            )
-    elif suffix == ".png":
-        _plot(traces, path)
-    else:
-        labels = trc.trc_labels(traces) if suffix == ".trc" else c3d.c3d_labels(traces)
-        traces = replace(traces, unit=traces.unit or real_unit(traces.first_motion, None))
-        if suffix == ".trc" and (up := guess_up_axis(traces.first_motion)) != "Y":
-            notice(f"the clip seems to have {up} up, and OpenSim expects Y (convert --to-up Y turns it)")
-        with contextlib.ExitStack() as outputs:
-            for method, target in zip(traces.motions, paths, strict=True):
-                file = outputs.enter_context(replacing(target))
-                if suffix == ".trc":
-                    trc.fill_trc(file, target.name, traces, method, labels, options)
-                else:
-                    c3d.fill_c3d(file, traces, method, labels)
-    return paths
-
-
-def _starts_with_t_pose(traces: Traces) -> bool:
-    motion = traces.first_motion
-    return traces.start == 0 and has_added_t_pose(motion.at(np.arange(min(motion.frame_count, 30))))
-
-
-def _plot(traces: Traces, path: PathLike) -> None:
-    from mocapstudio.report.trace_plot import MOST_ROWS, fill_trace_plot  # matplotlib is slow to import
-
-    if len(traces.markers) > MOST_ROWS:
-        notice(f"the plot shows the first {MOST_ROWS} of {len(traces.markers):,} markers (--joints chooses)")
-    with replacing(path) as file:
-        fill_trace_plot(file, replace(traces, markers=traces.markers[:MOST_ROWS]))

@@ -206,7 +206,7 @@ def test_joint_tolerances_as_people_type_them(reduce):
 
 
 def test_the_plot(reduce, tmp_path):
-    from mocapstudio.reduction.reduce import reduce as reduce_clip
+    from mocapstudio import reduce as reduce_clip
     from mocapstudio.reduction.sweep import sweep
     from mocapstudio.report.reduction_plot import sweep_figure
 

@@ -8,6 +8,7 @@ from PIL import Image
 
 import mocapstudio
 from mocapstudio import Clip, MocapError, Skeleton
+from mocapstudio.files.traces import export_traces
 from mocapstudio.interpolation.colours import colour_of
 from mocapstudio.model.channels import POSITIONS
 from mocapstudio.model.markers import Marker
@@ -15,7 +16,7 @@ from mocapstudio.model.reshaping import turned_up
 from mocapstudio.model.skeleton import Joint
 from mocapstudio.model.traces import Traces
 from mocapstudio.report.trace_plot import trace_figure
-from mocapstudio.verbs.trace import choose_markers, choose_motions, export_traces
+from mocapstudio.verbs.trace import choose_markers, choose_motions
 from tests.support.bvh_text import HIERARCHY, written
 from tests.support.clips import random_clip, reference_matrices, reference_positions, reference_transforms
 from tests.support.readers import read_csv, read_trc

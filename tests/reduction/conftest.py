@@ -1,7 +1,6 @@
 import pytest
 
-from mocapstudio.files.reductions import write_reduction
-from mocapstudio.reduction.reduce import reduce
+from mocapstudio import reduce
 
 
 @pytest.fixture(scope="module")
@@ -11,6 +10,7 @@ def reduced(tmp_path_factory):
 
     def run(clip, *tolerance, suffix=".glb", **settings):
         path = folder / f"out{suffix}"
-        return write_reduction(reduce(clip, *tolerance, **({"unit": "cm"} | settings)), path), path
+        curve = None if "mode" in settings or "player" in settings else "linear"  # whatever the suffix
+        return reduce(clip, *tolerance, output=path, **({"unit": "cm", "curve": curve} | settings)), path
 
     return run

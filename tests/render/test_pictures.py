@@ -19,7 +19,6 @@ from mocapstudio.rendering.preparing import prepare
 from mocapstudio.rendering.renderer import Renderer
 from mocapstudio.rendering.staging import stage
 from mocapstudio.studio import edits
-from mocapstudio.verbs import render as rendering
 from tests.support.needs import READABLE, real_clip, require
 
 WALK = mocapstudio.sample_path("walk")
@@ -166,7 +165,7 @@ class TestMovies:
         assert (label.min(axis=2) > 200).sum() > 100  # its name
 
     @pytest.mark.parametrize("name", ["a.mp4", "a.gif", "frames"])
-    def test_cancelling_leaves_an_earlier_movie_whole(self, renderer, tmp_path, name):
+    def test_cancelling_leaves_an_earlier_movie_whole(self, tmp_path, name):
         def cancel(done):
             if done > 0.02:
                 raise KeyboardInterrupt
@@ -174,9 +173,7 @@ class TestMovies:
         if name != "frames":
             (tmp_path / name).write_text("earlier")
         with pytest.raises(KeyboardInterrupt):
-            rendering.render(
-                document_of(sample("walk")), tmp_path / name, renderer, (64, 48), progress=cancel
-            )
+            mocapstudio.render(sample("walk"), tmp_path / name, size=(64, 48), progress=cancel)
         assert [file.read_text() for file in tmp_path.iterdir()] == ["earlier"] * (name != "frames")
 
     @pytest.mark.parametrize(

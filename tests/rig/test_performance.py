@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 
 import mocapstudio
+from mocapstudio import reduce
 from mocapstudio.interpolation.methods import METHODS
 from mocapstudio.model.animation import Curve
 from mocapstudio.problems import UsageError
-from mocapstudio.reduction.reduce import reduce
 from mocapstudio.rig.figure import Figure
 from mocapstudio.rig.performance import Performance
 from tests.rig.figures import assert_within_limits, random_figure, random_pose

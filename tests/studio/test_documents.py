@@ -170,7 +170,7 @@ def test_an_edited_reduction_is_measured_afresh_and_can_be_exported(studio, tmp_
     owner = next(iter(curves.owners(studio.document)))
     track = move_points(curves.plots(studio.document, owner)["translate.y"].track, [0], 0, 25.0, 1)
     studio.edit("Edit", curves.with_curve(studio.document, owner, track, 0))
-    Exports(Files(studio), None).reduced(tmp_path / "edited.glb")
+    Exports(Files(studio)).reduced(tmp_path / "edited.glb")
     studio.settle()
     assert studio.prepared.reduction.position_max == pytest.approx(25, abs=1.5)
     assert (tmp_path / "edited.glb").exists() and all(
@@ -288,7 +288,7 @@ def test_the_windows_traces_are_the_commands(cli, studio, tmp_path, suffix):
     studio.edit(
         "Unit", replace(edits.set_range(studio.document, 5, 60), unit="cm").with_methods(["quat-slerp"])
     )
-    Exports(Files(studio), None).traces(tmp_path / "window" / f"t{suffix}")
+    Exports(Files(studio)).traces(tmp_path / "window" / f"t{suffix}")
     studio.settle()
     flag = "--plot" if suffix == ".png" else "-o"
     cli("trace", saved(studio.document, tmp_path), flag, tmp_path / "command" / f"t{suffix}")
@@ -300,14 +300,14 @@ def test_the_windows_traces_are_the_commands(cli, studio, tmp_path, suffix):
 
 def test_replacing_any_of_several_trace_files_is_confirmed(studio, tmp_path):
     (mine := tmp_path / "t_quat-slerp.trc").write_text("mine")
-    Exports(Files(studio), None).ask_for_traces()
+    Exports(Files(studio)).ask_for_traces()
     studio.prompt.then(tmp_path / "t.trc")
     studio.settle()
     assert "t_quat-slerp.trc" in studio.prompt.text and mine.read_text() == "mine"
 
 
 def test_the_windows_comparison_is_exported_as_a_report(studio, tmp_path):
-    Exports(Files(studio), None).report(tmp_path / "r.html")
+    Exports(Files(studio)).report(tmp_path / "r.html")
     studio.settle()
     page = (tmp_path / "r.html").read_text("utf-8")
     assert all(label in page for label in studio.prepared.scores) and "297 frames scored" in page
@@ -323,12 +323,12 @@ def test_reduce_and_info_use_a_documents_unit(cli, animated, tmp_path):
 
 def test_a_method_with_no_keys_is_not_exported_as_if_it_were_perfect(studio, tmp_path):
     studio.edit("Clear", edits.set_keys(studio.document, []))
-    Exports(Files(studio), None).traces(tmp_path / "t.csv")
+    Exports(Files(studio)).traces(tmp_path / "t.csv")
     studio.settle()
     assert len(table(tmp_path / "t.csv")) == 331
 
 
 def test_what_an_export_assumed_stays_in_sight(studio, tmp_path):
-    Exports(Files(studio), None).motion(tmp_path / "a.glb")
+    Exports(Files(studio)).motion(tmp_path / "a.glb")
     studio.settle()
     assert ["unit is taken to be cm" in alert.text for alert in studio.messages.alerts] == [True]

@@ -89,7 +89,7 @@ def test_a_prediction_of_part_of_the_scored_frames_is_shown_but_not_ranked(studi
     assert lettering(studio.prepared)[-2:] == ["part", "unscored: only 20–40"]
     (warning,) = warnings()
     assert "'part' covers only frames 20 to 40" in warning
-    Exports(Files(studio), None).report(tmp_path / "report.html")
+    Exports(Files(studio)).report(tmp_path / "report.html")
     studio.settle()
     assert "3 methods on stroll.bvh" in (tmp_path / "report.html").read_text()
 

@@ -8,13 +8,13 @@ from mocapstudio.cli.app import main
 from mocapstudio.document.storage import save_document
 from mocapstudio.files.opening import open_document
 from mocapstudio.files.samples import DATA
+from mocapstudio.files.traces import export_traces
 from mocapstudio.formats import movies
 from mocapstudio.formats.markers import write_markers
 from mocapstudio.formats.scene.writing import write_scene
 from mocapstudio.model.markers import markers_on
 from mocapstudio.model.traces import Traces
 from mocapstudio.props.scene import Prop, Scene
-from mocapstudio.verbs.trace import export_traces
 
 SIZE = (64, 48)
 

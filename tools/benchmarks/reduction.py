@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 
 import mocapstudio
-from mocapstudio.reduction.reduce import reduce
+from mocapstudio import reduce
 from mocapstudio.reduction.settings import CURVES
 
 CLIPS = ("02_02", "124_01", "02_09", "124_07", "01_01")

@@ -1,22 +1,20 @@
 """`mocapstudio convert`."""
 
-from dataclasses import replace
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from mocapstudio.cli import documents, options
-from mocapstudio.problems import counted, notice
+from mocapstudio.cli import options
+from mocapstudio.cli.running import run
+from mocapstudio.formats.table import listed
 
 _CHANGES = "Changes"
 
 
 def convert(
-    file: Annotated[Path, Argument(metavar="IN", help="A BVH file.", readable=False)],
-    output: Annotated[
-        Path, Argument(metavar="OUT", help="A .bvh, .glb, .gltf or .npz file.", readable=False)
-    ],
+    clip: Annotated[Path, Argument(metavar="IN", help=f"A {listed()} file.", readable=False)],
+    output: Annotated[Path, Argument(metavar="OUT", help=f"A {listed('motion')} file.", readable=False)],
     resample: Annotated[
         float | None, Option("--resample", metavar="FPS", help="A new frame rate.", rich_help_panel=_CHANGES)
     ] = None,
@@ -61,48 +59,12 @@ def convert(
             rich_help_panel=options.READING,
         ),
     ] = None,
-    fps: options.Fps = None,
-    positions: options.Positions = options.PositionRule.REPLACE,
-    encoding: options.Encoding = None,
-    repair: options.Repair = False,
     plugins: options.Plugins = None,
+    as_json: options.Json = False,
+    **reading: Any,
 ) -> None:
     """Write a clip as BVH, glTF or NumPy arrays.
 
     With no options, BVH to BVH keeps every value, name and channel layout.
     """
-    from mocapstudio.files.opening import clip_of, files_behind, is_bvh, open_document, require_motion
-    from mocapstudio.formats.files import refuse_to_replace
-    from mocapstudio.verbs.convert import ConvertOptions, check_conversion, export_clip
-
-    refuse_to_replace(output, [*files_behind(file), *(keys or ())])
-    key_frames = options.key_frames(keys)
-    wanted = ConvertOptions(
-        method=method,
-        every=every,
-        keys=None if key_frames is None else tuple(key_frames),
-        start=start,
-        end=end,
-        resample=resample,
-        from_up=from_up,
-        to_up=to_up,
-        order=order,
-        unit=unit,
-        to_unit=to_unit,
-    )
-    check_conversion(output, wanted)
-    if is_bvh(file):
-        clip = options.load_clip(file, fps, positions, encoding, repair)
-    else:
-        document = require_motion(
-            open_document(file, documents.reading(fps, positions, encoding, repair)), file
-        )
-        clip = clip_of(document, file)
-        if output.suffix.lower() in (".glb", ".gltf"):  # the document knows what would otherwise be guessed
-            if any(prop.shape != "group" for prop in document.scene.props):
-                notice("props are written as moving nodes, without their shapes")
-            wanted = replace(wanted, unit=unit or document.unit, from_up=from_up or document.stage.up)
-    written = export_clip(clip, output, wanted)
-    notice(
-        f"wrote {output}: {counted(len(written.skeleton), 'node')}, {counted(written.frame_count, 'frame')}"
-    )
+    run("convert", locals(), writes=True)

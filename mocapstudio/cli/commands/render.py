@@ -2,12 +2,12 @@
 
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Option
 
-from mocapstudio.cli import documents, options
-from mocapstudio.problems import notice
+from mocapstudio.cli import options
+from mocapstudio.cli.running import run
 
 
 class CameraName(StrEnum):
@@ -16,7 +16,7 @@ class CameraName(StrEnum):
 
 
 def render(
-    file: options.File,
+    clip: options.File,
     output: Annotated[
         Path,
         Option(
@@ -38,6 +38,7 @@ def render(
         float | None,
         Option("--fps", metavar="R", help="The movie's rate. It plays at true speed at any rate."),
     ] = None,
+    frame: Annotated[int | None, Option("--frame", metavar="F", help="The frame that a still shows.")] = None,
     markers: Annotated[
         Path | None,
         Option(
@@ -58,39 +59,14 @@ def render(
             rich_help_panel="Reading the file",
         ),
     ] = None,
-    positions: options.Positions = options.PositionRule.REPLACE,
-    encoding: options.Encoding = None,
-    repair: options.Repair = False,
     plugins: options.Plugins = None,
-    source: documents.Source = None,
+    source: options.Source = None,
+    force: options.Force = False,
+    as_json: options.Json = False,
+    **reading: Any,
 ) -> None:
     """Film a clip or a saved document, with labels and trails. No display is needed.
 
     With keys or methods, the methods are shown beside the original.
     """
-    from mocapstudio.cli.progress import progress_bar
-    from mocapstudio.files.changes import Changes
-    from mocapstudio.formats.files import refuse_to_replace
-    from mocapstudio.rendering.renderer import Renderer
-    from mocapstudio.verbs import render as rendering
-
-    refuse_to_replace(output, [file, markers, source])
-    rendering.check_movie(output, fps)
-    pixels = rendering.parse_size(size)
-    changes = Changes(
-        methods=methods,
-        predictions=predictions,
-        every=every,
-        keys=options.key_frames(keys),
-        start=start,
-        end=end,
-        unit=unit,
-        markers=markers,
-        camera=camera.value if camera else None,
-    )
-    document = rendering.open_to_film(
-        file, documents.reading(file_fps, positions, encoding, repair), source, changes
-    )
-    with Renderer() as renderer, progress_bar(f"Rendering {output.name}") as progress:
-        written = rendering.render(document, output, renderer, pixels, fps, progress=progress)
-    notice(f"wrote {output}: {written}")
+    run("render", locals(), "Rendering", writes=True)

@@ -1,11 +1,14 @@
 """`mocapstudio studio`, which bare `mocapstudio` and `mocapstudio FILE` also mean."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from mocapstudio.cli import documents, options
+from mocapstudio.cli import options
+from mocapstudio.cli.running import plain
+from mocapstudio.formats.table import output_format
+from mocapstudio.gui.display import missing_display, missing_toolkit
 from mocapstudio.problems import MocapError
 
 
@@ -33,35 +36,31 @@ def studio(
     end: options.End = None,
     frame: Annotated[int | None, Option("--frame", metavar="F", help="Open paused on this frame.")] = None,
     unit: options.Unit = None,
-    fps: options.Fps = None,
-    positions: options.Positions = options.PositionRule.REPLACE,
-    encoding: options.Encoding = None,
-    repair: options.Repair = False,
     plugins: options.Plugins = None,
-    source: documents.Source = None,
+    source: options.Source = None,
+    **reading: Any,
 ) -> None:
     """Open the window."""
-    from mocapstudio.formats.files import check_writable, output_suffix
-    from mocapstudio.gui.display import missing_display, missing_toolkit
-
     if screenshot is not None:
-        output_suffix(screenshot, [".png"])
-        check_writable(screenshot)
+        output_format(screenshot, "plot")
     if reason := missing_display():
         raise MocapError(f"the window cannot open: {reason}; `mocapstudio render` and `compare` need none")
     if reason := missing_toolkit():
         raise MocapError(f"the window cannot open: {reason}")
 
+    from mocapstudio.document.capture import Reading
     from mocapstudio.files.changes import Changes
     from mocapstudio.gui.launch import launch
+    from mocapstudio.verbs.arguments import key_frames, method_names
 
-    changes = Changes(
-        methods=methods,
-        predictions=predictions,
-        every=every,
-        keys=options.key_frames(keys),
-        start=start,
-        end=end,
-        unit=unit,
-    )
-    launch(file, documents.reading(fps, positions, encoding, repair), source, changes, frame, screenshot)
+    with method_names(methods, plugins):
+        changes = Changes(
+            methods=methods,
+            predictions=predictions,
+            every=every,
+            keys=key_frames(keys)[0],
+            start=start,
+            end=end,
+            unit=unit,
+        )
+        launch(file, Reading(**plain(reading)), source, changes, frame, screenshot)

@@ -53,7 +53,7 @@ def read_bvh(
     clip = Clip.from_coordinates(
         skeleton, standard_frame_time(frame_time) if is_stated else frame_time, coordinates
     )
-    clip.origin = Origin(Path(path).stem, frame_time)
+    clip.origin = Origin(Path(path).stem, frame_time, Path(path))
     return clip
 
 

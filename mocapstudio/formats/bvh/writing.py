@@ -7,6 +7,7 @@ import numpy as np
 
 from mocapstudio.formats.files import PathLike, located, replacing, write_pieces
 from mocapstudio.formats.number_rows import exact_rows
+from mocapstudio.formats.table import REDUCED_BVH_MARK
 from mocapstudio.maths import quaternions
 from mocapstudio.maths.arrays import frozen_ints
 from mocapstudio.maths.threads import worked_ahead
@@ -15,14 +16,20 @@ from mocapstudio.model.clip import Clip
 from mocapstudio.model.coordinates import to_transforms
 from mocapstudio.model.reshaping import with_channels
 from mocapstudio.model.skeleton import Joint, Skeleton
+from mocapstudio.model.units import Unit
 from mocapstudio.problems import MocapError, counted, notice, quoted
 
 _VALUES_A_CHUNK = 30_000
 _DEEPEST_INDENT = 64  # tabs; a chain thousands of joints deep would otherwise be mostly indent
 
 
-def write_bvh(clip: Clip, path: PathLike) -> None:
-    frame_time = clip.origin.frame_time or clip.frame_time
+def write_motion(clip: Clip, path: PathLike, unit: Unit | None, first_frame: int) -> None:
+    write_bvh(clip, path)  # BVH has a place for neither
+
+
+def write_bvh(clip: Clip, path: PathLike, is_reduced: bool = False) -> None:
+    frame_time = _number(clip.origin.frame_time or clip.frame_time)
+    frame_time += ("" if "." in frame_time else ".") + REDUCED_BVH_MARK if is_reduced else ""
     clip = with_channels_that_fit(clip)
     skeleton, coordinates = clip.skeleton, clip.coordinates
     if not np.isfinite(coordinates).all():
@@ -33,7 +40,7 @@ def write_bvh(clip: Clip, path: PathLike) -> None:
     )
     header = list(_hierarchy_lines(skeleton, order))
     if clip.frame_time:
-        header += ["MOTION", f"Frames: {clip.frame_count}", f"Frame Time: {_number(frame_time)}"]
+        header += ["MOTION", f"Frames: {clip.frame_count}", f"Frame Time: {frame_time}"]
     with replacing(path) as temporary, temporary.open("wb") as stream:
         stream.write(("\n".join(header) + "\n").encode())
         step = max(1, _VALUES_A_CHUNK // max(len(columns), 1))

@@ -22,9 +22,8 @@ from mocapstudio.maths.arrays import Bools, Floats
 from mocapstudio.model.animation import Animation, Part, Track
 from mocapstudio.model.clip import Clip
 from mocapstudio.model.skeleton import Skeleton
+from mocapstudio.model.units import Unit
 from mocapstudio.problems import MocapError
-
-GLTF_SUFFIXES = (".glb", ".gltf")
 
 _DEFAULTS = {Part.ROTATION: (0, 0, 0, 1), Part.TRANSLATION: (0, 0, 0), Part.SCALE: (1, 1, 1)}
 _MATERIAL = {
@@ -48,6 +47,12 @@ class Precision(NamedTuple):
     exact_frames: Bools
 
 
+def write_motion(
+    motion: Animation | Clip, path: PathLike, unit: Unit, first_frame: int, name: str = ""
+) -> None:
+    write_gltf(motion, path, unit.centimetres / 100, name)
+
+
 def write_gltf(
     motion: Animation | Clip,
     path: PathLike,
@@ -59,7 +64,7 @@ def write_gltf(
 
     With a `precision` the file is compressed. Returns any motion as stored, still in frames and file units.
     """
-    output_suffix(path, GLTF_SUFFIXES)
+    output_suffix(path, (".glb", ".gltf"))
     skeleton, buffer, stored = motion.skeleton, Buffer(), None
     with np.errstate(all="ignore"):  # overflow is reported once, by `_single`
         tracks = baked_tracks(motion) if isinstance(motion, Clip) else playable_tracks(motion)

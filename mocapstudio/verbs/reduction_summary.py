@@ -1,16 +1,36 @@
-"""What `mocapstudio reduce` shows a person: progress, one file's summary, and a table for many."""
+"""A reduction's figures, as a person reads them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-from mocapstudio.cli import console
 from mocapstudio.problems import counted, printable
+from mocapstudio.reduction.sweep import Sweep
+from mocapstudio.verbs.results import Row, table_of
 
 if TYPE_CHECKING:
-    from mocapstudio.verbs.reduce import Summary
+    from rich.table import Table
 
 
-def _length(summary: "Summary", length: float) -> str:
+@dataclass(frozen=True)
+class Summary:
+    """One file's result, without its motion, so that a batch of any size fits in memory."""
+
+    name: str
+    figures: dict[str, Any]  # what `--json` prints
+    frames: int
+    source_numbers: int
+    centimetres_each: float | None  # of the figures' lengths, where known
+    sweep: Sweep | None = None
+
+
+def flat_row(figures: dict[str, Any]) -> Row:
+    row = {name: value for name, value in figures.items() if not isinstance(value, dict | list)}
+    row |= {f"position_max_{name}": p["position_max"] for name, p in figures.get("players", {}).items()}
+    return row | {"foot_slide": (figures.get("foot_slide") or {}).get("distance")}
+
+
+def _length(summary: Summary, length: float) -> str:
     if summary.figures["unit"] == "cm":
         return f"{length:.4g} cm"
     real = f" ({length * summary.centimetres_each:.4g} cm)" if summary.centimetres_each else ""
@@ -21,7 +41,7 @@ def _share(share: float) -> str:
     return f"{100 * share:.3g}%"
 
 
-def show_summary(name: str, summary: "Summary") -> None:
+def summary_lines(summary: Summary) -> Iterator[str]:
     figures = summary.figures
     frames = summary.frames
     kept = (
@@ -48,15 +68,15 @@ def show_summary(name: str, summary: "Summary") -> None:
     rows["time"] = f"{figures['seconds']:.2f} s"
     if figures["output"]:
         rows["wrote"] = f"{printable(figures['output'])}, {counted(figures['bytes'], 'byte')}"
-    console.show(
-        f"{printable(name)}, frames {figures['start']} to {figures['end']}: "
+    yield from (
+        f"{printable(summary.name)}, frames {figures['start']} to {figures['end']}: "
         f"{figures['mode']}, {figures['method']}{bound}\n",
         *(f"{label:<18}{text}" for label, text in rows.items()),
         *_advice([summary]),
     )
 
 
-def _in_player(summary: "Summary", player: dict[str, Any]) -> str:
+def _in_player(summary: Summary, player: dict[str, Any]) -> str:
     if player["position_max"] is None:
         return "not for it: the file is compressed for the web"
     evidence = "run in our tests" if player["evidence"] == "run" else "only modelled"
@@ -65,20 +85,14 @@ def _in_player(summary: "Summary", player: dict[str, Any]) -> str:
     return f"{_length(summary, player['position_max'])}{verdict}{assumed}; {evidence}"
 
 
-def _advice(summaries: Sequence["Summary"]) -> list[str]:
+def _advice(summaries: Sequence[Summary]) -> list[str]:
     players = (player for summary in summaries for player in summary.figures["players"].values())
     return list(dict.fromkeys(f"\nIn {p['program']}: {p['advice']}" for p in players if p["advice"]))
 
 
-def show_table(summaries: Sequence["Summary"]) -> None:
-    from rich import box
-    from rich.table import Table
-
-    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
-    table.add_column("file")
-    for heading in ("keys", "kept", "numbers", "bytes", "worst position", "rotation", "time"):
-        table.add_column(heading, justify="right")
-    table.add_column("output")
+def summary_table(summaries: Sequence[Summary]) -> Iterator["str | Table"]:
+    headings = "keys", "kept", "numbers", "bytes", "worst position", "rotation", "time"
+    table = table_of("file", *headings, "output", text=(0, 8))
     for summary in summaries:
         figures = summary.figures
         table.add_row(
@@ -92,4 +106,5 @@ def show_table(summaries: Sequence["Summary"]) -> None:
             f"{figures['seconds']:.2f} s",
             printable(figures["output"] or ""),
         )
-    console.show(table, *_advice(summaries))
+    yield table
+    yield from _advice(summaries)

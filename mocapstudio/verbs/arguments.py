@@ -1,0 +1,84 @@
+"""Arguments as Python gives them or as the command line types them, brought to one form."""
+
+import contextlib
+import functools
+import inspect
+import os
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any, TypeVar, cast
+
+from msgspec import structs
+
+from mocapstudio.document.capture import Reading
+from mocapstudio.formats.files import PathLike
+from mocapstudio.formats.key_lists import keys_or_file
+from mocapstudio.interpolation.choices import MethodLike, choose
+from mocapstudio.interpolation.methods import METHODS
+from mocapstudio.interpolation.plugin_loading import load_plugin_file
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+Names = str | Iterable[str]
+Methods = MethodLike | Iterable[MethodLike]
+Paths = PathLike | Iterable[PathLike]
+Frames = PathLike | Iterable[int | str]  # numbers, texts such as '1,10,20-90:10', or files of those
+Progress = Callable[[float], None]  # given the part that is done, from 0 to 1; it cancels the work by raising
+
+
+def reads_clips(function: Function) -> Function:
+    """Spells a function's `**reading` out as the fields of `Reading`, for `help` and for checking calls."""
+    signature = inspect.signature(function)
+    own = [parameter for parameter in signature.parameters.values() if parameter.name != "reading"]
+    added = [
+        inspect.Parameter(entry.name, inspect.Parameter.KEYWORD_ONLY, default=entry.default)
+        for entry in structs.fields(Reading)
+        if entry.name not in signature.parameters
+    ]
+    spelled_out = signature.replace(parameters=[*own, *added])
+
+    @functools.wraps(function)
+    def checked(*arguments: Any, **options: Any) -> Any:
+        spelled_out.bind(*arguments, **options)
+        return function(*arguments, **options)
+
+    checked.__signature__ = spelled_out  # type: ignore[attr-defined]
+    return cast(Function, checked)
+
+
+def listed(given: Any) -> list[Any]:
+    """One thing or many, as a list. None is none."""
+    is_many = isinstance(given, Iterable) and not isinstance(given, str) and not callable(given)
+    return list(given) if is_many else [] if given is None else [given]
+
+
+def unit_text(unit: str | float | None) -> str | None:
+    return None if unit is None else str(unit)
+
+
+def key_frames(given: Frames | None) -> tuple[list[int] | None, list[PathLike]]:
+    """The frames, and any files that they may have come from."""
+    frames, files = list[int](), list[PathLike]()
+    for item in listed(given):
+        is_text = isinstance(item, str | os.PathLike)
+        frames += keys_or_file(os.fspath(item)) if is_text else [item]
+        files += [item] * is_text
+    return None if given is None else frames, files
+
+
+@contextlib.contextmanager
+def method_names(methods: Methods | None, plugins: Paths | None) -> Iterator[list[str] | None]:
+    """Loads the plugin files, and gives texts for the methods. A bare function is a method just meanwhile."""
+    for file in listed(plugins):
+        load_plugin_file(file)
+    names, lent = [], []
+    try:
+        for given in listed(methods):
+            if not isinstance(given, str):
+                method = choose(given).method
+                lent += [method.name] * (method.name not in METHODS)
+                METHODS[method.name], given = method, method.name
+            names.append(given)
+        yield None if methods is None else names
+    finally:
+        for name in lent:
+            METHODS.pop(name, None)

@@ -1,0 +1,204 @@
+"""`compare`: key a clip, run several methods on the same keys, and rank them."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from mocapstudio.comparison import compare as scored
+from mocapstudio.comparison.body import ScoreOptions
+from mocapstudio.comparison.columns import length_format
+from mocapstudio.comparison.metrics import METRICS, OF_THE_ORIGINAL, PER_JOINT, metrics_named
+from mocapstudio.document.capture import Reading
+from mocapstudio.evaluation.cases import with_exact_names
+from mocapstudio.files.changes import Changes
+from mocapstudio.files.opening import Source, open_source
+from mocapstudio.files.outputs import check_outputs
+from mocapstudio.files.predictions import Predictions, read_predictions
+from mocapstudio.formats.files import PathLike
+from mocapstudio.formats.table import output_format
+from mocapstudio.interpolation.choices import ORIGINAL, choose_all
+from mocapstudio.interpolation.keying import choose_keys
+from mocapstudio.problems import counted, notice, printable
+from mocapstudio.report.wording import column_format, written
+from mocapstudio.verbs.arguments import (
+    Frames,
+    Methods,
+    Names,
+    Paths,
+    key_frames,
+    listed,
+    method_names,
+    reads_clips,
+    unit_text,
+)
+from mocapstudio.verbs.results import Result, Row, table_of
+from mocapstudio.verbs.subjects import subject_of
+
+if TYPE_CHECKING:
+    from rich.table import Table
+
+
+@dataclass(frozen=True, kw_only=True, repr=False)
+class Comparison(scored.Comparison, Result):
+    """What `compare` gives. `methods` maps each name to its score, the lowest mean position error first.
+
+    Its table has a row for each method, or with `per_joint`, for each method and joint.
+    """
+
+    _name: str = field(default="", compare=False)
+    _metrics: tuple[str, ...] = field(default=(), compare=False)  # shown besides the usual ones
+    _per_joint: bool = field(default=False, compare=False)
+
+    def to_dict(self, per_joint: bool | None = None) -> dict[str, Any]:
+        figures = super().to_dict(self._per_joint if per_joint is None else per_joint)
+        return {name: value for name, value in figures.items() if not name.startswith("_")}
+
+    def __iter__(self) -> Iterator[Row]:
+        for label, score in self.to_dict()["methods"].items():
+            rows = (
+                [{"joint": name, **row} for name, row in score["joints"].items()]
+                if self._per_joint
+                else [score]
+            )
+            yield from ({"method": label, **row} for row in rows)
+
+    def _shown(self) -> Iterator["str | Table"]:
+        unit = "cm" if self.unit == "cm" else "file units"
+        yield (
+            f"{printable(self._name)}, frames {self.start} to {self.end}: {counted(len(self.keys), 'key')}, "
+            f"{counted(self.scored_frames, 'frame')} scored, in {unit}\n"
+        )
+        yield self._ranking()
+        if not all(score.passes_through_keys for score in self.methods.values()):
+            yield "\n* does not pass through every key"
+        if metrics := self._metrics:
+            rows = {label: {m: getattr(score, m) for m in metrics} for label, score in self.methods.items()}
+            if set(metrics).intersection(OF_THE_ORIGINAL):
+                rows[ORIGINAL] = dict(self.original)
+            yield from ("", _numbers("method", rows, metrics, self.unit))
+        shown = [m for m in PER_JOINT if m in ("position_mean", "position_max", "rotation_mean", *metrics)]
+        for label, score in self.methods.items() if self._per_joint else ():
+            yield from (f"\n{printable(label)}\n", _numbers("joint", score.joints, shown, self.unit))
+
+    def _ranking(self) -> "Table":
+        numbers = "position\nmean", "RMS", "worst", "rotation\nmean", "worst"
+        table = table_of("#", "method", *numbers, "worst\njoint", "frame", "", text=(1, 7))
+        length = length_format(score.position_mean for score in self.methods.values())
+        for rank, (label, score) in enumerate(self.methods.items(), 1):
+            table.add_row(
+                str(rank),
+                printable(label),
+                *(
+                    format(value, length)
+                    for value in (score.position_mean, score.position_rms, score.position_max)
+                ),
+                f"{score.rotation_mean:.3f}°",
+                f"{score.rotation_max:.1f}°",
+                printable(score.worst_joint),
+                str(score.worst_frame),
+                "" if score.passes_through_keys else "*",
+                style="bold" if rank == 1 else None,
+            )
+        return table
+
+
+def _numbers(
+    heading: str, rows: Mapping[str, Mapping[str, float | None]], metrics: Sequence[str], unit: str
+) -> "Table":
+    table = table_of(heading, *(f"{m}\n{METRICS[m].unit_in(unit)}".strip() for m in metrics), text=[0])
+    # Joints that barely move would otherwise set the number of digits.
+    typical = {m: max((row.get(m) or 0.0 for row in rows.values()), default=0.0) / 30 for m in metrics}
+    for name, row in rows.items():
+        table.add_row(printable(name), *(written(row.get(m), column_format([typical[m]])) for m in metrics))
+    return table
+
+
+def score_options(
+    unit: str | float | None,
+    translation: str | None,
+    joints: Names | None,
+    feet: Names | None,
+    floor: float | None,
+    forward: str | None,
+) -> ScoreOptions:
+    return ScoreOptions(
+        unit=unit_text(unit),
+        translation=translation,
+        joints=tuple(listed(joints)) or None,
+        feet=tuple(listed(feet)) or None,
+        floor=floor,
+        forward=forward,
+    )
+
+
+@reads_clips
+def compare(
+    clip: Source,
+    methods: Methods | None = None,
+    *,
+    every: int | None = None,
+    keys: Frames | None = None,
+    tolerance: str | float | None = None,
+    count: int | None = None,
+    max_angle: float | None = None,
+    start: int | None = None,
+    end: int | None = None,
+    unit: str | float | None = None,
+    translation: str | None = None,
+    joints: Names | None = None,
+    feet: Names | None = None,
+    floor: float | None = None,
+    forward: str | None = None,
+    predictions: Predictions | None = None,
+    metrics: Names | None = None,
+    per_joint: bool = False,
+    report: PathLike | None = None,
+    plugins: Paths | None = None,
+    source: PathLike | None = None,
+    **reading: Any,
+) -> Comparison:
+    """Score `methods`, by default all, on the frames between keys. Keys are chosen as in `key`.
+
+    A method is a name or a function. A saved document brings its own keys, methods and range.
+
+    In place of `every`, a `tolerance` or a `count` chooses the best whole poses as `reduce` does, with `keys`
+    among them. They suit slerp if it is among the methods, and otherwise the first method.
+
+    `unit` is the file's unit: 'mm', 'cm', 'dm', 'm', 'in', 'cmu' or a number of centimetres. With it, lengths
+    are reported in centimetres.
+
+    `translation` ('linear', 'cubic' or 'original') replaces every method's own. `joints` names the nodes to
+    score. `predictions` are clips or files made elsewhere, by name, with the skeleton and rate of `clip`.
+    `report` is a web page to write.
+
+    A plugin that fails gets a `MocapWarning` and an entry in `failed`, and the others go on.
+
+    >>> mocapstudio.compare("walk.bvh", every=8).methods["quat-slerp"].position_mean
+    """
+    shown, (frames, key_files) = tuple(metrics_named(listed(metrics))), key_frames(keys)
+    if report is not None:
+        output_format(report, "report")
+    with method_names(methods, plugins) as names:
+        opened = open_source(clip, Reading(**reading), source)
+        flags = Changes(methods=names, every=every, keys=frames, start=start, end=end, unit=unit_text(unit))
+        subject = subject_of(opened, flags)
+        choices = () if subject.methods == [] and opened.document else choose_all(subject.methods)
+        given = read_predictions(predictions, subject.clip, subject.start, subject.end, opened.reading)
+        files = {made.name: made.path for made in (opened.document.predictions if opened.document else ())}
+        files |= {name: made.path for name, made in given.items()}
+        check_outputs([*opened.files, *key_files, *files.values(), *listed(plugins)], [report])
+        subject = subject.keyed_by_error(flags, tolerance, count, max_angle)
+        options = score_options(subject.unit, translation, joints, feet, floor, forward)
+        options = with_exact_names(options, subject.clip.skeleton)
+        keying = choose_keys(subject.clip, subject.every, subject.keys, subject.start, subject.end)
+        result = scored.compare_keyed(subject.clip, keying, choices, options, {**subject.others, **given})
+        if report is not None:
+            from mocapstudio.evaluation.clip_report import write_report  # matplotlib is slow to import
+
+            file = opened.path or Path(opened.name)
+            write_report(Path(report), file, opened.reading, subject.clip, choices, options, files, result)
+            notice(f"wrote {report}")
+    if options.unit is None and (report or "foot_skate" in shown):
+        notice(f"foot skate takes the file's unit to be {result.body['file_unit']} (--unit sets it)")
+    return Comparison(**vars(result), _name=opened.name, _metrics=shown, _per_joint=per_joint)

@@ -1,0 +1,168 @@
+"""Reducing one clip or a batch of files, once the arguments are checked."""
+
+import tempfile
+import threading
+import time
+from collections.abc import Iterator, Mapping
+from dataclasses import asdict, dataclass, fields, replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from mocapstudio.document.capture import Reading
+from mocapstudio.files.opening import Opened, open_source
+from mocapstudio.files.outputs import check_outputs, make_folder
+from mocapstudio.files.reductions import write_reduction
+from mocapstudio.formats.files import replacing
+from mocapstudio.formats.table import input_format
+from mocapstudio.parallel.batch import Outcome, about, run_each, workers_for
+from mocapstudio.parallel.transfer import MethodBundle
+from mocapstudio.problems import MocapError, tell
+from mocapstudio.reduction import result
+from mocapstudio.reduction.progress import within
+from mocapstudio.reduction.reduce import reduce_clip
+from mocapstudio.reduction.settings import Settings
+from mocapstudio.reduction.sweep import sweep
+from mocapstudio.verbs.arguments import (
+    Progress,
+)
+from mocapstudio.verbs.reduction_summary import Summary, flat_row, summary_lines, summary_table
+from mocapstudio.verbs.results import Result, Row
+
+if TYPE_CHECKING:
+    from rich.table import Table
+
+
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class Reduction(result.Reduction, Result):
+    """What `reduce` gives. Lengths are in `unit`, angles in degrees, and frames are the source's numbers."""
+
+    file: str | None
+    output: str | None
+    bytes: int | None
+    seconds: float  # after loading
+    _name: str
+
+    def __iter__(self) -> Iterator[Row]:
+        yield flat_row(self.to_dict())
+
+    def _shown(self) -> Iterator[str]:
+        return summary_lines(self._summary())
+
+    def _summary(self) -> Summary:
+        task = self._task
+        numbers = (task.end - task.start + 1) * len(task.clip.skeleton.columns)
+        centimetres = task.file_unit and task.file_unit.centimetres / task.report_scale
+        return Summary(self._name, self.to_dict(), task.source.frame_count, numbers, centimetres)
+
+
+@dataclass(frozen=True, repr=False)
+class Reductions(Result):
+    """What `reduce` gives for many files. Its table has a row for each."""
+
+    _outcomes: Mapping[Path, Outcome[Summary]]
+
+    @property
+    def failed(self) -> int:
+        return sum(outcome.result is None for outcome in self._outcomes.values())
+
+    def to_dict(self) -> dict[str, Any]:
+        outcomes = self._outcomes.items()
+        files = [
+            o.result.figures if o.result else {"file": str(file), "error": o.error} for file, o in outcomes
+        ]
+        return {"files": files, "failed": self.failed}
+
+    def __iter__(self) -> Iterator[Row]:
+        return map(flat_row, self.to_dict()["files"])
+
+    def _shown(self) -> Iterator["str | Table"]:
+        if summaries := [outcome.result for outcome in self._outcomes.values() if outcome.result]:
+            yield from summary_table(summaries)
+
+
+def reduce_one(opened: Opened, settings: Settings, output: Path | None, tick: Progress) -> Reduction:
+    clip, began = opened.whole, time.perf_counter()
+    settings = replace(settings, unit=settings.unit or opened.unit)
+    made = reduce_clip(clip, settings, within(tick, 0, 1 if output is None else 0.9))
+    if output is not None:
+        made = write_reduction(made, output, progress=within(tick, 0.9, 1))
+    return Reduction(
+        **{entry.name: getattr(made, entry.name) for entry in fields(made)},
+        file=str(opened.path) if opened.path else None,
+        output=str(output) if output else None,
+        bytes=output.stat().st_size if output else None,
+        seconds=round(time.perf_counter() - began, 3),
+        _name=opened.name,
+    )
+
+
+@dataclass(frozen=True)
+class _Order:
+    file: Path
+    output: Path | None
+    settings: dict[str, Any]  # checked only on the worker, once it has the plugins
+    reading: Reading
+    sweeps: bool
+    bundle: MethodBundle | None  # for a worker that shares no files, which sends the output back
+    stopped: threading.Event | None
+
+
+@dataclass(frozen=True)
+class Batch:
+    settings: Settings
+    reading: Reading
+    sweeps: bool
+    jobs: int | None
+    scheduler: str | None
+
+    def run(self, outputs: Mapping[Path, Path | None], tick: Progress) -> dict[Path, Outcome[Summary]]:
+        bundle, stopped, outcomes = MethodBundle.for_methods([self.settings.choice]), threading.Event(), {}
+        with workers_for(len(outputs), self.jobs, self.scheduler, bundle, releases_gil=True) as workers:
+            for output in filter(None, outputs.values()):
+                make_folder(output.parent)
+            where = (None, stopped) if workers.shares_files else (bundle, None)
+            shared = asdict(self.settings), self.reading, self.sweeps
+            orders = [(_Order(file, output, *shared, *where), file) for file, output in outputs.items()]
+            try:
+                for order, outcome in run_each(workers, _fill, orders, tick):
+                    outcomes[order.file] = _delivered(order, outcome)
+            finally:
+                stopped.set()
+        return {file: outcomes[file] for file in outputs}
+
+
+def _fill(order: _Order, path: Path) -> tuple[Summary, bytes | None]:
+    def tick(done: float) -> None:
+        if order.stopped and order.stopped.is_set():
+            raise KeyboardInterrupt
+
+    if order.bundle:
+        order.bundle.installed(())
+        if not input_format(path).read:
+            raise MocapError("only files of captured motion can be sent to a cluster")
+    with tempfile.TemporaryDirectory(prefix="mocapstudio-") as scratch:
+        output = Path(scratch, order.output.name) if order.bundle and order.output else order.output
+        opened = open_source(path, order.reading)
+        check_outputs(opened.files, [output])  # a document's clip is known only now
+        reduction = reduce_one(opened, Settings(**order.settings), output, tick)
+        summary = replace(reduction._summary(), sweep=sweep(reduction, tick) if order.sweeps else None)
+        summary.figures.update(file=str(order.file), output=order.output and str(order.output))
+        return summary, output.read_bytes() if output and order.bundle else None
+
+
+def _delivered(order: _Order, outcome: Outcome[tuple[Summary, bytes | None]]) -> Outcome[Summary]:
+    (summary, content), error = (
+        outcome.result or (None, None),
+        outcome.error and about(order.file, outcome.error),
+    )
+    try:
+        if order.output and content is not None:
+            with replacing(order.output) as temporary:
+                temporary.write_bytes(content)
+    except MocapError as failure:
+        summary, error = None, str(failure)
+    for level, message in outcome.messages:
+        tell(level, about(order.file, message))
+    if error:
+        tell("error", error)
+    return Outcome(summary, error)

@@ -1,0 +1,120 @@
+"""No job destroys a file of the user's, and running a command again still works."""
+
+import json
+import os
+import shutil
+
+import pytest
+from PIL import Image
+
+import mocapstudio
+from mocapstudio.document.storage import save_document
+from mocapstudio.files.opening import open_document
+
+REDUCE = "reduce", "--tolerance", "1cm", "--unit", "cm"
+EVALUATE = "evaluate", "--methods", "quat-slerp,hold", "--every", 8, "--jobs", 1
+RENDER = "render", "caps/take1.bvh", "--size", "64x48", "--fps", 60, "-o", "shots"
+TRACE = "trace", "caps/take1.bvh", "--methods", "original,hold", "--unit", "cm", "-o"
+
+
+@pytest.fixture(autouse=True)
+def caps(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "caps" / "day2").mkdir(parents=True)
+    for name, sample in (("take1", "walk"), ("day2/take1", "spin")):
+        mocapstudio.save(mocapstudio.load(mocapstudio.sample_path(sample)).at(slice(30)), f"caps/{name}.bvh")
+
+
+@pytest.fixture
+def refused(cli, tmp_path):
+    def run(*arguments):
+        def everything():
+            return {file: file.is_file() and file.read_bytes() for file in tmp_path.rglob("*")}
+
+        before, done = everything(), cli(*arguments)
+        assert done.code == 1 and everything() == before
+        return done.err
+
+    return run
+
+
+@pytest.mark.parametrize("force", [[], ["--force"]])
+def test_no_input_is_ever_replaced(refused, tmp_path, force):
+    assert "replace an input" in refused(*REDUCE, "caps", "--format", "bvh", "-o", "caps/day2", *force)
+    (tmp_path / "out").mkdir()
+    (tmp_path / "out" / "take1.csv").write_text("3\n9\n")
+    for given in ("caps", "caps/take1.bvh"):
+        assert "replace an input" in refused(
+            *REDUCE, given, "--pin", "out/take1.csv", "--format", "csv", "-o", "out", *force
+        )
+    save_document(open_document(tmp_path / "caps/take1.bvh"), tmp_path / "take1.mocap.json")
+    assert "replace an input" in refused(*REDUCE, "take1.mocap.json", "--format", "bvh", "-o", "caps", *force)
+    os.link("caps/take1.bvh", "same.bvh")
+    assert "replace an input" in refused(*REDUCE, "caps/take1.bvh", "-o", "same.bvh", *force)
+    with pytest.raises(mocapstudio.MocapError, match="replace an input"):
+        mocapstudio.convert(mocapstudio.load("caps/take1.bvh"), "caps/take1.bvh", start=3)
+
+
+def test_save_still_writes_a_clip_over_its_own_file():
+    mocapstudio.save(mocapstudio.load("caps/take1.bvh").at(slice(5)), "caps/take1.bvh")
+    assert mocapstudio.load("caps/take1.bvh").frame_count == 5
+
+
+def test_a_capture_in_the_way_stops_a_reduction(cli, refused):
+    command = *REDUCE, "caps/take1.bvh", "--format", "bvh", "-o", "caps/day2"
+    assert "--force" in refused(*command)
+    assert cli(*command, "--force").code == cli(*command).code == 0
+
+
+@pytest.mark.parametrize("kind", ["bvh", "glb", "gltf", "csv"])
+def test_a_batch_runs_again_into_its_own_folder(cli, kind):
+    for _ in range(2):
+        done = cli(*REDUCE, "caps", "--format", kind, "-o", "caps/few", "--json")
+        assert done.code == 0 and len(json.loads(done.out)["files"]) == 2
+
+
+@pytest.mark.parametrize(
+    "name", ["table.tex", "results.csv", "ranking.png", "joints.pdf", "report.html", "manifest.json"]
+)
+def test_evaluate_leaves_a_papers_own_files(refused, tmp_path, name):
+    (tmp_path / "paper").mkdir()
+    (tmp_path / "paper" / name).write_text("a,b\n1,2\n")
+    assert name in refused(*EVALUATE, "caps", "-o", "paper")
+
+
+def test_evaluate_runs_again_and_reads_the_clips_in_its_own_folder(cli, refused, tmp_path):
+    command = *EVALUATE, "caps", "-o", "caps/day2", "--json"
+    assert [json.loads(cli(*command).out)["clips"] for _ in range(2)] == [2, 2]
+    (tmp_path / "caps/day2/table.tex").write_text("mine now")
+    assert "table.tex" in refused(*command)
+    assert cli(*command, "--force").code == 0
+
+
+def test_evaluate_notices_that_a_documents_clip_has_changed(cli, tmp_path):
+    save_document(open_document(tmp_path / "caps/take1.bvh"), tmp_path / "a.mocap.json")
+    command = *EVALUATE, "a.mocap.json", "-o", "out"
+    assert cli(*command).code == 0 and "reused" in cli(*command).err
+    shutil.copy("caps/day2/take1.bvh", "caps/take1.bvh")
+    done = cli(*command)
+    assert done.code == 1 and "has changed" in done.err and "reused" not in done.err
+
+
+def test_render_deletes_only_its_own_pictures(cli, refused, tmp_path):
+    assert cli(*RENDER, "--end", 4).code == 0
+    Image.new("RGB", (4, 4)).save(theirs := tmp_path / "shots" / "frame_00007.png")
+    assert cli(*RENDER, "--end", 2).code == 0
+    assert sorted(os.listdir("shots")) == [f"frame_0000{n}.png" for n in (0, 1, 2, 7)]  # noqa: PTH208
+    assert theirs.name in refused(*RENDER, "--end", 8)
+    assert cli(*RENDER, "--end", 8, "--force").code == 0 and Image.open(theirs).size == (64, 48)
+
+
+@pytest.mark.parametrize("suffix", [".trc", ".c3d"])
+def test_trace_leaves_a_file_that_the_user_never_named(cli, refused, tmp_path, suffix):
+    (tmp_path / f"w_original{suffix}").write_text("PathFileType\t4\t(X/Y/Z)\tw_original.trc\nfrom the lab")
+    assert f"w_original{suffix}" in refused(*TRACE, f"w{suffix}")
+    assert cli(*TRACE, f"w{suffix}", "--force").code == cli(*TRACE, f"w{suffix}").code == 0
+
+
+def test_a_file_that_the_user_named_is_replaced(cli, tmp_path):
+    (tmp_path / "mine.csv").write_text("old")
+    assert cli(*TRACE, "mine.csv").code == 0 and (tmp_path / "mine.csv").read_text().startswith("method,")
