@@ -1,10 +1,10 @@
 """The things on the stage. Each is a layer, and each kind of thing is one subclass of `Source`."""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass, field, replace
+from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Literal, NamedTuple, Protocol
+from typing import Any, Literal, NamedTuple, Protocol
 
 import numpy as np
 
@@ -209,19 +209,13 @@ class Reducing:
     planted: float | None = None
     resample: float | None = None
 
+    def arguments(self, start: int, end: int, unit: str | None = None) -> dict[str, Any]:
+        """For `reduce`."""
+        asked = asdict(self) | {"start": start, "end": end, "unit": unit}
+        return asked | {"mode": "poses"} if asked.pop("kind") == "poses" else asked | {"curve": self.kind}
+
     def settings(self, start: int, end: int, unit: str | None = None) -> Settings:
-        curve, mode = (None, "poses") if self.kind == "poses" else (self.kind, "tracks")
-        return Settings(
-            tolerance=self.tolerance,
-            mode=mode,
-            curve=curve,
-            start=start,
-            end=end,
-            unit=unit,
-            player=self.player,
-            planted=self.planted,
-            resample=self.resample,
-        )
+        return Settings(**self.arguments(start, end, unit))
 
 
 @dataclass(frozen=True, eq=False)

@@ -25,7 +25,8 @@ def check_outputs(
     read, derived = {_identity(file) for file in inputs if file is not None} - {None}, list(derived)
     for output in (*filter(None, named), *derived):
         if _identity(output) in read:
-            raise MocapError(located(output, None, "the output would replace an input of this job"))
+            what = "an input" if output in derived else "its own input"
+            raise MocapError(located(output, None, f"the output would replace {what}"))
     existing = [output for output in derived if os.path.lexists(output)]
     for output in existing:
         check_writable(output)

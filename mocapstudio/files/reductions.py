@@ -111,10 +111,17 @@ def _write_gltf(reduction: Reduction, file: Path, name: str, unit: str | float |
             break
     curve = "linear" if settings.whole_poses else settings.track_curve
     for player, deviation in sorted(stored.deviations.items(), key=lambda entry: entry[0] != "web"):
-        if curve in PLAYERS[player].curves and PLAYERS[player].rate_for(reduction.fps) == reduction.fps:
+        is_promised = (
+            curve in PLAYERS[player].curves and PLAYERS[player].rate_for(reduction.fps) == reduction.fps
+        )
+        if not is_promised or deviation.ratios[::2].max() <= 1:
+            continue
+        if player == "web" or reduction.players[player]["within_bounds"] is not False:
             require_bounds(
                 task, deviation, "glTF, whose numbers have seven digits", "loosen it, or write .bvh or .csv"
             )
+        # Only keys saved before they were fitted to this program come here.
+        warn(f"these keys are out of bounds in {PLAYERS[player].program}; reducing again mends that")
     return stored
 
 

@@ -49,8 +49,6 @@ _GLTF: dict[str, Any] = {
     "signature": rb'\A.{0,20}\{"asset":\{"version":"2\.0","generator":"mocapstudio"',
 }
 FORMATS = (
-    Format("glTF, binary", ".glb", **_GLTF),
-    Format("glTF, text", ".gltf", **_GLTF),
     Format(
         "BVH motion capture",
         ".bvh",
@@ -60,6 +58,8 @@ FORMATS = (
         is_scanned=True,
         signature=rb"\AHIERARCHY\n.*\nFrame Time: \d+\.\d*" + REDUCED_BVH_MARK.encode() + rb"\n",
     ),
+    Format("glTF, binary", ".glb", **_GLTF),
+    Format("glTF, text", ".gltf", **_GLTF),
     Format(
         "NumPy arrays",
         ".npz",

@@ -42,8 +42,7 @@ class Exports:
         self.choices = ExportChoices(TraceOptions())
 
     def ask_for_traces(self) -> None:
-        formats = dict(sorted(holding("traces").items(), key=lambda entry: entry[0] != ".csv"))
-        request = self._request("Export traces", formats, self.traces, "_traces", "traces")
+        request = self._request("Export traces", holding("traces"), self.traces, "_traces", "traces")
         request.targets = lambda path: trace_paths(self._traced_labels(), path)
         self._files.ask(request)
 
@@ -56,13 +55,15 @@ class Exports:
     def ask_for_motion(self) -> None:
         if self.choices.figure not in self._studio.document.exportable:
             self.choices.figure = ORIGINAL
-        formats = dict(sorted(holding("motion").items(), key=lambda entry: entry[0] != ".bvh"))
-        self._files.ask(self._request("Export motion", formats, self.motion, "_export", "motion"))
+        self._files.ask(self._request("Export motion", holding("motion"), self.motion, "_export", "motion"))
 
     def ask_for_reduced(self) -> None:
         if self._studio.document.reduced is None:
             raise MocapError(_NO_REDUCTION)
-        self._files.ask(self._request("Export reduced keys", holding("keys"), self.reduced, "_reduced"))
+        formats = dict(
+            sorted(holding("keys").items(), key=lambda entry: entry[0] == ".bvh")
+        )  # it has no keys
+        self._files.ask(self._request("Export reduced keys", formats, self.reduced, "_reduced"))
 
     def ask_for_movie(self) -> None:
         formats = holding("movie") | {".png": "Still of this frame", "": "Folder of PNGs"}
@@ -157,9 +158,15 @@ class Exports:
         prepared = self._studio.prepared
 
         def work(opened: Opened, document: Document, progress: Progress) -> str:
-            if (reduction := prepare(document, prepared).reduction) is None:
+            if (reduced := document.reduced) is None:
                 raise MocapError(_NO_REDUCTION)
-            mocapstudio.save(reduction, path)
+            if reduced.edited or (document.capture and not document.scene.props):
+                reduction = prepare(document, prepared).reduction
+                assert reduction
+                mocapstudio.save(reduction, path)
+            else:  # the keys on show are the figure's alone, and its props go too
+                options = reduced.asked.arguments(reduced.start, reduced.end, document.unit)
+                reduction = mocapstudio.reduce(opened, **options, output=path, progress=progress)
             return f"{path.name}: {counted(reduction.keys, 'key')}, {path.stat().st_size:,} bytes"
 
         self._start(path, work)

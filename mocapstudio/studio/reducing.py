@@ -1,6 +1,6 @@
 """Reducing the viewing range in the background."""
 
-from dataclasses import asdict, replace
+from dataclasses import replace
 from functools import lru_cache
 from typing import Any, cast
 
@@ -10,7 +10,7 @@ from mocapstudio.model.units import Unit, guess_unit
 from mocapstudio.problems import counted, notice
 from mocapstudio.reduction.players import PLAYERS
 from mocapstudio.reduction.result import Reduction
-from mocapstudio.reduction.settings import CURVES
+from mocapstudio.reduction.settings import CURVES, Settings
 from mocapstudio.studio.studio import Studio
 
 TOLERANCES = (0.05, 20.0)  # centimetres, the ends of the slider
@@ -54,8 +54,8 @@ class Reducer:
         elif wanted.kind not in (*curves, "poses"):
             wanted = replace(wanted, player=None)
         asked = _scaled(wanted, 1 / self.unit.centimetres)
-        options = asdict(asked.settings(document.start, document.end, document.unit))
-        del options["for_players"]
+        options = asked.arguments(document.start, document.end, document.unit)
+        Settings(**options)  # refuses at once, and keeps what was last asked
         self._asked = wanted
 
         def take(result: Reduction) -> None:

@@ -47,11 +47,11 @@ def test_no_input_is_ever_replaced(refused, tmp_path, force):
         assert "replace an input" in refused(
             *REDUCE, given, "--pin", "out/take1.csv", "--format", "csv", "-o", "out", *force
         )
-    save_document(open_document(tmp_path / "caps/take1.bvh"), tmp_path / "take1.mocap.json")
-    assert "replace an input" in refused(*REDUCE, "take1.mocap.json", "--format", "bvh", "-o", "caps", *force)
+    save_document(open_document(tmp_path / "caps/take1.bvh"), tmp_path / "take1.json")
+    assert "replace an input" in refused(*REDUCE, "take1.json", "--format", "bvh", "-o", "caps", *force)
     os.link("caps/take1.bvh", "same.bvh")
-    assert "replace an input" in refused(*REDUCE, "caps/take1.bvh", "-o", "same.bvh", *force)
-    with pytest.raises(mocapstudio.MocapError, match="replace an input"):
+    assert "its own input" in refused(*REDUCE, "caps/take1.bvh", "-o", "same.bvh", *force)
+    with pytest.raises(mocapstudio.MocapError, match="its own input"):
         mocapstudio.convert(mocapstudio.load("caps/take1.bvh"), "caps/take1.bvh", start=3)
 
 
