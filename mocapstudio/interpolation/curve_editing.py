@@ -12,7 +12,7 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import ArrayLike
 
-from mocapstudio.interpolation import curves, wrapping
+from mocapstudio.interpolation import curves, key_edits, wrapping
 from mocapstudio.interpolation.sampling import loop_of
 from mocapstudio.maths import quaternions, splines
 from mocapstudio.maths.arrays import Floats, Ints
@@ -46,8 +46,7 @@ def sample_track(animation: Animation, track: Track, frames: ArrayLike) -> Float
 
 def with_track(animation: Animation, track: Track) -> Animation:
     """`animation` with `track` in place of the one for the same joint and target, or added."""
-    tracks = {(old.joint, old.target): old for old in animation.tracks}
-    return replace(animation, tracks=tuple((tracks | {(track.joint, track.target): track}).values()))
+    return replace(animation, tracks=key_edits.with_track(animation.tracks, track))
 
 
 def add_point(
@@ -60,20 +59,15 @@ def add_point(
     _require_finite(frame)
     if np.abs(track.times - frame).min() < MIN_GAP / 2:
         raise UsageError(f"there is already a point at frame {frame:g}; move it, or choose another frame")
-    point, tangents = int(track.times.searchsorted(frame)), None
+    point, loop = int(track.times.searchsorted(frame)), loop_of(animation, track)
     if track.tangents is None:
-        row = sample_track(animation, track, frame)[0]
+        added = key_edits.with_key(track, frame, sample_track(animation, track, frame)[0])
     else:
-        loop = loop_of(animation, track)
-        row, slope = _hermite_at(track, frame, loop)
-        tangents = np.insert(track.tangents, point, slope, axis=0)
-        # The curve was flat out there, whatever the unused outer tangent said.
-        if loop is None and point == 0:
-            tangents[1, 0] = 0.0
-        elif loop is None and point == len(track.times):
-            tangents[-2, 1] = 0.0
-    times, values = np.insert(track.times, point, frame), np.insert(track.values, point, row, axis=0)
-    added = replace(track, times=times, values=values, tangents=tangents)
+        if loop is None and point in (0, len(track.times)):
+            tangents, end = track.tangents.copy(), -1 if point else 0
+            tangents[end, end] = 0.0  # the curve was flat out there, whatever this unused tangent said
+            track = replace(track, tangents=tangents)
+        added = key_edits.with_key(track, frame, *_hermite_at(track, frame, loop))
     return added if value is None else set_point(added, point, frame, value, component)
 
 
@@ -94,7 +88,7 @@ def move_points(
     times = track.times + moving * min(max(frames, -earliest), latest)
     wanted = point_values(track)[chosen, component] + value
     values = _with_component(track, chosen, component, wanted) if value else track.values
-    return replace(track, times=times, values=values)
+    return key_edits.retimed(replace(track, values=values), times)
 
 
 def set_point(track: Track, point: int, frame: float, value: float, component: int = 0) -> Track:
@@ -105,20 +99,14 @@ def set_point(track: Track, point: int, frame: float, value: float, component: i
         raise UsageError(f"there is already a point at frame {frame:g}; delete it, or choose another frame")
     if track.target is Part.ROTATION and abs(value) > 1:
         raise UsageError(f"a quaternion's component is a number from -1 to 1, not {value:g}")
-    times = track.times.copy()
-    times[point] = frame
     values = _with_component(track, chosen, component, np.array([value]))
-    order = times.argsort()
-    tangents = None if track.tangents is None else track.tangents[order]
-    return replace(track, times=times[order], values=values[order], tangents=tangents)
+    return key_edits.with_key_moved(replace(track, values=values), track.times[point], frame)
 
 
 def delete_points(track: Track, points: Iterable[int]) -> Track:
-    kept = np.delete(np.arange(len(track.times)), _checked(track, points))
-    if not len(kept):
+    if not (left := key_edits.without_keys(track, track.times[_checked(track, points)])):
         raise UsageError("a curve needs at least one point; leave one out of the selection")
-    tangents = None if track.tangents is None else track.tangents[kept]
-    return replace(track, times=track.times[kept], values=track.values[kept], tangents=tangents)
+    return left
 
 
 def set_tangent(

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from mocapstudio.interpolation.key_edits import with_track
 from mocapstudio.model.animation import Track
 from mocapstudio.model.skeleton import Vector
 from mocapstudio.problems import UsageError, quoted
@@ -93,8 +94,7 @@ def set_track(scene: Scene, track: Track) -> Scene:
     prop = scene.prop(track.joint)
     if track.target not in [old.target for old in prop.tracks]:
         raise UsageError(f"{quoted(prop.name)} has no {track.target} curve; create a key first")
-    tracks = tuple(track if old.target is track.target else old for old in prop.tracks)
-    return with_prop(scene, replace(prop, tracks=tracks))
+    return with_prop(scene, replace(prop, tracks=with_track(prop.tracks, track)))
 
 
 def set_timing(scene: Scene, fps: float, frame_count: int) -> Scene:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mocapstudio.interpolation import curve_editing, curves
+from mocapstudio.interpolation import curves, key_edits
 from mocapstudio.model.animation import Track
 from mocapstudio.model.skeleton import Vector
 from mocapstudio.problems import UsageError, quoted
@@ -32,7 +32,7 @@ def prop_keys(scene: Scene, prop_id: int) -> tuple[Key, ...]:
     tracks = scene.prop(prop_id).tracks
     if not tracks:
         return ()
-    frames = np.unique(np.concatenate([track.times for track in tracks]))
+    frames = np.array(key_edits.key_times(tracks))
     table = np.empty((len(frames), len(tracks)))
     for column, track in enumerate(tracks):
         period, turns = scene.frame_count - 1, CHANNELS[column].turns
@@ -55,7 +55,7 @@ def create_key(scene: Scene, prop_id: int, frame: float) -> Scene:
     if keys:
         copied = next((key for key in reversed(keys) if key.frame < frame), keys[0])
         pairs = zip(prop.tracks, copied.values, strict=True)
-        tracks = tuple(_with_point(track, frame, value) for track, value in pairs)
+        tracks = tuple(key_edits.with_key(track, frame, value) for track, value in pairs)
     else:
         tracks = tuple(
             Track(prop.id, channel, np.array([frame]), np.array([[value]]), prop.curve, wrap=prop.wrap)
@@ -70,7 +70,7 @@ def set_key(scene: Scene, prop_id: int, key: Key) -> Scene:
     _require_key(prop, key.frame)
     shown = next(old for old in prop_keys(scene, prop_id) if old.frame == key.frame)
     tracks = tuple(
-        track if new == old else _with_point(track, key.frame, new)
+        track if new == old else key_edits.with_key(track, key.frame, new)
         for track, old, new in zip(prop.tracks, shown.values, key.values, strict=True)
     )
     return with_prop(scene, replace(prop, tracks=tracks))
@@ -82,14 +82,8 @@ def move_key(scene: Scene, prop_id: int, frame: float, to: float) -> Scene:
     if to == frame:
         return scene
     _require_free(prop, to)
-
-    def moved(track: Track) -> Track:
-        point = int(track.times.searchsorted(frame))
-        return curve_editing.set_point(track, point, to, track.values[point, 0])
-
-    return with_prop(
-        scene, replace(prop, tracks=tuple(moved(t) if frame in t.times else t for t in prop.tracks))
-    )
+    tracks = tuple(key_edits.with_key_moved(track, frame, to) for track in prop.tracks)
+    return with_prop(scene, replace(prop, tracks=tracks))
 
 
 def delete_keys(scene: Scene, prop_id: int, frames: Iterable[float]) -> Scene:
@@ -97,35 +91,20 @@ def delete_keys(scene: Scene, prop_id: int, frames: Iterable[float]) -> Scene:
     prop, gone = scene.prop(prop_id), list(frames)
     for frame in gone:
         _require_key(prop, frame)
-    left = [key.frame for key in prop_keys(scene, prop_id) if key.frame not in gone]
-
-    def thinned(track: Track) -> Track:
-        kept = ~np.isin(track.times, gone)
-        if not kept.any():
-            return replace(track, times=np.array(left[:1]), values=track.values[:1])
-        return replace(track, times=track.times[kept], values=track.values[kept])
-
-    return with_prop(scene, replace(prop, tracks=tuple(map(thinned, prop.tracks)) if left else ()))
-
-
-def _with_point(track: Track, frame: float, value: float) -> Track:
-    others = track.times != frame
-    times, values = track.times[others], track.values[others]
-    point = int(times.searchsorted(frame))
-    return replace(
-        track, times=np.insert(times, point, frame), values=np.insert(values, point, value, axis=0)
+    left = [frame for frame in key_edits.key_times(prop.tracks) if frame not in gone]
+    tracks = (
+        key_edits.without_keys(track, gone)
+        or replace(track, times=np.array(left[:1]), values=track.values[:1])
+        for track in prop.tracks
     )
-
-
-def _has_key(prop: Prop, frame: float) -> bool:
-    return any(frame in track.times for track in prop.tracks)
+    return with_prop(scene, replace(prop, tracks=tuple(tracks) if left else ()))
 
 
 def _require_key(prop: Prop, frame: float) -> None:
-    if not _has_key(prop, frame):
+    if frame not in key_edits.key_times(prop.tracks):
         raise UsageError(f"{quoted(prop.name)} has no key on frame {frame:g}; create one first")
 
 
 def _require_free(prop: Prop, frame: float) -> None:
-    if _has_key(prop, frame):
+    if frame in key_edits.key_times(prop.tracks):
         raise UsageError(f"{quoted(prop.name)} already has a key on frame {frame:g}; choose another frame")

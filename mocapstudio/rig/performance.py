@@ -6,6 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
+from mocapstudio.interpolation import key_edits
 from mocapstudio.interpolation.choices import choose
 from mocapstudio.interpolation.methods import DEFAULT_METHOD, UNWRAP, KeySamples
 from mocapstudio.interpolation.sampling import Sampler
@@ -15,7 +16,6 @@ from mocapstudio.model.animation import Animation, Curve, Track
 from mocapstudio.model.channels import POSITIONS, Channel
 from mocapstudio.model.skeleton import Skeleton
 from mocapstudio.problems import UsageError, counted
-from mocapstudio.rig import track_edits
 from mocapstudio.rig.arguments import number
 from mocapstudio.rig.figure import Figure
 from mocapstudio.rig.joint_values import within_limits, wound_like
@@ -67,8 +67,7 @@ class Performance:
     @cached_property
     def key_frames(self) -> tuple[float, ...]:
         """The frames on which any track has a key. Whole ones are ints."""
-        times = sorted({time for track in self.tracks for time in track.times.tolist()})
-        return tuple(int(time) if time.is_integer() else time for time in times)
+        return tuple(int(time) if time.is_integer() else time for time in key_edits.key_times(self.tracks))
 
     def record(self, figure: Figure, frame: float) -> "Performance":
         """Key the whole figure as it is posed, in place of any key on that frame."""
@@ -81,7 +80,7 @@ class Performance:
             pose = wound_like(figure.structure, pose, old._key_values(frame), dragged)
         known = {(track.joint, track.target): track for track in old.tracks}
         tracks = [
-            track_edits.with_key(known[target], frame, value)
+            key_edits.with_key(known[target], frame, value)
             if target in known
             else _steady(target, [frame], value)
             for target, value in zip(_targets(skeleton), pose, strict=True)
@@ -95,11 +94,11 @@ class Performance:
         if to in self.key_frames and not overwrite:
             raise UsageError(f"frame {to:g} already has a key: erase that first, or pick another frame")
         tracks = self.erase_key(to).tracks if to in self.key_frames else self.tracks
-        return replace(self, tracks=tuple(track_edits.with_key_moved(track, frame, to) for track in tracks))
+        return replace(self, tracks=tuple(key_edits.with_key_moved(track, frame, to) for track in tracks))
 
     def erase_key(self, frame: float) -> "Performance":
         frame = self._keyed(frame)
-        tracks = (track_edits.without_key(track, frame) for track in self.tracks)
+        tracks = (key_edits.without_keys(track, frame) for track in self.tracks)
         return replace(self, tracks=tuple(track for track in tracks if track))
 
     def clear_keys(self) -> "Performance":
@@ -234,12 +233,7 @@ class Performance:
             raise UsageError(
                 f"the keys on frames {first:g} and {second:g} would meet: move or erase one first"
             )
-        tracks = tuple(
-            replace(
-                t, times=moved(t.times), tangents=None if t.tangents is None else t.tangents / (factor or 1)
-            )
-            for t in self.tracks
-        )
+        tracks = tuple(key_edits.retimed(track, moved(track.times), factor or 1) for track in self.tracks)
         return replace(self, tracks=tracks, frame_count=frame_count, fps=fps)
 
 

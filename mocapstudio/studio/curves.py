@@ -4,6 +4,7 @@ from dataclasses import replace
 from typing import Literal, NamedTuple
 
 from mocapstudio.document.document import Document
+from mocapstudio.interpolation import key_edits
 from mocapstudio.interpolation.curve_editing import with_track
 from mocapstudio.model.animation import Animation, Part, Track
 from mocapstudio.model.channels import Channel
@@ -90,9 +91,7 @@ def with_curve(document: Document, owner: Owner, track: Track, frame: int) -> Do
     performance = document.drawn.performance
     if performance.method is not None:
         notice(f"The in-betweens now follow each channel's own curve, in place of {performance.method}")
-    tracks = tuple(
-        track if (t.joint, t.target) == (track.joint, track.target) else t for t in performance.tracks
-    )
+    tracks = key_edits.with_track(performance.tracks, track)
     return replace(
         document, drawn=document.drawn.performing(replace(performance, method=None, tracks=tracks), frame)
     )

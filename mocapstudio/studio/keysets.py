@@ -4,6 +4,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import replace
 from typing import Protocol
 
+from mocapstudio.interpolation.key_edits import key_times
 from mocapstudio.problems import UsageError
 from mocapstudio.props import keys as prop_keys
 from mocapstudio.props.scene import Prop, Scene
@@ -18,6 +19,7 @@ class KeySet(Protocol):
     @property
     def large(self) -> Collection[float]:
         """Those that were set by hand, and can be dragged."""
+        return self.frames
 
     @property
     def action(self) -> str:
@@ -29,7 +31,7 @@ class KeySet(Protocol):
     def clear(self) -> None: ...
 
 
-class ComparisonKeys:
+class ComparisonKeys(KeySet):
     def __init__(self, studio: Studio) -> None:
         self._studio = studio
 
@@ -61,17 +63,13 @@ class ComparisonKeys:
         self._studio.edit("Clear keys", edits.set_keys(self._studio.document, []))
 
 
-class FigureKeys:
+class FigureKeys(KeySet):
     def __init__(self, studio: Studio, posing: Posing) -> None:
         self._studio, self._posing = studio, posing
 
     @property
     def frames(self) -> Sequence[float]:
         return drawn.key_frames if (drawn := self._studio.document.drawn) else ()
-
-    @property
-    def large(self) -> Collection[float]:
-        return self.frames
 
     @property
     def action(self) -> str:
@@ -93,21 +91,16 @@ class FigureKeys:
         self._posing.perform("Clear keys", lambda performance: performance.clear_keys())
 
 
-class PropKeys:
+class PropKeys(KeySet):
     def __init__(self, studio: Studio, prop: Prop) -> None:
         self._studio, self._prop, self._scene = studio, prop, studio.document.scene
-        self._pace = (
-            studio.document.original.frame_time * self._scene.fps
-        ) or 1.0  # its frames for each shown
-        self._own = sorted({time for track in prop.tracks for time in track.times.tolist()})
+        # The prop's own frames for each frame that is shown.
+        self._pace = (studio.document.original.frame_time * self._scene.fps) or 1.0
+        self._own = key_times(prop.tracks)
 
     @property
     def frames(self) -> Sequence[float]:
         return [round(frame / self._pace, 6) for frame in self._own]
-
-    @property
-    def large(self) -> Collection[float]:
-        return self.frames
 
     @property
     def action(self) -> str:
