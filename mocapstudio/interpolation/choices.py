@@ -5,14 +5,13 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from typing import Any
 
-from mocapstudio.interpolation.methods import METHODS, KeySamples, Method, Option
+from mocapstudio.interpolation.methods import METHODS, Method, Option
 from mocapstudio.interpolation.plugin_loading import (
     installed_plugins,
     load_installed_plugin,
     load_installed_plugins,
 )
 from mocapstudio.interpolation.plugins import KeyPoses, plugin_for
-from mocapstudio.model.animation import Animation
 from mocapstudio.problems import UsageError, near_match, quoted
 
 # The source motion and its reduction, where they are listed among methods.
@@ -54,9 +53,6 @@ class Choice:
     @property
     def settings(self) -> dict[str, float | bool]:
         return {option.name: option.default for option in self.method.options} | dict(self.given)
-
-    def animate(self, keys: KeySamples) -> Animation:
-        return self.method.animate(keys, self.settings)
 
 
 def _pieces(text: str) -> list[str]:

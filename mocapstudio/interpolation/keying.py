@@ -1,5 +1,6 @@
 """Choosing key frames, and the motion that a method makes from them."""
 
+import math
 import operator
 from collections.abc import Iterable
 from dataclasses import replace
@@ -12,7 +13,7 @@ from mocapstudio.interpolation.methods import DEFAULT_METHOD, KeySamples
 from mocapstudio.interpolation.pose_curves import PoseCurves
 from mocapstudio.interpolation.sampling import Sampler
 from mocapstudio.interpolation.splicing import Spliced
-from mocapstudio.maths.arrays import Ints, frozen, frozen_ints
+from mocapstudio.maths.arrays import Floats, Ints, frozen, frozen_ints
 from mocapstudio.model.animation import Animation, Curve, Part, Track
 from mocapstudio.model.clip import Clip, Motion
 from mocapstudio.model.t_pose import has_added_t_pose
@@ -111,17 +112,19 @@ def require_frames_to_score(clip: Clip, keying: Keying) -> None:
     )
 
 
-def _pose_keys(clip: Clip, keys: Ints) -> KeySamples:
-    return KeySamples(frozen(keys), clip.at(keys), clip.frame_count)
+def _pose_keys(source: Clip | Sampler, keys: Ints | Floats) -> KeySamples:
+    return KeySamples(frozen(keys), source.at(keys), source.frame_count)
 
 
-def animate(clip: Clip, keys: Ints, choice: Choice) -> Animation:
-    animation = choice.animate(_pose_keys(clip, keys))
+def animate(source: Clip | Sampler, keys: Ints | Floats, choice: Choice) -> Animation:
+    """The poses of `source` on the key frames, joined as `choice` says. Only a sampler's may be fractions."""
+    animation = choice.method.animate(_pose_keys(source, keys), choice.settings)
     if choice.translation is None:
         return animation
-    frames = np.arange(keys[0], keys[-1] + 1) if choice.translation == "original" else keys
-    skeleton, curve = clip.skeleton, Curve("natural" if choice.translation == "cubic" else "linear")
-    poses = clip.at(frames)
+    if choice.translation == "original":
+        keys = np.union1d(keys, np.arange(math.ceil(keys[0]), math.floor(keys[-1]) + 1))
+    skeleton, curve = source.skeleton, Curve("natural" if choice.translation == "cubic" else "linear")
+    poses = source.at(keys)
 
     def translated(track: Track) -> Track:
         node = skeleton.index_of_id(track.joint)
@@ -131,7 +134,7 @@ def animate(clip: Clip, keys: Ints, choice: Choice) -> Animation:
             values = poses.coordinates[:, skeleton.column_of[node, track.target], None]
         else:
             return track
-        return Track(track.joint, track.target, frozen(frames), values, curve)
+        return Track(track.joint, track.target, frozen(keys), values, curve)
 
     return replace(animation, tracks=tuple(map(translated, animation.tracks)))
 

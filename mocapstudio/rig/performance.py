@@ -8,7 +8,8 @@ import numpy as np
 
 from mocapstudio.interpolation import key_edits
 from mocapstudio.interpolation.choices import choose
-from mocapstudio.interpolation.methods import DEFAULT_METHOD, UNWRAP, KeySamples
+from mocapstudio.interpolation.keying import animate
+from mocapstudio.interpolation.methods import DEFAULT_METHOD, UNWRAP
 from mocapstudio.interpolation.sampling import Sampler
 from mocapstudio.maths import quaternions
 from mocapstudio.maths.arrays import Floats
@@ -201,9 +202,8 @@ class Performance:
         if self.method is None:
             return self._tracks_as_they_are
         choice, times = choose(self.method), np.array(self.key_frames, dtype=np.float64)
-        keys = KeySamples(times, self._curves.at(times), self.frame_count)
         # The keys hold the winding that was meant, so by default no method takes a shorter way.
-        return choice.method.animate(keys, choice.settings | {UNWRAP.name: False} | dict(choice.given))
+        return animate(self._curves, times, replace(choice, given=((UNWRAP.name, False), *choice.given)))
 
     @cached_property
     def _played(self) -> Sampler:

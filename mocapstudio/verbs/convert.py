@@ -149,7 +149,11 @@ def _is_plain_slerp(clip: Clip, choice: Choice) -> bool:
     is_free = not any(
         joint.limits or any(c.axis < 0 for c in joint.channels) for joint in clip.skeleton.joints
     )
-    return is_free and choice.method.name in ("quat-slerp", "expmap-slerp")
+    return (
+        is_free
+        and choice.translation in (None, "linear")
+        and choice.method.name in ("quat-slerp", "expmap-slerp")
+    )
 
 
 def _upright(clip: Clip, source: Clip, old: Axis | None, new: Axis | None, needs_y_up: bool) -> Clip:

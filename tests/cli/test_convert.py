@@ -3,6 +3,7 @@ from pathlib import Path
 import numpy as np
 import pybvh
 import pytest
+from scipy.interpolate import CubicSpline
 from scipy.spatial.transform import Rotation, Slerp
 
 import mocapstudio
@@ -149,6 +150,16 @@ def test_an_interpolated_clip_agrees_with_scipy(convert, suffix):
     else:
         found = np.load(path)["positions"] if suffix == ".npz" else reference_positions(load(path))
     np.testing.assert_allclose(found, slerped(MIXED, [3, 11, 19, 27, 30], np.arange(3, 31)), atol=1e-4)
+
+
+@pytest.mark.parametrize("translation", ["cubic", "original"])
+def test_a_gltf_file_keeps_a_methods_translation_option(convert, translation):
+    flags = "--every", 8, "--method", f"quat-slerp:translation={translation}", "--unit", "m"
+    found = gltf_positions(convert(PLAIN, *flags, suffix=".glb"), PLAIN.skeleton.names, np.arange(41) / 30)
+    root = reference_positions(PLAIN)[:, 0]
+    if translation == "cubic":
+        root = CubicSpline(np.arange(0, 41, 8), root[::8], bc_type="natural")(np.arange(41))
+    np.testing.assert_allclose(found[:, 0], root, atol=1e-4)
 
 
 @pytest.mark.parametrize("method", ["quat-slerp", "euler-cardinal"])

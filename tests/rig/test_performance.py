@@ -2,6 +2,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from scipy.interpolate import CubicSpline, make_interp_spline
 
 import mocapstudio
 from mocapstudio import reduce
@@ -127,3 +128,18 @@ def test_the_robot_arm_picks_and_places():
     for frame, place in ((44, PICK), (100, PLACE)):
         posed = keys.pose_at(figure, frame)
         assert (posed.position("LeftJaw") + posed.position("RightJaw")) / 2 == pytest.approx(place, abs=1e-3)
+
+
+@pytest.mark.parametrize("method", ["quat-slerp", "euler-linear", "euler-cardinal"])
+@pytest.mark.parametrize("translation", ["cubic", "linear", "original"])
+def test_a_methods_translation_option_moves_the_root_as_scipy_does(method, translation):
+    figure, frames = Figure().set_root((0, -1, 0), (0, 1, 0)), np.array([0, 7, 12.5, 30])
+    places, keys = np.random.default_rng(0).normal(size=(4, 3)) * 10, Performance(31)
+    for frame, place in zip(frames, places, strict=True):
+        keys = keys.record(figure.move_root(place), frame)
+    # A figure's original is its tracks' own curves, which start as straight lines.
+    curve = make_interp_spline(frames, places, k=1)
+    if translation == "cubic":
+        curve = CubicSpline(frames, places, bc_type="natural")
+    clip = mocapstudio.sample(keys.set_method(f"{method}:translation={translation}").animation(figure))
+    np.testing.assert_allclose(clip.translations[:, 0], curve(np.arange(31)), atol=1e-9)
