@@ -7,6 +7,7 @@ import struct
 import tempfile
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -76,14 +77,10 @@ def _encode(
     """Returns how many pictures ffmpeg was given."""
     import imageio.v3 as iio
 
-    count = 0
     # imageio does not know that its ffmpeg writes GIFs. ffmpeg itself goes by the file's real name.
-    with (
-        iio.imopen(file, "w", plugin="FFMPEG", extension=".mp4", legacy_mode=True) as movie,
-        movie.legacy_get_writer(
-            fps=fps, codec=codec, pixelformat=pixels, output_params=options, quality=None, macro_block_size=1
-        ) as writer,
-    ):
+    movie: Any = iio.imopen(file, "w", plugin="FFMPEG", extension=".mp4", legacy_mode=True)
+    count, how = 0, {"fps": fps, "codec": codec, "pixelformat": pixels, "output_params": options}
+    with movie, movie.legacy_get_writer(**how, quality=None, macro_block_size=1) as writer:
         for picture in pictures:
             writer.append_data(np.asarray(picture))
             count += 1

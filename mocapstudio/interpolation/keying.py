@@ -7,13 +7,14 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from mocapstudio.interpolation.choices import Choice, choose
 from mocapstudio.interpolation.methods import DEFAULT_METHOD, KeySamples
 from mocapstudio.interpolation.pose_curves import PoseCurves
 from mocapstudio.interpolation.sampling import Sampler
 from mocapstudio.interpolation.splicing import Spliced
-from mocapstudio.maths.arrays import Floats, Ints, frozen, frozen_ints
+from mocapstudio.maths.arrays import Ints, frozen, frozen_ints
 from mocapstudio.model.animation import Animation, Curve, Part, Track
 from mocapstudio.model.clip import Clip, Motion
 from mocapstudio.model.t_pose import has_added_t_pose
@@ -112,11 +113,11 @@ def require_frames_to_score(clip: Clip, keying: Keying) -> None:
     )
 
 
-def _pose_keys(source: Clip | Sampler, keys: Ints | Floats) -> KeySamples:
+def _pose_keys(source: Clip | Sampler, keys: NDArray[Any]) -> KeySamples:
     return KeySamples(frozen(keys), source.at(keys), source.frame_count)
 
 
-def animate(source: Clip | Sampler, keys: Ints | Floats, choice: Choice) -> Animation:
+def animate(source: Clip | Sampler, keys: NDArray[Any], choice: Choice) -> Animation:
     """The poses of `source` on the key frames, joined as `choice` says. Only a sampler's may be fractions."""
     animation = choice.method.animate(_pose_keys(source, keys), choice.settings)
     if choice.translation is None:

@@ -1,11 +1,8 @@
 """Modelling. These are methods of `Figure`, and their points are in the rest figure."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from itertools import count, islice
-from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -15,21 +12,19 @@ from mocapstudio.model.limits import Cone, Range
 from mocapstudio.model.skeleton import JointKind, Vector
 from mocapstudio.problems import UsageError, counted, near_match, quoted
 from mocapstudio.rig.arguments import direction, link_name, number, numbers, vector
+from mocapstudio.rig.linkage import AnyFigure
 from mocapstudio.rig.links import CHANNELS, End, Link, LinkRef, Structure, unused_name
-
-if TYPE_CHECKING:
-    from mocapstudio.rig.figure import Figure
 
 KINDS = (JointKind.BALL, JointKind.REVOLUTE, JointKind.PRISMATIC, JointKind.FIXED)
 _SHORTEST = 1e-9
 
 
 def add_chain(
-    figure: Figure,
+    figure: AnyFigure,
     points: Iterable[ArrayLike],
     names: Sequence[str] | None = None,
     parent: LinkRef | None = None,
-) -> Figure:
+) -> AnyFigure:
     """Add ball-jointed links from each point to the next. A `parent` takes the chain at its first point.
 
     The first new link's id is the old figure's `structure.next_id`.
@@ -62,7 +57,7 @@ def add_chain(
     return grown if parent is None else attach(grown, first, parent, places[0])
 
 
-def set_root(figure: Figure, start: ArrayLike, end: ArrayLike, name: str | None = None) -> Figure:
+def set_root(figure: AnyFigure, start: ArrayLike, end: ArrayLike, name: str | None = None) -> AnyFigure:
     """Define the root link, or define it anew. Attached chains keep their places along it."""
     a, b = (numbers(point, 3, "each end of the root link") for point in (start, end))
     half, first, root = (b - a) / 2, figure.structure.next_id, figure.root
@@ -79,7 +74,7 @@ def set_root(figure: Figure, start: ArrayLike, end: ArrayLike, name: str | None 
     return _with(figure, replace(root, name=name, offset=vector(a + half), axis=axis, ends=ends), *changed)
 
 
-def attach(figure: Figure, chain: LinkRef, to: LinkRef, point: ArrayLike | None = None) -> Figure:
+def attach(figure: AnyFigure, chain: LinkRef, to: LinkRef, point: ArrayLike | None = None) -> AnyFigure:
     """Move a chain so that it pivots on link `to`: where that is nearest to `point`, or else at its tip."""
     structure, first, parent = figure.structure, figure.chain(chain)[0], figure.link(to)
     if parent in structure.below(first):
@@ -97,7 +92,7 @@ def attach(figure: Figure, chain: LinkRef, to: LinkRef, point: ArrayLike | None 
     return _rehung(figure, [replace(first, parent=parent.id, offset=vector(offset))])
 
 
-def detach(figure: Figure, chain: LinkRef) -> Figure:
+def detach(figure: AnyFigure, chain: LinkRef) -> AnyFigure:
     """Leave a chain fixed in the world, where it is in the rest figure."""
     first = figure.chain(chain)[0]
     if first.parent is None:
@@ -105,7 +100,7 @@ def detach(figure: Figure, chain: LinkRef) -> Figure:
     return _rehung(figure, [_loose(figure.structure, first)])
 
 
-def set_joint(figure: Figure, link: LinkRef, kind: str, axis: ArrayLike | str | None = None) -> Figure:
+def set_joint(figure: AnyFigure, link: LinkRef, kind: str, axis: ArrayLike | str | None = None) -> AnyFigure:
     """Make the link's joint 'ball', 'revolute', 'prismatic' or 'fixed', about or along `axis`.
 
     A new kind starts at rest with no limits. By default a hinge is square to the link, and a slide or a
@@ -127,13 +122,13 @@ def set_joint(figure: Figure, link: LinkRef, kind: str, axis: ArrayLike | str | 
 
 
 def set_limits(
-    figure: Figure,
+    figure: AnyFigure,
     link: LinkRef,
     travel: tuple[float, float] | None = None,
     *,
     swing: float | None = None,
     twist: tuple[float, float] | None = None,
-) -> Figure:
+) -> AnyFigure:
     """Replace the link's limits, and bring its pose within them. With none given, it has none.
 
     A hinge or a slide takes `travel`, from low to high. A ball takes how far it may `swing` from its axis,
@@ -154,7 +149,7 @@ def set_limits(
     return _with(figure, replace(old, limits=limits))
 
 
-def move_joint(figure: Figure, link: LinkRef, position: ArrayLike) -> Figure:
+def move_joint(figure: AnyFigure, link: LinkRef, position: ArrayLike) -> AnyFigure:
     """Move the link's joint, while the other joints of its chain stay. The root link moves as a whole."""
     structure, old = figure.structure, figure.link(link)
     shift = numbers(position, 3, "a joint's position") - structure.pivot(old)
@@ -165,7 +160,7 @@ def move_joint(figure: Figure, link: LinkRef, position: ArrayLike) -> Figure:
     return _with(figure, *changed, replace(moved, offset=vector(old.offset + shift)))
 
 
-def move_tip(figure: Figure, link: LinkRef, position: ArrayLike) -> Figure:
+def move_tip(figure: AnyFigure, link: LinkRef, position: ArrayLike) -> AnyFigure:
     """Move the link's far end, while its start and the other joints of its chain stay."""
     structure, old = figure.structure, figure.link(link)
     if following := structure.next_in_chain(old):
@@ -179,7 +174,7 @@ def move_tip(figure: Figure, link: LinkRef, position: ArrayLike) -> Figure:
     return _with(figure, *_reshaped(structure, old, tip))
 
 
-def set_length(figure: Figure, link: LinkRef, length: float) -> Figure:
+def set_length(figure: AnyFigure, link: LinkRef, length: float) -> AnyFigure:
     """Stretch the link from its pivot. All that is beyond it moves along."""
     old, present = figure.link(link), figure.length(link)
     if (length := number(length, "a link's length")) <= 0:
@@ -189,16 +184,16 @@ def set_length(figure: Figure, link: LinkRef, length: float) -> Figure:
     return _with(figure, *_reshaped(figure.structure, old, figure.structure.tip(old) * (length / present)))
 
 
-def rename(figure: Figure, link: LinkRef, name: str) -> Figure:
+def rename(figure: AnyFigure, link: LinkRef, name: str) -> AnyFigure:
     return _with(figure, replace(figure.link(link), name=link_name(name)))
 
 
-def delete_link(figure: Figure, link: LinkRef) -> Figure:
+def delete_link(figure: AnyFigure, link: LinkRef) -> AnyFigure:
     """Delete one link, or the root. Its chain closes the gap, and chains attached to it come loose."""
     return _without(figure, [figure.link(link)])
 
 
-def delete_chain(figure: Figure, chain: LinkRef) -> Figure:
+def delete_chain(figure: AnyFigure, chain: LinkRef) -> AnyFigure:
     """Delete a chain's links. Chains attached to them come loose."""
     return _without(figure, figure.chain(chain))
 
@@ -227,7 +222,7 @@ def _along(step: Floats) -> Vector:
     return direction(step)
 
 
-def _with(figure: Figure, *changed: Link) -> Figure:
+def _with(figure: AnyFigure, *changed: Link) -> AnyFigure:
     return figure.rebuilt((figure.structure.by_id | {link.id: link for link in changed}).values())
 
 
@@ -253,7 +248,7 @@ def _reshaped(structure: Structure, link: Link, tip: Floats) -> list[Link]:
     return [replace(link, ends=ends, axis=along if was_along else link.axis), *children]
 
 
-def _without(figure: Figure, doomed: Sequence[Link]) -> Figure:
+def _without(figure: AnyFigure, doomed: Sequence[Link]) -> AnyFigure:
     structure, first, ids = figure.structure, doomed[0], {link.id for link in doomed}
     orphans = [
         replace(child, parent=first.parent, offset=first.offset, continues=first.continues)
@@ -266,7 +261,7 @@ def _without(figure: Figure, doomed: Sequence[Link]) -> Figure:
     return _rehung(figure, orphans, ids)
 
 
-def _rehung(figure: Figure, changed: Sequence[Link], deleted: Iterable[int] = ()) -> Figure:
+def _rehung(figure: AnyFigure, changed: Sequence[Link], deleted: Iterable[int] = ()) -> AnyFigure:
     """With links moved to other parents or deleted. A link whose tip one of them marked gets an end there."""
     old, gone = figure.structure, set(deleted)
     links = {i: k for i, k in (old.by_id | {link.id: link for link in changed}).items() if i not in gone}

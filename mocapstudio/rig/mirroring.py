@@ -1,11 +1,8 @@
 """A chain's mirror image."""
 
-from __future__ import annotations
-
 import re
 from dataclasses import replace
 from itertools import count
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -16,10 +13,8 @@ from mocapstudio.model.skeleton import JointKind
 from mocapstudio.problems import UsageError, quoted
 from mocapstudio.rig.arguments import vector
 from mocapstudio.rig.editing import lies_on
+from mocapstudio.rig.linkage import AnyFigure
 from mocapstudio.rig.links import End, Link, LinkRef, Structure, rest_values, unused_name
-
-if TYPE_CHECKING:
-    from mocapstudio.rig.figure import Figure
 
 _SIDES = {"Left": "Right", "left": "right", "LEFT": "RIGHT", "L": "R", "l": "r"}
 _SIDES |= {right: left for left, right in _SIDES.items()}
@@ -35,7 +30,7 @@ def mirrored_name(name: str) -> str:
     return _SIDE.sub(lambda side: _SIDES[side[0]], name)
 
 
-def mirror(figure: Figure, chain: LinkRef, axis: str = "X") -> Figure:
+def mirror(figure: AnyFigure, chain: LinkRef, axis: str = "X") -> AnyFigure:
     """Add the mirror image, along `axis`, of a chain and all that hangs from it.
 
     The image hangs from the parent's opposite (RightHand for LeftHand), or else from the same parent. Its

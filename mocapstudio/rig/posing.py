@@ -4,10 +4,7 @@ A point of a link is given by where it is in the rest figure. Targets are in the
 `xyzw` quaternions about the world's axes.
 """
 
-from __future__ import annotations
-
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -21,22 +18,20 @@ from mocapstudio.rig import solver
 from mocapstudio.rig.arguments import numbers, quaternion
 from mocapstudio.rig.chain_table import ChainTable
 from mocapstudio.rig.joint_values import within_limits, write_rotations
+from mocapstudio.rig.linkage import AnyFigure, Linkage
 from mocapstudio.rig.links import Link, LinkRef, rest_values
-
-if TYPE_CHECKING:
-    from mocapstudio.rig.figure import Figure
 
 _GIVING_WAY = 0.02  # the weight of a position that cannot be had along with an orientation
 
 
-def position(figure: Figure, link: LinkRef, point: ArrayLike | None = None) -> Floats:
+def position(figure: Linkage, link: LinkRef, point: ArrayLike | None = None) -> Floats:
     """Where a point of the link is in this pose; by default, its tip."""
     found = figure.link(link)
     matrix = figure.matrices[figure.structure.node(found)]
     return matrix[:, :3] @ _from_pivot(figure, found, point) + matrix[:, 3]
 
 
-def orientation(figure: Figure, link: LinkRef) -> Floats:
+def orientation(figure: Linkage, link: LinkRef) -> Floats:
     """How the link is turned from the rest figure."""
     node, turned = figure.structure.node(figure.link(link)), quaternions.IDENTITY
     while node >= 0:
@@ -46,12 +41,12 @@ def orientation(figure: Figure, link: LinkRef) -> Floats:
 
 
 def reach(
-    figure: Figure,
+    figure: AnyFigure,
     link: LinkRef,
     target: ArrayLike,
     point: ArrayLike | None = None,
     orientation: ArrayLike | None = None,
-) -> Figure:
+) -> AnyFigure:
     """Bring a point of the link, by default its tip, as near to `target` as its chain can.
 
     With an `orientation`, the link takes that too, and the position gives way if it must. The root link
@@ -61,16 +56,16 @@ def reach(
     wanted = None if orientation is None else quaternion(orientation)
     if found.is_root:
         if wanted is not None:
-            figure = turn(
-                figure, link, quaternions.multiply(wanted, quaternions.conjugate(figure.orientation(link)))
-            )
+            figure = _turned_to(figure, link, wanted)
         return move_root(figure, place - position(figure, link, point))
     return _solved(
         figure, figure.structure.chain_up_to(found), _from_pivot(figure, found, point), place, wanted
     )
 
 
-def orient(figure: Figure, link: LinkRef, orientation: ArrayLike, point: ArrayLike | None = None) -> Figure:
+def orient(
+    figure: AnyFigure, link: LinkRef, orientation: ArrayLike, point: ArrayLike | None = None
+) -> AnyFigure:
     """Give the link an orientation. Its chain follows, so that `point` stays in place if it can.
 
     By default that is the link's tip, or the root link's centroid.
@@ -80,7 +75,7 @@ def orient(figure: Figure, link: LinkRef, orientation: ArrayLike, point: ArrayLi
     return reach(figure, link, position(figure, link, point), point, orientation)
 
 
-def turn(figure: Figure, link: LinkRef, rotation: ArrayLike) -> Figure:
+def turn(figure: AnyFigure, link: LinkRef, rotation: ArrayLike) -> AnyFigure:
     """Turn the link about its own joint, by as much of `rotation` as the joint allows."""
     structure, found, turning = figure.structure, figure.link(link), quaternion(rotation)
     if not structure.turn_columns[found.id]:
@@ -100,7 +95,7 @@ def turn(figure: Figure, link: LinkRef, rotation: ArrayLike) -> Figure:
     return figure.with_pose(within_limits(structure, pose, [found]), figure.typed - {found.id})
 
 
-def set_values(figure: Figure, link: LinkRef, values: ArrayLike) -> Figure:
+def set_values(figure: AnyFigure, link: LinkRef, values: ArrayLike) -> AnyFigure:
     """Set the link's own values, one for each of its channels. Any beyond its limits stop at them."""
     found, pose = figure.link(link), figure.pose.copy()
     what = f"the values of {quoted(found.name)} ({', '.join(found.channels) or 'it has no channels'})"
@@ -108,7 +103,7 @@ def set_values(figure: Figure, link: LinkRef, values: ArrayLike) -> Figure:
     return figure.with_pose(within_limits(figure.structure, pose, [found]), figure.typed | {found.id})
 
 
-def move_root(figure: Figure, shift: ArrayLike) -> Figure:
+def move_root(figure: AnyFigure, shift: ArrayLike) -> AnyFigure:
     """Move the root link, and all that hangs from it, by `shift`."""
     if (root := figure.root) is None:
         raise UsageError("a figure without a root link stays in place, so define one first")
@@ -117,25 +112,29 @@ def move_root(figure: Figure, shift: ArrayLike) -> Figure:
     return figure.with_pose(pose, figure.typed)
 
 
-def at_rest(figure: Figure) -> Figure:
+def at_rest(figure: AnyFigure) -> AnyFigure:
     """The figure as it was drawn, or as near as its limits allow."""
     pose = np.array([value for link in figure.links for value in rest_values(link)])
     return figure.with_pose(within_limits(figure.structure, pose, figure.links))
 
 
-def _from_pivot(figure: Figure, link: Link, point: ArrayLike | None) -> Floats:
+def _turned_to(figure: AnyFigure, link: LinkRef, wanted: Floats) -> AnyFigure:
+    return turn(figure, link, quaternions.multiply(wanted, quaternions.conjugate(orientation(figure, link))))
+
+
+def _from_pivot(figure: Linkage, link: Link, point: ArrayLike | None) -> Floats:
     if point is None:
         return figure.structure.tip(link)
     return numbers(point, 3, "a point of a link") - figure.structure.pivot(link)
 
 
-def _orientation_above(figure: Figure, link: Link) -> Floats:
+def _orientation_above(figure: Linkage, link: Link) -> Floats:
     return quaternions.IDENTITY if link.parent is None else orientation(figure, link.parent)
 
 
 def _solved(
-    figure: Figure, links: Sequence[Link], point: Floats, target: Floats | None, wanted: Floats | None
-) -> Figure:
+    figure: AnyFigure, links: Sequence[Link], point: Floats, target: Floats | None, wanted: Floats | None
+) -> AnyFigure:
     structure, first = figure.structure, links[0]
     chain = ChainTable(structure, figure.clip, links, point)
     above = (
