@@ -43,7 +43,8 @@ def no_plots(monkeypatch):
 
 
 def _blank_pictures(findings, name, kinds=("png",)):
-    return dict.fromkeys(kinds, b"")
+    signed = {"png": b"tEXtSoftware\0mocapstudio", "pdf": b"/Creator (mocapstudio)"}
+    return {kind: signed[kind] for kind in kinds}
 
 
 @pytest.fixture

@@ -33,9 +33,9 @@ def worked(monkeypatch):
     """Gives the clips, spacings and methods scored since it was last called."""
     seen, score = set(), tasks.score
 
-    def spy(task):
-        seen.update((task.input_file.path.stem, s, m) for s, labels in task.wanted.items() for m in labels)
-        return score(task)
+    def spy(task, path):
+        seen.update((path.stem, s, m) for s, labels in task.wanted.items() for m in labels)
+        return score(task, path)
 
     def since():
         found = set(seen)

@@ -135,7 +135,7 @@ def test_a_cluster_that_loses_a_worker_gives_the_local_results(cli, job, start, 
     made = {path.name: path.read_bytes() for path in (tmp_path / "r").iterdir()}
     shutil.rmtree(tmp_path / "r")
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("mocapstudio.verbs.reduce.Cluster", removing(file))
+        patch.setattr("mocapstudio.parallel.batch.Cluster", removing(file))
         remote = cli(*reduce, "-o", tmp_path / "r", "--scheduler", address)
     assert len(made) == 5 and {path.name: path.read_bytes() for path in (tmp_path / "r").iterdir()} == made
     here, there = ([entry | {"seconds": 0} for entry in json.loads(o.out)["files"]] for o in (local, remote))

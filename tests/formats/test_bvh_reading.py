@@ -124,10 +124,10 @@ REFUSED = {
     "a brace too many": (TEXT.replace("MOTION", "}\nMOTION"), "line 16: the braces are unbalanced"),
     "no opening brace": (TEXT.replace("  {\n", "", 1), "line 7: the braces are unbalanced"),
     "two opening braces": (TEXT.replace("Arm\n  {", "Arm {{"), "line 6: the braces are unbalanced"),
-    "zero frame time": (bvh_text(frame_time="0"), "line 18: the frame time .* above zero.*--fps"),
+    "zero frame time": (bvh_text(frame_time="0"), "line 18: the frame time .* above zero.*fps="),
     "negative frame time": (bvh_text(frame_time="-0.04"), "line 18: the frame time"),
     "a fraction for a frame time": (bvh_text(frame_time="1/25"), "line 18: .*'1/25'"),
-    "no frame time": (TEXT.replace("Frame Time: 0.04\n", ""), "no Frame Time.*--fps"),
+    "no frame time": (TEXT.replace("Frame Time: 0.04\n", ""), "no Frame Time.*fps="),
     "mistyped channel": (TEXT.replace("3 Zrotation", "3 Zrotaton"), "line 9: .*did you mean 'Zrotation'"),
     "wrong count of channels": (TEXT.replace("CHANNELS 3", "CHANNELS 2"), "line 9: .*declares 2 .* lists 3"),
     "a channel twice": (TEXT.replace("3 Zrotation", "3 Xrotation"), "line 9: .*Xrotation twice"),
@@ -181,7 +181,7 @@ def test_position_channels_replace_the_offset_axis_by_axis_or_add_on_request(rea
 def test_channels_near_zero_beside_a_real_offset_suggest_adding(read):
     hierarchy = HIERARCHY.replace("3 Zrotation Xrotation Yrotation", "3 Xposition Yposition Zposition")
     text = bvh_text(["0 0 0 0 0 0 0.001 0 0"], hierarchy=hierarchy)
-    with pytest.warns(MocapWarning, match="joint 'Arm' .*--positions add"):
+    with pytest.warns(MocapWarning, match="joint 'Arm' .*positions='add'"):
         assert read(text).positions()[0, 1, 0] == 0.001
     assert read(text, positions="add").positions()[0, 1, 0] == 2.001
 
@@ -195,7 +195,7 @@ def test_a_name_is_kept_whole(read, name):
 
 
 def test_other_encodings_fall_back_with_a_warning_or_are_named(read):
-    with pytest.warns(MocapWarning, match="not UTF-8.*--encoding"):
+    with pytest.warns(MocapWarning, match="not UTF-8.*encoding="):
         assert read(TEXT.replace("Arm", "Épaule").encode("cp1252")).skeleton.names[1] == "Épaule"
     assert (
         read(TEXT.replace("Arm", "本体").encode("shift_jis"), encoding="shift_jis").skeleton.names[1]
@@ -236,7 +236,7 @@ def test_fps_overrides_a_wrong_or_missing_rate(read, line):
 def test_a_rate_in_place_of_the_frame_time_is_pointed_out(read, caplog):
     with caplog.at_level(logging.INFO, "mocapstudio"):
         assert read(bvh_text(frame_time="30")).frame_time == 30
-    assert "--fps 30" in caplog.text
+    assert "fps=30" in caplog.text
 
 
 @pytest.mark.parametrize(
@@ -244,7 +244,9 @@ def test_a_rate_in_place_of_the_frame_time_is_pointed_out(read, caplog):
 )
 def test_what_is_not_finite_is_refused_or_repaired(read, word):
     text = TEXT.replace("1.5", word)
-    with pytest.raises(MocapError, match=f"line {FIRST_ROW_LINE + 1}: Xposition of joint 'Hips' .*--repair"):
+    with pytest.raises(
+        MocapError, match=f"line {FIRST_ROW_LINE + 1}: Xposition of joint 'Hips' .*repair=True"
+    ):
         read(text)
     with pytest.warns(MocapWarning, match="repaired 1 value "):
         np.testing.assert_allclose(read(text, repair=True).positions(), POSITIONS, atol=1e-12)

@@ -57,7 +57,7 @@ def test_each_readable_file_goes_through_compare_trace_and_convert(cli, tmp_path
     for suffix in (".bvh", ".glb", ".npz"):
         assert cli("convert", path, tmp_path / f"a{suffix}", "--unit", "cm").code == 0
     with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", ".*--positions add")
+        warnings.filterwarnings("ignore", ".*positions='add'")
         again = mocapstudio.load(tmp_path / "a.bvh")
     assert again.skeleton.joints == clip.skeleton.joints and np.array_equal(
         again.coordinates, clip.coordinates

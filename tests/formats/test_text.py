@@ -21,7 +21,7 @@ def test_unicode_needs_no_warning(text, encoding):
     "text", ["é", "Épaule", "Œil", "Fuß", "“Left hand” Head –1\n", "# and so on…\n5\n", "€ 1\xa0250"]
 )
 def test_windows_text_is_read_with_a_warning(text):
-    with pytest.warns(MocapWarning, match="a.txt: .*Windows-1252.*--encoding"):
+    with pytest.warns(MocapWarning, match="a.txt: .*Windows-1252.*encoding="):
         assert decode(text.encode("cp1252"), "a.txt") == text
 
 
@@ -45,6 +45,6 @@ def test_a_clip_is_recognised_from_its_start_and_utf_8_without_any_search(tmp_pa
 
 def test_a_clip_warns_once_and_loads_whatever_its_names_hold(tmp_path):
     (tmp_path / "a.bvh").write_bytes(bvh_text().replace("Arm", "左　腕").replace("Hips", "腰").encode("sjis"))
-    with pytest.warns(MocapWarning, match="--encoding") as warnings:
+    with pytest.warns(MocapWarning, match="encoding=") as warnings:
         names = mocapstudio.load(tmp_path / "a.bvh").skeleton.names
     assert len(warnings) == 1 and not names[0].isascii() and not names[1].isascii()
