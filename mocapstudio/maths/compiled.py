@@ -1,7 +1,7 @@
 """The decorators for hot loops.
 
-The cache notices a change in a kernel's own file, and in those from which that file imports compiled
-functions by name. Kernels check no bounds: their Python wrappers check shapes.
+The cache notices a change in a kernel's own file, and in those from which it imports compiled functions by
+name, and theirs in turn. Kernels check no bounds: their Python wrappers check shapes.
 """
 
 from collections.abc import Callable
@@ -16,19 +16,22 @@ from mocapstudio.problems import notice
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 _OPTIONS = {"error_model": "numpy", "no_cfunc_wrapper": True}
-_source_files: dict[int, str] = {}  # by the id of each compiled function
+_source_files: dict[int, set[str]] = {}  # by the id of each compiled function
+
+
+def _imported_files(function: Function) -> set[str]:
+    return {file for value in function.__globals__.values() for file in _source_files.get(id(value), ())}
 
 
 def _registered(made: object, function: Function) -> Function:
-    _source_files[id(made)] = function.__code__.co_filename
+    _source_files[id(made)] = {function.__code__.co_filename, *_imported_files(function)}
     return cast(Function, made)
 
 
 def compiled(function: Function) -> Function:
     kernel = numba.njit(nogil=True, **_OPTIONS)(function)
-    known = (_source_files.get(id(value)) for value in function.__globals__.values())
     try:
-        kernel._cache = KernelCache(function, {__file__, *filter(None, known)})
+        kernel._cache = KernelCache(function, {__file__, *_imported_files(function)})
     except (RuntimeError, OSError):  # neither the install nor the user's cache folder can be written
         _CompileNotice.outlook = "no folder can keep it for later runs (NUMBA_CACHE_DIR names one)"
     return _registered(kernel, function)

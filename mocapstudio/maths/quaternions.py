@@ -6,23 +6,14 @@ import numpy as np
 
 from mocapstudio.maths.arrays import Floats, frozen
 from mocapstudio.maths.compiled import compiled
+from mocapstudio.maths.series import product
 
 IDENTITY = frozen([0.0, 0.0, 0.0, 1.0])
 
 
 def multiply(a: Floats, b: Floats) -> Floats:
     """The rotation that applies `b`, then `a`."""
-    ax, ay, az, aw = np.moveaxis(a, -1, 0)
-    bx, by, bz, bw = np.moveaxis(b, -1, 0)
-    return np.stack(
-        [
-            aw * bx + ax * bw + ay * bz - az * by,
-            aw * by - ax * bz + ay * bw + az * bx,
-            aw * bz + ax * by - ay * bx + az * bw,
-            aw * bw - ax * bx - ay * by - az * bz,
-        ],
-        axis=-1,
-    )
+    return np.stack(product(np.moveaxis(a, -1, 0), np.moveaxis(b, -1, 0)), axis=-1)  # type: ignore[arg-type]
 
 
 def conjugate(q: Floats) -> Floats:

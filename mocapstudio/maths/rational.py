@@ -14,6 +14,7 @@ import numpy as np
 from mocapstudio.maths import quaternions, splines
 from mocapstudio.maths.arrays import Floats, Ints, frozen
 from mocapstudio.maths.compiled import compiled
+from mocapstudio.maths.series import product, quaternion_at
 
 # The lift is unstable within 30° of the pole, measured on the sphere.
 _CLEARANCE_COSINE = math.cos(math.radians(30))
@@ -111,10 +112,7 @@ def _map_back(points: Floats, poles: Floats, rows: Ints, tracks: Ints, out: Floa
         for t in range(len(tracks)):
             p1, p2, p3, p4 = points[i, t, 0], points[i, t, 1], points[i, t, 2], points[i, t, 3]
             scale = 2 * p4 / (p1 * p1 + p2 * p2 + p3 * p3 + p4 * p4)
-            x, y, z, w = p1 * scale, p2 * scale, p3 * scale, 1 - p4 * scale
-            px, py, pz, pw = poles[t, 0], poles[t, 1], poles[t, 2], poles[t, 3]
+            mapped = p1 * scale, p2 * scale, p3 * scale, 1 - p4 * scale
+            x, y, z, w = product(quaternion_at(poles, t), mapped)
             row, track = rows[i], tracks[t]
-            out[row, track, 0] = pw * x + px * w + py * z - pz * y
-            out[row, track, 1] = pw * y - px * z + py * w + pz * x
-            out[row, track, 2] = pw * z + px * y - py * x + pz * w
-            out[row, track, 3] = pw * w - px * x - py * y - pz * z
+            out[row, track, 0], out[row, track, 1], out[row, track, 2], out[row, track, 3] = x, y, z, w

@@ -12,6 +12,7 @@ import numpy as np
 from mocapstudio.maths import splines
 from mocapstudio.maths.arrays import Floats, Ints, frozen
 from mocapstudio.maths.compiled import compiled, inlined
+from mocapstudio.maths.series import product
 
 Vector = tuple[float, float, float]
 
@@ -136,9 +137,6 @@ def _sample(keys: Floats, spans: Floats, span: Ints, fraction: Floats, out: Floa
             z = blend * spans[k, t, 0, 2] + leave * spans[k, t, 1, 2] + arrive * spans[k, t, 2, 2]
             angle = math.sqrt(x * x + y * y + z * z)
             scale, w = math.sin(angle / 2) / max(angle, 1e-300), math.cos(angle / 2)
-            x, y, z = x * scale, y * scale, z * scale
-            px, py, pz, pw = keys[k, t, 0], keys[k, t, 1], keys[k, t, 2], keys[k, t, 3]
-            out[i, t, 0] = pw * x + px * w + py * z - pz * y
-            out[i, t, 1] = pw * y - px * z + py * w + pz * x
-            out[i, t, 2] = pw * z + px * y - py * x + pz * w
-            out[i, t, 3] = pw * w - px * x - py * y - pz * z
+            key = keys[k, t, 0], keys[k, t, 1], keys[k, t, 2], keys[k, t, 3]
+            made = product(key, (x * scale, y * scale, z * scale, w))
+            out[i, t, 0], out[i, t, 1], out[i, t, 2], out[i, t, 3] = made

@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 
+from mocapstudio.maths.arrays import Floats
 from mocapstudio.maths.compiled import inlined
 
 Quaternion = tuple[float, float, float, float]
@@ -40,13 +41,24 @@ def half_angle(degrees: float) -> tuple[float, float]:
 
 
 @inlined
+def product(a: Quaternion, b: Quaternion) -> Quaternion:
+    """The rotation that applies `b`, then `a`. Outside a kernel, the four parts may be arrays."""
+    ax, ay, az, aw = a
+    bx, by, bz, bw = b
+    return (
+        aw * bx + ax * bw + ay * bz - az * by,
+        aw * by - ax * bz + ay * bw + az * bx,
+        aw * bz + ax * by - ay * bx + az * bw,
+        aw * bw - ax * bx - ay * by - az * bz,
+    )
+
+
+@inlined
+def quaternion_at(table: Floats, row: int) -> Quaternion:
+    return table[row, 0], table[row, 1], table[row, 2], table[row, 3]
+
+
+@inlined
 def turned(q: Quaternion, axis: tuple[float, float, float], s: float, c: float) -> Quaternion:
     """`q` times the turn about a unit `axis` whose half angle has this sine and cosine."""
-    x, y, z, w = q
-    a, b, d = axis[0] * s, axis[1] * s, axis[2] * s
-    return (
-        w * a + x * c + y * d - z * b,
-        w * b - x * d + y * c + z * a,
-        w * d + x * b - y * a + z * c,
-        w * c - x * a - y * b - z * d,
-    )
+    return product(q, (axis[0] * s, axis[1] * s, axis[2] * s, c))

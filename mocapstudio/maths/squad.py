@@ -7,8 +7,7 @@ import numpy as np
 from mocapstudio.maths import quaternions, splines
 from mocapstudio.maths.arrays import Floats, Ints, frozen
 from mocapstudio.maths.compiled import compiled, inner
-
-Quaternion = tuple[float, float, float, float]
+from mocapstudio.maths.series import Quaternion
 
 
 class Squad:

@@ -6,6 +6,7 @@ import numpy as np
 
 from mocapstudio.maths.arrays import Floats, frozen
 from mocapstudio.maths.compiled import compiled
+from mocapstudio.maths.series import product, quaternion_at
 from mocapstudio.reduction.track_errors import Problem, squared_errors
 
 
@@ -47,12 +48,10 @@ def _step(
         for row in range(3):
             off = -truth[i, row, 3]
             ex, ey, ez = ex + truth[i, row, 0] * off, ey + truth[i, row, 1] * off, ez + truth[i, row, 2] * off
-        x, y, z, w = upright[i, 0], upright[i, 1], upright[i, 2], upright[i, 3]
-        a, b, c, d = source[i, 0], source[i, 1], source[i, 2], source[i, 3]
-        pull = math.copysign(2 * to_source, x * a + y * b + z * c + w * d)
-        tx = pull * (w * a - x * d - y * c + z * b)
-        ty = pull * (w * b + x * c - y * d - z * a)
-        tz = pull * (w * c - x * b + y * a - z * d)
+        x, y, z, w = quaternion_at(upright, i)
+        a, b, c, cosine = product((-x, -y, -z, w), quaternion_at(source, i))
+        pull = math.copysign(2 * to_source, cosine)
+        tx, ty, tz = pull * a, pull * b, pull * c
         at, rule = i if len(balls) > 1 else 0, i if len(weights) > 1 else 0
         xx = yy = zz = to_true[rule] + to_source
         xy = xz = yz = 0.0
@@ -73,5 +72,5 @@ def _step(
         b = half * (c01 * tx + c11 * ty + c12 * tz)
         c = half * (c02 * tx + c12 * ty + c22 * tz)
         unit = 1 / math.sqrt(1 + a * a + b * b + c * c)
-        out[i, 0], out[i, 1] = unit * (w * a + x + y * c - z * b), unit * (w * b - x * c + y + z * a)
-        out[i, 2], out[i, 3] = unit * (w * c + x * b - y * a + z), unit * (w - x * a - y * b - z * c)
+        x, y, z, w = product((x, y, z, w), (a, b, c, 1.0))
+        out[i, 0], out[i, 1], out[i, 2], out[i, 3] = unit * x, unit * y, unit * z, unit * w

@@ -14,6 +14,7 @@ import numpy as np
 
 from mocapstudio.maths.arrays import Bools, Floats, Ints
 from mocapstudio.maths.compiled import inlined, inner
+from mocapstudio.maths.series import product, quaternion_at
 from mocapstudio.reduction.track_errors import Problem, squared_error
 
 GUARD_KEYS = 4  # on either side of the free keys of a cubic, which shape the spans that those reach
@@ -331,13 +332,8 @@ def _normalise_keys(goal: Goal, stretch: Stretch, count: int, free: tuple[int, i
 def _felt(goal: Goal, sample: int, a: float, b: float, c: float, d: float) -> tuple[float, float, float]:
     """A small change of value, as the error that it makes."""
     if goal.spherical:  # in the joint's own frame
-        x, y, z, w = (
-            goal.target[sample, 0],
-            goal.target[sample, 1],
-            goal.target[sample, 2],
-            goal.target[sample, 3],
-        )
-        a, b, c = w * a - x * d - y * c + z * b, w * b + x * c - y * d - z * a, w * c - x * b + y * a - z * d
+        x, y, z, w = quaternion_at(goal.target, sample)
+        a, b, c, _ = product((-x, -y, -z, w), (a, b, c, d))
     m = goal.metric
     return (
         m[0, 0] * a + m[0, 1] * b + m[0, 2] * c,

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from mocapstudio.maths import quaternions
+from mocapstudio.maths import quaternions, series
 from mocapstudio.maths.arrays import Floats
 from mocapstudio.model.channels import Channel
 from mocapstudio.model.clip import Clip
@@ -104,12 +104,7 @@ def _swing_and_twist(q: list[float], axis: Sequence[float], twists: Range) -> tu
     (x, y, z, w), (a, b, c) = q, axis
     along = x * a + y * b + z * c
     half = math.atan2(along, w)
-    sine, cosine = math.sin(half), math.cos(half)
-    swing = (
-        cosine * x - sine * (w * a + y * c - z * b),
-        cosine * y - sine * (w * b + z * a - x * c),
-        cosine * z - sine * (w * c + x * b - y * a),
-    )
+    swing = series.turned((x, y, z, w), (a, b, c), -math.sin(half), math.cos(half))[:3]
     size = math.hypot(*swing)
     scale = math.degrees(2 * math.atan2(size, math.hypot(along, w))) / size if size else 0.0
     middle = (twists.low + twists.high) / 2

@@ -12,6 +12,7 @@ import numpy as np
 
 from mocapstudio.maths.arrays import Floats, frozen
 from mocapstudio.maths.compiled import compiled
+from mocapstudio.maths.series import Quaternion, product
 
 FIXED, HINGE, SLIDE, SWING = range(4)
 # The columns of the table.
@@ -27,7 +28,6 @@ _SEARCH_WORK = 5000  # steps × rows for all fresh starts together, which bounds
 _SCATTER = np.random.default_rng(0).uniform(-1, 1, (40, 61, 3))
 
 Triple = tuple[float, float, float]
-Quaternion = tuple[float, float, float, float]
 
 
 class Goal(NamedTuple):
@@ -104,13 +104,6 @@ def _rotated(q: Quaternion, v: Triple) -> Triple:
 
 
 @compiled
-def _product(a: Quaternion, b: Quaternion) -> Quaternion:
-    u, v = (a[0], a[1], a[2]), (b[0], b[1], b[2])
-    x, y, z = _mixed(1.0, _mixed(a[3], v, b[3], u), 1.0, _cross(u, v))
-    return x, y, z, a[3] * b[3] - _dot(u, v)
-
-
-@compiled
 def _clamp(table: Floats, state: Floats) -> None:
     for i in range(len(table)):
         if table[i, KIND] == SWING:
@@ -144,12 +137,12 @@ def _miss(table: Floats, goal: Floats, state: Floats, placed: Floats, error: Flo
                 angle = math.sqrt(_dot(swing, swing))
                 axis = _mixed(1 / max(angle, 1e-300), swing, 0.0, swing)
             sine = math.sin(angle / 2)
-            q = _product(q, (sine * axis[0], sine * axis[1], sine * axis[2], math.cos(angle / 2)))
-        point, whole = _rotated(q, point), _product(q, whole)
+            q = product(q, (sine * axis[0], sine * axis[1], sine * axis[2], math.cos(angle / 2)))
+        point, whole = _rotated(q, point), product(q, whole)
         placed[i, 0], placed[i, 1], placed[i, 2], placed[i, 3] = q
         placed[i, 4], placed[i, 5], placed[i, 6] = point
         point = _mixed(1.0, point, 1.0, _triple(row, OFFSET))
-    left = _product((goal[15], goal[16], goal[17], goal[18]), (-whole[0], -whole[1], -whole[2], whole[3]))
+    left = product((goal[15], goal[16], goal[17], goal[18]), (-whole[0], -whole[1], -whole[2], whole[3]))
     sine = math.sqrt(left[0] ** 2 + left[1] ** 2 + left[2] ** 2)
     to_angle = math.copysign(2 * math.atan2(sine, abs(left[3])), left[3]) / max(sine, 1e-300)
     total = 0.0
@@ -195,7 +188,7 @@ def _slopes(table: Floats, goal: Floats, state: Floats, placed: Floats, slopes: 
             out[3], out[4], out[5] = _mixed(goal[20], _rotated(whole, turns), 0.0, x)
             out[6], out[7], out[8] = way
         back = -placed[i, 0], -placed[i, 1], -placed[i, 2], placed[i, 3]
-        whole = _product(whole, (placed[i, 0], placed[i, 1], placed[i, 2], placed[i, 3]))
+        whole = product(whole, (placed[i, 0], placed[i, 1], placed[i, 2], placed[i, 3]))
         x, y, z = _rotated(back, x), _rotated(back, y), _rotated(back, z)
         a, b, c = _triple(row, SCALE)
         x, y, z = (

@@ -78,6 +78,17 @@ with reporting_to(lambda level, message: print(message)):
     assert "compiling" in run(install, job=job)
 
 
+def test_a_kernel_is_stale_once_a_helper_of_its_helper_changes(install):
+    top = "from mocapstudio.maths.compiled import compiled, inlined\n"
+    (install / "far.py").write_text(f"{top}@inlined\ndef far(): return 111")
+    (install / "near.py").write_text(f"{top}from far import far\n@inlined\ndef near(): return far()")
+    (install / "own.py").write_text(f"{top}from near import near\n@compiled\ndef own(): return near()")
+    job = f"{JOB}\nfrom own import own\nprint(own())"
+    assert "111" in run(install, job=job)
+    (install / "far.py").write_text(f"{top}@inlined\ndef far(): return 2222")
+    assert "2222" in run(install, job=job)
+
+
 def test_a_full_disk_only_keeps_a_kernel_from_being_saved(install):
     run(install, lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (100, 100)))
     assert not list(install.rglob("*_half_chords*"))
