@@ -1,16 +1,17 @@
-"""The user's say in how motion is scored, and the body with the nodes of it that count."""
+"""The user's say in how motion is scored."""
 
 import math
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from mocapstudio.interpolation.choices import checked_translation
-from mocapstudio.maths.arrays import frozen_ints
-from mocapstudio.model import body
+from mocapstudio.model.body import Body
 from mocapstudio.model.clip import Clip
 from mocapstudio.model.units import parse_unit
 from mocapstudio.model.up_axis import AXES, Axis
 from mocapstudio.problems import UsageError, quoted
+
+__all__ = ["Body", "ScoreOptions", "find_body"]
 
 
 class ScoreOptions(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
@@ -33,18 +34,7 @@ class ScoreOptions(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True
             raise UsageError(f"the forward axis is X, Y or Z, not {quoted(self.forward)}")
 
 
-class Body(body.Body):
-    """With the `nodes` to score, and of those the `joints` that L2Q, L2P and NPSS stack."""
-
-    def __init__(
-        self, clip: Clip, start: int, end: int, scoring: ScoreOptions, up: Axis | None = None
-    ) -> None:
-        skeleton, s = clip.skeleton, scoring
-        nodes = sorted(set(map(skeleton.index, s.joints or ()))) or list(range(len(skeleton)))
-        self.nodes = frozen_ints(nodes)
-        self.joints = frozen_ints([node for node in nodes if not skeleton.joints[node].is_end_site] or nodes)
-        frames = range(start, end + 1)
-        super().__init__(clip, frames, unit=s.unit, up=up, forward=s.forward, feet=s.feet, floor=s.floor)
-
-
-find_body = Body
+def find_body(clip: Clip, start: int, end: int, scoring: ScoreOptions, up: Axis | None = None) -> Body:
+    given = structs.asdict(scoring)
+    del given["translation"]
+    return Body(clip, range(start, end + 1), up=up, nodes=given.pop("joints"), **given)

@@ -3,9 +3,9 @@
 import numpy as np
 from msgspec import Struct
 
-from mocapstudio.comparison.body import Body
 from mocapstudio.maths import quaternions
 from mocapstudio.maths.arrays import Floats, frozen
+from mocapstudio.model.body import Body
 from mocapstudio.model.clip import Clip
 
 CONTEXT = 10  # frames

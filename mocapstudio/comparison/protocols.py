@@ -3,11 +3,9 @@
 from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field
-from functools import cached_property
 
 import numpy as np
 
-from mocapstudio.comparison.body import Body
 from mocapstudio.comparison.metrics import METRICS, POSE_ERRORS, Measurements
 from mocapstudio.comparison.normalising import CONTEXT, Spread, training_spread
 from mocapstudio.comparison.tally import HISTORY, Stretch, Tally
@@ -15,8 +13,9 @@ from mocapstudio.interpolation.choices import ORIGINAL, Choice
 from mocapstudio.interpolation.keying import KeyedMotion, Keying
 from mocapstudio.interpolation.plugins import MethodError, Plugin
 from mocapstudio.interpolation.splicing import overlaid
-from mocapstudio.maths.arrays import Floats, Ints, frozen_ints, in_chunks
+from mocapstudio.maths.arrays import Ints, frozen_ints, in_chunks
 from mocapstudio.maths.threads import worked_ahead
+from mocapstudio.model.body import Body
 from mocapstudio.model.clip import Clip, Motion
 from mocapstudio.problems import MocapError, printable
 
@@ -87,20 +86,19 @@ class Scorer:
         metrics: Collection[str] = METRICS,
     ) -> None:
         self.clip, self.start, self.end, self.body = clip, start, end, body
-        self._spread, self._around_plugin, self._metrics = spread, around_plugin, metrics
+        self._around_plugin, self._metrics, self._weights = around_plugin, metrics, None
         if clip.frame_count * len(clip.skeleton) <= _MOST_POSES_KEPT:
             clip.transforms  # noqa: B018  (worked out once and kept)
-
-    @cached_property
-    @np.errstate(all="ignore")  # overflow is reported once, by the tally
-    def _weights(self) -> Floats:
-        spread = self._spread or training_spread(self.clip, self.start, self.end, self.body)
-        assert spread is not None
-        return spread.weights(self.body)
+        if not set(metrics) <= set(POSE_ERRORS):
+            body.described()  # every guess is made now, before the methods take up memory
+            with np.errstate(all="ignore"):  # overflow is reported once, by the tally
+                spread = spread or training_spread(clip, start, end, body)
+                assert spread is not None
+                self._weights = spread.weights(body)
 
     def on_frames(self, frames: Ints, motions: Mapping[str, Motion]) -> dict[str, Tally]:
         """Motions as they are, on any increasing frames and on every core. Only for `POSE_ERRORS`."""
-        if not self._is_by_pose:
+        if self._weights is not None:
             raise ValueError("the other metrics need whole gaps between keys")
         require_cover(motions, frames)
 
@@ -121,10 +119,6 @@ class Scorer:
             for label, tally in whole.items():
                 tally.extend(part[label])
         return whole
-
-    @property
-    def _is_by_pose(self) -> bool:
-        return set(self._metrics) <= set(POSE_ERRORS)
 
     def between_keys(self, keying: Keying, entrants: Mapping[str, Choice | Motion]) -> Trial:
         """`keying` must leave a frame to score. A motion is scored as it is."""
@@ -175,7 +169,7 @@ class Scorer:
             return KeyedMotion(clip, keys, choice)
 
     def _tally(self) -> Tally:
-        return Tally(self.body, self._metrics, None if self._is_by_pose else self._weights)
+        return Tally(self.body, self._metrics, self._weights)
 
     def _stretches(self, keying: Keying) -> Iterator[Stretch]:
         """From the first key to the last, within the range, cut at keys so that each gap stays whole."""

@@ -7,12 +7,13 @@ from functools import cached_property
 import numpy as np
 
 from mocapstudio.comparison import npss
-from mocapstudio.comparison.body import Body
 from mocapstudio.comparison.metrics import METRICS, Measurements
 from mocapstudio.comparison.normalising import facing_turns, turned_axes
 from mocapstudio.maths import quaternions
 from mocapstudio.maths.arrays import Bools, Floats, Ints, frozen, frozen_ints
 from mocapstudio.maths.compiled import compiled
+from mocapstudio.maths.series import product, quaternion_at
+from mocapstudio.model.body import Body
 from mocapstudio.model.clip import Clip
 from mocapstudio.problems import MocapError
 
@@ -107,14 +108,8 @@ def _stack(
                 x, y, z, w = -x, -y, -z, -w
             before[node, 0], before[node, 1], before[node, 2], before[node, 3] = x, y, z, w
             p = parents[node]
-            if p < 0:
-                px, py, pz, pw = turns[gap, 0], turns[gap, 1], turns[gap, 2], turns[gap, 3]
-            else:
-                px, py, pz, pw = world[p, 0], world[p, 1], world[p, 2], world[p, 3]
-            world[node, 0] = pw * x + px * w + py * z - pz * y
-            world[node, 1] = pw * y - px * z + py * w + pz * x
-            world[node, 2] = pw * z + px * y - py * x + pz * w
-            world[node, 3] = pw * w - px * x - py * y - pz * z
+            above = quaternion_at(turns, gap) if p < 0 else quaternion_at(world, p)
+            world[node, 0], world[node, 1], world[node, 2], world[node, 3] = product(above, (x, y, z, w))
         place = places[row]
         for j in range(len(joints)):
             node = joints[j]

@@ -1,48 +1,26 @@
-"""Finding a figure's feet, and when they are planted."""
-
-import re
+"""When a figure's feet are planted."""
 
 import numpy as np
 
 from mocapstudio.maths import quaternions
-from mocapstudio.maths.arrays import Bools, Floats, Ints, frozen_ints, in_chunks
+from mocapstudio.maths.arrays import Bools, Ints, frozen_ints, in_chunks
+from mocapstudio.model.body import FOOT, Body, below_named
 from mocapstudio.model.clip import Clip
-from mocapstudio.model.skeleton import Skeleton
-from mocapstudio.model.units import skeleton_span, spread_positions
-from mocapstudio.model.up_axis import AXES, guess_up_axis
+from mocapstudio.model.units import skeleton_span
 
-_FOOT = "foot|ankle"
 _PLANTED_SPEED = 0.12  # of the skeleton's span a second: about 28 cm/s for an adult
 _STEADYING_SECONDS = 0.04  # on either side of a frame, over which jitter cancels out
 _SHORTEST_CONTACT = 0.08  # seconds; a swinging foot stops for less where it turns back
 _FLOOR_GAP = 0.02  # of the skeleton's span
 
 
-def _below_named(skeleton: Skeleton, pattern: str) -> list[int]:
-    """For each node, the highest of itself and its ancestors that is so named, or -1."""
-    found: list[int] = []
-    for node, joint in enumerate(skeleton.joints):
-        above = found[joint.parent] if joint.parent >= 0 else -1
-        is_named = joint.parent >= 0 and re.search(pattern, joint.name.rpartition(":")[2], re.I)
-        found.append(node if above < 0 and is_named else above)
-    return found
-
-
-def guess_feet(skeleton: Skeleton, heights: Floats) -> list[int]:
-    """The toe joints; or else the tips below the feet; or else the two lowest tips of a whole figure."""
-    tips, below_feet = skeleton.tips.tolist(), _below_named(skeleton, _FOOT)
-    toes = sorted(set(_below_named(skeleton, "toe")) - {-1})
-    lowest = sorted(sorted(tips, key=lambda tip: heights[:, tip].mean())[:2]) if len(tips) >= 4 else []
-    return toes or [tip for tip in tips if below_feet[tip] >= 0] or lowest
-
-
-def foot_nodes(clip: Clip) -> Ints:
+def foot_nodes(body: Body) -> Ints:
     """Every node of the feet, from the ankles down, and any other tip that the figure stands on."""
-    skeleton, heights = clip.skeleton, spread_positions(clip, 101)[..., AXES.index(guess_up_axis(clip))]
-    nodes = {node for node, top in enumerate(_below_named(skeleton, f"{_FOOT}|toe")) if top >= 0}
-    if feet := guess_feet(skeleton, heights):
-        low = np.percentile(heights, 30, axis=0)
-        floor = low[feet].min() + _FLOOR_GAP * skeleton_span(clip)
+    skeleton = body.skeleton
+    nodes = {node for node, top in enumerate(below_named(skeleton, f"{FOOT}|toe")) if top >= 0}
+    if feet := body.feet.tolist():
+        low = np.percentile(body.heights, 30, axis=0)
+        floor = low[feet].min() + _FLOOR_GAP * skeleton_span(body.motion)
         tips = {*feet, *(tip for tip in skeleton.tips.tolist() if low[tip] <= floor)} - nodes
         nodes |= tips | {int(skeleton.parents[tip]) for tip in tips if skeleton.joints[tip].is_end_site}
     return frozen_ints(sorted(nodes))
@@ -50,7 +28,7 @@ def foot_nodes(clip: Clip) -> Ints:
 
 def planted_frames(clip: Clip) -> Bools:
     """`(frames, nodes)`: where a node of a foot stays still, on the floor or on anything else."""
-    frames, nodes = np.arange(clip.frame_count), foot_nodes(clip)
+    frames, nodes = np.arange(clip.frame_count), foot_nodes(Body(clip))
     planted = np.zeros((len(frames), len(clip.skeleton)), dtype=bool)
     if len(frames) < 2 or not len(nodes):
         return planted
