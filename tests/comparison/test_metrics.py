@@ -9,7 +9,7 @@ from mocapstudio import Clip, Skeleton
 from mocapstudio.comparison import protocols
 from mocapstudio.comparison.body import ScoreOptions, find_body
 from mocapstudio.comparison.compare import compare_keyed
-from mocapstudio.comparison.ranking import rank
+from mocapstudio.comparison.ranking import RESAMPLES, rank
 from mocapstudio.interpolation.choices import choose_all
 from mocapstudio.interpolation.keying import choose_keys
 from mocapstudio.interpolation.methods import BUILT_IN
@@ -138,19 +138,19 @@ def test_intervals_equal_scipys_paired_bootstrap_and_follow_the_seed():
         def mean(x, w, axis):
             return (x * w).sum(axis) / w.sum(axis)
 
-        return bootstrap(
-            (numbers, weights), mean, paired=True, method="percentile", random_state=0
-        ).confidence_interval
+        draws = {"n_resamples": RESAMPLES, "random_state": np.random.default_rng(0)}
+        found = bootstrap((numbers, weights), mean, paired=True, method="percentile", **draws)
+        return tuple(found.confidence_interval)
 
     best, second, third = ranked(0)
     behind = values[:, "abc".index(second.method)] - values[:, 1]
     assert (best.method, best.mean) == ("b", pytest.approx(np.average(values[:, 1], weights=weights)))
-    assert best.interval == pytest.approx(scipys(values[:, 1]), abs=0.05)
-    assert second.behind_interval == pytest.approx(scipys(behind), abs=0.002)
+    assert best.interval == pytest.approx(scipys(values[:, 1]), rel=1e-9)
+    assert second.behind_interval == pytest.approx(scipys(behind), rel=1e-9)
     # Only pairing shows the lead: the two methods' own intervals overlap.
     assert second.is_behind and second.interval[0] < best.interval[1]
     step = values[:, "abc".index(third.method)] - values[:, "abc".index(second.method)]
-    assert third.step_interval == pytest.approx(scipys(step), abs=0.002)
+    assert third.step_interval == pytest.approx(scipys(step), rel=1e-9)
     assert ranked(0) == ranked(0) != ranked(1)
 
 
