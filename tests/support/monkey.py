@@ -74,9 +74,10 @@ class Monkey:
         dpg.is_key_down = lambda key: key in self.keys
         dpg.is_item_hovered = lambda item: item == self.hovered
         dpg.is_item_deactivated_after_edit = lambda item: item == self.edited
-        paint = window.app.renderer.draw
+        # How often the view is redrawn depends on the clock, so it must not draw on the actions' generator.
+        paint, chance = window.app.renderer.draw, random.Random(0)
         window.app.renderer.draw = lambda shot, _: (
-            paint(shot, 0.05) if rng.random() < 0.1 else np.zeros((1, 1, 4), np.uint8)
+            paint(shot, 0.05) if chance.random() < 0.1 else np.zeros((1, 1, 4), np.uint8)
         )
 
     def controls(self):
@@ -106,6 +107,9 @@ class Monkey:
             for _ in range(3):
                 self.use_mouse("view", controls["view"])
             return f"drawing, then {self.use_control('step', controls['step.select'])}"
+        if app.workshop is app.posing and self.rng.random() < 0.15:  # chance alone seldom drags a link
+            self.use_mouse("view", controls["view"], drags=True)
+            return "posing"
         if self.rng.random() < 0.3 and (name := self.rng.choice(SURFACES)) in controls:
             self.use_mouse(name, controls[name])
             return f"mouse on {name}"
@@ -147,7 +151,7 @@ class Monkey:
         self.edited = None
         return value
 
-    def use_mouse(self, name, item):
+    def use_mouse(self, name, item, drags=False):
         rng, (left, top) = self.rng, dpg.get_item_rect_min(item)
         size = dpg.get_item_configuration(item)
         x, y = rng.uniform(0, min(size["width"], 700)), rng.uniform(0, min(size["height"], 400))
@@ -163,7 +167,7 @@ class Monkey:
         self.keys = set(rng.sample([dpg.mvKey_ModCtrl, dpg.mvKey_ModShift], rng.choice([0, 0, 0, 1, 2])))
         self.buttons = {rng.choice([dpg.mvMouseButton_Left] * 4 + [dpg.mvMouseButton_Right])}
         self.window.step()
-        for _ in range(rng.choice([0, 0, 2])):
+        for _ in range(2 if drags else rng.choice([0, 0, 2])):
             self.mouse = [part + rng.uniform(-50, 50) for part in self.mouse]
             self.window.step()
         self.buttons = set()
