@@ -16,7 +16,7 @@ def detected_encoding(sample: bytes) -> str | None:
     """The encoding of bytes that are not UTF-8, or None if they are not text."""
     from charset_normalizer import from_bytes
 
-    offered, most_noise = (_WIDE, 0.2) if b"\0" in sample else (_WESTERN, math.inf)
+    offered, most_noise = (_WIDE, 0.35) if b"\0" in sample else (["utf_16", *_WESTERN], math.inf)
     whole_units = sample[: len(sample) // 2 * 2] if offered is _WIDE else sample
     found = from_bytes(whole_units, cp_isolation=offered, threshold=most_noise).best()
     return found.encoding if found else None

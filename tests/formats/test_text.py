@@ -8,7 +8,14 @@ from mocapstudio.formats.text import decode
 from mocapstudio.problems import MocapError, MocapWarning, UsageError
 from tests.support.bvh_text import bvh_text
 
-SHORT = ["1\n", "0,10,25\r\n", "頭 頭 0 0 1\n", "голова Head 0,5 1 2\n", "| a | b |\n|---|---|\n"]
+SHORT = [
+    "1\n",
+    "frame,note\n0,Nalu \U0001f468\u200d\U0001f52c ✅\n10,pas\n25,fin\n",
+    "0,10,25\r\n",
+    "頭 頭 0 0 1\n",
+    "голова Head 0,5 1 2\n",
+    "| a | b |\n|---|---|\n",
+]
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"])

@@ -111,6 +111,8 @@ class Source:
         return found[0]
 
     def name(self, raw: bytes) -> str:
-        name = text.decode(raw, self.path, quietly=self._warned_of_encoding)
-        self._warned_of_encoding |= name.encode() != raw
-        return name.strip()
+        try:
+            return raw.decode().strip()
+        except UnicodeDecodeError:
+            quietly, self._warned_of_encoding = self._warned_of_encoding, True
+            return text.decode(raw, self.path, quietly=quietly).strip()
