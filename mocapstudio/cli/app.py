@@ -2,19 +2,17 @@
 
 import atexit
 import gc
-import importlib
 import io
 import os
-import pkgutil
 import sys
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from mocapstudio.cli import commands, console
+from mocapstudio.cli import console
+from mocapstudio.cli.commands import COMMANDS
 from mocapstudio.cli.help_text import SectionedCommand
-from mocapstudio.cli.running import with_reading_options
 from mocapstudio.gui.display import missing_display, missing_toolkit
 from mocapstudio.problems import MocapError, UsageError, reporting_to
 
@@ -23,13 +21,9 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-COMMANDS = [module.name for module in pkgutil.iter_modules(commands.__path__)]
-for name in COMMANDS:
-    command = getattr(importlib.import_module(f"{commands.__name__}.{name}"), name)
+for name, command in COMMANDS.items():
     # Named outright, a summary is wrapped and not cut short.
-    app.command(cls=SectionedCommand, short_help=(command.__doc__ or "").partition("\n")[0])(
-        with_reading_options(command)
-    )
+    app.command(name, cls=SectionedCommand, short_help=(command.__doc__ or "").partition("\n")[0])(command)
 
 
 def _show_version(asked: bool) -> None:

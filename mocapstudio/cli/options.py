@@ -1,192 +1,102 @@
-"""The arguments that several commands share, each defined once."""
+"""How an option is declared, and those that several commands share. Defaults are the verbs' own."""
 
+import inspect
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated, Any
 
-from typer import Argument, Option
+import typer
 
 from mocapstudio.formats.table import listed
 
-
-class PositionRule(StrEnum):
-    REPLACE = "replace"
-    ADD = "add"
+Texts = list[str]  # the option may be repeated
+KEYS, READING, SCORING = "Keys and range", "Reading the file", "Scoring"
 
 
-class TranslationRule(StrEnum):
-    LINEAR = "linear"
-    CUBIC = "cubic"
-    ORIGINAL = "original"
+def option(
+    usage: str, kind: Any, text: str, section: str | None = None, name: str = "", required: bool = False
+) -> inspect.Parameter:
+    """From a usage such as '--output -o OUT', or 'FILE' for an argument. `kind` may be a tuple of choices.
+
+    The verb's argument is named after the flag, unless `name` is given.
+    """
+    flags = [word for word in usage.split() if word.startswith("-")]
+    metavar = " ".join(usage.split()[len(flags) :]) or None
+    shown: dict[str, Any] = {"help": text, "metavar": metavar, "readable": False}
+    if isinstance(kind, tuple):
+        kind, shown["case_sensitive"] = StrEnum("Choice", kind), False  # type: ignore[misc]
+    declared = typer.Option(*flags, rich_help_panel=section, **shown) if flags else typer.Argument(**shown)
+    default = inspect.Parameter.empty if required else False if kind is bool else None
+    return inspect.Parameter(
+        name or flags[0][2:].replace("-", "_"),
+        inspect.Parameter.KEYWORD_ONLY,
+        default=default,
+        annotation=Annotated[kind if default is not None else kind | None, declared],
+    )
 
 
-_KEYS, READING, SCORING = "Keys and range", "Reading the file", "Scoring"
-
-File = Annotated[
-    Path,
-    Argument(
-        metavar="FILE",
-        help=f"A {listed()} file.",
-        show_default=False,
-        readable=False,
+FILE = option("FILE", Path, f"A {listed()} file.", name="clip", required=True)
+JSON = option("--json", bool, "Print one JSON object and nothing else.", name="as_json")
+FORCE = option("--force", bool, "Replace files in the way that are not our own output. Never an input.")
+METHODS = option(
+    "--methods A,B",
+    Texts,
+    "Such as quat-slerp,quat-cubic; `mocapstudio methods` lists them. "
+    "Options follow a colon: euler-cardinal:tension=0.5.",
+)
+PLUGINS = option(
+    "--plugin FILE.py", list[Path], "Add the methods in this file. May be repeated.", name="plugins"
+)
+PREDICTIONS = option(
+    "--prediction NAME=FILE",
+    Texts,
+    "Motion made elsewhere, as .bvh or .npz, to set beside the methods. May be repeated.",
+    name="predictions",
+)
+WORKERS = (
+    option("--jobs N", int, "How many clips to work on at once; by default, one a core."),
+    option("--scheduler ADDRESS", str, "Do the work on the Dask cluster with this scheduler."),
+)
+RANGE = (
+    option("--start S", int, "The range's first frame, from 0.", KEYS),
+    option("--end E", int, "The range's last frame, included.", KEYS),
+)
+KEYING = (
+    option("--every N", int, "Key every Nth frame of the range, and its last.", KEYS),
+    option(
+        "--keys 1,10,25", Texts, "Key these frames: a list, with ranges such as 30-90:10, or a file.", KEYS
     ),
-]
-Json = Annotated[bool, Option("--json", help="Print one JSON object and nothing else.")]
-Methods = Annotated[
-    list[str] | None,
-    Option(
-        "--methods",
-        metavar="A,B",
-        help="Such as quat-slerp,quat-cubic; `mocapstudio methods` lists them. "
-        "Options follow a colon: euler-cardinal:tension=0.5.",
-    ),
-]
-Plugins = Annotated[
-    list[Path] | None,
-    Option(
-        "--plugin",
-        metavar="FILE.py",
-        help="Run this file, to add the methods in it. May be repeated.",
-        readable=False,
-    ),
-]
-Predictions = Annotated[
-    list[str] | None,
-    Option(
-        "--prediction",
-        metavar="NAME=FILE",
-        help="Motion made elsewhere, as .bvh or .npz, to set beside the methods. May be repeated.",
-    ),
-]
-Translation = Annotated[
-    TranslationRule | None,
-    Option(
+    *RANGE,
+)
+KEYING_BY_ERROR = (
+    option("--tolerance 1cm", str, "In place of --every, the fewest keys that keep joints this close.", KEYS),
+    option("--count N", int, "In place of --every, the best N keys.", KEYS),
+    option("--max-angle DEG", float, "With those, how far a rotation may be off: 10 by default.", KEYS),
+)
+SCORE_OPTIONS = (
+    option(
         "--translation",
-        help="Give every method the same translations, so that only their rotations differ.",
-        case_sensitive=False,
+        ("linear", "cubic", "original"),
+        "Give every method the same translations, so that only their rotations differ.",
     ),
-]
-Scheduler = Annotated[
-    str | None,
-    Option("--scheduler", metavar="ADDRESS", help="Do the work on the Dask cluster with this scheduler."),
-]
-Every = Annotated[
-    int | None,
-    Option(
-        "--every", metavar="N", help="Key every Nth frame of the range, and its last.", rich_help_panel=_KEYS
+    option("--joints all|ends|A,B", Texts, "Score only these joints.", SCORING),
+    option("--feet A,B", Texts, "The joints for foot skate; by default the toes.", SCORING),
+    option("--floor H", float, "The floor's height in the file's unit; by default, the feet's.", SCORING),
+    option("--forward X|Y|Z", str, "The root's own axis that points ahead, for L2P and NPSS.", SCORING),
+)
+SOURCE = option("--source FILE", Path, "The clip for a document whose own has moved or changed.", READING)
+# The unit, and one for each field of `Reading`. Every command that opens a clip has them all.
+READING_OPTIONS = (
+    option(
+        "--unit U",
+        str,
+        "The file's unit: mm, cm, dm, m, in, cmu or a number of centimetres. Lengths are then given in cm.",
+        READING,
     ),
-]
-Keys = Annotated[
-    list[str] | None,
-    Option(
-        "--keys",
-        metavar="1,10,25",
-        help="Key these frames: a list, with ranges such as 30-90:10, or a file.",
-        rich_help_panel=_KEYS,
+    option("--fps R", float, "Override a wrong or missing frame rate.", READING),
+    option(
+        "--positions", ("replace", "add"), "What position channels do to OFFSET; replace by default.", READING
     ),
-]
-Start = Annotated[
-    int | None, Option("--start", metavar="S", help="The range's first frame, from 0.", rich_help_panel=_KEYS)
-]
-End = Annotated[
-    int | None, Option("--end", metavar="E", help="The range's last frame, included.", rich_help_panel=_KEYS)
-]
-Unit = Annotated[
-    str | None,
-    Option(
-        "--unit",
-        metavar="U",
-        help="The file's unit: mm, cm, dm, m, in, cmu or a number of centimetres. Lengths are then in cm.",
-        rich_help_panel=READING,
-    ),
-]
-Source = Annotated[
-    Path | None,
-    Option(
-        "--source",
-        metavar="FILE",
-        help="The clip to use for a document whose own has moved or changed.",
-        readable=False,
-        rich_help_panel=READING,
-    ),
-]
-Force = Annotated[
-    bool,
-    Option("--force", help="Replace files in the way that are not our own earlier output. Never an input."),
-]
-KeyTolerance = Annotated[
-    str | None,
-    Option(
-        "--tolerance",
-        metavar="1cm",
-        help="In place of --every, the fewest keys that keep every joint this close.",
-        rich_help_panel=_KEYS,
-    ),
-]
-KeyCount = Annotated[
-    int | None,
-    Option("--count", metavar="N", help="In place of --every, the best N keys.", rich_help_panel=_KEYS),
-]
-KeyMaxAngle = Annotated[
-    float | None,
-    Option(
-        "--max-angle",
-        metavar="DEG",
-        help="With those, how far a joint's rotation may be off: 10 by default, 180 for no limit.",
-        rich_help_panel=_KEYS,
-    ),
-]
-Joints = Annotated[
-    list[str] | None,
-    Option("--joints", metavar="all|ends|A,B", help="Score only these joints.", rich_help_panel=SCORING),
-]
-Feet = Annotated[
-    list[str] | None,
-    Option(
-        "--feet",
-        metavar="A,B",
-        help="The joints for foot skate; by default the toes.",
-        rich_help_panel=SCORING,
-    ),
-]
-Floor = Annotated[
-    float | None,
-    Option(
-        "--floor",
-        metavar="H",
-        help="The floor's height in the file's unit; by default, where the feet rest.",
-        rich_help_panel=SCORING,
-    ),
-]
-Forward = Annotated[
-    str | None,
-    Option(
-        "--forward",
-        metavar="X|Y|Z",
-        help="The root's own axis that points ahead, for L2P and NPSS; guessed by default.",
-        rich_help_panel=SCORING,
-    ),
-]
-
-# An option and its default for each field of `Reading`. Every command that opens a clip gets them all.
-READING_OPTIONS: dict[str, tuple[Any, Any]] = {
-    name: (
-        Annotated[
-            kind,
-            Option(f"--{name}", metavar=metavar, help=text, case_sensitive=False, rich_help_panel=READING),
-        ],
-        default,
-    )
-    for name, kind, default, metavar, text in (
-        ("fps", float | None, None, "R", "Override a wrong or missing frame rate."),
-        (
-            "positions",
-            PositionRule,
-            PositionRule.REPLACE,
-            None,
-            "Whether position channels replace a joint's OFFSET or add to it.",
-        ),
-        ("encoding", str | None, None, "NAME", "The text encoding, such as shift_jis."),
-        ("repair", bool, False, None, "Fill NaN and infinity from neighbouring frames."),
-    )
-}
+    option("--encoding NAME", str, "The text encoding, such as shift_jis.", READING),
+    option("--repair", bool, "Fill NaN and infinity from neighbouring frames.", READING),
+)

@@ -1,8 +1,11 @@
 """Starting the studio from the command line."""
 
+import contextlib
 import sys
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from mocapstudio.document.capture import Reading
 from mocapstudio.document.storage import SourceProblem
@@ -11,21 +14,28 @@ from mocapstudio.files.opening import open_document, open_sample
 from mocapstudio.formats.table import input_format
 from mocapstudio.gui.window import open_window
 from mocapstudio.interpolation.keying import DEFAULT_EVERY, frame_range
-from mocapstudio.interpolation.plugin_loading import load_installed_plugins
+from mocapstudio.interpolation.plugin_loading import load_installed_plugins, load_plugin_file
 from mocapstudio.problems import Level, reporting_to
 from mocapstudio.studio.files import announce, save_path_for
 from mocapstudio.studio.studio import Studio
+from mocapstudio.verbs.arguments import key_frames
 
 
 def launch(
-    file: Path | None,
-    reading: Reading,
-    source: Path | None,
-    changes: Changes,
-    frame: int | None,
-    screenshot: Path | None,
+    file: Path | None = None,
+    source: Path | None = None,
+    frame: int | None = None,
+    screenshot: Path | None = None,
+    plugins: Sequence[Path] = (),
+    keys: Sequence[str] | None = None,
+    **options: Any,
 ) -> None:
-    """A bad file raises before any window shows. A document whose clip is lost is asked about in it."""
+    """A bad file raises before any window shows. A document whose clip is lost is asked about in it.
+
+    `options` are the fields of `Reading` and of `Changes`.
+    """
+    reading = Reading(**{name: options.pop(name) for name in Reading.__struct_fields__ if name in options})
+    changes = Changes(keys=key_frames(keys)[0], **options)
     heard: list[tuple[Level, str]] = []
 
     def hear(level: Level, message: str) -> None:
@@ -34,6 +44,9 @@ def launch(
 
     lost = None
     with reporting_to(hear):
+        with contextlib.redirect_stdout(sys.stderr):
+            for plugin in plugins:
+                load_plugin_file(plugin)
         load_installed_plugins()
         try:
             document = opened = open_sample() if file is None else open_document(file, reading, source)

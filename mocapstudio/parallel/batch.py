@@ -12,7 +12,7 @@ from mocapstudio.maths.threads import core_count
 from mocapstudio.parallel.cluster import Cluster
 from mocapstudio.parallel.transfer import InputFile, MethodBundle, WorkerError
 from mocapstudio.parallel.workers import Processes, ThisProcess, Threads, Workers, can_fork, can_spawn
-from mocapstudio.problems import Level, MocapError, notice, reporting_to
+from mocapstudio.problems import Level, MocapError, UsageError, notice, reporting_to
 
 Task = TypeVar("Task")
 Result = TypeVar("Result")
@@ -34,6 +34,8 @@ def workers_for(
     tasks: int, jobs: int | None, scheduler: str | None, bundle: MethodBundle, releases_gil: bool = False
 ) -> contextlib.closing[Workers]:
     workers: Workers
+    if jobs is not None and jobs < 1:
+        raise UsageError(f"--jobs is 1 or more, not {jobs}")
     count, may_fork = min(jobs or core_count(), tasks), not bundle.has_plugins
     if scheduler is not None:
         workers = Cluster(scheduler)

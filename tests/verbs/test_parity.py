@@ -10,7 +10,6 @@ import numpy as np
 import pandas
 import pytest
 import typer
-from msgspec import structs
 
 import mocapstudio
 from mocapstudio.cli.app import app
@@ -117,7 +116,7 @@ def test_every_kind_of_input_is_tried():
 def test_a_function_has_every_option_of_its_command(verb):
     offered = {option.name for option in COMMANDS[verb].params} - {"as_json"}
     assert offered == set(inspect.signature(getattr(mocapstudio, verb)).parameters) - {"progress"}
-    assert set(READING_OPTIONS) == {entry.name for entry in structs.fields(Reading)}
+    assert {option.name for option in READING_OPTIONS} == {"unit", *Reading.__struct_fields__}
 
 
 @pytest.mark.parametrize("kind", KINDS)

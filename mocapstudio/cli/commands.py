@@ -1,0 +1,250 @@
+"""The commands. Each declares its options, calls the verb of its name, and prints."""
+
+import contextlib
+import inspect
+import json
+import sys
+from collections.abc import Callable
+from enum import Enum
+from pathlib import Path
+from typing import Any
+
+import typer
+
+import mocapstudio
+from mocapstudio.cli import console
+from mocapstudio.cli import options as shared
+from mocapstudio.cli.options import FILE, FORCE, JSON, KEYS, METHODS, PLUGINS, READING, SCORING, Texts, option
+from mocapstudio.formats.table import holding, listed, output_format
+from mocapstudio.gui.display import missing_display, missing_toolkit
+from mocapstudio.problems import MocapError, UsageError, counted, notice
+
+COMMANDS: dict[str, Callable[..., None]] = {}
+_CHANGES, _PROTOCOL, _GOAL, _BOUNDS = "Changes", "Protocol", "How far to reduce (give one)", "More bounds"
+
+
+def _command(*declared: inspect.Parameter) -> Callable[[Callable[[dict[str, Any]], None]], None]:
+    """The function is given the options that were typed. Of two with one name, the first stands."""
+    by_name = {each.name: next(p for p in declared if p.name == each.name) for each in declared}
+
+    def register(function: Callable[[dict[str, Any]], None]) -> None:
+        def parsed(**values: Any) -> None:
+            given = {name: value for name, value in values.items() if value is not None}
+            function({name: v.value if isinstance(v, Enum) else v for name, v in given.items()})
+
+        parsed.__doc__, parsed.__annotations__ = (
+            function.__doc__,
+            {n: p.annotation for n, p in by_name.items()},
+        )
+        parsed.__signature__ = inspect.Signature(list(by_name.values()))  # type: ignore[attr-defined]
+        COMMANDS[function.__name__] = parsed
+
+    return register
+
+
+def _run(verb: str, given: dict[str, Any], doing: str = "", writes: bool = False) -> Any:
+    """A job that only `writes` says so as a notice."""
+    as_json = given.pop("as_json")
+    # What a plugin prints is no result.
+    with contextlib.redirect_stdout(sys.stderr), console.progress_bar(doing) as progress:
+        result = getattr(mocapstudio, verb)(**given, **({"progress": progress} if doing else {}))
+    if as_json:
+        print(json.dumps(result.to_dict(), allow_nan=False))
+    elif writes:
+        for line in result._shown():
+            notice(line)
+    elif text := result._text(styled=sys.stdout.isatty()):
+        print(text)
+    return result
+
+
+@_command(FILE, JSON, *shared.READING_OPTIONS)
+def info(given: dict[str, Any]) -> None:
+    """Show a clip's joint tree, frames, rate and size, and what in it would spoil an analysis."""
+    _run("info", given)
+
+
+@_command(PLUGINS, JSON)
+def methods(given: dict[str, Any]) -> None:
+    """List the interpolation methods, with their options and continuity."""
+    _run("methods", given)
+
+
+@_command(
+    *(FILE, METHODS, PLUGINS, shared.PREDICTIONS, JSON),
+    option("--report OUT.html", Path, "Write a report with plots."),
+    *(*shared.KEYING, *shared.KEYING_BY_ERROR),
+    option("--metrics all|A,B", Texts, "Also show others, such as jerk or l2p. The JSON has all.", SCORING),
+    option("--per-joint", bool, "Also give each joint's metrics.", SCORING),
+    *(*shared.SCORE_OPTIONS, *shared.READING_OPTIONS, shared.SOURCE),
+)
+def compare(given: dict[str, Any]) -> None:
+    """Rank interpolators by their error on the frames between keys.
+
+    By default every method runs, with every 10th frame as a key. A saved document brings its own keys,
+    methods and range.
+    """
+    _run("compare", given)
+
+
+@_command(
+    option(
+        "PATH",
+        list[Path],
+        "Clips or folders of them; or a manifest.json, to repeat its run.",
+        None,
+        "clips",
+        True,
+    ),
+    option("--output -o FOLDER", Path, "Where to write, or resume.", required=True),
+    *(METHODS, PLUGINS, *shared.WORKERS, FORCE, JSON),
+    option("--every 4,8,16,32", Texts, "The spacings of the keys.", _PROTOCOL),
+    option(
+        "--gaps 5,15,30,45", Texts, "In place of --every, transitions from ten frames to a target.", _PROTOCOL
+    ),
+    option("--protocol", ("lafan1",), "A published setting.", _PROTOCOL),
+    option("--rank-by METRIC", str, "A column of results.csv; position_mean by default.", SCORING),
+    option("--seed N", int, "For the bootstrap and for plugins; 0 by default.", SCORING),
+    *(*shared.SCORE_OPTIONS, *shared.READING_OPTIONS),
+)
+def evaluate(given: dict[str, Any]) -> None:
+    """Rank methods over many clips, and write tables, plots and a report.
+
+    After an interruption, the same command resumes.
+    """
+    try:
+        _run("evaluate", given, "Evaluating")
+    except KeyboardInterrupt:
+        notice("stopped; the same command resumes")
+        raise typer.Exit(130) from None
+
+
+@_command(
+    option("FILE", list[Path], "Clips, or folders of them.", name="clip", required=True),
+    option("--output -o OUT", str, f"A {listed('keys')} file; for many, a folder."),
+    option("--format", tuple(s[1:] for s in holding("keys")), "What to write into a folder; glb by default."),
+    option("--for blender|web|godot|unity", str, "Suit this program, and say how to import.", name="player"),
+    option("--plot OUT.png", Path, "Draw keys kept against tolerance."),
+    *(*shared.WORKERS, PLUGINS, FORCE, JSON),
+    option("--tolerance 1cm", str, "How far any joint may be off. A bare number is in file units.", _GOAL),
+    option("--count N", int, "At most this many keys.", _GOAL),
+    option("--ratio 5%", str, "At most this share of keys.", _GOAL),
+    option("--max-angle DEG", float, "How far a rotation may be off: 10 by default, 180 for any.", _BOUNDS),
+    option("--shell 3cm", str, "Bound points this far around each joint.", _BOUNDS),
+    option(
+        "--joint-tolerance A,B=2mm",
+        Texts,
+        "A tighter bound for these joints and all below.",
+        _BOUNDS,
+        "joint_tolerances",
+    ),
+    option("--planted 2mm", str, "A tighter bound for feet while they are planted.", _BOUNDS),
+    option("--resample FPS", float, "Reduce at this rate, such as an engine's own.", KEYS),
+    option("--mode tracks|poses", str, "Fitted keys for each joint (the default), or whole poses.", KEYS),
+    option(
+        "--curve linear|smooth|cubic",
+        str,
+        "Linear holds in every player; smooth in Blender and three.js; cubic in three.js alone. "
+        "By default linear, or cubic for .bvh and .csv.",
+        KEYS,
+    ),
+    option("--method M", str, "What joins poses; quat-slerp by default.", KEYS),
+    option("--pin 10,50", Texts, "Frames to keep exactly, as keys.", KEYS),
+    *(*shared.RANGE, *shared.READING_OPTIONS),
+)
+def reduce(given: dict[str, Any]) -> None:
+    """Reduce a clip to few keys that stay within a tolerance of it.
+
+    The bound is checked on the output as it will be played.
+    """
+    if not {"output", "plot"} & set(given):
+        notice("nothing is written without -o OUT")
+    if failed := getattr(result := _run("reduce", given, "Reducing"), "failed", 0):
+        raise MocapError(f"{failed:,} of {counted(len(list(result)), 'file')} could not be reduced")
+
+
+@_command(
+    FILE,
+    option("--output -o OUT", Path, f"A {listed('traces')} file to write."),
+    option("--plot OUT.png", Path, "Draw the traces."),
+    option("--joints all|ends|NAME,…", Texts, "Joints to trace; the end sites by default."),
+    option("--markers FILE", Path, "Markers, one a line: name joint x y z."),
+    *(METHODS, PLUGINS, FORCE, JSON),
+    option("--velocities", bool, "Add vx, vy and vz, per second.", "CSV"),
+    option("--accelerations", bool, "Add ax, ay and az, per second².", "CSV"),
+    option("--long", bool, "A row for each marker and frame, for pandas and R.", "CSV"),
+    option("--decimal-comma", bool, "Decimal commas, and semicolons between cells.", "CSV"),
+    option("--decimals N", int, "Decimal places, also for TRC; 6 by default.", "CSV"),
+    *(*shared.KEYING, *shared.KEYING_BY_ERROR, *shared.READING_OPTIONS, shared.SOURCE),
+)
+def trace(given: dict[str, Any]) -> None:
+    """Write or draw the world positions of joints or markers on every frame.
+
+    They follow the original motion, or any methods; "original" may be one of those.
+    A saved document brings its own keys, methods, markers and range.
+    """
+    if not {"output", "plot"} & set(given):
+        raise UsageError("name a file to write, with -o OUT.csv or --plot OUT.png")
+    _run("trace", given, writes=True)
+
+
+@_command(
+    FILE,
+    option("OUT", Path, f"A {listed('motion')} file.", name="output", required=True),
+    *(PLUGINS, JSON),
+    option("--resample FPS", float, "A new frame rate.", _CHANGES),
+    option("--order ZXY", str, "A new rotation order.", _CHANGES),
+    option("--to-unit U", str, "A new unit, spelled as for --unit.", _CHANGES),
+    option("--to-up X|Y|Z", str, "A new up axis.", _CHANGES),
+    option(
+        "--from-up X|Y|Z", str, "The file's up axis, in place of a guess. Alone, it means to Y.", _CHANGES
+    ),
+    option("--method M", str, "Replace the frames between keys by this method's.", _CHANGES),
+    option("--unit U", str, "The file's own: mm, cm, dm, m, in, cmu or a number of centimetres.", READING),
+    *(*shared.KEYING, *shared.READING_OPTIONS),
+)
+def convert(given: dict[str, Any]) -> None:
+    """Write a clip as BVH, glTF or NumPy arrays.
+
+    With no options, BVH to BVH keeps every value, name and channel layout.
+    """
+    _run("convert", given, writes=True)
+
+
+@_command(
+    FILE,
+    option("--output -o OUT", Path, f"A {listed('movie')} file, or a folder for PNGs.", required=True),
+    option("--camera", ("follow", "omniscient"), "Follow the figure, or see the whole motion."),
+    option("--size WxH", str, "In pixels; 1280x720 by default."),
+    option("--fps R", float, "The movie's rate. It plays at true speed at any rate."),
+    option("--frame F", int, "The frame that a still shows."),
+    option("--markers FILE", Path, "Markers to trail, in place of the end sites."),
+    *(METHODS, shared.PREDICTIONS, PLUGINS, FORCE, JSON, *shared.KEYING),
+    option("--file-fps R", float, "Override the file's wrong or missing rate.", READING),
+    *(*shared.READING_OPTIONS, shared.SOURCE),
+)
+def render(given: dict[str, Any]) -> None:
+    """Film a clip or a saved document, with labels and trails. No display is needed.
+
+    With keys or methods, the methods are shown beside the original.
+    """
+    _run("render", given, "Rendering", writes=True)
+
+
+@_command(
+    option("[FILE]", Path, f"A {listed()} file; a sample by default.", name="file"),
+    option("--screenshot OUT.png", Path, "Save a picture of the window, and close it."),
+    option("--frame F", int, "Open paused on this frame."),
+    *(METHODS, shared.PREDICTIONS, PLUGINS, *shared.KEYING, *shared.READING_OPTIONS, shared.SOURCE),
+)
+def studio(given: dict[str, Any]) -> None:
+    """Open the window."""
+    if "screenshot" in given:
+        output_format(given["screenshot"], "plot")
+    if reason := missing_display():
+        raise MocapError(f"the window cannot open: {reason}; `mocapstudio render` and `compare` need none")
+    if reason := missing_toolkit():
+        raise MocapError(f"the window cannot open: {reason}")
+    from mocapstudio.gui.launch import launch
+
+    launch(**given)
