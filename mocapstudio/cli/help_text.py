@@ -14,7 +14,9 @@ class SectionedCommand(TyperCommand):
         for parameter in self.get_params(ctx):
             if record := parameter.get_help_record(ctx):
                 heading = getattr(parameter, "rich_help_panel", None)
-                sections[heading or f"{parameter.param_type_name.title()}s"].append(record)
+                is_argument = parameter.param_type_name == "argument"
+                name = parameter.metavar if is_argument else record[0]  # without its Python type
+                sections[heading or f"{parameter.param_type_name.title()}s"].append((name, record[1]))
         for heading, records in sections.items():
             with formatter.section(heading):
                 formatter.write_dl(records, col_max=24)

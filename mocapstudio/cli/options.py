@@ -24,7 +24,7 @@ def option(
     metavar = " ".join(usage.split()[len(flags) :]) or None
     shown: dict[str, Any] = {"help": text, "metavar": metavar, "readable": False}
     if isinstance(kind, tuple):
-        kind, shown["case_sensitive"] = StrEnum("Choice", kind), False  # type: ignore[misc]
+        kind, shown["case_sensitive"] = StrEnum("Choice", kind), False
     declared = typer.Option(*flags, rich_help_panel=section, **shown) if flags else typer.Argument(**shown)
     default = inspect.Parameter.empty if required else False if kind is bool else None
     return inspect.Parameter(
