@@ -11,59 +11,28 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from mocapstudio.comparison.compare import Score
-    from mocapstudio.document.figure_files import load_figure, save_figure
-    from mocapstudio.files.samples import sample_path
-    from mocapstudio.interpolation.keying import interpolate, key
-    from mocapstudio.interpolation.plugins import KeyPoses, method
-    from mocapstudio.interpolation.sampling import sample
-    from mocapstudio.model.animation import Animation
-    from mocapstudio.model.clip import Clip
-    from mocapstudio.model.skeleton import Skeleton
-    from mocapstudio.problems import MocapError, MocapWarning
-    from mocapstudio.rig.figure import Figure
-    from mocapstudio.rig.performance import Performance
-    from mocapstudio.verbs.clips import load, save
-    from mocapstudio.verbs.compare import Comparison, compare
-    from mocapstudio.verbs.convert import convert
-    from mocapstudio.verbs.evaluate import evaluate
-    from mocapstudio.verbs.info import info
-    from mocapstudio.verbs.methods import methods
-    from mocapstudio.verbs.reduce import reduce
-    from mocapstudio.verbs.reducing import Reduction
-    from mocapstudio.verbs.render import render
-    from mocapstudio.verbs.trace import trace
-
-__all__ = [
-    "Animation",
-    "Clip",
-    "Comparison",
-    "Figure",
-    "KeyPoses",
-    "MocapError",
-    "MocapWarning",
-    "Performance",
-    "Reduction",
-    "Score",
-    "Skeleton",
-    "compare",
-    "convert",
-    "evaluate",
-    "info",
-    "interpolate",
-    "key",
-    "load",
-    "load_figure",
-    "method",
-    "methods",
-    "reduce",
-    "render",
-    "sample",
-    "sample_path",
-    "save",
-    "save_figure",
-    "trace",
-]
+    from mocapstudio.comparison.compare import Score as Score
+    from mocapstudio.document.figure_files import load_figure as load_figure, save_figure as save_figure
+    from mocapstudio.files.samples import sample_path as sample_path
+    from mocapstudio.interpolation.keying import interpolate as interpolate, key as key
+    from mocapstudio.interpolation.plugins import KeyPoses as KeyPoses, method as method
+    from mocapstudio.interpolation.sampling import sample as sample
+    from mocapstudio.model.animation import Animation as Animation
+    from mocapstudio.model.clip import Clip as Clip
+    from mocapstudio.model.skeleton import Skeleton as Skeleton
+    from mocapstudio.problems import MocapError as MocapError, MocapWarning as MocapWarning
+    from mocapstudio.rig.figure import Figure as Figure
+    from mocapstudio.rig.performance import Performance as Performance
+    from mocapstudio.verbs.clips import load as load, save as save
+    from mocapstudio.verbs.compare import Comparison as Comparison, compare as compare
+    from mocapstudio.verbs.convert import convert as convert
+    from mocapstudio.verbs.evaluate import evaluate as evaluate
+    from mocapstudio.verbs.info import info as info
+    from mocapstudio.verbs.methods import methods as methods
+    from mocapstudio.verbs.reduce import reduce as reduce
+    from mocapstudio.verbs.reducing import Reduction as Reduction
+    from mocapstudio.verbs.render import render as render
+    from mocapstudio.verbs.trace import trace as trace
 
 # Imported on first use, so that `mocapstudio --help` does not wait for NumPy and Numba.
 _HOMES = {
@@ -89,6 +58,7 @@ _HOMES = {
 }
 
 if not TYPE_CHECKING:
+    __all__ = sorted(name for names in _HOMES.values() for name in names)
 
     def __getattr__(name: str) -> Any:
         for home, names in _HOMES.items():

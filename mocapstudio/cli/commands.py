@@ -12,8 +12,7 @@ from typing import Any
 import typer
 
 import mocapstudio
-from mocapstudio.cli import console
-from mocapstudio.cli import options as shared
+from mocapstudio.cli import console, options as shared
 from mocapstudio.cli.options import FILE, FORCE, JSON, KEYS, METHODS, PLUGINS, READING, SCORING, Texts, option
 from mocapstudio.formats.table import holding, listed, output_format
 from mocapstudio.gui.display import missing_display, missing_toolkit

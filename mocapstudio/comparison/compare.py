@@ -4,8 +4,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from typing import Any, TypeVar
 
-from mocapstudio.comparison.body import ScoreOptions, find_body
 from mocapstudio.comparison.metrics import METRICS, OF_THE_ORIGINAL, Measurements
+from mocapstudio.comparison.options import ScoreOptions, find_body
 from mocapstudio.comparison.protocols import Scorer, require_cover
 from mocapstudio.interpolation.choices import ORIGINAL, Choice, choose
 from mocapstudio.interpolation.keying import KeyedMotion, Keying, require_frames_to_score
@@ -57,7 +57,7 @@ class Score:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Comparison:
+class ScoreTable:
     """`methods` maps each method's name to its score, the lowest mean position error first."""
 
     keys: tuple[int, ...]
@@ -94,7 +94,7 @@ def compare_keyed(
     choices: Sequence[Choice],
     scoring: ScoreOptions,
     others: Mapping[str, Motion] | None = None,
-) -> Comparison:
+) -> ScoreTable:
     """`others` are motions made in another way, to be scored on the same frames."""
     require_frames_to_score(clip, keying)
     entrants: dict[str, Choice | Motion] = {c.label: c.translated(scoring.translation) for c in choices}
@@ -114,15 +114,13 @@ def compare_keyed(
     if not trial.scores:
         raise failures[-1] if failures else UsageError("there is no method to compare")
     declared = {c.label: c.method.passes_through_keys for c in choices if c.method.name in BUILT_IN}
-    near, names = (
-        _ON_A_KEY * skeleton_span(clip) * body.scale + 1e-9,
-        [clip.skeleton.names[n] for n in body.nodes],
-    )
+    near = _ON_A_KEY * skeleton_span(clip) * body.scale + 1e-9
+    names = [clip.skeleton.names[n] for n in body.nodes]
     scores = {
         label: score_of(scores, names, declared.get(label, scores.worst_on_keys <= near))
         for label, scores in trial.scores.items()
     }
-    return Comparison(
+    return ScoreTable(
         keys=tuple(keying.keys.tolist()),
         scored_frames=trial.scored_frames,
         start=keying.start,

@@ -3,9 +3,9 @@
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from mocapstudio.comparison.body import ScoreOptions, find_body
 from mocapstudio.comparison.compare import Score, score_of
 from mocapstudio.comparison.metrics import POSE_ERRORS
+from mocapstudio.comparison.options import ScoreOptions, find_body
 from mocapstudio.comparison.protocols import Scorer
 from mocapstudio.maths.arrays import Floats, Ints
 from mocapstudio.model.clip import Clip, Motion

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from msgspec import structs
 
-from mocapstudio.comparison.body import ScoreOptions
+from mocapstudio.comparison.options import ScoreOptions
 from mocapstudio.document.capture import Reading
 from mocapstudio.formats.joint_lists import choose_nodes
 from mocapstudio.interpolation.choices import Choice

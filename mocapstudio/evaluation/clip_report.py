@@ -7,10 +7,10 @@ from pathlib import Path
 
 import numpy as np
 
-from mocapstudio.comparison.body import ScoreOptions
-from mocapstudio.comparison.compare import Comparison, compare_keyed
+from mocapstudio.comparison.compare import ScoreTable, compare_keyed
 from mocapstudio.comparison.findings import Case, Findings, Means
 from mocapstudio.comparison.metrics import METRICS
+from mocapstudio.comparison.options import ScoreOptions
 from mocapstudio.comparison.ranking import Standing, rank
 from mocapstudio.document.capture import Reading, file_hash
 from mocapstudio.evaluation.cases import method_flags, studio_command
@@ -32,7 +32,7 @@ def write_report(
     choices: Sequence[Choice],
     scoring: ScoreOptions,
     predictions: Mapping[str, Path | None],
-    result: Comparison,
+    result: ScoreTable,
 ) -> None:
     """`result` is the comparison of `choices` and `predictions`. The methods also run at other spacings."""
     chosen = {choice.label: choice.translated(scoring.translation) for choice in choices}
@@ -85,25 +85,25 @@ def write_report(
         temporary.write_bytes(page.encode())
 
 
-def _standings(result: Comparison) -> list[Standing]:
+def _standings(result: ScoreTable) -> list[Standing]:
     means = [score.position_mean for score in result.methods.values()]
     return rank(list(result.methods), np.array([[means]]), np.ones((1, 1)), seed=0)[-1]
 
 
-def _spacing(result: Comparison) -> int | None:
+def _spacing(result: ScoreTable) -> int | None:
     """The n of keys that are every nth frame of the range."""
     step = result.keys[1] - result.keys[0]
     return step if list(result.keys) == every_nth(step, result.start, result.end) else None
 
 
-def _key_flags(result: Comparison) -> dict[str, object]:
+def _key_flags(result: ScoreTable) -> dict[str, object]:
     every = _spacing(result)
     keys = None if every else ",".join(map(str, result.keys))
     return {"every": every, "keys": keys, "start": result.start, "end": result.end}
 
 
 def _sweep(
-    clip: Clip, choices: Sequence[Choice], scoring: ScoreOptions, result: Comparison
+    clip: Clip, choices: Sequence[Choice], scoring: ScoreOptions, result: ScoreTable
 ) -> dict[int, list[Standing]]:
     standings = {}
     for every in sorted({*DEFAULT_EVERY, _spacing(result) or DEFAULT_EVERY[0]}):

@@ -6,8 +6,8 @@ from typing import Literal
 
 from msgspec import Struct
 
-from mocapstudio.comparison.body import ScoreOptions
 from mocapstudio.comparison.metrics import METRICS
+from mocapstudio.comparison.options import ScoreOptions
 from mocapstudio.document.capture import Reading
 from mocapstudio.problems import UsageError, quoted
 

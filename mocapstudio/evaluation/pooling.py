@@ -176,10 +176,8 @@ class Pool:
         )
 
     def _worst(self, label: str) -> Iterator[Case]:
-        options, choice = (
-            self._options,
-            self._run.choices[label].translated(self._options.scoring.translation),
-        )
+        options = self._options
+        choice = self._run.choices[label].translated(options.scoring.translation)
         is_close_up = isinstance(choice.method, Plugin) or len(self._run.choices) <= _FEW_METHODS
         for error, index, spacing, joint, frame in self._cases[label][: None if is_close_up else 1]:
             entry, flags = self._run.entries[index], dict[str, object](every=spacing)

@@ -13,14 +13,15 @@ from pathlib import Path
 import numpy as np
 from msgspec import Struct, structs
 
-from mocapstudio.comparison.body import Body, find_body
 from mocapstudio.comparison.normalising import Spread, training_spread
+from mocapstudio.comparison.options import find_body
 from mocapstudio.comparison.protocols import Scorer, Trial, window_length, window_starts
 from mocapstudio.document.capture import file_hash
 from mocapstudio.evaluation.cases import with_exact_names
 from mocapstudio.evaluation.options import Options
 from mocapstudio.files.opening import open_source
 from mocapstudio.interpolation.keying import choose_keys, frame_range
+from mocapstudio.model.body import Body
 from mocapstudio.model.clip import Clip
 from mocapstudio.model.rates import frame_rate
 from mocapstudio.model.t_pose import has_added_t_pose
@@ -118,14 +119,13 @@ def _opened(task: Task, path: Path) -> tuple[Clip, Facts, Body]:
         body = find_body(clip, start, end, scoring)
     with np.errstate(all="ignore"):
         suggested = guess_unit(clip).name
+    kind = repr((skeleton.parents.tolist(), suggested, body.up))
     facts = Facts(
         frames=clip.frame_count,
         start=start,
         fps=frame_rate(clip.frame_time),
         size_suggests=suggested,
-        skeleton=hashlib.sha256(repr((skeleton.parents.tolist(), suggested, body.up)).encode()).hexdigest()[
-            :16
-        ],
+        skeleton=hashlib.sha256(kind.encode()).hexdigest()[:16],
         nodes=[skeleton.names[node] for node in body.nodes],
         body=body.described(),
     )

@@ -97,9 +97,7 @@ def _solve(
                     left, right = 1 / gaps[i], 1 / gaps[key]
                     step = steps[t, i, 0], steps[t, i, 1], steps[t, i, 2]
                     end = arriving[t, i, 0], arriving[t, i, 1], arriving[t, i, 2]
-                    if (end[0] * end[0] + end[1] * end[1] + end[2] * end[2]) * gaps[i] * gaps[
-                        i
-                    ] > _RUNAWAY**2:
+                    if (end[0] ** 2 + end[1] ** 2 + end[2] ** 2) * gaps[i] ** 2 > _RUNAWAY**2:
                         exact[t, i] = 0.0
                     before = rates[t, i, 0], rates[t, i, 1], rates[t, i, 2]
                     carried = _mapped(step, before, 1.0, -terms[t, i, 0], terms[t, i, 1])

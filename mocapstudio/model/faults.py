@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
 from mocapstudio.maths import quaternions
 from mocapstudio.maths.arrays import Bools, Floats
@@ -150,8 +149,9 @@ def _usual(values: Floats) -> Floats:
     """The median around each value. A clip too short to have a usual value gets zeros."""
     if len(values) <= 2 * _AROUND:
         return np.zeros_like(values)
-    medians = np.median(sliding_window_view(values, 2 * _AROUND + 1), axis=1)
-    return np.pad(medians, _AROUND, mode="edge")
+    from scipy.ndimage import median_filter  # here, so that a clip with no sudden move need not wait for it
+
+    return np.pad(median_filter(values, 2 * _AROUND + 1)[_AROUND:-_AROUND], _AROUND, mode="edge")
 
 
 def _euler_flips(clip: Clip, first: int) -> Iterator[EulerFlip]:

@@ -13,14 +13,7 @@ from mocapstudio.maths.arrays import Bools, Floats, Ints, frozen
 from mocapstudio.maths.compiled import compiled, inner
 from mocapstudio.reduction.placing import ROTATION
 from mocapstudio.reduction.rounding import rounded_frames
-from mocapstudio.reduction.stretches import (
-    GUARD_KEYS,
-    Goal,
-    Stretch,
-    fit_stretch,
-    new_stretch,
-    play_span,
-)
+from mocapstudio.reduction.stretches import GUARD_KEYS, Goal, Stretch, fit_stretch, new_stretch, play_span
 from mocapstudio.reduction.track_errors import Problem, squared_errors
 
 _FIRST_SPACING = 128  # samples

@@ -7,8 +7,7 @@ from pathlib import Path
 from mocapstudio.document.capture import file_hash
 from mocapstudio.document.document import made_document
 from mocapstudio.document.drawn import DrawnFigure, FigureFile
-from mocapstudio.document.figure_files import SUFFIX as FIGURE_SUFFIX
-from mocapstudio.document.figure_files import save_figure
+from mocapstudio.document.figure_files import SUFFIX as FIGURE_SUFFIX, save_figure
 from mocapstudio.document.storage import DOCUMENT_SUFFIX
 from mocapstudio.files.opening import open_drawing
 from mocapstudio.formats.scene.reading import read_scene

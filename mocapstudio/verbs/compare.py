@@ -5,10 +5,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from mocapstudio.comparison import compare as scored
-from mocapstudio.comparison.body import ScoreOptions
 from mocapstudio.comparison.columns import length_format
+from mocapstudio.comparison.compare import ScoreTable, compare_keyed
 from mocapstudio.comparison.metrics import METRICS, OF_THE_ORIGINAL, PER_JOINT, metrics_named
+from mocapstudio.comparison.options import ScoreOptions
 from mocapstudio.document.capture import Reading
 from mocapstudio.evaluation.cases import with_exact_names
 from mocapstudio.files.changes import Changes
@@ -40,7 +40,7 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
-class Comparison(scored.Comparison, Result):
+class Comparison(ScoreTable, Result):
     """What `compare` gives. `methods` maps each name to its score, the lowest mean position error first.
 
     Its table has a row for each method, or with `per_joint`, for each method and joint.
@@ -192,7 +192,7 @@ def compare(
         options = score_options(subject.unit, translation, joints, feet, floor, forward)
         options = with_exact_names(options, subject.clip.skeleton)
         keying = choose_keys(subject.clip, subject.every, subject.keys, subject.start, subject.end)
-        result = scored.compare_keyed(subject.clip, keying, choices, options, {**subject.others, **given})
+        result = compare_keyed(subject.clip, keying, choices, options, {**subject.others, **given})
         if report is not None:
             from mocapstudio.evaluation.clip_report import write_report  # matplotlib is slow to import
 

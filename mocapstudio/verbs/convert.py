@@ -22,14 +22,7 @@ from mocapstudio.model.t_pose import has_added_t_pose
 from mocapstudio.model.units import parse_unit, real_unit
 from mocapstudio.model.up_axis import AXES, Axis, guess_up_axis
 from mocapstudio.problems import UsageError, counted, notice, quoted
-from mocapstudio.verbs.arguments import (
-    Frames,
-    Paths,
-    key_frames,
-    listed,
-    method_names,
-    reads_clips,
-)
+from mocapstudio.verbs.arguments import Frames, Paths, key_frames, listed, method_names, reads_clips
 from mocapstudio.verbs.results import Written
 
 
@@ -71,11 +64,8 @@ def convert(
     opened = open_source(clip, Reading(**reading))
     check_outputs([*opened.files, *key_files, *listed(plugins)], [output])
     source, document = opened.whole, opened.document
-    if (
-        old_unit is None
-        and opened.unit
-        and (known.needs_real_lengths or new_unit or (known.unit and not document))
-    ):
+    changes_unit = known.needs_real_lengths or new_unit or (known.unit and not document)
+    if old_unit is None and opened.unit and changes_unit:
         old_unit = parse_unit(opened.unit)
     if document and known.needs_real_lengths:
         old_up = old_up or document.stage.up

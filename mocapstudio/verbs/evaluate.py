@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from mocapstudio.comparison.body import ScoreOptions
 from mocapstudio.comparison.findings import Findings
 from mocapstudio.comparison.metrics import metric_named
+from mocapstudio.comparison.options import ScoreOptions
 from mocapstudio.document.capture import Reading
 from mocapstudio.evaluation import evaluating, inputs, manifest, store
 from mocapstudio.evaluation.options import Options, chosen_protocol
@@ -22,15 +22,7 @@ from mocapstudio.interpolation.choices import choose_all
 from mocapstudio.model.clip import Clip
 from mocapstudio.problems import UsageError, notice, printable, warn
 from mocapstudio.report.wording import column_format, written, written_interval
-from mocapstudio.verbs.arguments import (
-    Methods,
-    Names,
-    Paths,
-    Progress,
-    listed,
-    method_names,
-    reads_clips,
-)
+from mocapstudio.verbs.arguments import Methods, Names, Paths, Progress, listed, method_names, reads_clips
 from mocapstudio.verbs.compare import score_options
 from mocapstudio.verbs.results import Result, Row, table_of
 

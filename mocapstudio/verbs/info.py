@@ -15,9 +15,7 @@ from mocapstudio.model.skeleton import Joint, Skeleton
 from mocapstudio.model.units import CENTIMETRES, guess_unit, parse_unit
 from mocapstudio.model.up_axis import guess_up_axis
 from mocapstudio.problems import MocapError, counted, printable
-from mocapstudio.verbs.arguments import (
-    reads_clips,
-)
+from mocapstudio.verbs.arguments import reads_clips
 from mocapstudio.verbs.results import Result, Row
 
 _SHOWN = 5  # findings of each kind, in words

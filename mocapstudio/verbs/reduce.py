@@ -86,24 +86,13 @@ def reduce(
     >>> reduction.key_share, mocapstudio.sample(reduction.animation)
     """
     (pins, pin_files), read_as, tick = key_frames(pin), Reading(**reading), progress or silent
-    given, suffix = listed(clip), f".{(format or 'glb').lower()}"
-    if suffix not in holding("keys"):
-        raise UsageError(
-            f"the format is {one_of(known[1:] for known in holding('keys'))}, not {quoted(str(format))}"
-        )
+    given = listed(clip)
     is_batch = len(given) != 1 or is_folder(given[0]) or scheduler is not None
-    into_folder = output is not None and (is_batch or _names_folder(os.fspath(output)))
-    if output is not None and not is_folder(output):
-        if is_batch and Path(output).suffix.lower() in holding("keys"):
-            raise UsageError("a batch needs a folder as its output; --format says what to write there")
-        if format and not into_folder and Path(output).suffix.lower() != suffix:
-            raise UsageError(f"--format is for a folder; one output's own name must end in {suffix}")
+    folder, suffix = _destination(output, format, is_batch)
     if plot is not None:
         output_suffix(plot, holding("plot"))
-        if not (into_folder and Path(plot).parent == Path(output or "")):  # that folder is yet to be made
+        if Path(plot).parent != folder:  # that folder is yet to be made
             output_format(plot, "plot")
-    if output is not None:
-        suffix = suffix if into_folder else output_format(output, "keys").suffix
     with method_names(method, plugins) as names:
         settings = Settings(
             tolerance=tolerance,
@@ -126,10 +115,7 @@ def reduce(
         )
         if output is not None:
             check_player_reads(settings.player, suffix, output)
-        inputs, folder = (
-            [*pin_files, *listed(plugins)],
-            Path(output) if output is not None and into_folder else None,
-        )
+        inputs = [*pin_files, *listed(plugins)]
         if is_batch:
             if not given or not all(isinstance(each, str | os.PathLike) for each in given):
                 raise UsageError("a batch is of files or folders; reduce loaded clips one at a time")
@@ -165,8 +151,22 @@ def _joint_tolerances(typed: Mapping[str, str | float] | Names | None) -> dict[s
     return tolerances
 
 
-def _names_folder(output: str) -> bool:
-    return output.endswith(("/", os.sep)) or not Path(output).suffix or is_folder(output)
+def _destination(output: PathLike | None, format: str | None, is_batch: bool) -> tuple[Path | None, str]:
+    """The folder that `output` names, if it names one, and the suffix of what is written."""
+    suffix = f".{(format or 'glb').lower()}"
+    if suffix not in holding("keys"):
+        formats = one_of(known[1:] for known in holding("keys"))
+        raise UsageError(f"the format is {formats}, not {quoted(str(format))}")
+    if output is None:
+        return None, suffix
+    named = Path(output).suffix.lower()
+    if is_batch and named in holding("keys") and not is_folder(output):
+        raise UsageError("a batch needs a folder as its output; --format says what to write there")
+    if is_batch or not named or os.fspath(output).endswith(("/", os.sep)) or is_folder(output):
+        return Path(output), suffix
+    if format and named != suffix:
+        raise UsageError(f"--format is for a folder; one output's own name must end in {suffix}")
+    return None, output_format(output, "keys").suffix
 
 
 def _plot(summaries: Sequence[Summary], path: PathLike | None) -> None:

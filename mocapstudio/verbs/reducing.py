@@ -22,9 +22,7 @@ from mocapstudio.reduction.progress import within
 from mocapstudio.reduction.reduce import reduce_clip
 from mocapstudio.reduction.settings import Settings
 from mocapstudio.reduction.sweep import sweep
-from mocapstudio.verbs.arguments import (
-    Progress,
-)
+from mocapstudio.verbs.arguments import Progress
 from mocapstudio.verbs.reduction_summary import Summary, flat_row, summary_lines, summary_table
 from mocapstudio.verbs.results import Result, Row
 
@@ -151,10 +149,8 @@ def _fill(order: _Order, path: Path) -> tuple[Summary, bytes | None]:
 
 
 def _delivered(order: _Order, outcome: Outcome[tuple[Summary, bytes | None]]) -> Outcome[Summary]:
-    (summary, content), error = (
-        outcome.result or (None, None),
-        outcome.error and about(order.file, outcome.error),
-    )
+    summary, content = outcome.result or (None, None)
+    error = outcome.error and about(order.file, outcome.error)
     try:
         if order.output and content is not None:
             with replacing(order.output) as temporary:

@@ -126,13 +126,8 @@ def render(
         document = _to_film(opened, changes)
         if frame is not None:
             frame_range(document.original, frame)
-        inputs = [
-            *opened.files,
-            *(made.path for made in document.predictions),
-            *key_files,
-            markers,
-            *listed(plugins),
-        ]
+        predicted = [made.path for made in document.predictions]
+        inputs = [*opened.files, *predicted, *key_files, markers, *listed(plugins)]
         with Renderer() as renderer:
             guard = partial(check_outputs, inputs, [path], force=force)
             return _film(document, path, renderer, pixels, fps, frame, guard, progress or (lambda done: None))

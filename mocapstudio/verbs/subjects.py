@@ -6,9 +6,13 @@ from dataclasses import dataclass, field, replace
 from mocapstudio.document.document import Document
 from mocapstudio.files.changes import Changes, changed, own_keys
 from mocapstudio.files.opening import Opened
-from mocapstudio.interpolation.choices import ORIGINAL, REDUCED, split_methods
+from mocapstudio.interpolation.choices import ORIGINAL, REDUCED, choose_all, split_methods
+from mocapstudio.interpolation.keying import frame_range
+from mocapstudio.interpolation.methods import DEFAULT_METHOD
 from mocapstudio.model.clip import Clip, Motion
+from mocapstudio.model.t_pose import has_added_t_pose
 from mocapstudio.model.units import Unit, parse_unit
+from mocapstudio.problems import UsageError, counted, notice
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -32,28 +36,45 @@ class Subject:
     def keyed_by_error(
         self, flags: Changes, tolerance: str | float | None, count: int | None, max_angle: float | None
     ) -> "Subject":
-        """With the keys that `--tolerance` or `--count` choose, if either is given."""
-        if (tolerance, count, max_angle) == (None, None, None):
-            return self
-        from mocapstudio.reduction.pose_keys import resolve_keys  # a plain job need not wait for it
+        """With the best poses for a tolerance or a count as keys, if either is given.
 
-        keys = resolve_keys(
-            self.clip,
-            self.methods or None,
-            every=flags.every,
-            keys=flags.keys,
+        Methods share their keys, so these suit slerp if it is among the methods, and otherwise the first.
+        """
+        if tolerance is None and count is None:
+            if max_angle is not None:
+                raise UsageError(
+                    "--max-angle limits the keys chosen by --tolerance or --count; give one of those"
+                )
+            return self
+        if flags.every is not None:
+            raise UsageError(f"give --every or --{'count' if tolerance is None else 'tolerance'}, not both")
+        from mocapstudio.reduction.reduce import reduce_clip  # a plain job need not wait for it
+        from mocapstudio.reduction.settings import Settings
+
+        named = [text for text in split_methods(self.methods or [ORIGINAL]) if text.lower() != ORIGINAL]
+        labels = [choice.label for choice in choose_all(named or [DEFAULT_METHOD])]
+        method = DEFAULT_METHOD if DEFAULT_METHOD in labels else labels[0]
+        pins, (first, last) = tuple(flags.keys or ()), frame_range(self.clip, self.start, self.end)
+        if self.start is None and last > 0 and 0 not in pins and has_added_t_pose(self.clip):
+            first = 1  # `choose_keys` tells of this
+        settings = Settings(
             tolerance=tolerance,
             count=count,
+            method=method,
             max_angle=max_angle,
-            start=self.start,
-            end=self.end,
+            pin=pins,
+            start=first,
+            end=last,
             unit=self.unit,
+            for_players=False,
         )
-        return replace(
-            self,
-            keys=list(keys or ()),
-            methods=None if self.methods == [ORIGINAL] and not flags.methods else self.methods,
-        )
+        frames = reduce_clip(self.clip, settings).key_frames or (first, last)
+        if not self.methods or labels[1:]:
+            notice(
+                f"{counted(len(frames), 'key')} chosen to suit {method}; every method is given the same keys"
+            )
+        is_default = self.methods == [ORIGINAL] and not flags.methods
+        return replace(self, keys=list(frames), methods=None if is_default else self.methods)
 
     def dressed(self, motion: Motion) -> Motion:
         return self.document.dressed(motion) if self.document else motion

@@ -123,10 +123,8 @@ def trace(
 
     >>> mocapstudio.trace("walk.bvh", joints="LeftHand,RightHand", unit="cm").to_pandas()
     """
-    named, (frames, key_files) = (
-        list(dict.fromkeys(map(Path, filter(None, (output, plot))))),
-        key_frames(keys),
-    )
+    named = list(dict.fromkeys(map(Path, filter(None, (output, plot)))))
+    frames, key_files = key_frames(keys)
     if plot is not None:
         output_format(plot, "plot")
     suffixes = [check_trace_output(path) for path in named]

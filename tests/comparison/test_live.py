@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 
 from mocapstudio import MocapError
-from mocapstudio.comparison.body import ScoreOptions
 from mocapstudio.comparison.compare import compare_keyed
 from mocapstudio.comparison.live import score_live
 from mocapstudio.comparison.metrics import POSE_ERRORS
+from mocapstudio.comparison.options import ScoreOptions
 from mocapstudio.comparison.protocols import why_not_covered
 from mocapstudio.interpolation.choices import choose_all
 from mocapstudio.interpolation.keying import KeyedMotion, choose_keys

@@ -7,8 +7,8 @@ from scipy.stats import bootstrap
 import mocapstudio
 from mocapstudio import Clip, Skeleton
 from mocapstudio.comparison import protocols
-from mocapstudio.comparison.body import ScoreOptions, find_body
 from mocapstudio.comparison.compare import compare_keyed
+from mocapstudio.comparison.options import ScoreOptions, find_body
 from mocapstudio.comparison.ranking import RESAMPLES, rank
 from mocapstudio.interpolation.choices import choose_all
 from mocapstudio.interpolation.keying import choose_keys

@@ -1,8 +1,7 @@
 import numpy as np
 import pybvh
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 
 from mocapstudio import Clip, MocapError, Skeleton, interpolate, load, save
 from mocapstudio.formats.number_rows import exact_rows, fixed_rows

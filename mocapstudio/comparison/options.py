@@ -11,8 +11,6 @@ from mocapstudio.model.units import parse_unit
 from mocapstudio.model.up_axis import AXES, Axis
 from mocapstudio.problems import UsageError, quoted
 
-__all__ = ["Body", "ScoreOptions", "find_body"]
-
 
 class ScoreOptions(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     """None leaves a thing to the method, or to a guess."""
