@@ -1,12 +1,11 @@
 """Everything that a menu, a button or a shortcut can do, listed once."""
 
-from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 
 import dearpygui.dearpygui as dpg
 from msgspec import structs
 
-from mocapstudio.document.viewing import CameraMode
 from mocapstudio.gui.controls.command import Command
 from mocapstudio.gui.state import WindowState
 from mocapstudio.problems import notice
@@ -31,7 +30,8 @@ _KEY_CODES = {
 
 
 def all_commands(app: WindowState) -> dict[str, Command]:
-    return _file_commands(app) | _figure_commands(app) | _time_commands(app) | _view_commands(app)
+    commands = _file_commands(app) | _figure_commands(app) | _time_commands(app) | _view_commands(app)
+    return {name: replace(command, name=name) for name, command in commands.items()}
 
 
 def _file_commands(app: WindowState) -> dict[str, Command]:
@@ -90,9 +90,7 @@ def _figure_commands(app: WindowState) -> dict[str, Command]:
 
 def _time_commands(app: WindowState) -> dict[str, Command]:
     studio, playback = app.studio, app.studio.playback
-
-    def pause_at(frame: Callable[[], int]) -> Callable[[], None]:
-        return lambda: playback.pause_at(app.document, frame())
+    set_range = partial(app.edit, "Set the range", edits.set_range)
 
     def delete() -> None:
         if app.shown_lower_tab == "curves" and app.graph.selected:
@@ -102,40 +100,36 @@ def _time_commands(app: WindowState) -> dict[str, Command]:
         else:
             app.erase_key()
 
-    def jump(direction: int) -> Callable[[], None]:
-        return lambda: playback.jump_to_key(app.document, app.keyset.frames, direction)
-
-    def set_range(**ends: Callable[[], int]) -> Callable[[], None]:
-        return lambda: app.edit(
-            "Set the range", lambda d: edits.set_range(d, **{k: v() for k, v in ends.items()})
-        )
+    def jump(direction: int) -> None:
+        playback.jump_to_key(app.document, app.keyset.frames, direction)
 
     def has_keys() -> bool:
         return bool(app.keyset.frames)
 
     return {
         "play": Command("Play or pause", lambda: playback.toggle(app.document), ("Space",)),
-        "stop": Command("Stop and go to the beginning", pause_at(lambda: app.document.start), ("Home",)),
-        "end": Command("Go to the end", pause_at(lambda: app.document.end), ("End",)),
-        "back": Command("Previous frame", pause_at(lambda: playback.frame - 1), ("Left",), repeats=True),
-        "forward": Command("Next frame", pause_at(lambda: playback.frame + 1), ("Right",), repeats=True),
+        "stop": Command("Stop and go to the beginning", lambda: app.go_to(app.document.start), ("Home",)),
+        "end": Command("Go to the end", lambda: app.go_to(app.document.end), ("End",)),
+        "back": Command("Previous frame", lambda: app.go_to(playback.frame - 1), ("Left",), repeats=True),
+        "forward": Command("Next frame", lambda: app.go_to(playback.frame + 1), ("Right",), repeats=True),
         "loop": Command("Loop", lambda: setattr(playback, "looping", not playback.looping), ("L",)),
         "worst": Command("Go to worst frame", studio.go_to_worst, ("W",), lambda: studio.prepared.scores),
-        "range_start": Command("Begin the range here", set_range(start=lambda: playback.frame), ("[",)),
-        "range_end": Command("End the range here", set_range(end=lambda: playback.frame), ("]",)),
-        "range_all": Command("Whole clip as the range", set_range(start=lambda: 0, end=lambda: 2**31)),
+        "range_start": Command("Begin the range here", lambda: set_range(start=playback.frame), ("[",)),
+        "range_end": Command("End the range here", lambda: set_range(end=playback.frame), ("]",)),
+        "range_all": Command("Whole clip as the range", lambda: set_range(0, 2**31)),
         "key": Command(
             "Key this frame", lambda: app.keyset.key(), ("K",), lambda: app.document.original.frame_count
         ),
-        "previous_key": Command("Previous key", jump(-1), (",", "Down"), has_keys, True),
-        "next_key": Command("Next key", jump(1), (".", "Up"), has_keys, True),
+        "previous_key": Command("Previous key", partial(jump, -1), (",", "Down"), has_keys, True),
+        "next_key": Command("Next key", partial(jump, 1), (".", "Up"), has_keys, True),
         "delete": Command("Delete the key or selection", delete, ("Delete",)),
         "list_keys": Command("List keys…", lambda: setattr(app, "page", "keys")),
         "clear_keys": Command("Clear keys", lambda: app.keyset.clear(), (), has_keys),
         "clear_markers": Command(
             "Clear markers",
-            lambda: app.edit("Clear markers", lambda d: replace(d, markers=())),
-            enabled=lambda: app.document.markers,
+            lambda: app.edit("Clear markers", replace, markers=()),
+            (),
+            lambda: app.document.markers,
         ),
     }
 
@@ -143,19 +137,13 @@ def _time_commands(app: WindowState) -> dict[str, Command]:
 def _view_commands(app: WindowState) -> dict[str, Command]:
     studio = app.studio
 
-    def use(mode: CameraMode) -> Callable[[], None]:
-        return lambda: studio.use_camera(mode)
-
-    def rescale(step: int) -> Callable[[], None]:
-        def run() -> None:
-            size = dpg.get_viewport_client_width(), dpg.get_viewport_client_height()
-            now = UI_SCALES.index(fitting_scale(studio.settings.ui_scale, *size))
-            scale = UI_SCALES[min(max(now + step, 0), len(UI_SCALES) - 1)] if step else 1.0
-            studio.remember(structs.replace(studio.settings, ui_scale=scale))
-            if fitting_scale(scale, *size) < scale:
-                notice("The interface grows further when the window has room for it")
-
-        return run
+    def rescale(step: int) -> None:
+        size = dpg.get_viewport_client_width(), dpg.get_viewport_client_height()
+        now = UI_SCALES.index(fitting_scale(studio.settings.ui_scale, *size))
+        scale = UI_SCALES[min(max(now + step, 0), len(UI_SCALES) - 1)] if step else 1.0
+        studio.remember(structs.replace(studio.settings, ui_scale=scale))
+        if fitting_scale(scale, *size) < scale:
+            notice("The interface grows further when the window has room for it")
 
     def reset_camera() -> None:
         studio.camera = gestures.reset(studio.camera)
@@ -170,24 +158,24 @@ def _view_commands(app: WindowState) -> dict[str, Command]:
 
     def overlay() -> None:
         layout = "overlaid" if app.document.display.layout == "side-by-side" else "side-by-side"
-        app.edit("Change the layout", lambda d: edits.set_display(d, layout=layout))
+        app.edit("Change the layout", edits.set_display, layout=layout)
 
     def colour() -> None:
         app.edit(
-            "Colour by error", lambda d: edits.set_display(d, colour_by_error=not d.display.colour_by_error)
+            "Colour by error", edits.set_display, colour_by_error=not app.document.display.colour_by_error
         )
 
     return {
-        "follow": Command("Follow camera", use("follow"), ("1",)),
-        "omniscient": Command("Omniscient camera", use("omniscient"), ("2",)),
-        "free": Command("Free camera", use("free"), ("3",)),
-        "orbit": Command("Orbit camera", use("orbit"), ("4",)),
+        "follow": Command("Follow camera", partial(studio.use_camera, "follow"), ("1",)),
+        "omniscient": Command("Omniscient camera", partial(studio.use_camera, "omniscient"), ("2",)),
+        "free": Command("Free camera", partial(studio.use_camera, "free"), ("3",)),
+        "orbit": Command("Orbit camera", partial(studio.use_camera, "orbit"), ("4",)),
         "reset_camera": Command("Reset the camera", reset_camera, ("F",)),
         "overlay": Command("Side by side or overlaid", overlay, ("O",)),
         "colour": Command("Colour bones by error", colour, ("E",)),
-        "larger": Command("Larger interface", rescale(1), ("Ctrl+=",)),
-        "smaller": Command("Smaller interface", rescale(-1), ("Ctrl+-",)),
-        "normal_size": Command("Normal interface size", rescale(0), ("Ctrl+0",)),
+        "larger": Command("Larger interface", partial(rescale, 1), ("Ctrl+=",)),
+        "smaller": Command("Smaller interface", partial(rescale, -1), ("Ctrl+-",)),
+        "normal_size": Command("Normal interface size", partial(rescale, 0), ("Ctrl+0",)),
         "dismiss": Command("Dismiss warnings; stop drawing", escape, ("Esc",)),
         "help": Command("Shortcuts and mouse…", lambda: setattr(app, "page", "help"), ("F1",)),
         "messages": Command("Messages…", lambda: setattr(app, "page", "messages")),

@@ -11,7 +11,7 @@ from mocapstudio.gui.controls import theme
 from mocapstudio.gui.controls.command import Command
 from mocapstudio.gui.controls.pointer import Surface
 from mocapstudio.gui.controls.texture import Texture
-from mocapstudio.gui.controls.widgets import Widgets
+from mocapstudio.gui.controls.widgets import Widgets, attribute
 from mocapstudio.gui.menus import build_menus
 from mocapstudio.gui.state import WindowState
 from mocapstudio.gui.tabs.animate import build_animate_tab
@@ -81,12 +81,12 @@ class Layout:
             with self._panel("status", ui.look.clear):
                 self._status = status.StatusLine(ui, app)
         self._alerts = status.Alerts(ui, app)
+        self._strips = self._timeline, self._plot, self._dope_sheet, self.curve_editor
 
     @contextmanager
     def _panel(self, name: str, look: theme.Item, scrolls: bool = False) -> Iterator[theme.Item]:
         fixed = {"no_scrollbar": not scrolls, "no_scroll_with_mouse": not scrolls}
-        with dpg.child_window(border=False, always_use_window_padding=True, **fixed) as self._panels[name]:
-            dpg.bind_item_theme(self._panels[name], look)
+        with self._ui.pane(look, **fixed) as self._panels[name]:
             yield self._panels[name]
 
     @contextmanager
@@ -104,9 +104,7 @@ class Layout:
         with self._panel("side_tabs", ui.look.bar):
             tabs = [(name, (label, tip)) for name, (label, tip, _) in _SIDE_TABS.items()]
             for row in (tabs[:4], tabs[4:]):
-                ui.choice(
-                    dict(row), lambda: app.side_tab, partial(setattr, app, "side_tab"), "tab", True, 79.5
-                )
+                ui.choice(dict(row), *attribute(app, "side_tab"), "tab", True, 79.5)
         for name, (_, _, build) in _SIDE_TABS.items():
             is_split = name == "compare"  # into panes that scroll by themselves
             with self._page("side", name, ui.look.clear if is_split else ui.look.padded, not is_split):
@@ -115,17 +113,12 @@ class Layout:
     def _build_lower(self, commands: dict[str, Command]) -> None:
         ui, app, studio = self._ui, self._app, self._app.studio
         with self._panel("lower_tabs", ui.look.bar), dpg.group(horizontal=True):
-            ui.choice(
-                _LOWER_TABS, lambda: app.lower_tab, partial(setattr, app, "lower_tab"), "lower", tabs=True
-            )
+            ui.choice(_LOWER_TABS, *attribute(app, "lower_tab"), "lower", tabs=True)
             dpg.add_spacer(width=ui.px(16))
-            worst = commands["worst"]
-            ui.button(worst.label, worst.run, worst.tip, "worst", worst.enabled)
+            ui.command(commands["worst"])
             with ui.shown_while(lambda: app.lower_tab in ("plot", "joints"), horizontal=True):
                 dpg.add_spacer(width=ui.px(10))
-                ui.choice(
-                    _STATISTICS, lambda: app.plots_worst, partial(setattr, app, "plots_worst"), "statistic"
-                )
+                ui.choice(_STATISTICS, *attribute(app, "plots_worst"), "statistic")
         with self._page("lower", "plot", ui.look.flush, scrolls=False):
             self._plot = ErrorPlot(ui, app)
         with self._page("lower", "scores", ui.look.bar):
@@ -146,14 +139,7 @@ class Layout:
             self.curve_editor = CurveEditor(ui, app)
 
     def interact(self) -> None:
-        for part in (
-            self.viewport,
-            self._timeline,
-            self._plot,
-            self._dope_sheet,
-            self.curve_editor,
-            self._status,
-        ):
+        for part in (self.viewport, *self._strips, self._status):
             part.interact()
         app, splitter = self._app, self._splitter
         splitter.follow(app.pointer)

@@ -1,6 +1,7 @@
 """What every panel is given: the studio and its helpers, and the little state that is the window's own."""
 
 from collections.abc import Callable
+from typing import Any
 
 from mocapstudio.document.document import Document
 from mocapstudio.gui.controls.pointer import Pointer
@@ -40,9 +41,13 @@ class WindowState:
     def document(self) -> Document:
         return self.studio.document
 
-    def edit(self, name: str, change: Callable[[Document], Document]) -> None:
-        """Edits made while a mouse button stays down become one step of undo."""
-        self.studio.edit(name, change(self.document), is_gesture=bool(self.pointer.down))
+    def edit(self, name: str, change: Callable[..., Document], /, *arguments: Any, **options: Any) -> None:
+        """Apply `change` to the document. Edits made while a mouse button stays down are one undo step."""
+        changed = change(self.document, *arguments, **options)
+        self.studio.edit(name, changed, is_gesture=bool(self.pointer.down))
+
+    def go_to(self, frame: float) -> None:
+        self.studio.playback.pause_at(self.document, frame)
 
     def keep_up(self) -> None:
         """Act on a change of document, or of the tool in the view."""

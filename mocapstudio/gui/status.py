@@ -46,12 +46,8 @@ class StatusLine:
         if task := studio.tasks.find():
             return self._width, hint, f"{task.title}…", round(task.progress or 0.0, 2)
         rate = f" at {1 / clip.frame_time:.4g} fps" if clip.frame_time else ""
-        return (
-            self._width,
-            hint,
-            studio.messages.status or f"{counted(clip.frame_count, 'frame')}{rate}",
-            None,
-        )
+        news = studio.messages.status or f"{counted(clip.frame_count, 'frame')}{rate}"
+        return self._width, hint, news, None
 
     def _paint(self, width: int, hint: str, news: str, progress: float | None) -> None:
         pen, px = Pen(self._layer, self._ui.look), self._ui.px
@@ -59,15 +55,8 @@ class StatusLine:
         if progress is not None:
             pen.text("Cancel", right, y, theme.ACCENT_LIGHT, "right")
             right, length = width - px(_CANCEL_WIDTH), px(140)
-            pen.box(right - length, px(10), right, px(16), theme.CONTROL, px(3))
-            pen.box(
-                right - length,
-                px(10),
-                right - length * (1 - max(progress, 0.04)),
-                px(16),
-                theme.ACCENT_HOVERED,
-                px(3),
-            )
+            for share, colour in ((1.0, theme.CONTROL), (max(progress, 0.04), theme.ACCENT_HOVERED)):
+                pen.box(right - length, px(10), right - length * (1 - share), px(16), colour, px(3))
             right -= length + px(12)
         news_width = min(pen.width_of(news) + 1, max(right - pen.width_of(hint) - px(40), 0.4 * width))
         pen.text(news[:1].upper() + news[1:], right, y, theme.TEXT, "right", most_width=news_width + px(4))

@@ -160,6 +160,13 @@ def move_joint(figure: AnyFigure, link: LinkRef, position: ArrayLike) -> AnyFigu
     return _with(figure, *changed, replace(moved, offset=vector(old.offset + shift)))
 
 
+def move_start(figure: AnyFigure, link: LinkRef, position: ArrayLike) -> AnyFigure:
+    """Move the link's near end. That is its joint, unless it is a drawn root link."""
+    if figure.structure.tail(figure.link(link)).any():
+        return set_root(figure, position, figure.rest_ends(link)[1])
+    return move_joint(figure, link, position)
+
+
 def move_tip(figure: AnyFigure, link: LinkRef, position: ArrayLike) -> AnyFigure:
     """Move the link's far end, while its start and the other joints of its chain stay."""
     structure, old = figure.structure, figure.link(link)

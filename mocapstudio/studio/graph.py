@@ -85,9 +85,9 @@ class Graph:
         assert owner
         studio.edit(name, curves.with_curve(studio.document, owner, track, studio.playback.frame), is_gesture)
 
-    def change(self, name: str, edit: Callable[[Track], Track], is_gesture: bool = False) -> None:
+    def change(self, name: str, edit: Callable[..., Track], *arguments: object) -> None:
         if plot := self.plot:
-            self.put(name, edit(plot.track), is_gesture)
+            self.put(name, edit(plot.track, *arguments))
 
     def add(self, frame: float, value: float | None) -> None:
         if plot := self.plot:
@@ -109,7 +109,7 @@ class Graph:
         self.select([int(track.times.searchsorted(own))])
 
     def delete(self) -> None:
-        self.change("Delete points", lambda track: curve_editing.delete_points(track, self.selected))
+        self.change("Delete points", curve_editing.delete_points, self.selected)
 
 
 def _varies(plot: Plot) -> bool:

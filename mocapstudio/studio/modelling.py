@@ -9,6 +9,7 @@ from mocapstudio.maths.arrays import Floats
 from mocapstudio.problems import UsageError, counted, notice
 from mocapstudio.rendering.framing import UPRIGHT
 from mocapstudio.rig import geometry
+from mocapstudio.rig.editing import move_start
 from mocapstudio.rig.figure import Figure
 from mocapstudio.rig.links import Link
 from mocapstudio.studio.figure_editor import FigureEditor
@@ -168,20 +169,9 @@ class Modelling:
         if self._dragged is None or (point := mouse.on_plane(self._dragged[2], self.normal)) is None:
             return
         (link, by_tip, _), place = self._dragged, self._snapped(point)
-        other = self.figure.rest_ends(link.id)[int(not by_tip)]
-        if np.allclose(place, other):
-            return
-
-        def moved(figure: Figure) -> Figure:
-            if by_tip:
-                return figure.move_tip(link.id, place)
-            return (
-                figure.set_root(place, other)
-                if figure.structure.tail(link).any()
-                else figure.move_joint(link.id, place)
-            )
-
-        self.remodel("Move a joint", moved, is_gesture=True)
+        if not np.allclose(place, self.figure.rest_ends(link.id)[int(not by_tip)]):
+            move = Figure.move_tip if by_tip else move_start
+            self.remodel("Move a joint", lambda figure: move(figure, link.id, place), is_gesture=True)
 
     def release(self) -> None:
         self._dragged = None

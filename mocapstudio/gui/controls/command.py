@@ -11,6 +11,7 @@ class Command:
     shortcuts: tuple[str, ...] = ()
     enabled: Callable[[], object] = lambda: True
     repeats: bool = False  # while its key is held
+    name: str = ""  # set by `all_commands`
 
     @property
     def tip(self) -> str:

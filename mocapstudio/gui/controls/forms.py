@@ -8,7 +8,8 @@ from typing import TypeVar
 import dearpygui.dearpygui as dpg
 
 from mocapstudio.gui.controls.command import Command
-from mocapstudio.gui.controls.widgets import Widgets, inside
+from mocapstudio.gui.controls.theme import Item
+from mocapstudio.gui.controls.widgets import Widgets
 from mocapstudio.model.skeleton import Vector
 
 Key = TypeVar("Key")
@@ -34,7 +35,7 @@ def number_row(
                 get,
                 lambda v: put(float(f"{v:.3g}")),
                 limits,
-                lambda _: "",
+                None,
                 tip,
                 f"{name}.slider",
                 logarithmic,
@@ -75,17 +76,17 @@ def colour_button(ui: Widgets, get: Callable[[], Vector], put: Callable[[Vector]
 def command_row(ui: Widgets, commands: Mapping[str, Command], **labels: str) -> None:
     with ui.row():
         for name, label in labels.items():
-            ui.button(label, commands[name].run, commands[name].tip, name, commands[name].enabled)
+            ui.command(commands[name], label)
 
 
 @contextmanager
-def list_box(ui: Widgets, rows: int, most_rows: int = 7) -> Iterator[None]:
-    height = ui.px(min(rows, most_rows) * _LIST_ROW + 10)
-    box = dpg.add_child_window(height=height, always_use_window_padding=True, border=False)
-    dpg.bind_item_theme(box, ui.look.well)
-    dpg.bind_item_theme(group := dpg.add_group(parent=box), ui.look.compact)
-    with inside(group):
-        yield
+def list_box(ui: Widgets, rows: int, most_rows: int = 7) -> Iterator[Item]:
+    with (
+        ui.pane(ui.look.well, height=ui.px(min(rows, most_rows) * _LIST_ROW + 10)) as box,
+        dpg.group() as group,
+    ):
+        dpg.bind_item_theme(group, ui.look.compact)
+        yield box
 
 
 def choice_list(
@@ -101,20 +102,18 @@ def choice_list(
     def fill(ui: Widgets, shown: list[tuple[Key, str]]) -> None:
         if not shown:
             return
-        with list_box(ui, len(shown), most_rows):
-            box = dpg.get_item_parent(dpg.top_container_stack())
+        with list_box(ui, len(shown), most_rows) as box:
             for key, label in shown[:_MOST_LISTED]:
                 is_chosen = partial(lambda key: get() == key, key)
                 ui.selectable(
                     label, is_chosen, partial(put, key), f"{name}.{label.strip(' │└─').split('  ')[0]}"
                 )
-        places = {key: row * ui.px(_LIST_ROW) for row, (key, _) in enumerate(shown)}
+        step = ui.px(_LIST_ROW)
+        places = {key: row * step for row, (key, _) in enumerate(shown)}
 
         def reveal(key: Key | None) -> None:
-            if key in places and not 0 <= places[key] - dpg.get_y_scroll(box) < (most_rows - 0.5) * ui.px(
-                _LIST_ROW
-            ):
-                dpg.set_y_scroll(box, max(places[key] - most_rows // 2 * ui.px(_LIST_ROW), 0))
+            if key in places and not 0 <= places[key] - dpg.get_y_scroll(box) < (most_rows - 0.5) * step:
+                dpg.set_y_scroll(box, max(places[key] - most_rows // 2 * step, 0))
 
         ui.watch(get, reveal)
 

@@ -2,19 +2,31 @@
 
 import math
 import operator
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any, TypeVar
 
 import dearpygui.dearpygui as dpg
 
 from mocapstudio.gui.controls import theme
+from mocapstudio.gui.controls.command import Command
 from mocapstudio.gui.controls.theme import Colour, Item, Theme
 from mocapstudio.problems import UsageError, printable, quoted
 
 Value = TypeVar("Value")
 Action = Callable[[], object]
+Binding = tuple[Callable[[], Any], Callable[[Any], object]]  # a control's `get` and `put`
+Options = Mapping[Any, str] | Collection[str]  # each value's label, or values that are their own labels
 _UNSET = object()
+
+
+def attribute(owner: object, name: str) -> Binding:
+    return lambda: getattr(owner, name), lambda value: setattr(owner, name, value)
+
+
+def fields_of(get: Callable[[], object], change: Callable[..., object]) -> Callable[[str], Binding]:
+    """Binds the fields of an immutable value by name. `change` takes the new one as a keyword."""
+    return lambda name: (lambda: getattr(get(), name), lambda value: change(**{name: value}))
 
 
 def literal(text: str) -> str:
@@ -96,6 +108,18 @@ class Widgets:
             self.watch(lambda: bool(get()), lambda show: dpg.configure_item(group, show=show))
             yield group
 
+    @contextmanager
+    def pane(self, look: Item, **options: Any) -> Iterator[Item]:
+        with dpg.child_window(border=False, always_use_window_padding=True, **options) as pane:
+            dpg.bind_item_theme(pane, look)
+            yield pane
+
+    def lit_while(self, button: Item, get: Callable[[], bool]) -> None:
+        self.watch(get, lambda on: dpg.bind_item_theme(button, self.look.chosen if on else 0))
+
+    def _width(self, width: float) -> int:
+        return -1 if width < 0 else self.px(width)
+
     def _finish(self, item: Item, name: str, tip: str, enabled: Callable[[], object] | None = None) -> Item:
         if name:
             dpg.set_item_user_data(item, name)
@@ -107,13 +131,11 @@ class Widgets:
             self.watch(lambda: bool(enabled()), lambda on: dpg.configure_item(item, enabled=on))
         return item
 
-    def _bind(
-        self, item: Item, get: Callable[[], Any], same: Callable[[Any, Any], bool] = lambda a, b: a == b
-    ) -> None:
+    def _bind(self, item: Item, get: Callable[[], Any]) -> None:
         """Compared with what the control holds, so that a change that was refused is put back."""
 
         def refresh() -> None:
-            if not same(value := get(), dpg.get_value(item)) and not dpg.is_item_active(item):
+            if (value := get()) != dpg.get_value(item) and not dpg.is_item_active(item):
                 dpg.set_value(item, value)
 
         self.every_frame(refresh)
@@ -155,7 +177,7 @@ class Widgets:
         width: float = 0,
         primary: bool = False,
     ) -> Item:
-        item = dpg.add_button(callback=lambda _: action(), width=-1 if width < 0 else self.px(width))
+        item = dpg.add_button(callback=lambda _: action(), width=self._width(width))
         self.watch(
             lambda: label if isinstance(label, str) else label(),
             lambda text: dpg.set_item_label(item, literal(text)),
@@ -163,6 +185,11 @@ class Widgets:
         if primary:
             dpg.bind_item_theme(item, self.look.chosen)
         return self._finish(item, name, tip, enabled)
+
+    def command(self, command: Command, label: str | Callable[[], str] = "", **options: Any) -> Item:
+        """A button that has the command's label, tip, name and enabling, unless it is given others."""
+        own: dict[str, Any] = {"tip": command.tip, "name": command.name, "enabled": command.enabled}
+        return self.button(label or command.label, command.run, **own | options)
 
     def checkbox(
         self,
@@ -208,24 +235,26 @@ class Widgets:
 
     def combo(
         self,
-        options: Callable[[], Mapping[Value, str]],
+        options: Options | Callable[[], Options],
         get: Callable[[], Value],
         put: Callable[[Value], object],
         tip: str = "",
         name: str = "",
         width: float = -1,
     ) -> Item:
-        def chosen(label: str) -> None:
-            put(next(value for value, text in options().items() if literal(text) == label))
+        def labels() -> Mapping[Any, str]:
+            listed = options() if callable(options) else options
+            return listed if isinstance(listed, Mapping) else {name: name for name in listed}
 
-        item = dpg.add_combo(
-            callback=chosen, width=-1 if width < 0 else self.px(width), height_mode=dpg.mvComboHeight_Large
-        )
+        def chosen(label: str) -> None:
+            put(next(value for value, text in labels().items() if literal(text) == label))
+
+        item = dpg.add_combo(callback=chosen, width=self._width(width), height_mode=dpg.mvComboHeight_Large)
         self.watch(
-            lambda: list(options().values()),
-            lambda labels: dpg.configure_item(item, items=list(map(literal, labels))),
+            lambda: list(labels().values()),
+            lambda texts: dpg.configure_item(item, items=list(map(literal, texts))),
         )
-        self._bind(item, lambda: literal(options().get(get(), str(get()))))
+        self._bind(item, lambda: literal(labels().get(get(), str(get()))))
         return self._finish(item, name, tip)
 
     def slider(
@@ -233,7 +262,7 @@ class Widgets:
         get: Callable[[], float],
         put: Callable[[float], object],
         limits: tuple[float, float],
-        show: Callable[[float], str],
+        show: Callable[[float], str] | None,
         tip: str = "",
         name: str = "",
         logarithmic: bool = False,
@@ -245,7 +274,7 @@ class Widgets:
         item = dpg.add_slider_double(
             min_value=to_track(limits[0]),
             max_value=to_track(limits[1]),
-            width=-1 if width < 0 else self.px(width),
+            width=self._width(width),
             no_input=True,
             callback=None if on_release else lambda value: put(from_track(value)),
         )
@@ -256,7 +285,8 @@ class Widgets:
         self._bind(item, lambda: to_track(max(get(), limits[0]) if logarithmic else get()))
 
         def shown() -> str:
-            return show(from_track(dpg.get_value(item)) if on_release and dpg.is_item_active(item) else get())
+            is_held = on_release and dpg.is_item_active(item)
+            return show(from_track(dpg.get_value(item)) if is_held else get()) if show else ""
 
         self.watch(shown, lambda text: dpg.configure_item(item, format=text.replace("%", "%%")))
         return self._finish(item, name, tip)
@@ -271,7 +301,7 @@ class Widgets:
         **options: Any,
     ) -> Item:
         """A line of text that is put when the user presses Enter or leaves it."""
-        item = dpg.add_input_text(width=-1 if width < 0 else self.px(width), auto_select_all=True, **options)
+        item = dpg.add_input_text(width=self._width(width), auto_select_all=True, **options)
         self._fields.append(item)
         self.every_frame(lambda: dpg.is_item_deactivated_after_edit(item) and put(dpg.get_value(item)))
         self._bind(item, get)

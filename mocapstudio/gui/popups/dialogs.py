@@ -48,13 +48,10 @@ class Dialogs:
         if self._ui and self._shown is self._wanted:
             was_typing = self._ui.was_typing
             self._ui.refresh()  # first, so that a field that Enter has just left is read
-            if dpg.mvKey_Escape in keyboard.pressed and self._cancel and not was_typing:
+            pressed = set() if was_typing else keyboard.pressed
+            if dpg.mvKey_Escape in pressed and self._cancel:
                 self._cancel()
-            elif (
-                keyboard.pressed & {dpg.mvKey_Return, dpg.mvKey_NumPadEnter}
-                and self._accept
-                and not was_typing
-            ):
+            elif pressed & {dpg.mvKey_Return, dpg.mvKey_NumPadEnter} and self._accept:
                 self._accept()
             self._centre()
         elif self._ui:
@@ -64,12 +61,10 @@ class Dialogs:
 
     def _centre(self) -> None:
         width, height = dpg.get_item_rect_size(self._window)
-        x, y = (
-            (dpg.get_viewport_client_width() - width) // 2,
-            (dpg.get_viewport_client_height() - height) * 2 // 5,
-        )
-        if dpg.get_item_pos(self._window) != [max(x, 0), max(y, 0)]:
-            dpg.set_item_pos(self._window, [max(x, 0), max(y, 0)])
+        x = max((dpg.get_viewport_client_width() - width) // 2, 0)
+        y = max((dpg.get_viewport_client_height() - height) * 2 // 5, 0)
+        if dpg.get_item_pos(self._window) != [x, y]:
+            dpg.set_item_pos(self._window, [x, y])
 
     def _open(self, wanted: Question | FileRequest | str) -> None:
         self._shown, self._ui = wanted, self._new_widgets()
@@ -108,15 +103,13 @@ class Dialogs:
 
         def typed(text: str) -> None:
             try:
-                app.edit(
-                    "Type the keys", lambda d: edits.set_keys(d, parse_keys(text) if text.strip() else [])
-                )
+                app.edit("Type the keys", edits.set_keys, parse_keys(text) if text.strip() else [])
                 problem[0] = ""
             except MocapError as error:
                 problem[0] = str(error)
 
         def go(frame: int, _: object) -> None:
-            app.studio.playback.pause_at(app.document, frame)
+            app.go_to(frame)
             app.page = None
 
         def grid(ui: Widgets, keys: tuple[int, ...]) -> None:
@@ -132,12 +125,11 @@ class Dialogs:
                             )
 
         ui.hint(lambda: f"{counted(len(app.document.keys), 'key')}. Click one to go there; ◆ is set by hand.")
-        with dpg.child_window(height=list_height, always_use_window_padding=True, border=False) as box:
-            dpg.bind_item_theme(box, ui.look.well)
+        with ui.pane(ui.look.well, height=list_height):
             ui.rebuilt(lambda: app.document.keys, grid)
         with ui.row("As text"):
             tip = "Copy this for --keys, or type your own, such as 1, 10, 20-90:10"
-            ui.field(lambda: _listed(app.document.keys), typed, tip, "keys.typed")
+            ui.field(lambda: ",".join(map(str, app.document.keys)), typed, tip, "keys.typed")
         ui.text(lambda: problem[0] or " ", theme.WARNING, wrap=0)
 
     def _help_page(self, ui: Widgets, _: int) -> None:
@@ -160,13 +152,8 @@ class Dialogs:
         dpg.add_spacer(height=ui.px(4))
 
     def _messages_page(self, ui: Widgets, list_height: int) -> None:
-        with dpg.child_window(height=list_height, always_use_window_padding=True, border=False) as box:
-            dpg.bind_item_theme(box, ui.look.well)
+        with ui.pane(ui.look.well, height=list_height):
             for message in reversed(list(self._app.studio.messages.log)):
                 ui.text(message.text, LEVEL_COLOURS[message.level], wrap=0)
             if not self._app.studio.messages.log:
                 ui.hint("Nothing so far.")
-
-
-def _listed(keys: tuple[int, ...]) -> str:
-    return ",".join(map(str, keys))

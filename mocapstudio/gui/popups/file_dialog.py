@@ -9,7 +9,7 @@ from pathlib import Path
 import dearpygui.dearpygui as dpg
 
 from mocapstudio.gui.controls import theme
-from mocapstudio.gui.controls.widgets import Widgets, literal
+from mocapstudio.gui.controls.widgets import Widgets, attribute, literal
 from mocapstudio.gui.popups.file_options import build_file_options
 from mocapstudio.gui.state import WindowState
 from mocapstudio.problems import MocapError, printable
@@ -36,8 +36,7 @@ class FileDialog:
             ui.text(
                 lambda: folder if len(folder := str(request.folder)) < 58 else "…" + folder[-56:], theme.DIM
             )
-        with dpg.child_window(height=list_height, always_use_window_padding=True, border=False) as self._box:
-            dpg.bind_item_theme(self._box, ui.look.well)
+        with ui.pane(ui.look.well, height=list_height) as self._box:
             ui.rebuilt(lambda: (request.folder, self._all_files), self._list)
         with ui.row("Name", 64):
             self._name = dpg.add_input_text(
@@ -53,7 +52,7 @@ class FileDialog:
                     suffix: f"{text} ({suffix})" if suffix else text
                     for suffix, text in request.formats.items()
                 }
-                ui.combo(lambda: formats, self._format, self._set_format, name="dialog.format", width=260)
+                ui.combo(formats, self._format, self._set_format, name="dialog.format", width=260)
         options = Widgets(ui.look, self._refusing)
         build_file_options(options, app, request, self._format)
         ui.adopt(options)
@@ -63,12 +62,7 @@ class FileDialog:
             ui.button("Cancel", self.cancel, name="dialog.cancel", width=96)
             if not request.saving:
                 dpg.add_spacer(width=ui.px(8))
-                ui.checkbox(
-                    "Show all files",
-                    lambda: self._all_files,
-                    partial(setattr, self, "_all_files"),
-                    name="dialog.all",
-                )
+                ui.checkbox("Show all files", *attribute(self, "_all_files"), name="dialog.all")
         ui.every_frame(self._take_focus)
 
     @contextmanager

@@ -3,12 +3,13 @@
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
+from typing import Any
 
 import dearpygui.dearpygui as dpg
 from msgspec import structs
 
 from mocapstudio.gui.controls import theme
-from mocapstudio.gui.controls.widgets import Widgets, parse_number
+from mocapstudio.gui.controls.widgets import Binding, Widgets, attribute, fields_of, parse_number
 from mocapstudio.gui.state import WindowState
 from mocapstudio.studio.prompts import FileRequest
 from mocapstudio.verbs.render import parse_size
@@ -30,21 +31,20 @@ def build_file_options(
     elif request.options == "traces":
         _traces(ui, app, suffix)
     elif request.options == "motion":
-        choices, labels = app.exports.choices, {label: label for label in app.document.exportable}
         with ui.row("Figure", _LABELS):
-            ui.combo(
-                lambda: labels,
-                lambda: choices.figure,
-                partial(setattr, choices, "figure"),
-                name="dialog.figure",
-                width=260,
-            )
+            figure = attribute(app.exports.choices, "figure")
+            ui.combo(app.document.exportable, *figure, name="dialog.figure", width=260)
     elif request.options == "movie":
         _movie(ui, app)
 
 
-def _optional_number(text: str, what: str) -> float | None:
-    return parse_number(text, what) if text.strip() else None
+def _rate_field(ui: Widgets, what: str, rate: Binding, tip: str, unset: str) -> None:
+    get, put = rate
+
+    def typed(text: str) -> None:
+        put(parse_number(text, what) if text.strip() else None)
+
+    ui.field(lambda: f"{get():g}" if get() else "", typed, tip, "dialog.fps", 110, hint=unset)
 
 
 def _reading(ui: Widgets, app: WindowState) -> None:
@@ -53,15 +53,11 @@ def _reading(ui: Widgets, app: WindowState) -> None:
     def change(**changes: object) -> None:
         files.reading = structs.replace(files.reading, **changes)
 
+    reading = fields_of(lambda: files.reading, change)
     with dpg.tree_node(label="Reading options, for an awkward BVH file", user_data="dialog.reading"):
         with ui.row("Frame rate"):
-            ui.field(
-                lambda: f"{files.reading.fps:g}" if files.reading.fps else "",
-                lambda text: change(fps=_optional_number(text, "the frame rate")),
-                "Overrides a wrong or missing rate",
-                "dialog.fps",
-                110,
-                hint="the file's",
+            _rate_field(
+                ui, "the frame rate", reading("fps"), "Overrides a wrong or missing rate", "the file's"
             )
             ui.text("  Encoding", theme.DIM)
             ui.field(
@@ -81,9 +77,7 @@ def _reading(ui: Widgets, app: WindowState) -> None:
                 "dialog.add",
             )
             tip = "Fill NaN and infinity from the neighbouring frames"
-            ui.checkbox(
-                "Repair", lambda: files.reading.repair, lambda on: change(repair=on), tip, "dialog.repair"
-            )
+            ui.checkbox("Repair", *reading("repair"), tip, "dialog.repair")
 
 
 def _traces(ui: Widgets, app: WindowState, suffix: Callable[[], str]) -> None:
@@ -92,8 +86,8 @@ def _traces(ui: Widgets, app: WindowState, suffix: Callable[[], str]) -> None:
     def include(label: str, on: bool) -> None:
         choices.left_out = choices.left_out - {label} if on else choices.left_out | {label}
 
-    def switch(setting: str, on: bool) -> None:
-        choices.traces = replace(choices.traces, **{setting: on})
+    def switch(**changes: Any) -> None:
+        choices.traces = replace(choices.traces, **changes)
 
     with ui.row("Figures", _LABELS), dpg.group():
         dpg.bind_item_theme(dpg.last_container(), ui.look.compact)
@@ -103,16 +97,13 @@ def _traces(ui: Widgets, app: WindowState, suffix: Callable[[], str]) -> None:
                     get = partial(lambda label: label not in choices.left_out, label)
                     ui.checkbox(label, get, partial(include, label), name=f"dialog.figure.{label}")
     with ui.shown_while(lambda: suffix() in (".trc", ".c3d")):
-        unit = (
-            ""
-            if app.document.unit
-            else f" The file's unit is not set, and is taken to be {app.reducer.unit.spoken}."
-        )
-        ui.hint(f"With several figures, each gets a file of its own, named after it.{unit}")
+        text = "With several figures, each gets a file of its own, named after it."
+        if not app.document.unit:
+            text += f" The file's unit is not set, and is taken to be {app.reducer.unit.spoken}."
+        ui.hint(text)
     with ui.shown_while(lambda: suffix() == ".csv"), ui.row("With", _LABELS):
         for setting, (label, tip) in _CSV_SWITCHES.items():
-            get = partial(lambda setting: getattr(choices.traces, setting), setting)
-            ui.checkbox(label, get, partial(switch, setting), tip, f"dialog.{setting}")
+            ui.checkbox(label, *fields_of(lambda: choices.traces, switch)(setting), tip, f"dialog.{setting}")
 
 
 def _movie(ui: Widgets, app: WindowState) -> None:
@@ -126,11 +117,5 @@ def _movie(ui: Widgets, app: WindowState) -> None:
             110,
         )
         ui.text("  Frames a second", theme.DIM)
-        ui.field(
-            lambda: f"{choices.fps:g}" if choices.fps else "",
-            lambda text: setattr(choices, "fps", _optional_number(text, "the movie's rate")),
-            "The movie plays at true speed whatever this is",
-            "dialog.fps",
-            110,
-            hint="automatic",
-        )
+        tip = "The movie plays at true speed whatever this is"
+        _rate_field(ui, "the movie's rate", attribute(choices, "fps"), tip, "automatic")

@@ -6,7 +6,7 @@ import dearpygui.dearpygui as dpg
 
 from mocapstudio.gui.controls import forms, theme
 from mocapstudio.gui.controls.command import Command
-from mocapstudio.gui.controls.widgets import Widgets
+from mocapstudio.gui.controls.widgets import Widgets, attribute
 from mocapstudio.gui.state import WindowState
 from mocapstudio.gui.tabs.model import build_start, link_list
 from mocapstudio.interpolation.methods import METHODS
@@ -53,22 +53,11 @@ def _keys(ui: Widgets, app: WindowState, commands: dict[str, Command]) -> None:
 
     ui.heading(lambda: f"Keys ({len(editor.drawn.key_frames)})", first=True)
     with ui.row():
-        ui.button(
-            lambda: f"{app.keyset.action} key",
-            commands["key"].run,
-            "Key the whole figure as it is shown (K)",
-            "record",
-            primary=True,
-        )
+        tip = "Key the whole figure as it is shown (K)"
+        ui.command(commands["key"], lambda: f"{app.keyset.action} key", tip=tip, name="record", primary=True)
         is_key = lambda: posing.frame in editor.drawn.key_frames  # noqa: E731
         ui.button("Erase", app.erase_key, "Erase the key on this frame (Delete)", "erase", is_key)
-        ui.button(
-            "Clear all",
-            commands["clear_keys"].run,
-            "Erase every key",
-            "animate.clear",
-            commands["clear_keys"].enabled,
-        )
+        ui.command(commands["clear_keys"], "Clear all", tip="Erase every key", name="animate.clear")
     with ui.shown_while(is_key):
         tip = "Type another frame to move this key, or drag it on the timeline"
         forms.number_row(
@@ -80,21 +69,19 @@ def _keys(ui: Widgets, app: WindowState, commands: dict[str, Command]) -> None:
             ui.button("Discard", posing.discard_pose, "Go back to the animation's own pose here", "discard")
     with ui.shown_while(elsewhere, horizontal=True):
         ui.text(lambda: f"{counted(len(elsewhere()), 'unkeyed pose')} elsewhere.", theme.WARNING)
-        ui.button(
-            "Show", lambda: app.studio.playback.pause_at(app.document, elsewhere()[0]), name="show_draft"
-        )
+        ui.button("Show", lambda: app.go_to(elsewhere()[0]), name="show_draft")
 
 
 def _move_key(app: WindowState, to: float) -> None:
     app.keyset.move(app.posing.frame, int(to))
-    app.studio.playback.pause_at(app.document, to)
+    app.go_to(to)
 
 
 def _pose(ui: Widgets, app: WindowState) -> None:
     posing = app.posing
     ui.heading("Pose")
     with ui.row():
-        ui.choice(_MODES, lambda: posing.mode, partial(setattr, posing, "mode"), "mode")
+        ui.choice(_MODES, *attribute(posing, "mode"), "mode")
         ui.button(
             "Rest pose", lambda: posing.pose("Go to the rest pose", Figure.at_rest), "As it was drawn", "rest"
         )
@@ -136,48 +123,29 @@ def _timing(ui: Widgets, app: WindowState) -> None:
             name: name for name in (*METHODS, *filter(None, [present]))
         }
 
+    def set_length(frames: int) -> None:
+        posing.perform("Set the length", lambda old: old.set_length(frames, stretch=posing.stretches_keys))
+
+    def set_rate(fps: float) -> None:
+        posing.perform("Set the rate", lambda old: old.set_rate(fps))
+
+    def set_method(method: str | None) -> None:
+        posing.perform("Set the method", lambda old: old.set_method(method))
+
     ui.heading("Timing")
     with ui.row("Length", forms.LABELS):
         ui.number(
-            "the length",
-            lambda: performance().frame_count,
-            lambda frames: posing.perform(
-                "Set the length", lambda old: old.set_length(frames, stretch=posing.stretches_keys)
-            ),
-            "In frames",
-            "length",
-            65,
-            whole=True,
+            "the length", lambda: performance().frame_count, set_length, "In frames", "length", 65, True
         )
         ui.text("at", theme.DIM)
-        ui.number(
-            "the rate",
-            lambda: performance().fps,
-            lambda fps: posing.perform("Set the rate", lambda old: old.set_rate(fps)),
-            "Keys stay on their frames",
-            "rate",
-            65,
-        )
+        ui.number("the rate", lambda: performance().fps, set_rate, "Keys stay on their frames", "rate", 65)
         ui.text("fps", theme.DIM)
     with ui.row(" ", forms.LABELS):
         tip = "When the length changes, spread the keys over it. Otherwise they stay on their frames."
-        ui.checkbox(
-            "Stretch keys to fit",
-            lambda: posing.stretches_keys,
-            partial(setattr, posing, "stretches_keys"),
-            tip,
-            "stretch",
-        )
+        ui.checkbox("Stretch keys to fit", *attribute(posing, "stretches_keys"), tip, "stretch")
     with ui.row("Method", forms.LABELS):
-        ui.combo(
-            methods,
-            lambda: performance().method,
-            lambda method: posing.perform("Set the method", lambda old: old.set_method(method)),
-            "What makes the poses between keys",
-            "inbetweens",
-        )
+        tip = "What makes the poses between keys"
+        ui.combo(methods, lambda: performance().method, set_method, tip, "inbetweens")
     tip = "Ghosts of the key before, in orange, and the key after, in green"
-    ui.checkbox(
-        "Onion skins", lambda: posing.onion_skins, partial(setattr, posing, "onion_skins"), tip, "onion"
-    )
+    ui.checkbox("Onion skins", *attribute(posing, "onion_skins"), tip, "onion")
     dpg.add_spacer(height=ui.px(1))

@@ -6,11 +6,12 @@ from functools import partial
 
 import dearpygui.dearpygui as dpg
 
+from mocapstudio.document.document import Document
 from mocapstudio.document.layers import Layer, Predicted, RoundTrip
 from mocapstudio.files.changes import keyed
 from mocapstudio.gui.controls import theme
 from mocapstudio.gui.controls.command import Command
-from mocapstudio.gui.controls.widgets import Widgets
+from mocapstudio.gui.controls.widgets import Widgets, fields_of
 from mocapstudio.gui.state import WindowState
 from mocapstudio.gui.timeline_panel.score_tables import build_scores
 from mocapstudio.interpolation.colours import colour_of
@@ -31,24 +32,14 @@ _UNITS = {
 
 def build_compare_tab(ui: Widgets, app: WindowState, commands: dict[str, Command]) -> None:
     # The ranking has a pane of its own, so that it stays in sight and its growth moves no control.
-    with dpg.child_window(
-        height=-ui.px(_RANKING_HEIGHT), border=False, always_use_window_padding=True
-    ) as pane:
-        dpg.bind_item_theme(pane, ui.look.padded)
+    with ui.pane(ui.look.padded, height=-ui.px(_RANKING_HEIGHT)):
         _keys(ui, app, commands)
         _methods(ui, app, commands)
     dpg.add_separator()
-    with dpg.child_window(border=False, always_use_window_padding=True) as pane:
-        dpg.bind_item_theme(pane, ui.look.padded)
+    with ui.pane(ui.look.padded):
         with ui.row():
             ui.heading(lambda: f"Errors, in {'cm' if app.document.unit else 'file units'}", first=True)
-            ui.button(
-                "Report…",
-                commands["export_report"].run,
-                "Tables and figures, as a web page",
-                "export_report",
-                commands["export_report"].enabled,
-            )
+            ui.command(commands["export_report"], "Report…", tip="Tables and figures, as a web page")
         ui.rebuilt(lambda: app.studio.prepared, partial(build_scores, app, False))
         unit_row(ui, app, "unit")
 
@@ -75,7 +66,7 @@ def _methods(ui: Widgets, app: WindowState, commands: dict[str, Command]) -> Non
             partial(_predictions, app),
         )
         tip = "Motion made elsewhere, as BVH or NumPy arrays, to score on the same frames"
-        ui.button("Add a prediction…", commands["load_prediction"].run, tip, "load_prediction")
+        ui.command(commands["load_prediction"], tip=tip)
         with ui.shown_while(lambda: any(choice.method.options for choice in app.document.choices)):
             ui.heading("Options")
             for method in METHODS.values():
@@ -84,7 +75,7 @@ def _methods(ui: Widgets, app: WindowState, commands: dict[str, Command]) -> Non
 
 def _keys(ui: Widgets, app: WindowState, commands: dict[str, Command]) -> None:
     def key_every(every: int) -> None:
-        app.edit(f"Key every {counted(every, 'frame')}", lambda document: keyed(document, every))
+        app.edit(f"Key every {counted(every, 'frame')}", keyed, every)
 
     def step(by: int) -> None:
         key_every(max(app.document.every + by, 1))
@@ -103,13 +94,10 @@ def _keys(ui: Widgets, app: WindowState, commands: dict[str, Command]) -> None:
             ui.button("+", partial(step, 1), "Keys further apart", "every.more", width=28)
         ui.text("frames", theme.DIM)
         button = ui.button("Set keys", partial(step, 0), tip, "every.set", width=-1)
-        ui.watch(
-            lambda: bool(app.document.keys),
-            lambda on: dpg.bind_item_theme(button, 0 if on else ui.look.chosen),
-        )
+        ui.lit_while(button, lambda: not app.document.keys)
     with ui.row():
-        for name, label in (("list_keys", "List…"), ("clear_keys", "Clear")):
-            ui.button(label, commands[name].run, commands[name].tip, name, commands[name].enabled)
+        ui.command(commands["list_keys"], "List…")
+        ui.command(commands["clear_keys"], "Clear")
         ui.text(summary, theme.DIM)
 
 
@@ -123,14 +111,10 @@ def unit_row(ui: Widgets, app: WindowState, name: str, label_width: float = 0) -
         }
         return units if app.document.unit in units else units | {app.document.unit: f"{app.document.unit} cm"}
 
+    document = fields_of(lambda: app.document, partial(app.edit, "Set the unit", replace))
     with ui.row("Unit of the file", label_width):
-        ui.combo(
-            options,
-            lambda: app.document.unit,
-            lambda unit: app.edit("Set the unit", lambda document: replace(document, unit=unit)),
-            "BVH does not say what its lengths are in. Set this, and errors and traces are in centimetres.",
-            name,
-        )
+        tip = "BVH does not say what its lengths are in. Set this, and errors and traces are in centimetres."
+        ui.combo(options, *document("unit"), tip, name)
 
 
 def _family(ui: Widgets, app: WindowState, family: Family) -> None:
@@ -138,9 +122,7 @@ def _family(ui: Widgets, app: WindowState, family: Family) -> None:
     ui.checkbox(
         title,
         lambda: edits.shows_family(app.document, family),
-        lambda on: app.edit(
-            f"{'Show' if on else 'Hide'} {title.lower()}", lambda d: edits.show_family(d, family, on)
-        ),
+        lambda on: app.edit(f"{'Show' if on else 'Hide'} {title.lower()}", edits.show_family, family, on),
         "Show or hide this whole family of methods",
         f"family.{family}",
     )
@@ -161,7 +143,7 @@ def _uninterpolated(ui: Widgets, app: WindowState, family: Family) -> None:
     ui.checkbox(
         "uninterpolated",
         lambda: RoundTrip(family) in app.document.sources(RoundTrip),
-        lambda on: app.edit("Choose methods", lambda d: edits.show_uninterpolated(d, family, on)),
+        partial(app.edit, "Choose methods", edits.show_uninterpolated, family),
         "Every captured frame, passed through this representation with nothing made up",
         f"method.{RoundTrip(family).label}",
     )
@@ -173,7 +155,7 @@ def _method(ui: Widgets, app: WindowState, method: Method) -> None:
         ui.checkbox(
             method.name.partition("-")[2] if method.family in FAMILIES else method.name,
             lambda: edits.chosen(app.document, method.name) is not None,
-            lambda on: app.edit("Choose methods", lambda d: edits.show_method(d, method.name, on)),
+            partial(app.edit, "Choose methods", edits.show_method, method.name),
             f"{method.name}: {method.summary}.{misses}",
             f"method.{method.name}",
         )
@@ -181,12 +163,10 @@ def _method(ui: Widgets, app: WindowState, method: Method) -> None:
 
 
 def _predictions(app: WindowState, ui: Widgets, layers: list[Layer]) -> None:
-    def remove(label: str) -> None:
-        app.edit("Remove a prediction", lambda d: d.without(label))
-
     for (label, colour, _), made in zip(layers, app.document.predictions, strict=True):
         with dpg.group(horizontal=True, indent=ui.px(16)):
-            ui.button("×", partial(remove, label), "Remove this prediction", f"prediction.{label}")
+            remove = partial(app.edit, "Remove a prediction", Document.without, label)
+            ui.button("×", remove, "Remove this prediction", f"prediction.{label}")
             ui.text(label, tip=str(made.path or ""))
             ui.chip(theme.tint(colour))
 
@@ -203,9 +183,7 @@ def _option(ui: Widgets, app: WindowState, method: Method, option: Option) -> No
         choice = edits.chosen(app.document, method.name)
         return choice.settings[option.name] if choice else option.default
 
-    def put(value: float | bool) -> None:
-        app.edit(f"Set {option.name}", lambda d: edits.set_option(d, method.name, option.name, value))
-
+    put = partial(app.edit, f"Set {option.name}", edits.set_option, method.name, option.name)
     name, tip = f"option.{method.name}.{option.name}", option.summary[0].upper() + option.summary[1:]
     if isinstance(option.default, bool):
         ui.checkbox(option.name, lambda: bool(get()), put, tip, name)

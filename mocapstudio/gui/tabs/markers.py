@@ -6,7 +6,7 @@ import dearpygui.dearpygui as dpg
 
 from mocapstudio.gui.controls import forms, theme
 from mocapstudio.gui.controls.command import Command
-from mocapstudio.gui.controls.widgets import Widgets
+from mocapstudio.gui.controls.widgets import Widgets, fields_of
 from mocapstudio.gui.state import WindowState
 from mocapstudio.model.markers import Marker
 from mocapstudio.model.skeleton import Skeleton
@@ -31,15 +31,7 @@ def build_markers_tab(ui: Widgets, app: WindowState, commands: dict[str, Command
     forms.command_row(ui, commands, load_markers="Load…", save_markers="Save…", clear_markers="Clear all")
     _trails(ui, app)
     dpg.add_spacer(height=ui.px(2))
-    export = commands["export_traces"]
-    ui.button(
-        export.label,
-        export.run,
-        "As CSV, TRC, C3D or a plot (Ctrl+E)",
-        "export_traces",
-        width=-1,
-        primary=True,
-    )
+    ui.command(commands["export_traces"], tip="As CSV, TRC, C3D or a plot (Ctrl+E)", width=-1, primary=True)
 
 
 def _end_sites(app: WindowState, ui: Widgets, skeleton: Skeleton) -> None:
@@ -53,7 +45,7 @@ def _end_sites(app: WindowState, ui: Widgets, skeleton: Skeleton) -> None:
             wanted = kept | run if pointer.ctrl else run
         else:
             anchor, wanted = row, kept ^ {tips[row]} if pointer.ctrl else {tips[row]}
-        app.edit("Choose end sites", lambda document: edits.mark_nodes(document, wanted, tips))
+        app.edit("Choose end sites", edits.mark_nodes, wanted, tips)
 
     def note_marked(_: object) -> None:
         marked.clear()
@@ -77,7 +69,7 @@ def _other_markers(app: WindowState, ui: Widgets, shown: tuple[Skeleton, tuple[M
         for marker in others[:_MOST_LISTED]:
             joint = skeleton.names[skeleton.index_of_id(marker.joint)]
             with dpg.group(horizontal=True):
-                remove = partial(app.edit, "Remove a marker", partial(edits.remove_marker, marker=marker))
+                remove = partial(app.edit, "Remove a marker", edits.remove_marker, marker)
                 ui.button("×", remove, "Remove this marker", f"marker.remove.{marker.name}")
                 ui.text(marker.name, tip=f"On {joint}, at {', '.join(f'{x:g}' for x in marker.offset)}")
                 if joint != marker.name:
@@ -87,8 +79,8 @@ def _other_markers(app: WindowState, ui: Widgets, shown: tuple[Skeleton, tuple[M
 
 
 def _trails(ui: Widgets, app: WindowState) -> None:
-    def set_display(**changes: object) -> None:
-        app.edit("Change the trails", lambda document: edits.set_display(document, **changes))
+    set_display = partial(app.edit, "Change the trails", edits.set_display)
+    display = fields_of(lambda: app.document.display, set_display)
 
     def length_slider(ui: Widgets, frames: int) -> None:
         # Logarithmic in frames + 1, so that the left end is no trail.
@@ -110,13 +102,7 @@ def _trails(ui: Widgets, app: WindowState) -> None:
     with ui.row():
         ui.rebuilt(lambda: app.document.original.frame_count, length_slider)
         tip = "Draw each marker's path over the whole viewing range"
-        ui.checkbox(
-            "Whole path",
-            lambda: app.document.display.whole_trails,
-            lambda on: set_display(whole_trails=on),
-            tip,
-            "trail.whole",
-        )
+        ui.checkbox("Whole path", *display("whole_trails"), tip, "trail.whole")
     with ui.row("On"):
         ui.combo(
             figures,

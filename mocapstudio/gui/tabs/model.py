@@ -4,16 +4,16 @@ from collections.abc import Callable
 from functools import lru_cache, partial
 from typing import Any
 
-import dearpygui.dearpygui as dpg
 import numpy as np
 
 from mocapstudio.gui.controls import forms, theme
 from mocapstudio.gui.controls.command import Command
-from mocapstudio.gui.controls.widgets import Widgets
+from mocapstudio.gui.controls.widgets import Widgets, attribute, fields_of
 from mocapstudio.gui.state import WindowState
 from mocapstudio.model.limits import Cone, Range
 from mocapstudio.model.skeleton import JointKind
 from mocapstudio.problems import UsageError
+from mocapstudio.rig.editing import move_start
 from mocapstudio.rig.figure import Figure
 from mocapstudio.rig.links import Link, Structure
 from mocapstudio.studio.modelling import Plane, Step
@@ -41,15 +41,7 @@ def build_start(ui: Widgets, app: WindowState, commands: dict[str, Command], tab
     ui.heading("No figure yet", first=True)
     ui.hint("Draw chains of links, pose them by dragging, and key the poses. It exports as a clip does.")
     for name in ("new_figure", "figure_from_clip", "load_figure"):
-        command = commands[name]
-        ui.button(
-            command.label,
-            command.run,
-            name=f"{tab}.{name}",
-            enabled=command.enabled,
-            width=-1,
-            primary=name == "new_figure",
-        )
+        ui.command(commands[name], tip="", name=f"{tab}.{name}", width=-1, primary=name == "new_figure")
 
 
 def build_model_tab(ui: Widgets, app: WindowState, commands: dict[str, Command]) -> None:
@@ -77,31 +69,17 @@ def _drawing(ui: Widgets, app: WindowState, commands: dict[str, Command]) -> Non
     with ui.row():
         ui.choice(_STEPS, lambda: modelling.step, modelling.begin, "step")
         with ui.shown_while(lambda: modelling.step == "chain"):
-            finish = commands["finish"]
-            ui.button("Done", finish.run, finish.tip, "finish", lambda: len(modelling.points) > 1)
+            ui.command(commands["finish"], "Done", enabled=lambda: len(modelling.points) > 1)
     with ui.row():
         ui.choice(_PLANES, lambda: modelling.plane, modelling.face, "plane")
         ui.text("at", theme.DIM)
         tip = "Where the work plane lies, along the direction that it faces"
-        ui.number(
-            "the plane's place",
-            lambda: modelling.depth,
-            partial(setattr, modelling, "depth"),
-            tip,
-            "plane.depth",
-            56,
-        )
-        ui.button(
-            "3D",
-            lambda: app.editor.look_at(modelling.figure, 35, -20, False),
-            "Look in perspective; the plane stays",
-            "plane.3d",
-        )
+        ui.number("the plane's place", *attribute(modelling, "depth"), tip, "plane.depth", 56)
+        tip = "Look in perspective; the plane stays"
+        ui.button("3D", lambda: app.editor.look_at(modelling.figure, 35, -20, False), tip, "plane.3d")
     with ui.row():
         tip = "Points go to the grid, and to the ends and middles of links"
-        ui.checkbox(
-            "Snap to a grid of", lambda: modelling.snaps, partial(setattr, modelling, "snaps"), tip, "snap"
-        )
+        ui.checkbox("Snap to a grid of", *attribute(modelling, "snaps"), tip, "snap")
         ui.number("the grid's step", lambda: modelling.grid, set_grid, name="snap.grid", width=56)
 
 
@@ -121,10 +99,8 @@ def link_list(ui: Widgets, app: WindowState, name: str, most_rows: int = 6) -> N
     ui.heading("Hierarchy")
     with ui.shown_while(lambda: not editor.drawn.figure.links):
         ui.hint("Nothing yet. On the Model tab, press “New chain” and click in the view.")
-    select = partial(setattr, editor, "selected_id")
-    forms.choice_list(
-        ui, lambda: _tree(editor.drawn.figure.structure), lambda: editor.selected_id, select, name, most_rows
-    )
+    selected = attribute(editor, "selected_id")
+    forms.choice_list(ui, lambda: _tree(editor.drawn.figure.structure), *selected, name, most_rows)
 
 
 def _layout_of_link(app: WindowState) -> object:
@@ -144,78 +120,46 @@ def _inspector(app: WindowState, ui: Widgets, layout: object) -> None:
     def link() -> Link:
         return figure().link(link_id)
 
-    def change(name: str, method: Callable[..., Figure], *arguments: Any, **options: Any) -> None:
-        modelling.remodel(
+    def change(name: str, method: Callable[..., Figure]) -> Callable[..., None]:
+        """An action that calls `method` on this link, with the arguments that it is given."""
+        return lambda *arguments, **options: modelling.remodel(
             name, lambda old: method(old, link_id, *arguments, **options), bool(app.pointer.down)
         )
 
-    def move_start(point: tuple[float, float, float]) -> None:
-        if figure().structure.tail(link()).any():
-            modelling.remodel("Move a joint", lambda old: old.set_root(point, old.rest_ends(link_id)[1]))
-        else:
-            change("Move a joint", Figure.move_joint, point)
+    def end_row(label: str, end: int, move: Callable[..., Figure], name: str) -> None:
+        put = change("Move a joint", move)
+        forms.vector_row(ui, label, lambda: figure().rest_ends(link_id)[end], put, "In the rest figure", name)
 
     with ui.row("Name", forms.LABELS):
-        ui.field(
-            lambda: link().name, partial(change, "Rename a link", Figure.rename), name="link.name", width=207
-        )
-    forms.vector_row(
-        ui,
-        "Start" if first.is_root else "Joint at",
-        lambda: figure().rest_ends(link_id)[0],
-        move_start,
-        "In the rest figure",
-        "link.joint",
-    )
-    move_end = partial(change, "Move a joint", Figure.move_tip)
-    forms.vector_row(
-        ui, "End at", lambda: figure().rest_ends(link_id)[1], move_end, "In the rest figure", "link.end"
-    )
-    tip = "All that lies beyond the link moves along"
-    forms.number_row(
-        ui,
-        "Length",
-        lambda: figure().length(link_id),
-        partial(change, "Set a length", Figure.set_length),
-        tip,
-        "link.length",
-    )
+        ui.field(lambda: link().name, change("Rename a link", Figure.rename), name="link.name", width=207)
+    end_row("Start" if first.is_root else "Joint at", 0, move_start, "link.joint")
+    end_row("End at", 1, Figure.move_tip, "link.end")
+    tip, set_length = "All that lies beyond the link moves along", change("Set a length", Figure.set_length)
+    forms.number_row(ui, "Length", lambda: figure().length(link_id), set_length, tip, "link.length")
     if not first.is_root:
         _joint(ui, link, change, figure().length(link_id))
         with ui.row():
             tip = "Then click a point on any other link; it becomes this chain's pivot"
             attach = ui.button("Attach chain…", partial(modelling.begin, "attach"), tip, "link.attach")
-            ui.watch(
-                lambda: modelling.step == "attach",
-                lambda on: dpg.bind_item_theme(attach, ui.look.chosen if on else 0),
-            )
+            ui.lit_while(attach, lambda: modelling.step == "attach")
             ui.button(
                 "Detach",
-                partial(change, "Detach a chain", Figure.detach),
+                change("Detach a chain", Figure.detach),
                 "Leave this chain fixed in the world",
                 "link.detach",
                 lambda: figure().chain(link_id)[0].parent is not None,
             )
             ui.button("Mirror", modelling.mirror, "Add this chain's image on the other side", "link.mirror")
     with ui.row():
-        ui.button(
-            "Delete link",
-            partial(change, "Delete a link", Figure.delete_link),
-            "Its chain closes the gap",
-            "link.delete",
-        )
+        tip = "Its chain closes the gap"
+        ui.button("Delete link", change("Delete a link", Figure.delete_link), tip, "link.delete")
         if not first.is_root:
             tip = "Chains attached to it come loose"
-            ui.button(
-                "Delete chain",
-                partial(change, "Delete a chain", Figure.delete_chain),
-                tip,
-                "link.delete_chain",
-            )
+            ui.button("Delete chain", change("Delete a chain", Figure.delete_chain), tip, "link.delete_chain")
 
 
-def _joint(ui: Widgets, link: Callable[[], Link], change: Callable[..., None], length: float) -> None:
-    kind, set_limits = link().kind, partial(change, "Set limits", Figure.set_limits)
+def _joint(ui: Widgets, link: Callable[[], Link], change: Callable[..., Any], length: float) -> None:
+    kind, set_limits = link().kind, change("Set limits", Figure.set_limits)
 
     def limit(on: bool) -> None:
         if not on:
@@ -226,13 +170,8 @@ def _joint(ui: Widgets, link: Callable[[], Link], change: Callable[..., None], l
             set_limits(swing=60, twist=(-45, 45))
 
     with ui.row("Joint", forms.LABELS):
-        ui.combo(
-            lambda: _KINDS,
-            lambda: str(link().kind),
-            partial(change, "Set a joint", Figure.set_joint),
-            name="link.kind",
-            width=207,
-        )
+        set_kind = change("Set a joint", Figure.set_joint)
+        ui.combo(_KINDS, lambda: str(link().kind), set_kind, name="link.kind", width=207)
     if kind is JointKind.FIXED:
         return
     if str(kind) in _KINDS:
@@ -242,18 +181,13 @@ def _joint(ui: Widgets, link: Callable[[], Link], change: Callable[..., None], l
             ui,
             "Axis",
             lambda: np.array(link().axis) / np.abs(link().axis).max(),
-            partial(change, "Set an axis", Figure.set_joint, kind),
+            partial(change("Set an axis", Figure.set_joint), kind),
             tip,
             "link.axis",
         )
     with ui.row("Limits", forms.LABELS):
-        ui.checkbox(
-            "",
-            lambda: link().limits is not None,
-            limit,
-            "They hold while posing and between keys",
-            "link.limited",
-        )
+        tip = "They hold while posing and between keys"
+        ui.checkbox("", lambda: link().limits is not None, limit, tip, "link.limited")
     if isinstance(link().limits, Range):
         reach = 180.0 if kind is JointKind.REVOLUTE else 2 * length
         _range_rows(ui, "", "limit", lambda: link().limits, set_limits, reach)
@@ -262,23 +196,12 @@ def _joint(ui: Widgets, link: Callable[[], Link], change: Callable[..., None], l
         def cone() -> Any:
             return link().limits
 
-        forms.number_row(
-            ui,
-            "Swing",
-            lambda: cone().swing,
-            lambda swing: set_limits(swing=swing, twist=(cone().twist.low, cone().twist.high)),
-            "How far the link may lean from its axis, in degrees",
-            "limit.swing",
-            (0, 180),
-        )
-        _range_rows(
-            ui,
-            "Twist ",
-            "limit.twist",
-            lambda: cone().twist,
-            lambda t: set_limits(swing=cone().swing, twist=t),
-            180.0,
-        )
+        def set_cone(**changes: object) -> None:
+            set_limits(**{"swing": cone().swing, "twist": (cone().twist.low, cone().twist.high)} | changes)
+
+        field, tip = fields_of(cone, set_cone), "How far the link may lean from its axis, in degrees"
+        forms.number_row(ui, "Swing", *field("swing"), tip, "limit.swing", (0, 180))
+        _range_rows(ui, "Twist ", "limit.twist", *field("twist"), 180.0)
 
 
 def _range_rows(
@@ -296,12 +219,5 @@ def _range_rows(
     }
     for end, (word, setter) in ends.items():
         getter = partial(lambda end: getattr(get(), end), end)
-        forms.number_row(
-            ui,
-            f"{title}{word}".capitalize(),
-            getter,
-            setter,
-            "Measured from the rest pose",
-            f"{name}.{end}",
-            (-reach, reach),
-        )
+        label, tip = f"{title}{word}".capitalize(), "Measured from the rest pose"
+        forms.number_row(ui, label, getter, setter, tip, f"{name}.{end}", (-reach, reach))

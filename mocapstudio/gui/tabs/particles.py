@@ -1,12 +1,12 @@
 """The Particles tab: the simulation, its emitters and its forces."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
-from typing import Any
 
 from mocapstudio.gui.controls import forms, theme
 from mocapstudio.gui.controls.command import Command
-from mocapstudio.gui.controls.widgets import Widgets
+from mocapstudio.gui.controls.widgets import Binding, Widgets, attribute, fields_of
 from mocapstudio.gui.state import WindowState
 from mocapstudio.model.markers import Marker
 from mocapstudio.particles.settings import Emitter
@@ -42,10 +42,7 @@ def build_particles_tab(ui: Widgets, app: WindowState, commands: dict[str, Comma
 
     def add() -> None:
         framing = studio.prepared.cast.framing
-        app.edit(
-            "Add an emitter",
-            lambda d: edits.add_emitter(d, framing.size, framing.floor_height, app.reducer.unit),
-        )
+        app.edit("Add an emitter", edits.add_emitter, framing.size, framing.floor_height, app.reducer.unit)
         app.emitter_index = len(app.document.emitters) - 1
 
     def start_or_stop() -> None:
@@ -54,6 +51,8 @@ def build_particles_tab(ui: Widgets, app: WindowState, commands: dict[str, Comma
             studio.playback.toggle(app.document)
 
     def baked() -> str:
+        if not app.document.emitters:
+            return "Add an emitter, then attach it to a joint, a marker or a prop."
         if not (frames := simulation.baked_frames(app.document)) or not simulation.bake:
             return "Nothing is baked. Start plays the clip and simulates as it goes."
         megabytes = simulation.bake.size / 1e6
@@ -81,24 +80,11 @@ def build_particles_tab(ui: Widgets, app: WindowState, commands: dict[str, Comma
                 80,
                 True,
             )
-            ui.button(
-                "Clear bake",
-                simulation.reset,
-                "Stop, and forget what is simulated",
-                "clear_bake",
-                lambda: simulation.bake,
-            )
+            tip = "Stop, and forget what is simulated"
+            ui.button("Clear bake", simulation.reset, tip, "clear_bake", lambda: simulation.bake)
             ui.button("Add emitter", add, name="add_emitter")
-        ui.hint(
-            lambda: (
-                baked()
-                if app.document.emitters
-                else "Add an emitter, then attach it to a joint, a marker or a prop."
-            )
-        )
-        forms.choice_list(
-            ui, rows, lambda: app.emitter_index, partial(setattr, app, "emitter_index"), "emitter", 3
-        )
+        ui.hint(baked)
+        forms.choice_list(ui, rows, *attribute(app, "emitter_index"), "emitter", 3)
         ui.rebuilt(
             lambda: (index := app.emitter_index) < len(app.document.emitters) and [index],
             partial(_emitter, app),
@@ -109,10 +95,9 @@ def build_particles_tab(ui: Widgets, app: WindowState, commands: dict[str, Comma
     ui.rebuilt(lambda: app.side_tab == "particles", build)
 
 
-def _rows(ui: Widgets, rows: Rows, get: Any, put: Any, name: str) -> None:
+def _rows(ui: Widgets, rows: Rows, fields: Callable[[str], Binding], name: str) -> None:
     for field, (label, tip, limits, logarithmic) in rows.items():
-        getter = partial(lambda field: getattr(get(), field), field)
-        forms.number_row(ui, label, getter, partial(put, field), tip, f"{name}.{field}", limits, logarithmic)
+        forms.number_row(ui, label, *fields(field), tip, f"{name}.{field}", limits, logarithmic)
 
 
 def _emitter(app: WindowState, ui: Widgets, chosen: object) -> None:
@@ -122,9 +107,6 @@ def _emitter(app: WindowState, ui: Widgets, chosen: object) -> None:
 
     def emitter() -> Emitter:
         return app.document.emitters[index]
-
-    def put(field: str, value: object) -> None:
-        app.edit("Change an emitter", lambda document: edits.set_emitter(document, index, **{field: value}))
 
     def places() -> dict[Marker | str | None, str]:
         document = app.document
@@ -136,10 +118,7 @@ def _emitter(app: WindowState, ui: Widgets, chosen: object) -> None:
         skeleton, offset = app.document.skeleton, (0.0, 0.0, 0.0)
         if isinstance(place, Marker):
             offset, place = place.offset, skeleton.names[skeleton.index_of_id(place.joint)]
-        app.edit(
-            "Attach an emitter",
-            lambda document: edits.set_emitter(document, index, node=place, offset=offset),
-        )
+        app.edit("Attach an emitter", edits.set_emitter, index, node=place, offset=offset)
 
     def remove() -> None:
         app.edit(
@@ -147,57 +126,34 @@ def _emitter(app: WindowState, ui: Widgets, chosen: object) -> None:
         )
         app.emitter_index = max(index - 1, 0)
 
+    fields = fields_of(emitter, partial(app.edit, "Change an emitter", edits.set_emitter, index))
     with ui.row("Name", forms.LABELS):
-        ui.field(lambda: emitter().name, partial(put, "name"), name="emitter.name", width=104)
-        forms.colour_button(ui, lambda: emitter().colour, partial(put, "colour"), "emitter.colour")
+        ui.field(*fields("name"), name="emitter.name", width=104)
+        forms.colour_button(ui, *fields("colour"), "emitter.colour")
         ui.button("Delete", remove, name="emitter.delete", width=65)
     with ui.row("Attached to", forms.LABELS):
         ui.combo(places, lambda: emitter().node, attach, name="emitter.node", width=207)
+    tip = "In the frame of what it is attached to"
     for field in ("offset", "direction"):
-        get = partial(lambda field: getattr(emitter(), field), field)
-        forms.vector_row(
-            ui,
-            field.capitalize(),
-            get,
-            partial(put, field),
-            "In the frame of what it is attached to",
-            f"emitter.{field}",
-        )
-    _rows(ui, _EMITTER, emitter, put, "emitter")
+        forms.vector_row(ui, field.capitalize(), *fields(field), tip, f"emitter.{field}")
+    _rows(ui, _EMITTER, fields, "emitter")
 
 
 def _forces(ui: Widgets, app: WindowState) -> None:
-    def put(field: str, value: object) -> None:
-        app.edit("Change the forces", lambda document: edits.set_forces(document, **{field: value}))
+    fields = fields_of(lambda: app.document.forces, partial(app.edit, "Change the forces", edits.set_forces))
+    floor, set_floor = fields("floor")
+
+    def use_floor(on: bool) -> None:
+        set_floor(round(app.studio.prepared.cast.framing.floor_height, 4) if on else None)
 
     ui.heading("Forces")
-    _rows(ui, _FORCES, lambda: app.document.forces, put, "forces")
-    forms.vector_row(
-        ui,
-        "Wind",
-        lambda: app.document.forces.wind,
-        partial(put, "wind"),
-        "The air's velocity",
-        "forces.wind",
-    )
+    _rows(ui, _FORCES, fields, "forces")
+    forms.vector_row(ui, "Wind", *fields("wind"), "The air's velocity", "forces.wind")
     with ui.row("Floor", forms.LABELS):
-        ui.checkbox(
-            "",
-            lambda: app.document.forces.floor is not None,
-            lambda on: put("floor", round(app.studio.prepared.cast.framing.floor_height, 4) if on else None),
-            "Whether particles bounce on the floor",
-            "forces.has_floor",
-        )
-        with ui.shown_while(lambda: app.document.forces.floor is not None, horizontal=True):
+        tip = "Whether particles bounce on the floor"
+        ui.checkbox("", lambda: floor() is not None, use_floor, tip, "forces.has_floor")
+        with ui.shown_while(lambda: floor() is not None, horizontal=True):
             ui.text("at height", theme.DIM)
-            ui.number(
-                "the floor's height",
-                lambda: app.document.forces.floor or 0.0,
-                partial(put, "floor"),
-                name="forces.floor",
-                width=65,
-            )
+            ui.number("the floor's height", lambda: floor() or 0.0, set_floor, name="forces.floor", width=65)
     tip = "The same seed gives the same particles"
-    forms.number_row(
-        ui, "Seed", lambda: app.document.forces.seed, partial(put, "seed"), tip, "forces.seed", whole=True
-    )
+    forms.number_row(ui, "Seed", *fields("seed"), tip, "forces.seed", whole=True)

@@ -8,7 +8,7 @@ from typing import Any
 
 from mocapstudio.gui.controls import forms
 from mocapstudio.gui.controls.command import Command
-from mocapstudio.gui.controls.widgets import Widgets
+from mocapstudio.gui.controls.widgets import Binding, Widgets, attribute, fields_of
 from mocapstudio.gui.state import WindowState
 from mocapstudio.interpolation.curve_editing import CURVE_TYPES
 from mocapstudio.props import editing
@@ -19,6 +19,17 @@ from mocapstudio.studio.keysets import PropKeys
 from mocapstudio.studio.prompts import FileRequest
 
 _IMAGES = dict.fromkeys((".png", ".jpg", ".jpeg", ".bmp", ".gif", ".tga", ".tif", ".tiff", ".webp"), "Image")
+# For each of a prop's fields: what Undo calls a change to it, and the edit that makes one.
+_EDITS: dict[str, tuple[str, Callable[..., Scene]]] = {
+    "name": ("Rename a prop", editing.rename_prop),
+    "parent": ("Set a parent", editing.set_parent),
+    "shape": ("Set a shape", editing.set_shape),
+    "size": ("Set a size", editing.set_size),
+    "colour": ("Set a colour", editing.set_colour),
+    "glow": ("Set the glow", editing.set_glow),
+    "axis": ("Set an axis", editing.set_axis),
+    "wrap": ("Set wrap", editing.set_wrap),
+}
 _KEY_TIPS = {
     "translate": "From its parent",
     "rotate": "In degrees, about X, then Y, then Z. 720 is two turns.",
@@ -28,7 +39,7 @@ _KEY_TIPS = {
 
 def build_props_tab(ui: Widgets, app: WindowState, commands: dict[str, Command]) -> None:
     def add(shape: str) -> None:
-        app.edit(f"Add a {shape}", lambda d: edits.add_prop(d, shape, app.studio.prepared.cast.framing.size))
+        app.edit(f"Add a {shape}", edits.add_prop, shape, app.studio.prepared.cast.framing.size)
         app.prop_id = app.document.scene.props[-1].id
 
     def rows() -> dict[int, str]:
@@ -43,7 +54,7 @@ def build_props_tab(ui: Widgets, app: WindowState, commands: dict[str, Command])
                 for shape in shapes:
                     tip = "Has no shape, and carries its children" if shape == "group" else ""
                     ui.button(shape.capitalize(), partial(add, shape), tip, f"add.{shape}", width=98)
-        forms.choice_list(ui, rows, lambda: app.prop_id, partial(setattr, app, "prop_id"), "prop", 4)
+        forms.choice_list(ui, rows, *attribute(app, "prop_id"), "prop", 4)
         ui.rebuilt(lambda: app.prop and app.prop.id, partial(_inspector, app, commands))
         ui.heading("Scene")
         with ui.shown_while(lambda: not app.document.has_figure and app.document.scene.props):
@@ -57,34 +68,28 @@ def _timing(ui: Widgets, app: WindowState) -> None:
     def retime(**changes: Any) -> None:
         app.edit("Set the timing", lambda d: replace(d, scene=replace(d.scene, **changes)))
 
-    forms.number_row(
-        ui,
-        "Length",
-        lambda: app.document.scene.frame_count,
-        lambda n: retime(frame_count=n),
-        "In frames",
-        "scene.frames",
-        whole=True,
-    )
-    forms.number_row(
-        ui,
-        "Rate",
-        lambda: app.document.scene.fps,
-        lambda fps: retime(fps=fps),
-        "Frames a second",
-        "scene.fps",
-    )
+    scene = fields_of(lambda: app.document.scene, retime)
+    forms.number_row(ui, "Length", *scene("frame_count"), "In frames", "scene.frames", whole=True)
+    forms.number_row(ui, "Rate", *scene("fps"), "Frames a second", "scene.fps")
+
+
+def _prop(app: WindowState, prop_id: int) -> Prop:
+    return app.document.scene.prop(prop_id)
+
+
+def _change(app: WindowState, prop_id: int, name: str, edit: Callable[..., Scene], *arguments: Any) -> None:
+    app.edit(name, replace, scene=edit(app.document.scene, prop_id, *arguments))
+
+
+def _field(app: WindowState, prop_id: int, name: str) -> Binding:
+    return lambda: getattr(_prop(app, prop_id), name), partial(_change, app, prop_id, *_EDITS[name])
 
 
 def _inspector(app: WindowState, commands: dict[str, Command], ui: Widgets, prop_id: int | None) -> None:
     if prop_id is None:
         return
-
-    def prop() -> Prop:
-        return app.document.scene.prop(prop_id)
-
-    def change(name: str, edit: Callable[..., Scene], *arguments: object) -> None:
-        app.edit(name, lambda document: replace(document, scene=edit(document.scene, prop_id, *arguments)))
+    prop, change = partial(_prop, app, prop_id), partial(_change, app, prop_id)
+    field = partial(_field, app, prop_id)
 
     def parents() -> dict[int | str | None, str]:
         document = app.document
@@ -99,52 +104,19 @@ def _inspector(app: WindowState, commands: dict[str, Command], ui: Widgets, prop
         app.files.ask(FileRequest("Choose a texture", "Use", _IMAGES, app.files.folder, then))
 
     with ui.row("Name", forms.LABELS):
-        ui.field(
-            lambda: prop().name,
-            partial(change, "Rename a prop", editing.rename_prop),
-            name="prop.name",
-            width=136,
-        )
-        ui.button(
-            "Delete",
-            partial(change, "Delete a prop", editing.delete_prop),
-            "Its children pass to its parent",
-            "prop.delete",
-            width=65,
-        )
+        ui.field(*field("name"), name="prop.name", width=136)
+        delete = partial(change, "Delete a prop", editing.delete_prop)
+        ui.button("Delete", delete, "Its children pass to its parent", "prop.delete", width=65)
     with ui.row("Parent", forms.LABELS):
         tip = "It inherits the whole of its parent's transform"
-        ui.combo(
-            parents,
-            lambda: prop().parent,
-            partial(change, "Set a parent", editing.set_parent),
-            tip,
-            "prop.parent",
-            207,
-        )
-    _keys(ui, app, commands, prop, change)
+        ui.combo(parents, *field("parent"), tip, "prop.parent", 207)
+    _keys(ui, app, commands, prop_id)
     ui.heading("Looks")
     with ui.row("Shape", forms.LABELS):
-        shapes = dict(zip(SHAPES, SHAPES, strict=True))
-        ui.combo(
-            lambda: shapes,
-            lambda: prop().shape,
-            partial(change, "Set a shape", editing.set_shape),
-            name="prop.shape",
-            width=207,
-        )
-    forms.vector_row(
-        ui,
-        "Size",
-        lambda: prop().size,
-        partial(change, "Set a size", editing.set_size),
-        "Children do not inherit it",
-        "prop.size",
-    )
+        ui.combo(SHAPES, *field("shape"), name="prop.shape", width=207)
+    forms.vector_row(ui, "Size", *field("size"), "Children do not inherit it", "prop.size")
     with ui.row("Colour", forms.LABELS):
-        forms.colour_button(
-            ui, lambda: prop().colour, partial(change, "Set a colour", editing.set_colour), "prop.colour"
-        )
+        forms.colour_button(ui, *field("colour"), "prop.colour")
         ui.button(
             lambda: Path(prop().texture or "").name[-14:] or "Texture…",
             choose_texture,
@@ -152,30 +124,13 @@ def _inspector(app: WindowState, commands: dict[str, Command], ui: Widgets, prop
             "prop.texture",
         )
         with ui.shown_while(lambda: prop().texture):
-            ui.button(
-                "×",
-                partial(change, "Remove a texture", editing.set_texture, None),
-                "Remove the texture",
-                "prop.plain",
-            )
-    forms.number_row(
-        ui,
-        "Glow",
-        lambda: prop().glow,
-        partial(change, "Set the glow", editing.set_glow),
-        "At 1 it is lit from within",
-        "prop.glow",
-        (0, 1),
-    )
+            remove = partial(change, "Remove a texture", editing.set_texture, None)
+            ui.button("×", remove, "Remove the texture", "prop.plain")
+    forms.number_row(ui, "Glow", *field("glow"), "At 1 it is lit from within", "prop.glow", (0, 1))
 
 
-def _keys(
-    ui: Widgets,
-    app: WindowState,
-    commands: dict[str, Command],
-    prop: Callable[[], Prop],
-    change: Callable[..., None],
-) -> None:
+def _keys(ui: Widgets, app: WindowState, commands: dict[str, Command], prop_id: int) -> None:
+    prop, change = partial(_prop, app, prop_id), partial(_change, app, prop_id)
     playback, known = app.studio.playback, dict[tuple[Prop, int], Key | None]()
 
     def key() -> Key | None:
@@ -187,14 +142,14 @@ def _keys(
             known[asked] = next((key for key in keys if key.frame == here), None)
         return known[asked]
 
-    def put(field: str, value: object) -> None:
+    def put(**changes: Any) -> None:
         if present := key():
-            change("Edit a key", set_key, present._replace(**{field: value}))  # type: ignore[arg-type]
+            change("Edit a key", set_key, present._replace(**changes))
 
     def move(to: float) -> None:
         keys = app.keyset
         keys.move(next(frame for frame in keys.frames if round(frame) == playback.frame), int(to))
-        playback.pause_at(app.document, to)
+        app.go_to(to)
 
     def set_curve(name: str, tension: float = 0.0) -> None:
         change("Set the curve", editing.set_curve, name, tension)
@@ -207,55 +162,20 @@ def _keys(
     with ui.shown_while(lambda: not key()):
         ui.hint("Create a key here to place the prop, or go to one with the , and . keys.")
     with ui.shown_while(key):
-        forms.number_row(
-            ui,
-            "On frame",
-            lambda: playback.frame,
-            move,
-            "Type another frame to move this key",
-            "prop.frame",
-            whole=True,
-        )
-        for field, tip in _KEY_TIPS.items():
-            get = partial(lambda field: getattr(key() or Key(0), field), field)
-            forms.vector_row(ui, field.capitalize(), get, partial(put, field), tip, f"prop.{field}")
-        forms.number_row(
-            ui,
-            "Spin",
-            lambda: (key() or Key(0)).angle,
-            partial(put, "angle"),
-            "Degrees about the axis below",
-            "prop.angle",
-        )
+        tip = "Type another frame to move this key"
+        forms.number_row(ui, "On frame", lambda: playback.frame, move, tip, "prop.frame", whole=True)
+        keyed = fields_of(lambda: key() or Key(0), put)
+        for part, tip in _KEY_TIPS.items():
+            forms.vector_row(ui, part.capitalize(), *keyed(part), tip, f"prop.{part}")
+        forms.number_row(ui, "Spin", *keyed("angle"), "Degrees about the axis below", "prop.angle")
     forms.vector_row(
-        ui,
-        "Spin axis",
-        lambda: prop().axis,
-        partial(change, "Set an axis", editing.set_axis),
-        "Only its direction matters",
-        "prop.axis",
+        ui, "Spin axis", *_field(app, prop_id, "axis"), "Only its direction matters", "prop.axis"
     )
     with ui.row("Curve", forms.LABELS):
-        types = dict(zip(CURVE_TYPES, CURVE_TYPES, strict=True))
-        ui.combo(
-            lambda: types,
-            lambda: prop().curve.name,
-            set_curve,
-            "For all its channels; Curves sets them one by one",
-            "prop.curve",
-            128,
-        )
+        tip = "For all its channels; Curves sets them one by one"
+        ui.combo(CURVE_TYPES, lambda: prop().curve.name, set_curve, tip, "prop.curve", 128)
         tip = "Join the end to the start, so that a loop does not pop"
-        ui.checkbox(
-            "Wrap", lambda: prop().wrap, partial(change, "Set wrap", editing.set_wrap), tip, "prop.wrap"
-        )
+        ui.checkbox("Wrap", *_field(app, prop_id, "wrap"), tip, "prop.wrap")
     with ui.shown_while(lambda: prop().curve.name == "catmull-rom"):
-        forms.number_row(
-            ui,
-            "Tension",
-            lambda: tension_of(prop().curve),
-            partial(set_curve, "catmull-rom"),
-            "1 stops at every key",
-            "prop.tension",
-            (-1, 1),
-        )
+        tension: Binding = lambda: tension_of(prop().curve), partial(set_curve, "catmull-rom")
+        forms.number_row(ui, "Tension", *tension, "1 stops at every key", "prop.tension", (-1, 1))

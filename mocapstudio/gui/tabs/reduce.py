@@ -8,7 +8,7 @@ import dearpygui.dearpygui as dpg
 from mocapstudio.document.layers import ReductionKind
 from mocapstudio.gui.controls import theme
 from mocapstudio.gui.controls.command import Command
-from mocapstudio.gui.controls.widgets import Widgets, parse_number
+from mocapstudio.gui.controls.widgets import Widgets, fields_of, parse_number
 from mocapstudio.gui.state import WindowState
 from mocapstudio.gui.tabs.compare import unit_row
 from mocapstudio.reduction.players import PLAYERS
@@ -44,6 +44,7 @@ def build_reduce_tab(ui: Widgets, app: WindowState, commands: dict[str, Command]
                 hint=unset,
             )
 
+    setting = fields_of(lambda: reducer.settings, start)
     ui.heading("Tolerance", first=True)
     ui.hint("Every joint stays this close, on every frame.")
     with ui.row():
@@ -58,25 +59,12 @@ def build_reduce_tab(ui: Widgets, app: WindowState, commands: dict[str, Command]
             on_release=True,
             width=210,
         )
-        ui.number(
-            "the tolerance",
-            lambda: reducer.settings.tolerance,
-            lambda centimetres: start(tolerance=centimetres),
-            "In centimetres",
-            "tolerance.typed",
-            -1,
-        )
+        ui.number("the tolerance", *setting("tolerance"), "In centimetres", "tolerance.typed", -1)
     with ui.row("For", _LABEL_WIDTH):
         programs = {None: "any program"} | {name: player.program for name, player in PLAYERS.items()}
         tip = "Chooses the keys and the file that suit the program that will play them"
-        ui.combo(
-            lambda: programs,
-            lambda: reducer.settings.player,
-            lambda name: start(player=name),
-            tip,
-            "reduce.for",
-        )
-    ui.choice(_KINDS, lambda: reducer.settings.kind, lambda kind: start(kind=kind), "kind", width=75)
+        ui.combo(programs, *setting("player"), tip, "reduce.for")
+    ui.choice(_KINDS, *setting("kind"), "kind", width=75)
     optional(
         "Planted feet, mm", "planted", "as the rest", "A tighter bound for feet while they stay still", 10
     )
@@ -100,10 +88,8 @@ def build_reduce_tab(ui: Widgets, app: WindowState, commands: dict[str, Command]
     with ui.shown_while(lambda: app.studio.prepared.reduction):
         ui.heading("Result")
         with ui.row():
-            export = commands["export_reduced"]
-            ui.button(
-                "Export…", export.run, "As glTF with these very keys, as BVH, or as a table", "export_reduced"
-            )
+            tip = "As glTF with these very keys, as BVH, or as a table"
+            ui.command(commands["export_reduced"], "Export…", tip=tip, enabled=None)
             ui.button("Remove", reducer.remove, "Take the reduction out of the document", "reduce.remove")
         ui.rebuilt(lambda: app.studio.prepared.reduction, partial(_summary, app))
 

@@ -8,7 +8,7 @@ import dearpygui.dearpygui as dpg
 from mocapstudio.document.viewing import DOLLY, FIELD_OF_VIEW, LAG, CameraMode
 from mocapstudio.gui.controls import theme
 from mocapstudio.gui.controls.command import Command
-from mocapstudio.gui.controls.widgets import Widgets, inside
+from mocapstudio.gui.controls.widgets import Binding, Widgets, fields_of
 from mocapstudio.gui.state import WindowState
 from mocapstudio.studio import edits, gestures
 
@@ -23,43 +23,29 @@ _LAYOUTS = {
     "side-by-side": ("Side by side", "Each method in its own pane, all seen from the same place (O)"),
     "overlaid": ("Overlaid", "All methods in one place, on a ghost of the original (O)"),
 }
+_TURN = (-180, 179.9)
 # For each camera: a setting's name, its label and limits, and a tooltip.
 _ZOOM = ("fov", "Field of view", FIELD_OF_VIEW, "In degrees. The wheel changes it too.")
 _SETTINGS: dict[CameraMode, list[tuple[str, str, tuple[float, float], str]]] = {
     "follow": [
-        (
-            "lag",
-            "Lag distance",
-            LAG,
-            "How far the camera stays from the figure, in figure heights",
-        ),
-        (
-            "turn",
-            "Horizontal",
-            (-180, 179.9),
-            "The angle round the figure; 0° is the side of its path",
-        ),
+        ("lag", "Lag distance", LAG, "How far the camera stays from the figure, in figure heights"),
+        ("turn", "Horizontal", _TURN, "The angle round the figure; 0° is the side of its path"),
         ("tilt", "Vertical", (0, 90), "0° is level and 90° is from above"),
         _ZOOM,
     ],
     "omniscient": [
-        (
-            "turn",
-            "Horizontal",
-            (-180, 179.9),
-            "The angle round the motion; 0° is the side of its path",
-        ),
+        ("turn", "Horizontal", _TURN, "The angle round the motion; 0° is the side of its path"),
         ("dolly", "Distance", DOLLY, "At 1 the whole motion just fits"),
         _ZOOM,
     ],
     "orbit": [
-        ("yaw", "Yaw", (-180, 179.9), "0° looks along −Z"),
+        ("yaw", "Yaw", _TURN, "0° looks along −Z"),
         ("pitch", "Pitch", (-90, 90), "Negative looks down"),
     ],
     "free": [
-        ("yaw", "Yaw", (-180, 179.9), "0° looks along −Z, and positive turns left"),
+        ("yaw", "Yaw", _TURN, "0° looks along −Z, and positive turns left"),
         ("pitch", "Pitch", (-90, 90), "Positive looks up"),
-        ("roll", "Roll", (-180, 179.9), "About the line of sight"),
+        ("roll", "Roll", _TURN, "About the line of sight"),
         _ZOOM,
     ],
 }
@@ -72,8 +58,8 @@ _SWITCHES = {
 
 
 def build_toolbar(ui: Widgets, app: WindowState, commands: dict[str, Command]) -> None:
-    def set_display(name: str, setting: str, value: object) -> None:
-        app.edit(name, lambda document: edits.set_display(document, **{setting: value}))
+    def display(name: str, setting: str) -> Binding:
+        return fields_of(lambda: app.document.display, partial(app.edit, name, edits.set_display))(setting)
 
     def is_overlaid() -> bool:
         return app.document.display.layout == "overlaid"
@@ -81,64 +67,40 @@ def build_toolbar(ui: Widgets, app: WindowState, commands: dict[str, Command]) -
     with dpg.group(horizontal=True):
         ui.text("Camera", theme.DIM)
         ui.choice(_CAMERAS, lambda: app.studio.camera.mode, app.studio.use_camera, "camera")
-        comparing = dpg.add_group(horizontal=True)
-    ui.watch(
-        lambda: len(app.document.labels) > 1 and not app.workshop,
-        lambda on: dpg.configure_item(comparing, show=on),
-    )
-    with inside(comparing):
-        dpg.add_spacer(width=ui.px(16))
-        ui.choice(
-            _LAYOUTS,
-            lambda: app.document.display.layout,
-            partial(set_display, "Change the layout", "layout"),
-            "layout",
-        )
-        dpg.add_spacer(width=ui.px(4))
-        ui.checkbox(
-            "Ghost",
-            lambda: app.document.display.ghost or is_overlaid(),
-            partial(set_display, "Show the ghost", "ghost"),
-            "Show the original, see-through, with each method",
-            "ghost",
-            lambda: not is_overlaid(),
-        )
-        dpg.add_spacer(width=ui.px(4))
-        colour = commands["colour"]
-        ui.checkbox(
-            "Colour by error",
-            lambda: app.document.display.colour_by_error,
-            lambda _: colour.run(),
-            colour.tip,
-            "colour",
-        )
+        with ui.shown_while(lambda: len(app.document.labels) > 1 and not app.workshop, horizontal=True):
+            dpg.add_spacer(width=ui.px(16))
+            ui.choice(_LAYOUTS, *display("Change the layout", "layout"), "layout")
+            dpg.add_spacer(width=ui.px(4))
+            ghost, show = display("Show the ghost", "ghost")
+            tip = "Show the original, see-through, with each method"
+            ui.checkbox(
+                "Ghost", lambda: ghost() or is_overlaid(), show, tip, "ghost", lambda: not is_overlaid()
+            )
+            dpg.add_spacer(width=ui.px(4))
+            colour = display("Colour by error", "colour_by_error")
+            ui.checkbox("Colour by error", *colour, commands["colour"].tip, "colour")
 
 
 def build_view_tab(ui: Widgets, app: WindowState, commands: dict[str, Command]) -> None:
-    def set_stage(setting: str, value: object) -> None:
-        app.edit("Change the stage", lambda document: edits.set_stage(document, **{setting: value}))
-
+    stage = fields_of(lambda: app.document.stage, partial(app.edit, "Change the stage", edits.set_stage))
     ui.rebuilt(lambda: app.studio.camera.mode, partial(_camera, app))
-    reset = commands["reset_camera"]
-    ui.button(reset.label, reset.run, reset.tip, "reset_camera")
+    ui.command(commands["reset_camera"])
     ui.heading("Stage")
     for pair in (("key_light", "fill_light"), ("floor", "shadows")):
         with dpg.group(horizontal=True, xoffset=ui.px(150)):
             for setting in pair:
                 label, tip = _SWITCHES[setting]
-                get = partial(lambda setting: getattr(app.document.stage, setting), setting)
                 with dpg.group():  # or its tooltip would take a column of its own
-                    ui.checkbox(label, get, partial(set_stage, setting), tip, f"stage.{setting}")
+                    ui.checkbox(label, *stage(setting), tip, f"stage.{setting}")
     with ui.row("File's up axis", _LABELS):
         axes = {
             axis: (f" {axis} ", f"Draw the file's {axis} axis upright. Its numbers do not change.")
             for axis in "XYZ"
         }
-        ui.choice(axes, lambda: app.document.stage.up, partial(set_stage, "up"), "stage.up")
+        ui.choice(axes, *stage("up"), "stage.up")
     ui.heading("Movie")
     ui.hint("Films the viewing range just as it is shown here, at true speed.")
-    movie = commands["movie"]
-    ui.button(movie.label, movie.run, movie.tip, "movie", width=-1, primary=True)
+    ui.command(commands["movie"], width=-1, primary=True)
 
 
 def _camera(app: WindowState, ui: Widgets, mode: CameraMode) -> None:
@@ -164,7 +126,5 @@ def _camera(app: WindowState, ui: Widgets, mode: CameraMode) -> None:
         getter, putter, name = partial(get, setting), partial(put, setting), f"camera.{setting}"
         with ui.row(label, _LABELS):
             is_ratio = setting in ("lag", "dolly")
-            ui.slider(
-                getter, putter, limits, lambda _: "", tip, f"{name}.slider", logarithmic=is_ratio, width=136
-            )
+            ui.slider(getter, putter, limits, None, tip, f"{name}.slider", logarithmic=is_ratio, width=136)
             ui.number(label.lower(), partial(lambda g: round(g(), 2), getter), putter, tip, name, 65)

@@ -6,7 +6,7 @@ from functools import partial
 import dearpygui.dearpygui as dpg
 
 from mocapstudio.gui.controls import theme
-from mocapstudio.gui.controls.widgets import Widgets
+from mocapstudio.gui.controls.widgets import Binding, Widgets
 from mocapstudio.gui.state import WindowState
 from mocapstudio.interpolation import curve_editing
 from mocapstudio.model.animation import Track
@@ -17,9 +17,6 @@ from mocapstudio.studio.curves import Owner
 def build_curve_controls(ui: Widgets, app: WindowState, fit: Callable[[], None]) -> None:
     graph = app.graph
 
-    def owners() -> dict[Owner | None, str]:
-        return dict(graph.owners.items())
-
     def if_it_has_curves(selection: Callable[[], Owner | None]) -> Owner | None:
         return owner if (owner := selection()) in graph.owners else None
 
@@ -27,84 +24,51 @@ def build_curve_controls(ui: Widgets, app: WindowState, fit: Callable[[], None])
         assert graph.plot
         return graph.plot.track
 
-    def selected_part(part: int) -> float:
-        return round(float(graph.points()[part][min(graph.selected)]), 4) if graph.selected else 0.0
+    def selected_part(part: int, name: str) -> Binding:
+        def get() -> float:
+            return round(float(graph.points()[part][min(graph.selected)]), 4) if graph.selected else 0.0
 
-    def set_tension(tension: float) -> None:
-        graph.change("Set the tension", lambda old: curve_editing.set_curve(old, "catmull-rom", tension))
+        return get, lambda value: graph.set_point(**{name: value})
+
+    show_channel = partial(graph.show, None)
+    set_tension = partial(graph.change, "Set the tension", curve_editing.set_curve, "catmull-rom")
+    set_wrap = partial(graph.change, "Set wrap", curve_editing.set_wrap)
 
     def build(ui: Widgets, has_curves: bool) -> None:
         if not has_curves:
             dpg.add_spacer(height=ui.px(theme.ROW))
             return
         with dpg.group(horizontal=True):
+            tip = "Whose curves to show"
+            ui.combo(lambda: graph.owners, lambda: graph.owner, graph.show, tip, "curve.owner", 150)
+            tip = "Which channel to edit"
             ui.combo(
-                owners,
-                lambda: graph.owner,
-                graph.show,
-                "Whose curves to show",
-                "curve.owner",
-                150,
+                lambda: list(graph.plots), lambda: graph.channel, show_channel, tip, "curve.channel", 128
             )
             ui.combo(
-                lambda: {name: name for name in graph.plots},
-                lambda: graph.channel,
-                lambda name: graph.show(channel=name),
-                "Which channel to edit",
-                "curve.channel",
-                128,
-            )
-            ui.combo(
-                lambda: {name: name for name in curve_editing.curve_types(track())},
+                lambda: curve_editing.curve_types(track()),
                 lambda: track().curve.name,
-                lambda name: graph.change("Set the curve", lambda old: curve_editing.set_curve(old, name)),
+                partial(graph.change, "Set the curve", curve_editing.set_curve),
                 "The curve's type. Bézier and B-spline curves do not pass through every point.",
                 "curve.type",
                 124,
             )
             with ui.shown_while(lambda: track().curve.name == "catmull-rom"):
+                tip = "Tension, from -1 to 1"
                 ui.number(
-                    "the tension",
-                    lambda: tension_of(track().curve),
-                    set_tension,
-                    "Tension, from -1 to 1",
-                    "curve.tension",
-                    48,
+                    "the tension", lambda: tension_of(track().curve), set_tension, tip, "curve.tension", 48
                 )
-            ui.checkbox(
-                "Wrap",
-                lambda: track().wrap,
-                lambda on: graph.change("Set wrap", lambda old: curve_editing.set_wrap(old, on)),
-                "Join the end to the start, so that a loop does not pop",
-                "curve.wrap",
-            )
+            tip = "Join the end to the start, so that a loop does not pop"
+            ui.checkbox("Wrap", lambda: track().wrap, set_wrap, tip, "curve.wrap")
             ui.button("Fit", fit, "Show all of the curve's values", "curve.fit")
-            ui.button(
-                "Add",
-                lambda: graph.add(app.studio.playback.frame, None),
-                "A point on the curve, on this frame",
-                "curve.add",
-            )
+            tip = "A point on the curve, on this frame"
+            ui.button("Add", lambda: graph.add(app.studio.playback.frame, None), tip, "curve.add")
             with ui.shown_while(lambda: graph.selected):
                 ui.button("Delete", graph.delete, "The selected points (Delete)", "curve.delete")
             with ui.shown_while(lambda: len(graph.selected) == 1, horizontal=True):
-                ui.number(
-                    "the frame",
-                    lambda: selected_part(0),
-                    lambda f: graph.set_point(frame=f),
-                    "The point's frame",
-                    "point.frame",
-                    56,
-                )
+                ui.number("the frame", *selected_part(0, "frame"), "The point's frame", "point.frame", 56)
                 ui.text("=", theme.DIM)
-                ui.number(
-                    "the value",
-                    lambda: selected_part(1),
-                    lambda v: graph.set_point(value=v),
-                    "The point's value",
-                    "point.value",
-                    76,
-                )
+                ui.number("the value", *selected_part(1, "value"), "The point's value", "point.value", 76)
 
     # Selecting a link or a prop elsewhere shows its curves.
     for selection in (

@@ -12,6 +12,7 @@ from mocapstudio.gui.state import WindowState
 from mocapstudio.gui.timeline_panel.strip import Strip
 from mocapstudio.interpolation import curve_editing
 from mocapstudio.maths.arrays import Floats
+from mocapstudio.model.animation import Track
 from mocapstudio.rendering.preparing import round_up
 from mocapstudio.studio.curves import Plot
 from mocapstudio.studio.picking import AXIS_COLOURS
@@ -19,6 +20,7 @@ from mocapstudio.studio.picking import AXIS_COLOURS
 _PICK, _HANDLE, _MARGIN = 8, 26, 6  # pixels
 _DOUBLE_CLICK_SECONDS = 0.4
 _MOST_POINTS_DRAWN = 400
+_COLOURS = dict(zip("xyz", AXIS_COLOURS, strict=True))
 
 
 class CurveEditor(Strip):
@@ -85,15 +87,8 @@ class CurveEditor(Strip):
 
     def inputs(self) -> object:
         box = self._grip == "box" and self.surface.moved and tuple(self._mouse.tolist())
-        return (
-            self.app.document,
-            self.graph.owner,
-            self.graph.channel,
-            self.graph.selected,
-            self.low,
-            self.high,
-            box,
-        )
+        graph = self.graph
+        return self.app.document, graph.owner, graph.channel, graph.selected, self.low, self.high, box
 
     def paint(self, pen: Pen) -> None:
         if (plot := self.graph.plot) is None:
@@ -109,15 +104,9 @@ class CurveEditor(Strip):
                 values = curve_editing.sample_track(
                     other.animation, other.track, (frames - other.first_frame) / other.pace
                 )
-                colour = dict(zip("xyz", AXIS_COLOURS, strict=True)).get(
-                    name.partition(".")[2], (*theme.ACCENT_LIGHT, 255)
-                )
-                faded = (*colour[:3], 255 if name == channel else 60)
-                pen.line(
-                    self.place(frames, values[:, other.component]).tolist(),
-                    faded,
-                    2 if name == channel else 1,
-                )
+                colour = _COLOURS.get(name.partition(".")[2], theme.ACCENT_LIGHT)[:3]
+                alpha, width = (255, 2) if name == channel else (60, 1)
+                pen.line(self.place(frames, values[:, other.component]).tolist(), (*colour, alpha), width)
         self._paint_points(pen, plot)
         drawn = self.app.document.drawn
         if plot.owner.kind == "figure" and drawn and (method := drawn.performance.method):
@@ -131,9 +120,7 @@ class CurveEditor(Strip):
 
     def _paint_grid(self, pen: Pen) -> None:
         axis, px = self.axis, self.px
-        pen.box(axis.left, 0, axis.right, self.height, theme.WELL)
-        for frame in axis.ticks(px(64)):
-            pen.box(x := round(axis.x(float(frame))), 0, x + 1, self.height, theme.GRID)
+        self.paint_well(pen, 0, self.height)
         step = round_up(px(24) / self._pixels_a_unit)
         for level in (step * np.arange(np.ceil(self.low / step), self.high / step)).tolist():
             y = round(px(_MARGIN) + (self.high - level) * self._pixels_a_unit)
@@ -157,12 +144,8 @@ class CurveEditor(Strip):
                 x, y, self.px(6 if is_selected else 4.5), theme.WARNING if is_selected else theme.TEXT
             )
 
-    def playhead_inputs(self) -> object:
-        return self.graph.owner
-
-    def paint_playhead(self, pen: Pen, frame: int) -> None:
-        if self.graph.owner:
-            super().paint_playhead(pen, frame)
+    def has_content(self) -> bool:
+        return self.graph.owner is not None
 
     def _nearest(self, places: Floats) -> int | None:
         gaps = np.linalg.norm(places - self._mouse, axis=-1)
@@ -200,7 +183,7 @@ class CurveEditor(Strip):
             self.graph.add(frame, float(f"{self._value_at(self.surface.y):.4g}"))
         else:
             self.graph.select([])
-        self.app.studio.playback.pause_at(self.app.document, frame)
+        self.app.go_to(frame)
 
     def drag(self) -> None:
         if (plot := self.graph.plot) is None:
@@ -216,11 +199,10 @@ class CurveEditor(Strip):
                     np.flatnonzero((x >= left) & (x <= right) & (y >= top) & (y <= bottom)).tolist()
                 )
             elif self.app.pointer.dx or self.app.pointer.dy:
-                (
+                if self._grip == "points":
                     self._move_points(first, self._mouse - start)
-                    if self._grip == "points"
-                    else self._turn_tangent(plot, point, side)
-                )
+                else:
+                    self._turn_tangent(plot, point, side)
 
     def _take_hold(self, plot: Plot) -> None:
         graph, handles, selected = self.graph, self._handles(plot), sorted(self.graph.selected)
@@ -232,7 +214,7 @@ class CurveEditor(Strip):
             graph.select(graph.selected ^ {point})
         elif point is not None and point not in graph.selected:
             graph.select([point])
-            self.app.studio.playback.pause_at(self.app.document, float(graph.points()[0][point]))
+            self.app.go_to(float(graph.points()[0][point]))
 
     def _move_points(self, first: Plot, by: Floats) -> None:
         if not (chosen := sorted(self.graph.selected)):
@@ -240,20 +222,18 @@ class CurveEditor(Strip):
         frames, times = by[0] / self.axis.pixels_a_frame / first.pace, first.track.times
         last = first.animation.frame_count - 1
         frames = min(max(frames, min(-times[chosen[0]], 0)), max(last - times[chosen[-1]], 0))
-        value = -by[1] / self._pixels_a_unit
-        moved = curve_editing.move_points(first.track, chosen, frames, value, first.component)
+
+        def shifted(distance: float) -> Track:
+            value = -by[1] / self._pixels_a_unit
+            return curve_editing.move_points(first.track, chosen, distance, value, first.component)
+
+        moved = shifted(frames)
         if not self.app.pointer.ctrl:  # as many whole frames as there is room for
             room = moved.times[chosen[0]] - times[chosen[0]]
-            whole = (
-                round(frames) if abs(round(frames) - room) <= 0.5 and np.isclose(room, frames) else int(room)
-            )
-            trial = curve_editing.move_points(first.track, chosen, whole, value, first.component)
-            is_clear = np.isclose(trial.times[chosen[0]] - times[chosen[0]], whole)
-            moved = (
-                trial
-                if is_clear
-                else curve_editing.move_points(first.track, chosen, int(room), value, first.component)
-            )
+            is_free = abs(round(frames) - room) <= 0.5 and np.isclose(room, frames)
+            moved = shifted(whole := round(frames) if is_free else int(room))
+            if not np.isclose(moved.times[chosen[0]] - times[chosen[0]], whole):
+                moved = shifted(int(room))
         self.graph.put("Move points", moved, is_gesture=True)
 
     def _turn_tangent(self, plot: Plot, point: int, side: int) -> None:

@@ -50,17 +50,10 @@ class DopeSheet(Strip):
             name += _SUFFIXES[track.target] if isinstance(track.target, Part) else ""
             pen.box(axis.left, top, axis.right, top + px(_ROW) - 1, theme.WELL)
             pen.text(name, px(10), top + px(1), most_width=axis.left - px(16))
+            frames = track.times * reduced.pace(self.app.document.original) + reduced.start
             self.paint_ticks(
-                pen,
-                track.times * self.app.document.reduced_pace + reduced.start,
-                top + px(4),
-                top + px(_ROW - 5),
-                theme.tint(colour_of(reduced.label)),
+                pen, frames, top + px(4), top + px(_ROW - 5), theme.tint(colour_of(reduced.label))
             )
 
-    def paint_playhead(self, pen: Pen, frame: int) -> None:
-        if self.app.document.reduced:
-            super().paint_playhead(pen, frame)
-
-    def playhead_inputs(self) -> object:
-        return self.app.document.reduced
+    def has_content(self) -> bool:
+        return self.app.document.reduced is not None

@@ -22,12 +22,8 @@ class ErrorPlot(Strip):
     def inputs(self) -> object:
         return self.app.studio.prepared, self.app.plots_worst
 
-    def playhead_inputs(self) -> object:
+    def has_content(self) -> bool:
         return bool(self.app.studio.prepared.errors)
-
-    def paint_playhead(self, pen: Pen, frame: int) -> None:
-        if self.app.studio.prepared.errors:
-            super().paint_playhead(pen, frame)
 
     def _curve(self, errors: LiveScore, meets_keys: bool) -> tuple[Ints, Floats]:
         """The frames in view from the first scored to the last, with any keys that it meets at zero."""
@@ -59,10 +55,7 @@ class ErrorPlot(Strip):
         highest = max(highest, 1e-6 * prepared.cast.framing.size * scale) * 1.04
         top, bottom = px(4), self.height - px(10)
         step = round_up(highest / max((bottom - top) // px(24), 1))
-        pen.box(axis.left, top, axis.right, bottom, theme.WELL)
-        for frame in axis.ticks(px(64)):
-            x = round(axis.x(float(frame)))
-            pen.box(x, top, x + 1, bottom, theme.GRID)
+        self.paint_well(pen, top, bottom)
         for level in np.arange(0, highest, step).tolist():
             y = round(bottom - level / highest * (bottom - top))
             pen.box(axis.left, y, axis.right, y + 1, theme.GRID)

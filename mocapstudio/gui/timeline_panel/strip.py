@@ -38,7 +38,7 @@ class Strip:
             lambda on: self.paint(Pen(content, ui.look)) if on else None,
         )
         ui.watch(
-            lambda: where() and (where(), app.studio.playback.frame, self.playhead_inputs()),
+            lambda: where() and (where(), app.studio.playback.frame, self.has_content()),
             lambda on: self.paint_playhead(Pen(playhead, ui.look), app.studio.playback.frame) if on else None,
         )
 
@@ -52,11 +52,12 @@ class Strip:
     def paint(self, pen: Pen) -> None:
         raise NotImplementedError
 
-    def playhead_inputs(self) -> object:
-        return None
+    def has_content(self) -> bool:
+        """With none, there is only a note, and no playhead."""
+        return True
 
     def paint_playhead(self, pen: Pen, frame: int) -> None:
-        if self.axis.first <= frame <= self.axis.last:
+        if self.has_content() and self.axis.first <= frame <= self.axis.last:
             x = round(self.axis.x(float(frame)))
             pen.box(x - 1, 0, x + 1, self.height, theme.PLAYHEAD)
 
@@ -76,7 +77,7 @@ class Strip:
 
     def drag(self) -> None:
         if self.surface.moved or self.surface.x >= self.axis.left - self.px(8):
-            self.app.studio.playback.pause_at(self.app.document, self.axis.frame(self.surface.x))
+            self.app.go_to(self.axis.frame(self.surface.x))
 
     def columns(self, frames: Floats | Ints) -> Floats:
         """The distinct pixel columns in which these frames fall."""
@@ -92,12 +93,12 @@ class Strip:
         for left, right in zip(columns[apart[:-1]].tolist(), columns[apart[1:]].tolist(), strict=True):
             pen.box(left - 1, top, right + 1, bottom, colour)
 
+    def paint_well(self, pen: Pen, top: float, bottom: float) -> None:
+        """A plot's background, with a line at each tick of the time axis."""
+        pen.box(self.axis.left, top, self.axis.right, bottom, theme.WELL)
+        for frame in self.axis.ticks(self.px(64)):
+            pen.box(x := round(self.axis.x(float(frame))), top, x + 1, bottom, theme.GRID)
+
     def paint_note(self, pen: Pen, text: str) -> None:
-        pen.text(
-            text,
-            self.width / 2,
-            self.height / 2 - self.px(9),
-            align="centre",
-            size=self.px(theme.FONT),
-            most_width=self.width - self.px(20),
-        )
+        x, y = self.width / 2, self.height / 2 - self.px(9)
+        pen.text(text, x, y, align="centre", size=self.px(theme.FONT), most_width=self.width - self.px(20))

@@ -1,14 +1,12 @@
 """The transport buttons, and the timeline with its keys and viewing range."""
 
-from functools import partial
-
 import dearpygui.dearpygui as dpg
 import numpy as np
 
 from mocapstudio.gui.controls import theme
 from mocapstudio.gui.controls.command import Command
 from mocapstudio.gui.controls.painting import Pen
-from mocapstudio.gui.controls.widgets import Widgets
+from mocapstudio.gui.controls.widgets import Widgets, attribute, fields_of
 from mocapstudio.gui.state import WindowState
 from mocapstudio.gui.timeline_panel.strip import Strip
 from mocapstudio.interpolation.keying import frame_range
@@ -24,63 +22,32 @@ def build_transport(ui: Widgets, app: WindowState, commands: dict[str, Command])
     playback = app.studio.playback
 
     def button(name: str, symbol: str) -> None:
-        item = ui.button(symbol, commands[name].run, commands[name].tip, name, commands[name].enabled, 36)
-        dpg.bind_item_theme(item, ui.look.symbol)
+        dpg.bind_item_theme(ui.command(commands[name], symbol, width=36), ui.look.symbol)
 
-    def set_range(which: str, frame: int) -> None:
-        frame_range(app.document.original, **{which: frame})  # refuses a frame outside the clip
-        app.edit("Set the range", lambda document: edits.set_range(document, **{which: frame}))
+    def set_range(**ends: int) -> None:
+        frame_range(app.document.original, **ends)  # refuses a frame outside the clip
+        app.edit("Set the range", edits.set_range, **ends)
 
     def end_of_range(which: str, word: str) -> None:
-        ui.number(
-            f"the range's {word} frame",
-            lambda: getattr(app.document, which),
-            partial(set_range, which),
-            f"The {word} frame that is played, scored, reduced and exported",
-            f"range.{which}",
-            whole=True,
-        )
+        end = fields_of(lambda: app.document, set_range)(which)
+        tip = f"The {word} frame that is played, scored, reduced and exported"
+        ui.number(f"the range's {word} frame", *end, tip, f"range.{which}", whole=True)
 
     with dpg.group(horizontal=True):
         with dpg.group(horizontal=True, horizontal_spacing=ui.px(2)):
             button("stop", "■")
             button("back", "❙◀")
-            play = commands["play"]
-            ui.button(
-                lambda: "❚❚" if playback.playing else "▶", play.run, play.tip, "play", width=44, primary=True
-            )
+            ui.command(commands["play"], lambda: "❚❚" if playback.playing else "▶", width=44, primary=True)
             button("forward", "▶❙")
-        ui.number(
-            "the frame",
-            lambda: playback.frame,
-            lambda frame: playback.pause_at(app.document, frame),
-            "The frame shown, counted from 0",
-            "frame",
-            whole=True,
-        )
-        ui.combo(
-            lambda: {s: f"{s:g}×" for s in SPEEDS},
-            lambda: playback.speed,
-            lambda s: setattr(playback, "speed", s),
-            "Speed of playback; 1× is real time",
-            "speed",
-            84,
-        )
-        ui.checkbox(
-            "Loop", lambda: playback.looping, lambda _: commands["loop"].run(), commands["loop"].tip, "loop"
-        )
+        tip = "The frame shown, counted from 0"
+        ui.number("the frame", lambda: playback.frame, app.go_to, tip, "frame", whole=True)
+        tip = "Speed of playback; 1× is real time"
+        ui.combo({s: f"{s:g}×" for s in SPEEDS}, *attribute(playback, "speed"), tip, "speed", 84)
+        ui.checkbox("Loop", *attribute(playback, "looping"), commands["loop"].tip, "loop")
         dpg.add_spacer(width=ui.px(8))
         with dpg.group(horizontal=True, horizontal_spacing=ui.px(2)):
             button("previous_key", "◀◆")
-            key = commands["key"]
-            ui.button(
-                lambda: app.keyset.action,
-                key.run,
-                key.tip,
-                "key",
-                key.enabled,
-                78,
-            )
+            ui.command(commands["key"], lambda: app.keyset.action, width=78)
             button("next_key", "◆▶")
         dpg.add_spacer(width=ui.px(8))
         ui.text("Range", theme.DIM)
@@ -112,12 +79,8 @@ class Timeline(Strip):
         axis, px, document = self.axis, self.px, self.app.document
         top, bottom = px(_RULER), self.height - px(4)
         middle = (top + bottom) / 2
-        pen.text(
-            counted(len(self.app.keyset.frames), "key"),
-            px(10),
-            middle - px(7),
-            most_width=axis.left - px(24),
-        )
+        count = counted(len(self.app.keyset.frames), "key")
+        pen.text(count, px(10), middle - px(7), most_width=axis.left - px(24))
         pen.box(axis.left, top, axis.right, bottom, theme.WELL)
         start, end = (
             min(max(axis.x(float(f)), axis.left), axis.right) for f in (document.start, document.end)
@@ -190,13 +153,9 @@ class Timeline(Strip):
             ):
                 keys.move(self._key, to)
                 self._key = min(self.app.keyset.frames, key=lambda frame: abs(frame - to))
-            self.app.studio.playback.pause_at(self.app.document, self._key)
+            self.app.go_to(self._key)
         elif self._grip is None:
             super().drag()
         elif self.surface.moved:
-            ends = {
-                self._grip: round(
-                    self.axis.frame(self.surface.x + self.px(4 if self._grip == "start" else -4))
-                )
-            }
-            self.app.edit("Set the range", lambda document: edits.set_range(document, **ends))
+            x = self.surface.x + self.px(4 if self._grip == "start" else -4)
+            self.app.edit("Set the range", edits.set_range, **{self._grip: round(self.axis.frame(x))})
