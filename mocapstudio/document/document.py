@@ -97,11 +97,6 @@ class Document:
         return not self.capture and any(t.wrap for t in chain(tracks, *(p.tracks for p in self.scene.props)))
 
     @property
-    def reduced_pace(self) -> float:
-        """How many frames go to one of the reduction's."""
-        return self.reduced.pace(self.original) if self.reduced else 1.0
-
-    @property
     def clip(self) -> Clip:
         """`original`, on every frame."""
         return dense(self.original)

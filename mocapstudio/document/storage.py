@@ -6,7 +6,6 @@ from collections.abc import Iterable
 from dataclasses import asdict, fields, replace
 from functools import partial
 from pathlib import Path
-from typing import NamedTuple
 
 from msgspec import structs
 
@@ -124,17 +123,6 @@ def load_document(path: Path, source: Path | None = None, also_search: Iterable[
         return _restored(saved, Document(capture, drawn, scene).with_sources(Predicted, predictions), changed)
     except UsageError as error:
         raise MocapError(located(path, None, f"the document is not valid: {error}")) from None
-
-
-class Summary(NamedTuple):
-    source: Path | None  # where it expects its clip
-    unit: str | None
-
-
-def summary_of(path: Path) -> Summary:
-    """What a saved document says, without opening anything that it refers to."""
-    saved = read_json(path, schema.SavedDocument, schema.FORMAT, schema.VERSION)
-    return Summary(_absolute(saved.source.path, path) if saved.source else None, saved.unit)
 
 
 def _absolute(relative: str, document: Path) -> Path:

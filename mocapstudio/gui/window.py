@@ -31,24 +31,20 @@ _AWAKE_SECONDS = 0.8  # after the last input: long enough for a tooltip to appea
 
 
 @contextlib.contextmanager
-def open_window(
-    studio: Studio, size: tuple[int, int] | None = None, position: tuple[int, int] = (60, 40)
-) -> Iterator["Window"]:
+def open_window(studio: Studio, size: tuple[int, int] | None = None) -> Iterator["Window"]:
     """Only one can be opened in a process."""
     # The render thread's context comes first; Dear PyGui then makes its own on this thread.
     with Renderer() as renderer:
         dpg.create_context()
         try:
-            yield Window(studio, renderer, size or studio.settings.window_size, position)
+            yield Window(studio, renderer, size or studio.settings.window_size)
         finally:
             studio.close()
             dpg.destroy_context()
 
 
 class Window:
-    def __init__(
-        self, studio: Studio, renderer: Renderer, size: tuple[int, int], position: tuple[int, int]
-    ) -> None:
+    def __init__(self, studio: Studio, renderer: Renderer, size: tuple[int, int]) -> None:
         dpg.configure_app(manual_callback_management=True)
         self.studio, self._guard = studio, studio.messages.guard
         self.app = WindowState(studio, renderer)
@@ -62,8 +58,8 @@ class Window:
             title="mocapstudio",
             width=size[0],
             height=size[1],
-            x_pos=position[0],
-            y_pos=position[1],
+            x_pos=60,
+            y_pos=40,
             min_width=_LEAST_SIZE[0],
             min_height=_LEAST_SIZE[1],
             clear_color=(*theme.BACKGROUND, 255),

@@ -30,7 +30,6 @@ class Extras:
     title: tuple[str, str] | None = None  # in place of the original's label and caption
     colours: Floats | None = None  # RGBA for the bones that start at each of the original's nodes
     ghosts: Sequence[Floats] = ()
-    lines: Sequence[Floats] = ()
 
 
 def stage(
@@ -107,7 +106,7 @@ class _Scene:
         solid = actors[1:] or actors  # overlaid, the original is the ghost
         girth = 1.0 if len(solid) == 1 else 0.62
         extras, upright = self.extras, self.cast.framing.upright
-        solids, ghosts, lines = [], [*extras.ghosts], [*extras.lines]
+        solids, ghosts, lines = [], [*extras.ghosts], []
         if mannequin:
             blend = extras.colours is None
             solids = [mannequin.capsules(self.nodes[x], self._colours(x), girth, blend) for x in solid]

@@ -57,7 +57,7 @@ def plots(document: Document, owner: Owner) -> dict[str, Plot]:
     elif owner.kind == "reduced":
         assert document.reduced
         animation, first_frame = document.reduced.animation, document.reduced.start
-        tracks, pace = animation.tracks, document.reduced_pace
+        tracks, pace = animation.tracks, document.reduced.pace(document.original)
     else:
         assert document.drawn
         performance = document.drawn.performance

@@ -133,10 +133,8 @@ def add_emitter(document: Document, figure_size: float, floor: float, unit: Unit
     names, offset = document.skeleton.names * (not document.is_empty), (0.0, 0.0, 0.0)
     node = next((name for name in names if name.lower().endswith("righthand")), names[-1] if names else None)
     if document.markers:
-        node, offset = (
-            names[document.skeleton.index_of_id(document.markers[-1].joint)],
-            document.markers[-1].offset,
-        )
+        marker = document.markers[-1]
+        node, offset = names[document.skeleton.index_of_id(marker.joint)], marker.offset
     emitter = default_emitter(node, figure_size, offset)
     emitter = structs.replace(emitter, name=unique([*(e.name for e in document.emitters), emitter.name])[-1])
     forces = (

@@ -1,7 +1,7 @@
 """Exporting traces, motion, reduced keys and movies, in the background."""
 
 from collections.abc import Callable
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -19,7 +19,6 @@ from mocapstudio.interpolation.splicing import Spliced
 from mocapstudio.problems import MocapError, UsageError, counted, notice, reporting_to, warn
 from mocapstudio.rendering.preparing import prepare
 from mocapstudio.studio.files import Files
-from mocapstudio.studio.prompts import FileRequest
 from mocapstudio.studio.tasks import Progress
 
 _NO_REDUCTION = "there is no reduction to export; make one on the Reduce tab"
@@ -29,7 +28,7 @@ _NO_REDUCTION = "there is no reduction to export; make one on the Reduce tab"
 class ExportChoices:
     """What the export dialogs set. They last from one export to the next."""
 
-    traces: TraceOptions
+    traces: TraceOptions = field(default_factory=TraceOptions)
     left_out: frozenset[str] = frozenset()  # figures whose traces are not exported
     figure: str = ORIGINAL  # whose motion is exported
     size: tuple[int, int] = (1280, 720)
@@ -39,49 +38,44 @@ class ExportChoices:
 class Exports:
     def __init__(self, files: Files) -> None:
         self._files, self._studio = files, files.studio
-        self.choices = ExportChoices(TraceOptions())
+        self.choices = ExportChoices()
 
     def ask_for_traces(self) -> None:
-        request = self._request("Export traces", holding("traces"), self.traces, "_traces", "traces")
-        request.targets = lambda path: trace_paths(self._traced_labels(), path)
-        self._files.ask(request)
+        def targets(path: Path) -> list[Path]:
+            return trace_paths(self._traced_labels(), path)
+
+        self._ask(
+            "Export traces", holding("traces"), self.traces, "_traces", options="traces", targets=targets
+        )
 
     def _traced_labels(self) -> list[str]:
         return [label for label in self._studio.document.exportable if label not in self.choices.left_out]
 
     def ask_for_report(self) -> None:
-        self._files.ask(self._request("Export the comparison", holding("report"), self.report, "_comparison"))
+        self._ask("Export the comparison", holding("report"), self.report, "_comparison")
 
     def ask_for_motion(self) -> None:
         if self.choices.figure not in self._studio.document.exportable:
             self.choices.figure = ORIGINAL
-        self._files.ask(self._request("Export motion", holding("motion"), self.motion, "_export", "motion"))
+        self._ask("Export motion", holding("motion"), self.motion, "_export", options="motion")
 
     def ask_for_reduced(self) -> None:
         if self._studio.document.reduced is None:
             raise MocapError(_NO_REDUCTION)
-        formats = dict(
-            sorted(holding("keys").items(), key=lambda entry: entry[0] == ".bvh")
-        )  # it has no keys
-        self._files.ask(self._request("Export reduced keys", formats, self.reduced, "_reduced"))
+        formats = sorted(holding("keys").items(), key=lambda entry: entry[0] == ".bvh")  # it has no keys
+        self._ask("Export reduced keys", dict(formats), self.reduced, "_reduced")
 
     def ask_for_movie(self) -> None:
         formats = holding("movie") | {".png": "Still of this frame", "": "Folder of PNGs"}
-        self._files.ask(self._request("Render a movie", formats, self.movie, "", "movie"))
+        self._ask("Render a movie", formats, self.movie, "", options="movie")
 
-    def _request(
-        self,
-        title: str,
-        formats: dict[str, str],
-        then: Callable[[Path], None],
-        ending: str,
-        options: Any = None,
-    ) -> FileRequest:
+    def _ask(
+        self, title: str, formats: dict[str, str], then: Callable[[Path], None], ending: str, **details: Any
+    ) -> None:
         if self._studio.document.is_empty:
             raise MocapError("there is nothing to export yet: draw a figure, add a prop or open a clip")
         frame_range(self._studio.document.original)  # refuses a skeleton with no motion
-        name = f"{self._files.stem}{ending}{next(iter(formats))}"
-        return FileRequest(title, title.split()[0], formats, self._files.folder, then, name, options)
+        self._files.ask(title, formats, then, f"{self._files.stem}{ending}{next(iter(formats))}", **details)
 
     def _start(self, path: Path, work: Callable[[Opened, Document, Progress], str]) -> None:
         """`work` sees the document as it is now, whatever is edited meanwhile."""

@@ -43,12 +43,9 @@ class FigureEditor:
 
     @property
     def selected(self) -> Link | None:
-        drawn = self.studio.document.drawn
-        return (
-            drawn.figure.structure.by_id.get(self.selected_id)
-            if drawn and self.selected_id is not None
-            else None
-        )
+        if (drawn := self.studio.document.drawn) is None or self.selected_id is None:
+            return None
+        return drawn.figure.structure.by_id.get(self.selected_id)
 
     def edit(self, name: str, change: Callable[[DrawnFigure], DrawnFigure], is_gesture: bool = False) -> None:
         self.studio.edit(name, replace(self.studio.document, drawn=change(self.drawn)), is_gesture)
@@ -64,11 +61,9 @@ class FigureEditor:
             self.look_at(figure, orbit.yaw, orbit.pitch, orbit.flat)
 
     def _framing(self, figure: Figure) -> Framing | None:
-        return (
-            for_drawing(frame_motion(figure.clip, self.studio.document.stage.up), False)
-            if figure.links
-            else None
-        )
+        if not figure.links:
+            return None
+        return for_drawing(frame_motion(figure.clip, self.studio.document.stage.up), False)
 
     def pick(self, figure: Figure, mouse: MouseRay) -> tuple[Link, Floats] | None:
         """The link under the mouse, and the point on it."""

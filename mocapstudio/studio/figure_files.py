@@ -16,7 +16,7 @@ from mocapstudio.problems import MocapError, counted, notice
 from mocapstudio.rig.figure import Figure
 from mocapstudio.rig.performance import Performance
 from mocapstudio.studio.files import FIGURES, SCENES, Files
-from mocapstudio.studio.prompts import FileRequest, Question
+from mocapstudio.studio.prompts import Question
 
 _ANIMATIONS = {DOCUMENT_SUFFIX: "Animation"}
 
@@ -45,21 +45,13 @@ class FigureFiles:
         drawn = DrawnFigure(Figure.from_clip(document.capture.clip, self._studio.playback.frame))
         self._files.begin_anew(replace(made_document(drawn, unit=document.unit), stage=document.stage))
 
-    def _ask(
-        self, title: str, formats: dict[str, str], then: Callable[[Path], object], name: str | None
-    ) -> None:
-        self._files.ask(FileRequest(title, title.split()[0], formats, self._files.folder, then, name))
-
     def _after_losing_figure(self, verb: str, proceed: Callable[[], object]) -> None:
         drawn = self._studio.document.drawn
         if not drawn or not drawn.figure.links:
             proceed()
             return
-        keys = (
-            f" Its animation, with {counted(len(drawn.key_frames), 'key')}, goes too."
-            if drawn.key_frames
-            else ""
-        )
+        count = len(drawn.key_frames)
+        keys = f" Its animation, with {counted(count, 'key')}, goes too." if count else ""
         text = f"There is one figure at a time.{keys} Undo brings it back."
         self._studio.prompt = Question(f"{verb} the figure?", text, {verb: proceed, "Cancel": None})
 
@@ -76,7 +68,7 @@ class FigureFiles:
         if (drawn := self._studio.document.drawn) is None or not drawn.figure.links:
             raise MocapError("there is no figure to save, so nothing was written; draw one on the Model tab")
         name = drawn.file.path.name if drawn.file else self._files.stem + FIGURE_SUFFIX
-        self._ask("Save figure", FIGURES, self.save_figure, name)
+        self._files.ask("Save figure", FIGURES, self.save_figure, name)
 
     def save_figure(self, path: Path) -> None:
         document = self._studio.document
@@ -88,7 +80,7 @@ class FigureFiles:
         notice(f"Saved {path.name}")
 
     def ask_to_load_figure(self) -> None:
-        self._ask("Load figure", FIGURES, self.load_figure, None)
+        self._files.ask("Load figure", FIGURES, self.load_figure)
 
     def load_figure(self, path: Path) -> None:
         studio, drawn = self._studio, open_drawing(path)
@@ -107,10 +99,12 @@ class FigureFiles:
     def ask_to_save_animation(self) -> None:
         if (drawn := self._studio.document.drawn) is None or not drawn.key_frames:
             raise MocapError("there is no animation to save, so nothing was written; record a key first")
-        self._ask("Save animation", _ANIMATIONS, self._files.save_to, self._files.stem + DOCUMENT_SUFFIX)
+        self._files.ask(
+            "Save animation", _ANIMATIONS, self._files.save_to, self._files.stem + DOCUMENT_SUFFIX
+        )
 
     def ask_to_load_animation(self) -> None:
-        self._ask("Load animation", _ANIMATIONS, self._files.open, None)
+        self._files.ask("Load animation", _ANIMATIONS, self._files.open)
 
     def ask_to_save_props(self) -> None:
         if not (scene := self._studio.document.scene).props:
@@ -120,10 +114,10 @@ class FigureFiles:
             write_scene(scene, path)
             notice(f"Saved {counted(len(scene.props), 'prop')} to {path.name}")
 
-        self._ask("Save props", SCENES, save, self._files.stem + next(iter(SCENES)))
+        self._files.ask("Save props", SCENES, save, self._files.stem + next(iter(SCENES)))
 
     def ask_to_load_props(self) -> None:
-        self._ask("Load props", SCENES, self.load_props, None)
+        self._files.ask("Load props", SCENES, self.load_props)
 
     def load_props(self, path: Path) -> None:
         scene = read_scene(path)

@@ -1,9 +1,10 @@
 """Opening, saving, recovering and quitting, with the questions that keep work from being lost."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
+from typing import Any
 
 from mocapstudio.document.capture import Reading
 from mocapstudio.document.document import Document
@@ -59,34 +60,32 @@ class Files:
 
     @property
     def stem(self) -> str:
-        return (
-            self.studio.name[: -len(known.suffix)]
-            if (known := format_of(self.studio.name))
-            else self.studio.name
-        )
+        name = self.studio.name
+        return name[: -len(known.suffix)] if (known := format_of(name)) else name
 
-    def ask(self, request: FileRequest) -> None:
-        """Show a file dialog. Replacing a file is confirmed first."""
-        studio, proceed = self.studio, request.then
+    def ask(
+        self,
+        title: str,
+        formats: Mapping[str, str],
+        proceed: Callable[[Path], object],
+        name: str | None = None,
+        verb: str = "",
+        folder: Path | None = None,
+        **details: Any,
+    ) -> None:
+        """Show a file dialog. Replacing a file is confirmed first. `verb` is by default the title's."""
+        studio = self.studio
 
         def go_back() -> None:
             studio.prompt = request
 
         def chosen(path: Path) -> None:
             self._last_folder = path.parent
-            if taken := [
-                file
-                for file in request.targets(path)
-                if request.saving and file != studio.path and file.exists()
-            ]:
+            written = request.targets(path) if request.saving else []
+            if taken := [file for file in written if file != studio.path and file.exists()]:
                 request.name = path.name
-                what = (
-                    "Pictures from an earlier render there"
-                    if path.is_dir()
-                    else "They"
-                    if taken[1:]
-                    else "It"
-                )
+                what = "They" if taken[1:] else "It"
+                what = "Pictures from an earlier render there" if path.is_dir() else what
                 names = ", ".join(file.name for file in taken)
                 text = f"{names} already {'exist' if taken[1:] else 'exists'}. {what} will be replaced."
                 studio.prompt = Question(
@@ -95,8 +94,8 @@ class Files:
             else:
                 proceed(path)
 
-        request.then = chosen
-        studio.prompt = request
+        verb, folder = verb or title.split()[0], folder or self.folder
+        studio.prompt = request = FileRequest(title, verb, formats, folder, chosen, name, **details)
 
     def after_saving(self, proceed: Callable[[], object]) -> None:
         """Do something that would lose the present work, once it is saved or given up."""
@@ -111,16 +110,7 @@ class Files:
 
     def ask_to_open(self) -> None:
         self.reading = Reading()
-        self.ask(
-            FileRequest(
-                "Open",
-                "Open",
-                readable(),
-                self.folder,
-                self._open_chosen,
-                options="reading",
-            )
-        )
+        self.ask("Open", readable(), self._open_chosen, options="reading")
 
     def _open_chosen(self, path: Path) -> None:
         self.open(path, self.reading if input_format(path).read else None)
@@ -132,19 +122,18 @@ class Files:
         self.after_saving(lambda: self.studio.begin(prepare(document), None, is_saved=document.is_empty))
 
     def open_example(self, path: Path) -> None:
+        self._open_and_play(path.name, lambda: open_document(path), path)
+
+    def open_sample(self, name: str) -> None:
+        self._open_and_play(name, lambda: open_sample(name), None)
+
+    def _open_and_play(self, name: str, read: Callable[[], Document], origin: Path | None) -> None:
         def begin(prepared: Prepared) -> None:
-            self.studio.begin(prepared, None, origin=path)
+            self.studio.begin(prepared, None, origin=origin)
             self.studio.simulation.running = bool(prepared.document.emitters)
             self.studio.playback.toggle(prepared.document)
 
-        self.after_saving(lambda: self._start_opening(path.name, lambda: prepare(open_document(path)), begin))
-
-    def open_sample(self, name: str) -> None:
-        def begin(prepared: Prepared) -> None:
-            self.studio.begin(prepared, None)
-            self.studio.playback.toggle(prepared.document)
-
-        self.after_saving(lambda: self._start_opening(name, lambda: prepare(open_sample(name)), begin))
+        self.after_saving(lambda: self._start_opening(name, lambda: prepare(read()), begin))
 
     def _start_opening(
         self, name: str, work: Callable[[], Prepared | SourceProblem], then: Callable[..., object]
@@ -195,7 +184,7 @@ class Files:
 
         def locate() -> None:
             folder = problem.source.parent if problem.source.parent.is_dir() else self.folder
-            self.ask(FileRequest(f"Locate {problem.source.name}", "Use", _CLIPS, folder, use))
+            self.ask(f"Locate {problem.source.name}", _CLIPS, use, verb="Use", folder=folder)
 
         answers: dict[str, Callable[[], object] | None] = {"Locate…": locate}
         if problem.changed:
@@ -216,12 +205,7 @@ class Files:
     def ask_to_save(self, then: Callable[[], object] | None = None) -> None:
         if self.studio.document.is_empty and not self.studio.document.emitters and not then:
             raise MocapError("there is nothing to save yet, so nothing was written")
-        name = self.stem + DOCUMENT_SUFFIX
-        self.ask(
-            FileRequest(
-                "Save as", "Save", _DOCUMENTS, self.folder, lambda path: self.save_to(path, then), name
-            )
-        )
+        self.ask("Save as", _DOCUMENTS, lambda path: self.save_to(path, then), self.stem + DOCUMENT_SUFFIX)
 
     def save_to(self, path: Path, then: Callable[[], object] | None = None) -> None:
         studio = self.studio
@@ -266,7 +250,7 @@ class Files:
             self.after_saving(leave)
 
     def ask_to_load_prediction(self) -> None:
-        self.ask(FileRequest("Add motion made elsewhere", "Add", _CLIPS, self.folder, self.load_prediction))
+        self.ask("Add motion made elsewhere", _CLIPS, self.load_prediction)
 
     def load_prediction(self, path: Path) -> None:
         studio, document = self.studio, self.studio.document
@@ -285,7 +269,7 @@ class Files:
 
     def ask_to_load_markers(self) -> None:
         formats = dict.fromkeys((".txt", ".csv", ".tsv", ".markers", ".mrk"), "Marker file")
-        self.ask(FileRequest("Load markers", "Load", formats, self.folder, self.load_markers))
+        self.ask("Load markers", formats, self.load_markers)
 
     def load_markers(self, path: Path) -> None:
         document = self.studio.document
@@ -299,8 +283,7 @@ class Files:
     def ask_to_save_markers(self) -> None:
         if not self.studio.document.markers:
             raise MocapError("there are no markers to save; click a joint in the view to add one")
-        formats, name = {".txt": "Marker file"}, f"{self.stem}_markers.txt"
-        self.ask(FileRequest("Save markers", "Save", formats, self.folder, self.save_markers, name))
+        self.ask("Save markers", {".txt": "Marker file"}, self.save_markers, f"{self.stem}_markers.txt")
 
     def save_markers(self, path: Path) -> None:
         document = self.studio.document

@@ -52,12 +52,10 @@ class Modelling:
     def remodel(self, name: str, change: Callable[[Figure], Figure], is_gesture: bool = False) -> None:
         self.editor.edit(name, lambda drawn: drawn.remodelled(change(drawn.figure)), is_gesture)
 
-    def change_link(
-        self, name: str, change: Callable[[Figure, int], Figure], is_gesture: bool = False
-    ) -> None:
+    def change_link(self, name: str, change: Callable[[Figure, int], Figure]) -> None:
         if (link := self.editor.selected) is None:
             raise UsageError("select a link first, in the view or in the list")
-        self.remodel(name, lambda figure: change(figure, link.id), is_gesture)
+        self.remodel(name, lambda figure: change(figure, link.id))
 
     def face(self, plane: Plane) -> None:
         """Draw on this plane, looking straight at it."""
@@ -93,10 +91,8 @@ class Modelling:
         notice(f"Drew a chain of {counted(len(points) - 1, 'link')}")
 
     def mirror(self) -> None:
-        first, axis = (
-            self.figure.structure.next_id,
-            "XYZ"[int(np.abs(UPRIGHT[self._studio.document.stage.up][0]).argmax())],
-        )
+        first = self.figure.structure.next_id
+        axis = "XYZ"[int(np.abs(UPRIGHT[self._studio.document.stage.up][0]).argmax())]
         self.change_link("Mirror a chain", lambda figure, link: figure.mirror(link, axis))
         self.editor.selected_id = first
 

@@ -21,17 +21,14 @@ class Playback:
     def frame(self) -> int:
         return math.floor(self.position)
 
-    def seek(self, document: Document, frame: float) -> None:
-        """Any frame of the clip, also outside the viewing range."""
-        self.position = min(max(round(frame), 0), document.last_frame)
-
     def seek_within(self, document: Document) -> None:
         """After an edit that may have shortened the motion."""
         self.position = min(self.position, document.last_frame)
 
     def pause_at(self, document: Document, frame: float) -> None:
+        """Any frame of the clip, also outside the viewing range."""
         self.playing = False
-        self.seek(document, frame)
+        self.position = min(max(round(frame), 0), document.last_frame)
 
     def toggle(self, document: Document) -> None:
         self.playing = not self.playing and document.end > document.start

@@ -164,14 +164,13 @@ class Posing:
             return
         self._last, link = mouse, grip.link.id
         if grip.handle and self.mode != "move":
-            self._angle += _swept(grip.handle, grip.point, last, mouse)
-            turn = quaternions.from_rotation_vectors(self._angle * grip.handle.axis)
+            swept = _swept(grip.handle, grip.point, last, mouse)
+            self._angle += swept
             if self.mode == "turn":
-                step = quaternions.from_rotation_vectors(
-                    _swept(grip.handle, grip.point, last, mouse) * grip.handle.axis
-                )
+                step = quaternions.from_rotation_vectors(swept * grip.handle.axis)
                 self.pose("Turn a link", lambda figure: figure.turn(link, step), is_gesture=True)
             else:
+                turn = quaternions.from_rotation_vectors(self._angle * grip.handle.axis)
                 wanted, centre = quaternions.multiply(turn, grip.figure.orientation(link)), grip.handle.centre
                 point = geometry.rest_point(grip.figure, link, centre)
                 self.pose(

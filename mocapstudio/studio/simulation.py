@@ -39,9 +39,7 @@ class Simulation:
         # The playhead comes first: at the memory bound, baking ahead could drop it.
         wanted = now + _LOOKAHEAD_SECONDS if bake.covers(now) and bake.size < MOST_BYTES / 2 else now
         if not bake.covers(wanted):
-            self._tasks.start(
-                "bake", "", lambda progress: self._extend(bake, wanted, progress), lambda _: None
-            )
+            self._tasks.start("bake", "", lambda progress: self._extend(bake, wanted, progress))
 
     def _extend(self, bake: Bake, seconds: float, progress: Progress) -> None:
         try:

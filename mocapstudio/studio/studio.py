@@ -206,7 +206,7 @@ class Studio:
             self._autosave_due = now + _AUTOSAVE_SECONDS
         elif now >= self._autosave_due:
             self._autosaved, self._autosave_due, copy, path = wanted, None, self.document_as_seen, self.path
-            self.tasks.start("autosave", "", lambda _: self._autosave.write(copy, path), lambda _: None)
+            self.tasks.start("autosave", "", lambda _: self._autosave.write(copy, path))
 
     def adopt_autosave(self, autosave: Autosave) -> None:
         """Go on with a recovered copy as this studio's own, so that the work is on disk throughout."""

@@ -32,7 +32,11 @@ class Tasks:
         self.running: list[Task] = []
 
     def start(
-        self, kind: str, title: str, work: Callable[[Progress], Result], then: Callable[[Result], Any]
+        self,
+        kind: str,
+        title: str,
+        work: Callable[[Progress], Result],
+        then: Callable[[Result], Any] | None = None,
     ) -> None:
         """Run `work` on a new thread. Unless it fails or is cancelled, `collect` hands `then` its result."""
         task = Task(kind, title)
@@ -40,7 +44,7 @@ class Tasks:
         def run() -> None:
             with self._messages.guard():
                 result = work(task.report)
-                task.finish = lambda: then(result)
+                task.finish = lambda: then and then(result)
 
         task.thread = threading.Thread(target=run, name=kind, daemon=True)
         self.running.append(task)

@@ -16,7 +16,6 @@ from mocapstudio.props.keys import Key, prop_keys, set_key
 from mocapstudio.props.scene import SHAPES, Prop, Scene, tension_of
 from mocapstudio.studio import edits
 from mocapstudio.studio.keysets import PropKeys
-from mocapstudio.studio.prompts import FileRequest
 
 _IMAGES = dict.fromkeys((".png", ".jpg", ".jpeg", ".bmp", ".gif", ".tga", ".tif", ".tiff", ".webp"), "Image")
 # For each of a prop's fields: what Undo calls a change to it, and the edit that makes one.
@@ -101,7 +100,7 @@ def _inspector(app: WindowState, commands: dict[str, Command], ui: Widgets, prop
 
     def choose_texture() -> None:
         then = partial(change, "Set a texture", editing.set_texture)
-        app.files.ask(FileRequest("Choose a texture", "Use", _IMAGES, app.files.folder, then))
+        app.files.ask("Choose a texture", _IMAGES, then, verb="Use")
 
     with ui.row("Name", forms.LABELS):
         ui.field(*field("name"), name="prop.name", width=136)
