@@ -53,14 +53,10 @@ def _restored(saved: SavedTrack, skeleton: Skeleton) -> Track:
     if saved.target not in _TARGETS:
         raise UsageError(f"a track cannot drive {quoted(saved.target)}")
     try:
-        values, tangents = (
-            np.array(saved.values),
-            None if saved.tangents is None else np.array(saved.tangents),
-        )
+        values = np.array(saved.values)
+        tangents = None if saved.tangents is None else np.array(saved.tangents)
     except ValueError:
         raise UsageError(f"the keys of joint {quoted(saved.joint)} differ in length") from None
-    joint, curve = (
-        skeleton.joints[skeleton.index(saved.joint)],
-        Curve(saved.curve, tuple(saved.options.items())),
-    )
+    joint = skeleton.joints[skeleton.index(saved.joint)]
+    curve = Curve(saved.curve, tuple(saved.options.items()))
     return Track(joint.id, _TARGETS[saved.target], np.array(saved.times), values, curve, tangents, saved.wrap)

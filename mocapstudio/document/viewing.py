@@ -7,6 +7,8 @@ from typing import Annotated, Literal
 
 from msgspec import Meta, Struct, field
 
+from mocapstudio.model.up_axis import Axis
+
 FIELD_OF_VIEW = (2.0, 120.0)
 LAG = (0.2, 30.0)
 DOLLY = (0.05, 10.0)
@@ -17,7 +19,6 @@ FieldOfView = Annotated[float, Meta(ge=FIELD_OF_VIEW[0], le=FIELD_OF_VIEW[1])]
 Coordinate = Annotated[float, Meta(ge=-1e15, le=1e15)]
 Point = tuple[Coordinate, Coordinate, Coordinate]
 CameraMode = Literal["follow", "omniscient", "free", "orbit"]
-UpAxis = Literal["X", "Y", "Z"]
 
 
 class Saved(Struct, frozen=True, forbid_unknown_fields=True):
@@ -74,7 +75,7 @@ class Stage(Saved, frozen=True):
     fill_light: bool = True
     shadows: bool = True
     floor: bool = True
-    up: UpAxis = "Y"  # the file's axis that is drawn upright
+    up: Axis = "Y"  # the file's axis that is drawn upright
 
 
 class Display(Saved, frozen=True):

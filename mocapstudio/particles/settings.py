@@ -3,8 +3,6 @@
 Lengths are in the file's unit and along its axes, times in seconds and angles in degrees.
 """
 
-from typing import Literal
-
 from msgspec import Struct
 
 from mocapstudio.model.skeleton import Vector
@@ -85,7 +83,7 @@ class Forces(_Checked, frozen=True):
     floor: float | None = 0.0  # its height; None for no floor
     bounce: float = 0.45  # the share of a particle's speed into the floor that it leaves with
     friction: float = 0.25  # the share of its speed along the floor that a bounce takes
-    up: Literal["X", "Y", "Z"] = "Y"
+    up: Axis = "Y"
     seed: int = 0
 
     def check(self) -> None:

@@ -136,12 +136,6 @@ class Scene:
             raise UsageError(f"the scene has no prop with id {prop_id}")
         return self._by_id[prop_id]
 
-    def named(self, name: str) -> Prop:
-        names = [prop.name for prop in self.props]
-        if name not in names:
-            raise UsageError(f"there is no prop {quoted(name)}{near_match(name, names)}")
-        return self.props[names.index(name)]
-
     def parent_of(self, prop: Prop) -> Prop | None:
         """The parent, if it is a prop."""
         return self.prop(prop.parent) if isinstance(prop.parent, int) else None

@@ -5,15 +5,15 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from mocapstudio.document.viewing import UpAxis
 from mocapstudio.maths.arrays import Floats, Ints, in_chunks
 from mocapstudio.model.body import Body
 from mocapstudio.model.clip import Clip
 from mocapstudio.model.t_pose import has_added_t_pose
+from mocapstudio.model.up_axis import Axis
 from mocapstudio.problems import MocapError
 
 # Turns that stand a file's axis upright; none of them mirrors.
-UPRIGHT: dict[UpAxis, Floats] = {
+UPRIGHT: dict[Axis, Floats] = {
     "X": np.array([[0.0, -1, 0], [1, 0, 0], [0, 0, 1]]),
     "Y": np.eye(3),
     "Z": np.array([[1.0, 0, 0], [0, 0, 1], [0, -1, 0]]),
@@ -53,7 +53,7 @@ def drawn_nodes(body: Body) -> Ints:
     return np.setdiff1d(np.arange(len(body.skeleton)), body.skeleton.parents[body.roots])
 
 
-def frame_motion(clip: Clip, up: UpAxis, extents: Floats | None = None) -> Framing:
+def frame_motion(clip: Clip, up: Axis, extents: Floats | None = None) -> Framing:
     """`clip` needs at least one frame. For props, `extents` gives the sides of a box around each node."""
     upright, body = UPRIGHT[up], Body(clip, up=up)
     nodes = drawn_nodes(body) if extents is None else np.arange(len(clip.skeleton))

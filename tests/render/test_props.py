@@ -109,7 +109,7 @@ def test_the_solar_example_loops_and_its_moon_ignores_the_earths_spin():
     sun, earth, moon = (clip.world_matrices()[:, clip.skeleton.index(n)] for n in ("sun", "earth", "moon"))
     np.testing.assert_allclose(clip.world_matrices()[0], clip.world_matrices()[-1], atol=1e-9)
     np.testing.assert_allclose(np.linalg.norm((earth - sun)[..., 3], axis=1), 4.4)
-    poles = earth[..., :3] @ scene.named("earth").unit_axis
+    poles = earth[..., :3] @ next(p for p in scene.props if p.name == "earth").unit_axis
     assert np.ptp(poles, axis=0).max() < 1e-9 and np.degrees(np.arccos(poles[0, 1])) == pytest.approx(
         23.4, abs=0.1
     )

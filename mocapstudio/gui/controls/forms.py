@@ -100,8 +100,6 @@ def choice_list(
     """A list in which one row is selected. It scrolls to a row that is selected from elsewhere."""
 
     def fill(ui: Widgets, shown: list[tuple[Key, str]]) -> None:
-        if not shown:
-            return
         with list_box(ui, len(shown), most_rows) as box:
             for key, label in shown[:_MOST_LISTED]:
                 is_chosen = partial(lambda key: get() == key, key)
@@ -117,4 +115,4 @@ def choice_list(
 
         ui.watch(get, reveal)
 
-    ui.rebuilt(lambda: list(rows().items()), fill)
+    ui.rebuilt(lambda: list(rows().items()) or None, fill)

@@ -84,16 +84,17 @@ class Widgets:
 
         self.every_frame(refresh)
 
-    def rebuilt(self, get: Callable[[], Value], build: Callable[["Widgets", Value], object]) -> None:
-        """A group that `build` fills anew whenever the value of `get` changes."""
+    def rebuilt(self, get: Callable[[], Value | None], build: Callable[["Widgets", Value], object]) -> None:
+        """A group that `build` fills anew whenever the value of `get` changes. For None it is empty."""
         group, part = dpg.add_group(), Widgets(self.look, self._guard)
 
-        def rebuild(value: Value) -> None:
+        def rebuild(value: Value | None) -> None:
             for made in (part._refreshers, part._fields, part._parts):
                 made.clear()
             dpg.delete_item(group, children_only=True)
-            with inside(group):
-                build(part, value)
+            if value is not None:
+                with inside(group):
+                    build(part, value)
 
         self.watch(get, rebuild)
         self.adopt(part)

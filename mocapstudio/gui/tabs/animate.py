@@ -31,8 +31,8 @@ _GROUPS = {
 
 
 def build_animate_tab(ui: Widgets, app: WindowState, commands: dict[str, Command]) -> None:
-    def build(ui: Widgets, has_puppet: bool) -> None:
-        if has_puppet:
+    def build(ui: Widgets, has_figure: bool) -> None:
+        if has_figure:
             app.posing.get_ready()
             _keys(ui, app, commands)
             _pose(ui, app)
@@ -86,7 +86,8 @@ def _pose(ui: Widgets, app: WindowState) -> None:
             "Rest pose", lambda: posing.pose("Go to the rest pose", Figure.at_rest), "As it was drawn", "rest"
         )
     ui.rebuilt(
-        lambda: (link := app.editor.selected) and (link.id, link.name, link.channels), partial(_values, app)
+        lambda: (link := app.editor.selected) is not None and (link.id, link.name, link.channels),
+        partial(_values, app),
     )
 
 

@@ -45,8 +45,8 @@ def build_start(ui: Widgets, app: WindowState, commands: dict[str, Command], tab
 
 
 def build_model_tab(ui: Widgets, app: WindowState, commands: dict[str, Command]) -> None:
-    def build(ui: Widgets, has_puppet: bool) -> None:
-        if has_puppet:
+    def build(ui: Widgets, has_figure: bool) -> None:
+        if has_figure:
             _drawing(ui, app, commands)
             link_list(ui, app, "link")
             ui.rebuilt(partial(_layout_of_link, app), partial(_inspector, app))

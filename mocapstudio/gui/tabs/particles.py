@@ -86,7 +86,7 @@ def build_particles_tab(ui: Widgets, app: WindowState, commands: dict[str, Comma
         ui.hint(baked)
         forms.choice_list(ui, rows, *attribute(app, "emitter_index"), "emitter", 3)
         ui.rebuilt(
-            lambda: (index := app.emitter_index) < len(app.document.emitters) and [index],
+            lambda: app.emitter_index if app.emitter_index < len(app.document.emitters) else None,
             partial(_emitter, app),
         )
         with ui.shown_while(has_emitters):
@@ -100,11 +100,7 @@ def _rows(ui: Widgets, rows: Rows, fields: Callable[[str], Binding], name: str) 
         forms.number_row(ui, label, *fields(field), tip, f"{name}.{field}", limits, logarithmic)
 
 
-def _emitter(app: WindowState, ui: Widgets, chosen: object) -> None:
-    if not chosen:
-        return
-    index = app.emitter_index
-
+def _emitter(app: WindowState, ui: Widgets, index: int) -> None:
     def emitter() -> Emitter:
         return app.document.emitters[index]
 

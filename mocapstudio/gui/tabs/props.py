@@ -54,7 +54,7 @@ def build_props_tab(ui: Widgets, app: WindowState, commands: dict[str, Command])
                     tip = "Has no shape, and carries its children" if shape == "group" else ""
                     ui.button(shape.capitalize(), partial(add, shape), tip, f"add.{shape}", width=98)
         forms.choice_list(ui, rows, *attribute(app, "prop_id"), "prop", 4)
-        ui.rebuilt(lambda: app.prop and app.prop.id, partial(_inspector, app, commands))
+        ui.rebuilt(lambda: app.prop.id if app.prop else None, partial(_inspector, app, commands))
         ui.heading("Scene")
         with ui.shown_while(lambda: not app.document.has_figure and app.document.scene.props):
             _timing(ui, app)
@@ -84,9 +84,7 @@ def _field(app: WindowState, prop_id: int, name: str) -> Binding:
     return lambda: getattr(_prop(app, prop_id), name), partial(_change, app, prop_id, *_EDITS[name])
 
 
-def _inspector(app: WindowState, commands: dict[str, Command], ui: Widgets, prop_id: int | None) -> None:
-    if prop_id is None:
-        return
+def _inspector(app: WindowState, commands: dict[str, Command], ui: Widgets, prop_id: int) -> None:
     prop, change = partial(_prop, app, prop_id), partial(_change, app, prop_id)
     field = partial(_field, app, prop_id)
 

@@ -94,9 +94,7 @@ def build_reduce_tab(ui: Widgets, app: WindowState, commands: dict[str, Command]
         ui.rebuilt(lambda: app.studio.prepared.reduction, partial(_summary, app))
 
 
-def _summary(app: WindowState, ui: Widgets, result: Reduction | None) -> None:
-    if result is None:
-        return
+def _summary(app: WindowState, ui: Widgets, result: Reduction) -> None:
     scale = 1.0 if result.unit == "cm" else app.reducer.unit.centimetres
 
     def length(value: float) -> str:

@@ -34,10 +34,8 @@ def _aligned(values: Sequence[float], spec: str, suffix: str = "") -> list[str]:
     return [text.rjust(max(map(len, texts)), _FIGURE_SPACE) for text in texts]
 
 
-def build_scores(app: WindowState, full: bool, ui: Widgets, prepared: Prepared | None) -> None:
+def build_scores(app: WindowState, full: bool, ui: Widgets, prepared: Prepared) -> None:
     """A click on a row goes to that method's worst frame."""
-    if prepared is None:
-        return
     if not prepared.scores:
         ui.hint(why_no_scores(prepared.document))
         return
@@ -90,10 +88,8 @@ def _hint_at_row(app: WindowState, item: theme.Item, label: str) -> None:
         app.mouse_hint = f"Click: go to the worst frame of {label}"
 
 
-def build_joints(app: WindowState, ui: Widgets, shown: tuple[Prepared, bool] | None) -> None:
+def build_joints(app: WindowState, ui: Widgets, shown: tuple[Prepared, bool]) -> None:
     """Each joint's mean or worst position error under each method, the largest first."""
-    if shown is None:
-        return
     prepared, worst = shown
     if not prepared.errors:
         ui.hint(why_no_scores(prepared.document))
