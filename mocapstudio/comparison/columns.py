@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterable
 
 
-def length_format(lengths: Iterable[float], digits: int = 3) -> str:
-    """A format that gives the smallest of `lengths` this many significant digits, in any unit."""
+def length_format(lengths: Iterable[float]) -> str:
+    """A format that gives the smallest of `lengths` three significant digits, in any unit."""
     smallest = min((length for length in lengths if length > 1e-9), default=1.0)
-    return f".{min(max(digits - 1 - math.floor(math.log10(smallest)), 1), 9)}f"
+    return f".{min(max(2 - math.floor(math.log10(smallest)), 1), 9)}f"

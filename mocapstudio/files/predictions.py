@@ -91,11 +91,8 @@ def _read(
     except MocapError as error:
         raise (MocapError if path else UsageError)(located(label, None, str(error))) from None
     if made.frame_count != clip.frame_count:
-        notice(
-            located(
-                label, None, f"the prediction is taken as frames {first} to {first + made.frame_count - 1}"
-            )
-        )
+        last = first + made.frame_count - 1
+        notice(located(label, None, f"the prediction is taken as frames {first} to {last}"))
     return Prediction(clip, made, first, path)
 
 
@@ -202,9 +199,6 @@ def _on_skeleton(poses: Poses, clip: Clip, path: PathLike) -> Clip:
     if poses.positions is not None and made.frame_count:
         stated = poses.positions[:, theirs] * factor
         if np.abs(made.positions()[:, ours] - stated).max() > _SAME * np.abs(stated).max():
-            warn(
-                located(
-                    path, None, "'positions' disagree with 'rotations' and 'translations', and are ignored"
-                )
-            )
+            cause = "'positions' disagree with 'rotations' and 'translations', and are ignored"
+            warn(located(path, None, cause))
     return made

@@ -41,13 +41,9 @@ def trace_paths(labels: Collection[str], path: PathLike) -> list[Path]:
     return [file.with_name(f"{file.stem}_{method}{file.suffix}") for method in methods]
 
 
-def export_traces(traces: Traces, path: PathLike, options: TraceOptions | None = None) -> list[Path]:
+def export_traces(traces: Traces, path: PathLike, options: TraceOptions) -> list[Path]:
     """Write a .csv, .trc, .c3d or .png file, and return the paths written. A failure replaces none."""
-    suffix, paths, options = (
-        check_trace_output(path),
-        trace_paths(traces.motions, path),
-        options or TraceOptions(),
-    )
+    suffix, paths = check_trace_output(path), trace_paths(traces.motions, path)
     if suffix == ".csv":
         write_trace_csv(traces, path, options)
         if (options.velocities or options.accelerations) and _starts_with_t_pose(traces):

@@ -18,7 +18,7 @@ _DATE = re.compile(r"\s*\d{1,4}([-./])\d\d?\1\d{1,4}\b")
 _ANY_FILE = re.compile(r"[\\/]\D|\.[a-z]\w*$", re.I)
 
 
-def keys_or_file(typed: str, encoding: str | None = None) -> list[int]:
+def keys_or_file(typed: str) -> list[int]:
     """The keys typed, or else those in the file that `typed` names."""
     try:
         return parse_keys(typed)
@@ -29,7 +29,7 @@ def keys_or_file(typed: str, encoding: str | None = None) -> list[int]:
             is_file = False
         if not is_file:
             raise
-    return read_keys(typed, encoding)
+    return read_keys(typed)
 
 
 def parse_keys(typed: str) -> list[int]:

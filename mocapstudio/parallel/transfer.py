@@ -18,8 +18,6 @@ from mocapstudio.interpolation.plugins import Plugin, register
 from mocapstudio.problems import MocapError, quoted
 
 _MAX_BYTES = 4 << 30
-# The packages whose code has a say in any number.
-_COMPUTING = ("maths", "model", "interpolation", "comparison", "reduction", "formats/bvh", "evaluation")
 
 _installing = threading.Lock()
 _hashes_here: dict[str, str] = {}  # by the sender's, which can differ if it had imported more helpers
@@ -28,11 +26,8 @@ _hashes_here: dict[str, str] = {}  # by the sender's, which can differ if it had
 @functools.cache
 def code_digest() -> str:
     """Tells two checkouts apart, where a version number would not."""
-    package, digest = Path(__file__).parents[1], hashlib.sha256()
-    for folder in _COMPUTING:
-        for file in sorted((package / folder).glob("*.py"), key=lambda file: file.name):
-            digest.update(file.read_bytes().replace(b"\r\n", b"\n"))
-    return digest.hexdigest()
+    files = sorted(Path(__file__).parents[1].rglob("*.py"), key=Path.as_posix)
+    return hashlib.sha256(b"".join(file.read_bytes() for file in files).replace(b"\r\n", b"\n")).hexdigest()
 
 
 class InputFile(NamedTuple):

@@ -9,6 +9,7 @@ from PIL import Image
 import mocapstudio
 from mocapstudio import Clip, MocapError, Skeleton
 from mocapstudio.files.traces import export_traces
+from mocapstudio.formats.trace_csv import TraceOptions
 from mocapstudio.interpolation.colours import colour_of
 from mocapstudio.model.channels import POSITIONS
 from mocapstudio.model.markers import Marker
@@ -200,7 +201,7 @@ def test_if_one_methods_file_fails_none_is_replaced(tmp_path):
     (blocked := tmp_path / "a_quat-slerp.trc").mkdir()
     traces = Traces(choose_motions(CLIP, "original,quat-slerp"), (Marker("m", 0),), 0, 39)
     with pytest.raises(MocapError, match="a folder"):
-        export_traces(traces, tmp_path / "a.trc")
+        export_traces(traces, tmp_path / "a.trc", TraceOptions())
     assert old.read_text() == "old" and set(tmp_path.iterdir()) == {old, blocked}
 
 

@@ -12,6 +12,7 @@ from mocapstudio.files.traces import export_traces
 from mocapstudio.formats import movies
 from mocapstudio.formats.markers import write_markers
 from mocapstudio.formats.scene.writing import write_scene
+from mocapstudio.formats.trace_csv import TraceOptions
 from mocapstudio.model.markers import markers_on
 from mocapstudio.model.traces import Traces
 from mocapstudio.props.scene import Prop, Scene
@@ -42,7 +43,7 @@ def reducing(source, path):
 
 
 def tracing(source, path):
-    export_traces(Traces({"original": clip(source)}, markers(source)[:2], 0, 23), path)
+    export_traces(Traces({"original": clip(source)}, markers(source)[:2], 0, 23), path, TraceOptions())
 
 
 def figure(source, path):
