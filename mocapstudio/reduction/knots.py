@@ -21,6 +21,7 @@ _FEWER_TO_ADD = 5  # times fewer rounds of fitting go before and after a key is 
 _PULL = 0.1  # of the way to a key that is taken out, by which its neighbours start closer at first
 _LIMIT = 0.994  # of the squared bounds; the rest is for players that work in float32
 _SETTLINGS = 8
+_RUNAWAY = 100.0  # of the squared bounds
 
 
 class _Effort(NamedTuple):
@@ -70,11 +71,19 @@ def fit_knots(
         effort = effort._replace(sweeps=0)
         times = np.append(0, keys.after[keys.after > 0])
         values = _key_values(times, keys.coefficients[times]) if degree == 3 else keys.coefficients[times]
-        values = np.where(held[times, None], target[times], values)
+        # Among crowded keys that are held still, each local fit can throw the next further out.
+        is_exact = held[times] | ~(keys.errors[times] <= _RUNAWAY)
+        values = np.where(is_exact[:, None], target[times], values)
         values = quaternions.normalised(values) if spherical else values
         if degree == 1 or _settle(problem, keys, times, values, frame_time):
-            break
-    return times / 2, values
+            return times / 2, values
+    # The search keeps failing somewhere. A spline through the target itself cannot run away.
+    passed, is_exact = target.copy(), held.copy()
+    passed[times] = values
+    while (failing := (keys.errors > _LIMIT + 0.002) & ~is_exact).any():
+        times, passed[failing], is_exact[failing] = np.union1d(times, np.flatnonzero(failing)), target[failing], True
+        _settle(problem, keys, times, passed[times], frame_time)
+    return times / 2, passed[times]
 
 
 def _metric(problem: Problem) -> Floats:
