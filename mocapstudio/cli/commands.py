@@ -143,8 +143,8 @@ def evaluate(given: dict[str, Any]) -> None:
     option(
         "--curve linear|smooth|cubic",
         str,
-        "Linear holds in every player; smooth in Blender and three.js; cubic in three.js alone. "
-        "By default linear, or cubic for .bvh and .csv.",
+        "Linear holds in every player that keeps the rate; smooth in Blender and three.js; "
+        "cubic in three.js alone. By default linear, or cubic for .bvh and .csv.",
         KEYS,
     ),
     option("--method M", str, "What joins poses; quat-slerp by default.", KEYS),

@@ -26,6 +26,7 @@ class Census:
         body, feet = facts.body, facts.body["feet"]
         traits = {
             "rate": f"{float(f'{facts.fps:.3g}'):g} fps",  # files round their frame times
+            "unit": facts.unit,
             "size": facts.size_suggests,
             "nodes": counted(len(facts.nodes), "node"),
             "feet": ", ".join(feet) if isinstance(feet, list) and feet else "none found",
@@ -40,6 +41,10 @@ class Census:
             self._short.append(entry.name)
         self.clips += 1
         self.t_poses += facts.start
+
+    @property
+    def unit(self) -> str:
+        return "file" if "file" in self._counts["unit"] else "cm"
 
     def _listed(self, trait: str) -> str:
         counts = self._counts[trait]
@@ -99,7 +104,7 @@ class Census:
         guess = f"not given; foot skate takes it to be {self._listed('size')}"
         return {
             "frame rate": self._listed("rate"),
-            "file unit": scoring.unit or guess,
+            "file unit": scoring.unit or (guess if self.unit == "file" else "as each file says"),
             "added T-poses left out": f"{self.t_poses:,}",
             "joints": ", ".join(scoring.joints or ["all"]),
             "translation": scoring.translation or "each method's own",

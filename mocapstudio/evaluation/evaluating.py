@@ -2,6 +2,7 @@
 
 import contextlib
 import importlib
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -33,6 +34,9 @@ from mocapstudio.report.page import report_page
 
 PLOTS = ("ranking", "spacing", "joints")
 _TABLES = ("results.csv", "ranking.csv", "joints.csv", "table.tex", "report.html")
+_UNSIGNED = re.compile(
+    rb"\A\\begin{table\*?}\n  \\providecommand{\\toprule}|'none'; img-src data:;|Matplotlib v"
+)
 
 
 @dataclass(frozen=True)
@@ -41,14 +45,15 @@ class Finished:
     manifest: manifest.Manifest
 
 
-def check_folder(folder: Path, inputs: Iterable[PathLike], force: bool) -> None:
+def check_folder(folder: Path, inputs: Iterable[PathLike | None], force: bool) -> None:
     """Refuses a folder in which an evaluation would replace what is not its own."""
     record, report = folder / manifest.NAME, folder / "report.html"
     # An earlier release did not sign its plots and pages, but it wrote the manifest after them.
     is_unsigned = is_ours(record) and not is_ours(report)
 
     def may_replace(file: Path) -> bool:
-        return is_ours(file) or (is_unsigned and file.stat().st_mtime <= record.stat().st_mtime)
+        is_older = is_unsigned and file.stat().st_mtime <= record.stat().st_mtime
+        return is_ours(file) or (is_older and bool(_UNSIGNED.search(file.read_bytes())))
 
     names = *_TABLES, manifest.NAME, *(f"{plot}.{kind}" for plot in PLOTS for kind in ("png", "pdf"))
     check_outputs(inputs, derived=[folder / name for name in names], force=force, may_replace=may_replace)
@@ -120,7 +125,7 @@ def _write_results(path: Path, pool: Pool, options: Options) -> dict[str, manife
     records = {}
     with tables.writing(path, tables.result_header(options)) as write:
         for entry, facts, trials in pool.clips():
-            write(tables.result_rows(entry.name, facts, trials, options))
+            write(tables.result_rows(entry.name, facts, trials))
             records[entry.sha256] = _record(facts)
             for message in facts.warnings:
                 warn(f"{entry.name}: {message}")
@@ -152,7 +157,7 @@ def _told(pool: Pool, run: Run, cautions: list[str], versions: dict[str, str]) -
         warn(caution)
     if pool.census.t_poses:
         notice(f"frame 0 is an added T-pose in {counted(pool.census.t_poses, 'clip')}, and is left out")
-    if run.options.scoring.unit is None:
+    if findings.unit == "file":
         notice(f"lengths are in file units, as the unit is {findings.settings['file unit']} (--unit sets it)")
     if advice := pool.census.advice():
         notice(advice)

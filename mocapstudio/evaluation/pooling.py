@@ -136,7 +136,7 @@ class Pool:
             title=f"{counted(len(columns), 'method')} on {counted(clips, 'clip')}",
             summary=self._summary(),
             spacing=options.spacing_name,
-            unit="cm" if options.scoring.unit else "file",
+            unit=self.census.unit,
             clips=clips,
             metric=options.rank_by,
             ranking=ranking,

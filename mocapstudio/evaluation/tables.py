@@ -31,8 +31,7 @@ def result_header(options: Options) -> Row:
     return "clip", options.spacing_name, "method", *METRICS, *originals, *rest
 
 
-def result_rows(clip: str, facts: Facts, trials: Mapping[int, Trial], options: Options) -> Iterator[Row]:
-    unit = "cm" if options.scoring.unit else "file"
+def result_rows(clip: str, facts: Facts, trials: Mapping[int, Trial]) -> Iterator[Row]:
     for spacing, trial in trials.items():
         for label, scores in trial.scores.items():
             if label != ORIGINAL:
@@ -41,7 +40,7 @@ def result_rows(clip: str, facts: Facts, trials: Mapping[int, Trial], options: O
                     *(scores.metrics[name] for name in METRICS),
                     *(trial.scores[ORIGINAL].metrics[name] for name in OF_THE_ORIGINAL),
                     *(as_text(scores.worst_joint), scores.worst_frame, trial.scored_frames, trial.windows),
-                    *(scores.npss_weight, round(facts.fps, 6), unit),
+                    *(scores.npss_weight, round(facts.fps, 6), facts.unit),
                 )
 
 

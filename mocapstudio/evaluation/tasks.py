@@ -38,6 +38,7 @@ class Facts(Struct, frozen=True):
     frames: int
     start: int  # 1 after an added T-pose
     fps: float
+    unit: str  # of its results: "cm", or "file" where the file's own is not known
     size_suggests: str  # a unit
     skeleton: str  # the same for clips whose L2P statistics can be pooled
     nodes: list[str]  # those scored
@@ -108,22 +109,24 @@ def _seeded(task: Task, frame: int) -> Iterator[None]:
 
 def _opened(task: Task, path: Path) -> tuple[Clip, Facts, Body]:
     options = task.options
-    clip = open_source(path, options.reading).whole
+    opened = open_source(path, options.reading)
+    clip, scoring = opened.whole, structs.replace(options.scoring, unit=options.scoring.unit or opened.unit)
     if file_hash(path) != task.sha256:
         raise MocapError("the file changed during the run")
     skeleton, (_, end) = clip.skeleton, frame_range(clip)
-    start, scoring = int(has_added_t_pose(clip)), with_exact_names(options.scoring, skeleton)
+    start, scoring = int(has_added_t_pose(clip)), with_exact_names(scoring, skeleton)
     if task.is_published_split:
         body = find_body(clip, start, end, structs.replace(scoring, forward=scoring.forward or "Y"), "Y")
     else:
         body = find_body(clip, start, end, scoring)
     with np.errstate(all="ignore"):
-        suggested = guess_unit(clip).name
+        suggested = "cm" if opened.unit and not options.scoring.unit else guess_unit(clip).name
     kind = repr((skeleton.parents.tolist(), suggested, body.up))
     facts = Facts(
         frames=clip.frame_count,
         start=start,
         fps=frame_rate(clip.frame_time),
+        unit="cm" if scoring.unit else "file",
         size_suggests=suggested,
         skeleton=hashlib.sha256(kind.encode()).hexdigest()[:16],
         nodes=[skeleton.names[node] for node in body.nodes],

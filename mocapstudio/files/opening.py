@@ -1,6 +1,9 @@
 """The one way to open anything: a file of any format, a loaded clip, or the window's document."""
 
+import contextlib
 import os
+import re
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -17,7 +20,7 @@ from mocapstudio.formats.files import PathLike, located
 from mocapstudio.formats.scene.reading import read_scene
 from mocapstudio.formats.table import input_format, readable
 from mocapstudio.model.clip import Clip
-from mocapstudio.problems import MocapError, UsageError
+from mocapstudio.problems import MocapError, UsageError, reporting_to
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -45,7 +48,8 @@ class Opened:
             return [self.path]
         figure = document.drawn and document.drawn.file
         behind = (document.capture, figure, *document.predictions)
-        return [self.path, *(each.path for each in behind if each)]
+        textures = (Path(prop.texture) for prop in document.scene.props if prop.texture)
+        return [self.path, *(each.path for each in behind if each), *textures]
 
     @property
     def whole(self) -> Clip:
@@ -53,7 +57,9 @@ class Opened:
         if self.document is None:
             return self.clip
         clip = dense(self.document.dressed(self.document.original)).at(slice(None))
-        clip.origin = clip.origin._replace(name=self.name.partition(".")[0])
+        clip.origin = clip.origin._replace(
+            name=re.sub(r"(\.(mocap|figure))?\.\w+$", "", self.name, flags=re.I)
+        )
         return clip
 
     def as_document(self) -> Document:
@@ -87,6 +93,19 @@ def open_source(given: Source, reading: Reading, source: PathLike | None = None)
     if document.is_empty:
         raise MocapError(located(path, None, "there is nothing in it that moves: no clip, figure or prop"))
     return Opened(clip=document.clip, document=document, path=path, reading=reading)
+
+
+def files_read(paths: Iterable[Path], reading: Reading) -> list[Path | None]:
+    """The inputs of a batch: these, and all that the documents among them refer to."""
+    files: list[Path | None] = []
+    for path in paths:
+        files.append(path)
+        with (
+            reporting_to(lambda level, message: None),
+            contextlib.suppress(MocapError),
+        ):  # its task tells that
+            files += () if input_format(path).read else open_source(path, reading).files
+    return files
 
 
 def open_document(path: Path, reading: Reading | None = None, source: Path | None = None) -> Document:

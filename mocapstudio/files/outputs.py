@@ -25,7 +25,9 @@ def check_outputs(
     read, derived = {_identity(file) for file in inputs if file is not None} - {None}, list(derived)
     for output in (*filter(None, named), *derived):
         if _identity(output) in read:
-            what = "an input" if output in derived else "its own input"
+            what = (
+                "an input; choose another folder, or move this file" if output in derived else "its own input"
+            )
             raise MocapError(located(output, None, f"the output would replace {what}"))
     existing = [output for output in derived if os.path.lexists(output)]
     for output in existing:

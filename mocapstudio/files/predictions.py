@@ -50,7 +50,7 @@ def read_predictions(
 ) -> dict[str, Prediction]:
     """Clips or files by name, or texts like `NAME=OTHER.bvh`. `start` to `end` is being scored."""
     found: dict[str, Prediction] = {}
-    listed = [given] if isinstance(given, str | os.PathLike) else given or ()
+    listed = [given] if isinstance(given, str | os.PathLike | Clip) else given or ()
     for name, made in listed.items() if isinstance(listed, Mapping) else map(_split, listed):
         if name in found:
             raise UsageError(f"two predictions are called {quoted(name)}")
@@ -60,7 +60,7 @@ def read_predictions(
     return found
 
 
-def _split(given: PathLike) -> tuple[str, Path]:
+def _split(given: PathLike | Clip) -> tuple[str, Path]:
     if not isinstance(given, str | os.PathLike):
         raise UsageError("predictions that are clips need names, as in {'ours': clip}")
     name, equals, path = (text := os.fspath(given)).partition("=")

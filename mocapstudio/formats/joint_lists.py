@@ -70,7 +70,7 @@ def choose_nodes(skeleton: Skeleton, joints: str | Iterable[str]) -> list[int]:
             del pieces[: size + 1]
         return found
 
-    texts = [joints] if isinstance(joints, str) else joints
+    texts = [joints] if isinstance(joints, str) else map(str, joints)
     nodes = [node for text in texts for node in split(text, r"[,;\n]", finer=True)]
     if not nodes:
         raise UsageError("no joint is named; give all, ends, or names with commas between them")

@@ -15,8 +15,8 @@ from mocapstudio.problems import one_of
 
 Content = Literal["motion", "keys", "traces", "movie", "plot", "report", "document", "figure", "scene"]
 
-# BVH has no comments, so a reduction is marked by these needless zeros on its frame time.
-REDUCED_BVH_MARK = "0" * 12
+# BVH has no comments, so a reduction is marked by digits on its frame time, past any that a float can hold.
+REDUCED_BVH_MARK = "0000066227"
 _HEAD_BYTES, _TAIL_BYTES = 1 << 20, 1 << 14
 
 

@@ -5,6 +5,7 @@ import numbers
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import NamedTuple
 
 from mocapstudio.interpolation.choices import Choice, choose
@@ -145,7 +146,7 @@ class Settings:
     def is_compressed(self) -> bool:
         return self.player is not None and PLAYERS[self.player].reads_meshopt
 
-    @property
+    @cached_property  # a function given as the method is registered only while it reduces
     def choice(self) -> Choice:
         """The method that joins whole poses."""
         return choose(

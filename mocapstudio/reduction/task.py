@@ -52,7 +52,9 @@ def make_task(clip: Clip, settings: Settings) -> Task:
     source = resampled(cut, rate) if (rate := settings.new_rate(clip.frame_time)) else cut
     pins = [*settings.pin]
     for frame in pins:
-        if not (isinstance(frame, numbers.Integral) and first <= frame <= last):
+        if not (isinstance(frame, numbers.Real) and frame % 1 == 0):
+            raise UsageError(f"a pinned frame is a whole number, not {frame!r}")
+        if not first <= frame <= last:
             raise UsageError(
                 f"the pinned frame {frame} is outside the range, whose frames are {first} to {last}"
             )

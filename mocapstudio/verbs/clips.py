@@ -8,6 +8,7 @@ from mocapstudio.formats.files import PathLike
 from mocapstudio.interpolation.sampling import sample
 from mocapstudio.model.animation import Animation
 from mocapstudio.model.clip import Clip
+from mocapstudio.problems import UsageError
 from mocapstudio.verbs.arguments import reads_clips
 
 if TYPE_CHECKING:
@@ -38,11 +39,16 @@ def save(clip: "Clip | Animation | Reduction", path: PathLike, *, unit: str | fl
     """
     # `load` need not wait for these.
     from mocapstudio.files.reductions import write_reduction
+    from mocapstudio.reduction.result import Reduction
     from mocapstudio.verbs.convert import convert
 
     if isinstance(clip, Clip | Animation):
         motion = sample(clip) if isinstance(clip, Animation) else clip.at(slice(None))
         motion.origin = motion.origin._replace(path=None)  # saving a clip over its own file is meant
         convert(motion, path, unit=unit)
-    else:
+    elif isinstance(clip, Reduction):
         write_reduction(clip, path, unit)
+    else:
+        raise UsageError(
+            f"give a clip, an animation or a reduction, and then a path, not {type(clip).__name__}"
+        )

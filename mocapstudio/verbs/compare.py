@@ -125,9 +125,9 @@ def score_options(
     return ScoreOptions(
         unit=unit_text(unit),
         translation=translation,
-        joints=tuple(listed(joints)) or None,
-        feet=tuple(listed(feet)) or None,
-        floor=floor,
+        joints=tuple(map(str, listed(joints))) or None,
+        feet=tuple(map(str, listed(feet))) or None,
+        floor=None if floor is None else float(floor),
         forward=forward,
     )
 

@@ -1,6 +1,7 @@
 """`evaluate`: rank methods over many clips."""
 
 import contextlib
+import os
 import tempfile
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
@@ -13,6 +14,7 @@ from mocapstudio.comparison.options import ScoreOptions
 from mocapstudio.document.capture import Reading
 from mocapstudio.evaluation import evaluating, inputs, manifest, store
 from mocapstudio.evaluation.options import Options, chosen_protocol
+from mocapstudio.files.opening import Opened, files_read, open_source
 from mocapstudio.files.outputs import make_folder
 from mocapstudio.formats.files import PathLike
 from mocapstudio.formats.names import unique
@@ -20,6 +22,7 @@ from mocapstudio.formats.npz import write_npz
 from mocapstudio.formats.table import format_of
 from mocapstudio.interpolation.choices import choose_all
 from mocapstudio.model.clip import Clip
+from mocapstudio.model.units import parse_unit
 from mocapstudio.problems import UsageError, notice, printable, warn
 from mocapstudio.report.wording import column_format, written, written_interval
 from mocapstudio.verbs.arguments import Methods, Names, Paths, Progress, listed, method_names, reads_clips
@@ -83,7 +86,7 @@ class Evaluation(Result):
 
 @reads_clips
 def evaluate(
-    clips: PathLike | Clip | Iterable[PathLike | Clip] | Mapping[str, Clip],
+    clips: PathLike | Clip | Iterable[PathLike | Clip] | Mapping[str, PathLike | Clip],
     output: PathLike | None = None,
     *,
     methods: Methods | None = None,
@@ -113,10 +116,16 @@ def evaluate(
     >>> mocapstudio.evaluate("clips/", "results/", every=[8, 16], unit="cmu").to_pandas()
     """
     scoring, read_as = score_options(unit, translation, joints, feet, floor, forward), Reading(**reading)
-    given = list(clips.values()) if isinstance(clips, Mapping) else listed(clips)
-    paths, earlier = [Path(each) for each in given if not isinstance(each, Clip)], None
+    given = [*clips.items()] if isinstance(clips, Mapping) else [(None, each) for each in listed(clips)]
     if not given:
         raise UsageError("there is no clip to evaluate")
+    paths, loaded, earlier = list[Path](), list[tuple[str, Opened]](), None
+    for label, each in given:
+        if label is None and isinstance(each, str | os.PathLike):
+            paths.append(Path(each))
+        else:
+            opened = open_source(each, Reading() if isinstance(each, Clip) else read_as)
+            loaded.append((str(opened.clip.origin.name or "clip" if label is None else label), opened))
     with method_names(methods, plugins) as names, contextlib.ExitStack() as scratch:
         folder = Path(scratch.enter_context(tempfile.TemporaryDirectory()) if output is None else output)
         if paths and (known := format_of(paths[0])) and known.suffix == ".json":
@@ -137,10 +146,11 @@ def evaluate(
                 seed=seed or 0,
             )
             entries = inputs.find_entries(paths) if paths else []
-        evaluating.check_folder(folder, [*(entry.path for entry in entries), *listed(plugins)], force)
-        loaded = [each for each in given if isinstance(each, Clip)]
-        labels = clips if isinstance(clips, Mapping) else (clip.origin.name or "clip" for clip in loaded)
-        entries += _stored(loaded, unique([*(e.name for e in entries), *labels])[len(entries) :], folder)
+        read = files_read((entry.path for entry in entries), options.reading)
+        evaluating.check_folder(
+            folder, [*read, *(file for _, each in loaded for file in each.files), *listed(plugins)], force
+        )
+        entries += _stored(loaded, [entry.name for entry in entries], folder)
         done = evaluating.evaluate(entries, folder, options, jobs, scheduler, progress or (lambda done: None))
     if earlier and earlier.results_sha256 == done.manifest.results_sha256:
         notice("results.csv is the same as the manifest's, byte for byte")
@@ -151,11 +161,12 @@ def evaluate(
     return Evaluation(done.findings)
 
 
-def _stored(clips: list[Clip], names: list[str], folder: Path) -> list[inputs.Entry]:
+def _stored(loaded: list[tuple[str, Opened]], taken: list[str], folder: Path) -> list[inputs.Entry]:
     """Loaded clips become files, so that workers can have them and the manifest can repeat the run."""
-    entries = []
-    for number, (clip, name) in enumerate(zip(clips, names, strict=True)):
+    entries, names = [], unique([*taken, *(name for name, _ in loaded)])[len(taken) :]
+    for number, (name, (_, opened)) in enumerate(zip(names, loaded, strict=True)):
         make_folder(folder / store.FOLDER)
-        write_npz(clip, file := folder / store.FOLDER / f"clip-{number}.npz")
+        file = folder / store.FOLDER / f"clip-{number}.npz"
+        write_npz(opened.whole, file, parse_unit(opened.unit) if opened.unit else None)
         entries.append(inputs.entry_for(printable(name), file))
     return sorted(entries, key=lambda entry: entry.name)

@@ -9,7 +9,7 @@ from typing import Any
 
 from mocapstudio.document.capture import Reading
 from mocapstudio.files.folders import find_clips, is_folder, name_outputs
-from mocapstudio.files.opening import Source, open_source
+from mocapstudio.files.opening import Source, files_read, open_source
 from mocapstudio.files.outputs import check_outputs, make_folder
 from mocapstudio.files.reductions import check_player_reads
 from mocapstudio.formats.files import PathLike, output_suffix, replacing
@@ -121,7 +121,7 @@ def reduce(
                 raise UsageError("a batch is of files or folders; reduce loaded clips one at a time")
             places = find_clips([Path(each) for each in given], folder)
             outputs = {} if folder is None else name_outputs(places, folder, suffix)
-            check_outputs([*inputs, *places], [plot], outputs.values(), force)
+            check_outputs([*inputs, *files_read(places, read_as)], [plot], outputs.values(), force)
             batch = Batch(settings, read_as, plot is not None, jobs, scheduler)
             reductions = Reductions(batch.run({file: outputs.get(file) for file in places}, tick))
             _plot([outcome.result for outcome in reductions._outcomes.values() if outcome.result], plot)

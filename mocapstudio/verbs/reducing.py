@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from mocapstudio.document.capture import Reading
 from mocapstudio.files.opening import Opened, open_source
-from mocapstudio.files.outputs import check_outputs, make_folder
+from mocapstudio.files.outputs import make_folder
 from mocapstudio.files.reductions import write_reduction
 from mocapstudio.formats.files import replacing
 from mocapstudio.formats.table import input_format
@@ -141,7 +141,6 @@ def _fill(order: _Order, path: Path) -> tuple[Summary, bytes | None]:
     with tempfile.TemporaryDirectory(prefix="mocapstudio-") as scratch:
         output = Path(scratch, order.output.name) if order.bundle and order.output else order.output
         opened = open_source(path, order.reading)
-        check_outputs(opened.files, [output])  # a document's clip is known only now
         reduction = reduce_one(opened, Settings(**order.settings), output, tick)
         summary = replace(reduction._summary(), sweep=sweep(reduction, tick) if order.sweeps else None)
         summary.figures.update(file=str(order.file), output=order.output and str(order.output))

@@ -82,6 +82,8 @@ def _in_player(summary: Summary, player: dict[str, Any]) -> str:
     evidence = "run in our tests" if player["evidence"] == "run" else "only modelled"
     verdict = "" if player["within_bounds"] else ", OUT OF BOUNDS"
     assumed = "" if player["import_fps"] is None else f", imported at {player['import_fps']:g} fps"
+    if verdict and player["import_fps"] not in (None, summary.figures["fps"]):
+        assumed += " (--for godot resamples to that)"
     return f"{_length(summary, player['position_max'])}{verdict}{assumed}; {evidence}"
 
 

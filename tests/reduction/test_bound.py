@@ -220,3 +220,10 @@ def test_exactly_half_a_turn_has_no_one_midpoint_and_draws_no_warning(reduced, k
     values[4:, 3] += 180
     clip = with_coordinates(clip, values)
     assert play(reduced(clip, 0.1, **kind)[1], clip).distances.max() <= 0.1
+
+
+@pytest.mark.parametrize(("sample", "tolerance"), [("cartwheel", 0.02), ("cartwheel", 0.01), ("spin", 0.003)])
+def test_smooth_keys_hold_a_bound_that_needs_them_on_most_frames(sample, tolerance):
+    clip = mocapstudio.load(mocapstudio.sample_path(sample))
+    played = mocapstudio.sample(mocapstudio.reduce(clip, tolerance, curve="smooth").animation)
+    assert np.linalg.norm(played.positions() - clip.positions(), axis=-1).max() <= tolerance

@@ -2,7 +2,9 @@
 
 import json
 import os
+import re
 import shutil
+from pathlib import Path
 
 import pytest
 from PIL import Image
@@ -10,6 +12,9 @@ from PIL import Image
 import mocapstudio
 from mocapstudio.document.storage import save_document
 from mocapstudio.files.opening import open_document
+from mocapstudio.formats.scene.reading import read_scene
+from mocapstudio.formats.scene.writing import write_scene
+from mocapstudio.props.editing import set_texture
 
 REDUCE = "reduce", "--tolerance", "1cm", "--unit", "cm"
 EVALUATE = "evaluate", "--methods", "quat-slerp,hold", "--every", 8, "--jobs", 1
@@ -118,3 +123,50 @@ def test_trace_leaves_a_file_that_the_user_never_named(cli, refused, tmp_path, s
 def test_a_file_that_the_user_named_is_replaced(cli, tmp_path):
     (tmp_path / "mine.csv").write_text("old")
     assert cli(*TRACE, "mine.csv").code == 0 and (tmp_path / "mine.csv").read_text().startswith("method,")
+
+
+@pytest.mark.parametrize("decimals", [16, 20, 40])
+def test_a_frame_time_padded_with_zeros_marks_no_capture_as_ours(refused, tmp_path, decimals):
+    raw = tmp_path / "caps/day2/take1.bvh"
+    raw.write_text(
+        re.sub(r"Frame Time: .*", "Frame Time: " + "0.04".ljust(decimals + 2, "0"), raw.read_text())
+    )
+    assert "replace an input" in refused(*REDUCE, "caps", "--format", "bvh", "-o", "caps/day2")
+
+
+@pytest.mark.parametrize("fps", [1, 25, 29.97, 120, 7000])
+def test_the_mark_leaves_the_frame_time_as_it_is(tmp_path, fps):
+    mocapstudio.reduce("caps/take1.bvh", 1, fps=fps, output="few.bvh")
+    mocapstudio.convert("caps/take1.bvh", "all.bvh", fps=fps)
+    few, whole = (
+        re.search(r"Frame Time: (.*)", (tmp_path / f).read_text())[1] for f in ("few.bvh", "all.bvh")
+    )
+    assert few != whole and float(few) == float(whole)
+
+
+def test_a_batch_keeps_the_clip_behind_another_of_its_inputs(refused, tmp_path):
+    save_document(open_document(tmp_path / "caps/day2/take1.bvh"), tmp_path / "a.mocap.json")
+    command = *REDUCE, "caps/take1.bvh", "a.mocap.json", "--format", "bvh", "-o", "caps/day2", "--force"
+    assert "replace an input" in refused(*command)
+
+
+def test_a_texture_is_an_input(refused, tmp_path):
+    Image.new("RGB", (4, 4)).save("earth.png")
+    scene = read_scene(Path(__file__).parents[1] / "saved" / "scene-1.scene")
+    write_scene(set_texture(scene, scene.props[-1].id, "earth.png"), "a.scene")
+    assert "its own input" in refused("render", "a.scene", "-o", "earth.png")
+    assert "its own input" in refused("trace", "a.scene", "--plot", "earth.png")
+
+
+def test_an_unsigned_folder_is_run_again_but_for_what_its_user_put_there(cli, refused, tmp_path):
+    command, table = (*EVALUATE, "caps", "-o", "out"), tmp_path / "out/table.tex"
+    assert cli(*command).code == 0
+    page, unsigned = tmp_path / "out/report.html", table.read_text().partition("\n")[2]
+    page.write_text(re.sub(r'<meta name="generator".*', "", page.read_text()))
+    os.utime(page, (1, 1))
+    table.write_text(r"\begin{table} my own \end{table}")
+    os.utime(table, (1, 1))
+    assert "table.tex" in refused(*command)
+    table.write_text(unsigned)
+    os.utime(table, (1, 1))
+    assert cli(*command).code == 0

@@ -29,7 +29,8 @@ def write_motion(clip: Clip, path: PathLike, unit: Unit | None, first_frame: int
 
 def write_bvh(clip: Clip, path: PathLike, is_reduced: bool = False) -> None:
     frame_time = _number(clip.origin.frame_time or clip.frame_time)
-    frame_time += ("" if "." in frame_time else ".") + REDUCED_BVH_MARK if is_reduced else ""
+    if is_reduced:
+        frame_time = (frame_time if "." in frame_time else f"{frame_time}.").ljust(21, "0") + REDUCED_BVH_MARK
     clip = with_channels_that_fit(clip)
     skeleton, coordinates = clip.skeleton, clip.coordinates
     if not np.isfinite(coordinates).all():
