@@ -31,10 +31,8 @@ def _command(*declared: inspect.Parameter) -> Callable[[Callable[[dict[str, Any]
             given = {name: value for name, value in values.items() if value is not None}
             function({name: v.value if isinstance(v, Enum) else v for name, v in given.items()})
 
-        parsed.__doc__, parsed.__annotations__ = (
-            function.__doc__,
-            {n: p.annotation for n, p in by_name.items()},
-        )
+        parsed.__doc__ = function.__doc__
+        parsed.__annotations__ = {n: p.annotation for n, p in by_name.items()}
         parsed.__signature__ = inspect.Signature(list(by_name.values()))  # type: ignore[attr-defined]
         COMMANDS[function.__name__] = parsed
 

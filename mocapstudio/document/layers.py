@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Literal, NamedTuple, Protocol
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Protocol
 
 import numpy as np
 
@@ -18,9 +18,10 @@ from mocapstudio.maths.arrays import Ints
 from mocapstudio.model.animation import Animation
 from mocapstudio.model.clip import Clip, Motion
 from mocapstudio.problems import quoted
-from mocapstudio.reduction.reduce import reassess
-from mocapstudio.reduction.result import Reduction
 from mocapstudio.reduction.settings import Settings
+
+if TYPE_CHECKING:
+    from mocapstudio.reduction.result import FittedKeys
 
 
 class Keyed(Protocol):
@@ -261,8 +262,10 @@ class ReducedMotion(Spliced):
         self._reduced, self.unit = reduced, unit
 
     @cached_property
-    def reduction(self) -> Reduction:
+    def reduction(self) -> "FittedKeys":
         """The size and worst errors of the keys, as they now stand."""
+        from mocapstudio.reduction.reduce import reassess  # a job with no reduction need not wait for it
+
         reduced = self._reduced
         settings = reduced.asked.settings(reduced.start, reduced.end, self.unit)
         if reduced.edited:  # measured, but no longer held to a bound

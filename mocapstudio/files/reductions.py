@@ -22,7 +22,7 @@ from mocapstudio.reduction.budgets import Budgets
 from mocapstudio.reduction.placing import PARTS
 from mocapstudio.reduction.players import PLAYERS, Played
 from mocapstudio.reduction.progress import Tick, silent
-from mocapstudio.reduction.result import Reduction, Stored, loose_midpoints, require_bounds, summarise
+from mocapstudio.reduction.result import FittedKeys, Stored, loose_midpoints, require_bounds, summarise
 from mocapstudio.reduction.rounding import QUANTISED_SHARE
 from mocapstudio.reduction.source_tracks import SourceTracks
 
@@ -39,8 +39,8 @@ def check_player_reads(player: str | None, suffix: str, path: PathLike) -> None:
 
 
 def write_reduction(
-    reduction: Reduction, path: PathLike, unit: str | float | None = None, progress: Tick | None = None
-) -> Reduction:
+    reduction: FittedKeys, path: PathLike, unit: str | float | None = None, progress: Tick | None = None
+) -> FittedKeys:
     """Write .glb or .gltf keys, resampled .bvh, or .csv keys, and return the result as that file plays it.
 
     If the file would not hold the bounds, that is an error and nothing is written. `unit` is the clip's, for
@@ -66,7 +66,7 @@ def write_reduction(
     return summarise(task, animation, deviation, stored)
 
 
-def _rounding_errors(reduction: Reduction, share: float) -> dict[Part, Floats]:
+def _rounding_errors(reduction: FittedKeys, share: float) -> dict[Part, Floats]:
     """For each node, the error in each part of its transform that takes this share of the bounds."""
     task = reduction._task
     # With a count, the error that was reached stands in for a tolerance.
@@ -83,12 +83,12 @@ def _rounding_errors(reduction: Reduction, share: float) -> dict[Part, Floats]:
     }
 
 
-def _holds(reduction: Reduction, deviation: Deviation, limit: float = 1.0) -> Bools:
+def _holds(reduction: FittedKeys, deviation: Deviation, limit: float = 1.0) -> Bools:
     """On each sample. A midpoint that the keys themselves miss is no fault of the file's."""
     return (deviation.ratios <= limit) | (reduction._deviation.ratios > 1)
 
 
-def _write_gltf(reduction: Reduction, file: Path, name: str, unit: str | float | None) -> Stored:
+def _write_gltf(reduction: FittedKeys, file: Path, name: str, unit: str | float | None) -> Stored:
     task, animation, settings = reduction._task, reduction.animation, reduction._task.settings
     known = task.file_unit if unit is None else None
     metres_per_unit = (known or real_unit(task.clip, unit)).centimetres / 100
@@ -125,7 +125,7 @@ def _write_gltf(reduction: Reduction, file: Path, name: str, unit: str | float |
     return stored
 
 
-def _write_bvh(reduction: Reduction, file: Path, tick: Tick) -> tuple[Stored, Deviation]:
+def _write_bvh(reduction: FittedKeys, file: Path, tick: Tick) -> tuple[Stored, Deviation]:
     """Each channel gets the decimals that its lever calls for. A frame then out of bounds gets more."""
     task, dense = reduction._task, sample(reduction.animation)
     source, judge = task.source, Judge(task.source, task.promised)

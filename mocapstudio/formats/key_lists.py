@@ -65,11 +65,11 @@ def _refuse_thousands(text: str) -> None:
         raise UsageError(f"{quoted(found_later[0])} looks like thousands; write frame numbers without commas")
 
 
-def read_keys(path: PathLike, encoding: str | None = None) -> list[int]:
+def read_keys(path: PathLike) -> list[int]:
     """The keys in a file: a list, or a column of a table. Among columns of numbers, a header says which."""
     lines = [
         (number, re.sub(r"^\s*(?:key ?)?(?:frame|key)s? ?[:=](?= ?\[?\d)|\s#.*", "", line, flags=re.I))
-        for number, line in tables.read_lines(path, encoding)
+        for number, line in tables.read_lines(path, None)
         if not line.lstrip('" \t').startswith("#") or _key_column(line)
     ]
     frames: list[int] = []

@@ -80,10 +80,8 @@ def _encode(
     # imageio does not know that its ffmpeg writes GIFs. ffmpeg itself goes by the file's real name.
     movie: Any = iio.imopen(file, "w", plugin="FFMPEG", extension=".mp4", legacy_mode=True)
     count, how = 0, {"fps": fps, "codec": codec, "pixelformat": pixels, "output_params": options}
-    with (
-        movie,
-        movie.legacy_get_writer(**how, quality=None, ffmpeg_log_level="error", macro_block_size=1) as writer,
-    ):
+    writer = movie.legacy_get_writer(**how, quality=None, ffmpeg_log_level="error", macro_block_size=1)
+    with movie, contextlib.closing(writer):  # its own `with` leaves ffmpeg writing after an exception
         for picture in pictures:
             writer.append_data(np.asarray(picture))
             count += 1

@@ -67,10 +67,8 @@ def read_npz(path: PathLike) -> Poses:
     if (shape := arrays["rotations"].shape)[2:] != (4,):
         raise refusal(f"'rotations' must be xyzw quaternions of the shape (frames, nodes, 4), not {shape}")
     frames, nodes = shape[:2]
-    rotations, translations = (
-        numbers("rotations", shape),
-        numbers("translations", (frames, nodes, 3), (frames, 3)),
-    )
+    rotations = numbers("rotations", shape)
+    translations = numbers("translations", (frames, nodes, 3), (frames, 3))
     assert rotations is not None and translations is not None
     names, parents = arrays.get("names"), numbers("parents", (nodes,))
     if names is not None and (names.dtype.kind != "U" or names.shape != (nodes,)):

@@ -57,10 +57,8 @@ class PoseCurves:
         times, rest = frames.astype(np.float64), self._rest
         if self.gives_coordinates:
             return Clip.from_coordinates(rest.skeleton, rest.frame_time, self._values(times)[..., 0])
-        rotations, translations = (
-            rest.rotations.repeat(len(times), 0),
-            rest.translations.repeat(len(times), 0),
-        )
+        rotations = rest.rotations.repeat(len(times), 0)
+        translations = rest.translations.repeat(len(times), 0)
         # A quaternion as one item is copied much faster than as four.
         made = np.ascontiguousarray(self._rotations(times))
         rotations.view("V32")[:, rest.skeleton.turning, 0] = made.view("V32")[..., 0]

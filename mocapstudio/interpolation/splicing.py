@@ -35,11 +35,9 @@ class Translated:
 
     def __init__(self, motion: Motion, donor: Motion) -> None:
         self._motion, self._donor = motion, donor
-        self.skeleton, self.frame_time, self.frame_count = (
-            motion.skeleton,
-            motion.frame_time,
-            motion.frame_count,
-        )
+        self.skeleton = motion.skeleton
+        self.frame_time = motion.frame_time
+        self.frame_count = motion.frame_count
 
     def at(self, frames: Ints) -> Clip:
         transforms = self._motion.at(frames).transforms._replace(

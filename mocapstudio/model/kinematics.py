@@ -68,11 +68,9 @@ def _forward(
                 m00, m10, m20 = m00 * sx, m10 * sx, m20 * sx
                 m01, m11, m21 = m01 * sy, m11 * sy, m21 * sy
                 m02, m12, m22 = m02 * sz, m12 * sz, m22 * sz
-            tx, ty, tz = (
-                translations[frame, node, 0],
-                translations[frame, node, 1],
-                translations[frame, node, 2],
-            )
+            tx = translations[frame, node, 0]
+            ty = translations[frame, node, 1]
+            tz = translations[frame, node, 2]
             parent = parents[node]
             for row in range(3):
                 if parent < 0:

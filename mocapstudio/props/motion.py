@@ -84,10 +84,8 @@ class PropsOn:
             scales = np.hstack(
                 [np.ones_like(c.translations) if c.scales is None else c.scales for c in clips]
             )
-        rotations, translations = (
-            np.hstack([c.rotations for c in clips]),
-            np.hstack([c.translations for c in clips]),
-        )
+        rotations = np.hstack([c.rotations for c in clips])
+        translations = np.hstack([c.translations for c in clips])
         guide = None
         if host.is_from_coordinates:  # so that the figure keeps its own channel values
             guide = np.hstack(

@@ -57,11 +57,9 @@ def _step(
         xy = xz = yz = 0.0
         for ball in range(weights.shape[1]):
             px, py, pz, k = balls[at, ball, 0], balls[at, ball, 1], balls[at, ball, 2], weights[rule, ball]
-            tx, ty, tz = (
-                tx + k * (ey * pz - ez * py),
-                ty + k * (ez * px - ex * pz),
-                tz + k * (ex * py - ey * px),
-            )
+            tx = tx + k * (ey * pz - ez * py)
+            ty = ty + k * (ez * px - ex * pz)
+            tz = tz + k * (ex * py - ey * px)
             size = (px * px + py * py + pz * pz) * (1 + 1e-9)  # so that a lone bone's twist stays defined
             xx, yy, zz = xx + k * (size - px * px), yy + k * (size - py * py), zz + k * (size - pz * pz)
             xy, xz, yz = xy - k * px * py, xz - k * px * pz, yz - k * py * pz

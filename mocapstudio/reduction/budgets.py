@@ -69,10 +69,8 @@ class Budgets:
             at, next_slot, frame, scale = pending.popleft()
             if next_slot == TRANSLATION:
                 frame = followed_by(frame, TRANSLATION, rig.samples(at, TRANSLATION))
-            centre, share = (
-                frame[..., 3],
-                (claimed / self._all_claims[at]) ** _SHARE_POWER if claimed else 1.0,
-            )
+            centre = frame[..., 3]
+            share = (claimed / self._all_claims[at]) ** _SHARE_POWER if claimed else 1.0
             strictness = 1 / (share * self._tightest[at])
             if next_slot <= ROTATION and rig.absorbs[at]:
                 balls.append((centre, 0 * scale, strictness))

@@ -81,11 +81,9 @@ def fit_knots(
     passed, is_exact = target.copy(), held.copy()
     passed[times] = values
     while (failing := (keys.errors > _LIMIT + 0.002) & ~is_exact).any():
-        times, passed[failing], is_exact[failing] = (
-            np.union1d(times, np.flatnonzero(failing)),
-            target[failing],
-            True,
-        )
+        times = np.union1d(times, np.flatnonzero(failing))
+        passed[failing] = target[failing]
+        is_exact[failing] = True
         _settle(problem, keys, times, passed[times], frame_time)
     return times / 2, passed[times]
 

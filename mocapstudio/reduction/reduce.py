@@ -19,7 +19,7 @@ from mocapstudio.reduction.counting import tightest_within
 from mocapstudio.reduction.players import PLAYERS, programs
 from mocapstudio.reduction.progress import Tick, silent, within
 from mocapstudio.reduction.result import (
-    Reduction,
+    FittedKeys,
     count_keys,
     loose_midpoints,
     possible_keys,
@@ -36,7 +36,7 @@ from mocapstudio.reduction.tracks import reduce_tracks
 _SPAN_SHARE_AT_DEFAULT_ANGLE = 0.01
 
 
-def reduce_clip(clip: Clip, settings: Settings, progress: Tick | None = None) -> Reduction:
+def reduce_clip(clip: Clip, settings: Settings, progress: Tick | None = None) -> FittedKeys:
     task, tick = make_task(clip, settings), progress or silent
     if settings.start is None and task.end > 0 and has_added_t_pose(clip):
         notice("frame 0 is an added T-pose; it is kept, at the cost of some keys (--start 1 leaves it out)")
@@ -65,7 +65,7 @@ def reduce_clip(clip: Clip, settings: Settings, progress: Tick | None = None) ->
     return reduction
 
 
-def reduce_task(task: Task, tick: Tick) -> Reduction:
+def reduce_task(task: Task, tick: Tick) -> FittedKeys:
     tick(0.0)
     reducer = _Reducer(task, within(tick, 0, 0.02))
     with np.errstate(all="ignore"):  # overflow is reported once, by the judge
@@ -80,7 +80,7 @@ def reduce_task(task: Task, tick: Tick) -> Reduction:
     return summarise(task, animation, deviation)
 
 
-def reassess(animation: Animation, clip: Clip, settings: Settings) -> Reduction:
+def reassess(animation: Animation, clip: Clip, settings: Settings) -> FittedKeys:
     """The result that holds an `animation` made earlier from `clip` with these settings, measured afresh."""
     task = make_task(clip, settings)
     if animation.frame_count != task.source.frame_count or len(animation.skeleton) != len(clip.skeleton):
@@ -92,11 +92,9 @@ class _Reducer:
     """What the attempts at one task share."""
 
     def __init__(self, task: Task, tick: Tick) -> None:
-        self._task, self._settings, self._rounding = (
-            task,
-            task.settings,
-            Rounding(task.source, tick, task.settings.is_compressed),
-        )
+        self._task = task
+        self._settings = task.settings
+        self._rounding = Rounding(task.source, tick, task.settings.is_compressed)
         is_one_pass = task.tolerance is not None and poses.is_slerp(task.settings.choice)
         self._judge = Judge(task.source, task.promised, task.settings.whole_poses and not is_one_pass)
         self._rig = None if task.settings.whole_poses else SourceTracks(task.source)

@@ -20,7 +20,7 @@ from mocapstudio.reduction.task import Task
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
-class Reduction:
+class FittedKeys:
     """What `reduce` gives. Lengths are in `unit`, angles in degrees, and frames are the source's numbers."""
 
     animation: Animation = field(repr=False)  # its frame 0 is the source's frame `start`
@@ -130,7 +130,7 @@ def _numbers_besides_times(track: Track) -> int:
 
 def summarise(
     task: Task, animation: Animation, deviation: Deviation, stored: Stored | None = None
-) -> Reduction:
+) -> FittedKeys:
     settings, tracks, scale = task.settings, animation.tracks, task.report_scale
     numbers, key_frames = sum(map(_numbers_besides_times, tracks)), None
     if settings.whole_poses:
@@ -141,7 +141,7 @@ def summarise(
         keys = count_keys(animation)
         numbers += sum(len(track.times) for track in tracks if len(track.times) > 1)
     worst = 2 * int(deviation.distances[::2].argmax())
-    return Reduction(
+    return FittedKeys(
         animation=animation,
         mode="poses" if settings.whole_poses else "tracks",
         method=settings.choice.label if settings.whole_poses else settings.track_curve,

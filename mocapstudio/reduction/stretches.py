@@ -110,10 +110,8 @@ def _shape_span(stretch: Stretch, degree: int, count: int, span: int) -> None:
     for spline in range(4):
         v0, m0, v1, m1 = ends[spline]
         pieces[span, spline, 0], pieces[span, spline, 1] = v0, m0
-        pieces[span, spline, 2], pieces[span, spline, 3] = (
-            3 * (v1 - v0) - 2 * m0 - m1,
-            2 * (v0 - v1) + m0 + m1,
-        )
+        pieces[span, spline, 2] = 3 * (v1 - v0) - 2 * m0 - m1
+        pieces[span, spline, 3] = 2 * (v0 - v1) + m0 + m1
 
 
 @inlined
@@ -144,22 +142,12 @@ def _samples_fitted(times: Ints, span: int) -> tuple[int, int]:
 @inlined
 def _gather(goal: Goal, stretch: Stretch, span: int, is_last: bool) -> None:
     """Fills in a span's `grams`."""
-    times, target, weights, pieces, grams = (
-        stretch.times,
-        goal.target,
-        stretch.weights,
-        stretch.pieces,
-        stretch.grams,
-    )
+    times, pieces, grams = stretch.times, stretch.pieces, stretch.grams
+    target, weights = goal.target, stretch.weights
     begin, step = times[span], 1 / (times[span + 1] - times[span])
     first, stride = _samples_fitted(times, span)
     values = stretch.coefficients
-    x, y, z, w = (
-        values[span, 0],
-        values[span, 1],
-        values[span, 2],
-        values[span, 3],
-    )  # taken off, for precision
+    x, y, z, w = quaternion_at(values, span)  # taken off, for precision
     m0 = m1 = m2 = m3 = m4 = m5 = m6 = 0.0
     x0 = x1 = x2 = x3 = y0 = y1 = y2 = y3 = z0 = z1 = z2 = z3 = w0 = w1 = w2 = w3 = 0.0
     for sample in range(first, times[span + 1] + is_last, stride):
@@ -181,27 +169,19 @@ def _gather(goal: Goal, stretch: Stretch, span: int, is_last: bool) -> None:
         grams[span, 1, 2] = grams[span, 2, 1] = m1 - m2
         for axis, (low, high) in enumerate(((x0, x1), (y0, y1), (z0, z1), (w0, w1))):
             rise = values[span + 1, axis] - values[span, axis]
-            grams[span, 1, 4 + axis], grams[span, 2, 4 + axis] = (
-                low - high - (m1 - m2) * rise,
-                high - m2 * rise,
-            )
+            grams[span, 1, 4 + axis] = low - high - (m1 - m2) * rise
+            grams[span, 2, 4 + axis] = high - m2 * rise
         return
     for row in range(4):
-        p0, p1, p2, p3 = (
-            pieces[span, row, 0],
-            pieces[span, row, 1],
-            pieces[span, row, 2],
-            pieces[span, row, 3],
-        )
+        p0, p1 = pieces[span, row, 0], pieces[span, row, 1]
+        p2, p3 = pieces[span, row, 2], pieces[span, row, 3]
         g0, g1 = p0 * m0 + p1 * m1 + p2 * m2 + p3 * m3, p0 * m1 + p1 * m2 + p2 * m3 + p3 * m4
         g2, g3 = p0 * m2 + p1 * m3 + p2 * m4 + p3 * m5, p0 * m3 + p1 * m4 + p2 * m5 + p3 * m6
         a, b = p0 * x0 + p1 * x1 + p2 * x2 + p3 * x3, p0 * y0 + p1 * y1 + p2 * y2 + p3 * y3
         c, d = p0 * z0 + p1 * z1 + p2 * z2 + p3 * z3, p0 * w0 + p1 * w1 + p2 * w2 + p3 * w3
         for other in range(4):
-            gram, key = (
-                g0 * pieces[span, other, 0] + g1 * pieces[span, other, 1],
-                np.uint64(stretch.owners[span, other]),
-            )
+            gram = g0 * pieces[span, other, 0] + g1 * pieces[span, other, 1]
+            key = np.uint64(stretch.owners[span, other])
             grams[span, row, other] = gram = gram + g2 * pieces[span, other, 2] + g3 * pieces[span, other, 3]
             a, b = a - gram * (values[key, 0] - x), b - gram * (values[key, 1] - y)
             c, d = c - gram * (values[key, 2] - z), d - gram * (values[key, 3] - w)
@@ -233,13 +213,8 @@ def _substitute(system: Floats, size: int, column: int) -> None:
 @inner
 def _refit(goal: Goal, stretch: Stretch, count: int, free: tuple[int, int], moving: tuple[int, int]) -> None:
     """Solves for the `free` coefficients. What is left of the system is that of the `moving` keys' times."""
-    times, owners, grams, shifts, system = (
-        stretch.times,
-        stretch.owners,
-        stretch.grams,
-        stretch.shifts,
-        stretch.system,
-    )
+    times, owners, grams = stretch.times, stretch.owners, stretch.grams
+    shifts, system = stretch.shifts, stretch.system
     known, reach = free[1] - free[0], (goal.degree + 1) // 2
     size = known + moving[1] - moving[0]
     for row in range(size):
@@ -295,14 +270,10 @@ def _normalise_keys(goal: Goal, stretch: Stretch, count: int, free: tuple[int, i
     pieces, table, values = stretch.pieces, stretch.grams, stretch.coefficients  # the grams serve as scratch
     if goal.degree == 1:
         for key in range(free[0], free[1]):
-            x, y, z, w = values[key, 0], values[key, 1], values[key, 2], values[key, 3]
+            x, y, z, w = quaternion_at(values, key)
             unit = 1 / math.sqrt(x * x + y * y + z * z + w * w + 1e-300)
-            values[key, 0], values[key, 1], values[key, 2], values[key, 3] = (
-                x * unit,
-                y * unit,
-                z * unit,
-                w * unit,
-            )
+            for c in range(4):
+                values[key, c] *= unit
         return
     for key in range(free[0], free[1]):
         span = min(key, count - 2)

@@ -7,7 +7,7 @@ from mocapstudio.model.units import skeleton_span
 from mocapstudio.problems import reporting_to
 from mocapstudio.reduction.progress import Tick, silent, within
 from mocapstudio.reduction.reduce import reduce_task
-from mocapstudio.reduction.result import Reduction
+from mocapstudio.reduction.result import FittedKeys
 from mocapstudio.reduction.task import make_task
 
 _FACTORS = (1 / 8, 1 / 4, 1 / 2, 2, 4, 8)
@@ -26,7 +26,7 @@ class Sweep(NamedTuple):
     label: str
 
 
-def sweep(reduction: Reduction, tick: Tick = silent) -> Sweep:
+def sweep(reduction: FittedKeys, tick: Tick = silent) -> Sweep:
     """Reductions with the same settings, from an eighth of the result's tolerance to eight times it."""
     task = reduction._task
     scale = task.file_unit.centimetres if task.file_unit else 1.0

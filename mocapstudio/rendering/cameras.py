@@ -97,10 +97,8 @@ class FilmCamera:
         """An orbiting camera that sees the whole motion from there."""
         axes, corners = axes_of(yaw, pitch), self.framing.corners(*self._range)
         seen = corners @ axes.T
-        (width, height, depth), (x, y, z) = (
-            np.ptp(seen, axis=0),
-            (seen.min(axis=0) + seen.max(axis=0)) / 2 @ axes,
-        )
+        width, height, depth = np.ptp(seen, axis=0)
+        x, y, z = (seen.min(axis=0) + seen.max(axis=0)) / 2 @ axes
         shown_height = min(pane.height, pane.width / self._aspect())
         span = shown_height * max(width / pane.width, height / pane.height) / _FILL + (
             0 if flat else 0.15 * depth

@@ -25,11 +25,9 @@ class Posed:
 
     def __init__(self, motion: Motion, pose: Clip, frame: int | None) -> None:
         self._motion, self._pose, self._frame = motion, pose, frame
-        self.skeleton, self.frame_time, self.frame_count = (
-            pose.skeleton,
-            motion.frame_time,
-            motion.frame_count,
-        )
+        self.skeleton = pose.skeleton
+        self.frame_time = motion.frame_time
+        self.frame_count = motion.frame_count
 
     def at(self, frames: Ints) -> Clip:
         held = self._pose.at(np.zeros(len(frames), dtype=np.int64))

@@ -14,7 +14,7 @@ from mocapstudio.document.layers import Layer, ReducedMotion, Unscored
 from mocapstudio.maths.arrays import Ints
 from mocapstudio.model.clip import Clip, Motion
 from mocapstudio.problems import MocapError, warn
-from mocapstudio.reduction.result import Reduction
+from mocapstudio.reduction.result import FittedKeys
 from mocapstudio.rendering.cast import Actor, Cast
 from mocapstudio.rendering.figures import Mannequin
 from mocapstudio.rendering.framing import for_drawing, frame_motion
@@ -31,7 +31,7 @@ class Prepared:
     unscored: Mapping[str, Unscored]
 
     @property
-    def reduction(self) -> Reduction | None:
+    def reduction(self) -> FittedKeys | None:
         """The size and worst errors of the document's reduced keys."""
         motions = (actor.motion for actor in self.cast.actors)
         return next((motion.reduction for motion in motions if isinstance(motion, ReducedMotion)), None)

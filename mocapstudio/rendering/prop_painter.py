@@ -49,10 +49,8 @@ class PropPainter:
         """Those that can be drawn, from far to near."""
         view, size, found = self._shot.view, self._shot.figure_size, []
         for mesh in meshes:
-            linear, centre = (
-                outlines.invertible(mesh.matrix[:, :3] / (2 * size)),
-                mesh.matrix[:, 3] - view.eye,
-            )
+            linear = outlines.invertible(mesh.matrix[:, :3] / (2 * size))
+            centre = mesh.matrix[:, 3] - view.eye
             if linear is not None and np.abs(centre).max() < 1e9 * size:
                 found.append(Placed(mesh, linear, centre / size))
         return sorted(found, key=lambda placed: float(placed.centre @ view.axes[2]))

@@ -113,11 +113,9 @@ def _clamp(table: Floats, state: Floats) -> None:
             share = table[i, HIGH] / angle if angle > table[i, HIGH] else 1.0
             state[i, 0], state[i, 1], state[i, 2] = share * swing[0], share * swing[1], share * swing[2]
         else:
-            state[i, 0], state[i, 1], state[i, 2] = (
-                min(max(state[i, 0], table[i, LOW]), table[i, HIGH]),
-                0.0,
-                0.0,
-            )
+            state[i, 0] = min(max(state[i, 0], table[i, LOW]), table[i, HIGH])
+            state[i, 1] = 0.0
+            state[i, 2] = 0.0
 
 
 @compiled
@@ -191,11 +189,9 @@ def _slopes(table: Floats, goal: Floats, state: Floats, placed: Floats, slopes: 
         whole = product(whole, (placed[i, 0], placed[i, 1], placed[i, 2], placed[i, 3]))
         x, y, z = _rotated(back, x), _rotated(back, y), _rotated(back, z)
         a, b, c = _triple(row, SCALE)
-        x, y, z = (
-            (a * x[0], b * x[1], c * x[2]),
-            (a * y[0], b * y[1], c * y[2]),
-            (a * z[0], b * z[1], c * z[2]),
-        )
+        x = (a * x[0], b * x[1], c * x[2])
+        y = (a * y[0], b * y[1], c * y[2])
+        z = (a * z[0], b * z[1], c * z[2])
 
 
 @compiled

@@ -9,7 +9,7 @@ from mocapstudio.document.layers import Reduced, Reducing, ReductionKind
 from mocapstudio.model.units import Unit, guess_unit
 from mocapstudio.problems import counted, notice
 from mocapstudio.reduction.players import PLAYERS
-from mocapstudio.reduction.result import Reduction
+from mocapstudio.reduction.result import FittedKeys
 from mocapstudio.reduction.settings import CURVES, Settings
 from mocapstudio.studio.studio import Studio
 
@@ -58,7 +58,7 @@ class Reducer:
         Settings(**options)  # refuses at once, and keeps what was last asked
         self._asked = wanted
 
-        def take(result: Reduction) -> None:
+        def take(result: FittedKeys) -> None:
             reduced = Reduced(result.animation, result.start, result.end, asked)
             studio.edit("Reduce", studio.document.with_reduced(reduced))
             notice(f"Reduced to {counted(result.keys, 'key')}, {result.key_share:.1%} of the original")

@@ -12,7 +12,7 @@ from mocapstudio.problems import UsageError
 from mocapstudio.verbs.arguments import reads_clips
 
 if TYPE_CHECKING:
-    from mocapstudio.reduction.result import Reduction
+    from mocapstudio.reduction.result import FittedKeys
 
 
 @reads_clips
@@ -28,7 +28,7 @@ def load(path: PathLike, **reading: Any) -> Clip:
     return open_source(path, Reading(**reading)).whole
 
 
-def save(clip: "Clip | Animation | Reduction", path: PathLike, *, unit: str | float | None = None) -> None:
+def save(clip: "Clip | Animation | FittedKeys", path: PathLike, *, unit: str | float | None = None) -> None:
     """Write `clip` as `.bvh`, `.glb`, `.gltf` or `.npz`. If that fails, an earlier file stays whole.
 
     `unit` is the clip's unit: 'mm', 'cm', 'dm', 'm', 'in', 'cmu' or a number of centimetres. glTF is in
@@ -39,14 +39,14 @@ def save(clip: "Clip | Animation | Reduction", path: PathLike, *, unit: str | fl
     """
     # `load` need not wait for these.
     from mocapstudio.files.reductions import write_reduction
-    from mocapstudio.reduction.result import Reduction
+    from mocapstudio.reduction.result import FittedKeys
     from mocapstudio.verbs.convert import convert
 
     if isinstance(clip, Clip | Animation):
         motion = sample(clip) if isinstance(clip, Animation) else clip.at(slice(None))
         motion.origin = motion.origin._replace(path=None)  # saving a clip over its own file is meant
         convert(motion, path, unit=unit)
-    elif isinstance(clip, Reduction):
+    elif isinstance(clip, FittedKeys):
         write_reduction(clip, path, unit)
     else:
         raise UsageError(

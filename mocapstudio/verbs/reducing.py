@@ -17,9 +17,9 @@ from mocapstudio.formats.table import input_format
 from mocapstudio.parallel.batch import Outcome, about, run_each, workers_for
 from mocapstudio.parallel.transfer import MethodBundle
 from mocapstudio.problems import MocapError, tell
-from mocapstudio.reduction import result
 from mocapstudio.reduction.progress import within
 from mocapstudio.reduction.reduce import reduce_clip
+from mocapstudio.reduction.result import FittedKeys
 from mocapstudio.reduction.settings import Settings
 from mocapstudio.reduction.sweep import sweep
 from mocapstudio.verbs.arguments import Progress
@@ -31,7 +31,7 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
-class Reduction(result.Reduction, Result):
+class Reduction(FittedKeys, Result):
     """What `reduce` gives. Lengths are in `unit`, angles in degrees, and frames are the source's numbers."""
 
     file: str | None

@@ -13,6 +13,7 @@ from mocapstudio.model.clip import Clip, Motion
 from mocapstudio.model.t_pose import has_added_t_pose
 from mocapstudio.model.units import Unit, parse_unit
 from mocapstudio.problems import UsageError, counted, notice
+from mocapstudio.reduction.settings import Settings
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -49,7 +50,6 @@ class Subject:
         if flags.every is not None:
             raise UsageError(f"give --every or --{'count' if tolerance is None else 'tolerance'}, not both")
         from mocapstudio.reduction.reduce import reduce_clip  # a plain job need not wait for it
-        from mocapstudio.reduction.settings import Settings
 
         named = [text for text in split_methods(self.methods or [ORIGINAL]) if text.lower() != ORIGINAL]
         labels = [choice.label for choice in choose_all(named or [DEFAULT_METHOD])]

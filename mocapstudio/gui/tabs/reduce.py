@@ -12,7 +12,7 @@ from mocapstudio.gui.controls.widgets import Widgets, fields_of, parse_number
 from mocapstudio.gui.state import WindowState
 from mocapstudio.gui.tabs.compare import unit_row
 from mocapstudio.reduction.players import PLAYERS
-from mocapstudio.reduction.result import Reduction
+from mocapstudio.reduction.result import FittedKeys
 from mocapstudio.studio.reducing import TOLERANCES
 
 _LABEL_WIDTH = 130
@@ -94,7 +94,7 @@ def build_reduce_tab(ui: Widgets, app: WindowState, commands: dict[str, Command]
         ui.rebuilt(lambda: app.studio.prepared.reduction, partial(_summary, app))
 
 
-def _summary(app: WindowState, ui: Widgets, result: Reduction) -> None:
+def _summary(app: WindowState, ui: Widgets, result: FittedKeys) -> None:
     scale = 1.0 if result.unit == "cm" else app.reducer.unit.centimetres
 
     def length(value: float) -> str:
