@@ -1,4 +1,4 @@
-"""Errors, warnings and notices: everything the project has to tell a user besides results."""
+"""Errors, warnings, notices and progress: everything the project has to tell a user besides results."""
 
 import difflib
 import logging
@@ -12,6 +12,7 @@ from typing import Literal
 
 Level = Literal["note", "warning", "error"]  # an error that is told is one that the job went on after
 Listener = Callable[[Level, str], None]
+Tick = Callable[[float], None]  # given the part that is done, from 0 to 1; it cancels the work by raising
 
 _ADVICE = re.compile(
     r"(?<!\w)'[^']*'|(?<![^ (])--([a-z][a-z-]*)\b(?![./\\])(?: (\d+(?:cm)?|add|poses|Y)\b(?!\.\d))?"
@@ -64,6 +65,15 @@ def warn(message: str) -> None:
 def notice(message: str) -> None:
     """Tell of a choice made on the user's behalf."""
     tell("note", message)
+
+
+def silent(*told: object) -> None:
+    """A listener or a tick for those who need not hear."""
+
+
+def within(tick: Tick, begin: float, end: float) -> Tick:
+    """Progress for a step that takes the whole from `begin` to `end`."""
+    return lambda done: tick(float(begin + (end - begin) * done))
 
 
 def reworded(message: str, wording: Callable[[str, str], str]) -> str:

@@ -19,7 +19,7 @@ from mocapstudio.formats.files import replacing
 from mocapstudio.interpolation.choices import ORIGINAL, Choice
 from mocapstudio.interpolation.keying import choose_keys, every_nth
 from mocapstudio.model.clip import Clip
-from mocapstudio.problems import MocapError, counted, reporting_to
+from mocapstudio.problems import MocapError, counted, reporting_to, silent
 from mocapstudio.report.bench_plots import pictures
 from mocapstudio.report.page import report_page
 
@@ -110,6 +110,6 @@ def _sweep(
         if choices and every <= result.end - result.start:
             keying = choose_keys(clip, every, start=result.start, end=result.end)
             # A plugin that suits only some spacings is just missing from the others.
-            with reporting_to(lambda level, message: None), contextlib.suppress(MocapError):
+            with reporting_to(silent), contextlib.suppress(MocapError):
                 standings[every] = _standings(compare_keyed(clip, keying, choices, scoring))
     return standings

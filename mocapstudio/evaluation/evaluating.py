@@ -27,8 +27,7 @@ from mocapstudio.interpolation.choices import choose
 from mocapstudio.interpolation.plugins import Plugin
 from mocapstudio.maths.threads import core_count
 from mocapstudio.parallel.workers import Processes, ThisProcess, Workers, can_fork
-from mocapstudio.problems import MocapError, counted, notice, warn
-from mocapstudio.reduction.progress import Tick, silent
+from mocapstudio.problems import MocapError, Tick, counted, notice, silent, warn
 from mocapstudio.report.latex import latex_table
 from mocapstudio.report.page import report_page
 

@@ -14,7 +14,7 @@ from mocapstudio.files.opening import open_source
 from mocapstudio.formats.files import read_bytes
 from mocapstudio.formats.table import input_format
 from mocapstudio.parallel.batch import bare
-from mocapstudio.problems import MocapError, printable, reporting_to
+from mocapstudio.problems import MocapError, printable, reporting_to, silent
 
 _SUBJECT = re.compile(r"subject_?0*([1-5])(?!\d)", re.I)
 _TEST_SUBJECT = "5"
@@ -35,7 +35,7 @@ class Entry:
         self.content = self.sha256
         if self.error or input_format(self.path).read:
             return
-        with reporting_to(lambda level, message: None):  # its task tells all that
+        with reporting_to(silent):  # its task tells all that
             try:
                 clip = open_source(self.path, reading).whole
             except MocapError as error:

@@ -19,7 +19,7 @@ from mocapstudio.evaluation.tasks import Facts, why_too_short
 from mocapstudio.interpolation.choices import ORIGINAL
 from mocapstudio.interpolation.plugins import Plugin
 from mocapstudio.maths.arrays import Floats
-from mocapstudio.problems import MocapError, counted, quoted
+from mocapstudio.problems import MocapError, counted, one_of, quoted
 
 _MOST_CASES = 3  # for a plugin, or for each of a few methods; otherwise each has one
 _FEW_METHODS = 4
@@ -164,8 +164,7 @@ class Pool:
         ]
 
     def _summary(self) -> str:
-        *others, last = map(str, self._options.spacings)
-        listed = f"{', '.join(others)} and {last}" if others else last
+        listed = one_of(map(str, self._options.spacings), "and")
         if self._options.protocol == "every":
             return (
                 f"Keys every {listed} frames, scored on the frames between them. Each clip counts the same."

@@ -18,8 +18,7 @@ from mocapstudio.maths.threads import core_count
 from mocapstudio.parallel.batch import run_each, workers_for
 from mocapstudio.parallel.transfer import MethodBundle
 from mocapstudio.parallel.workers import Workers
-from mocapstudio.problems import counted, notice
-from mocapstudio.reduction.progress import Tick, within
+from mocapstudio.problems import Tick, counted, notice, within
 
 _SURVEY_SHARE = 0.1  # of the progress bar
 

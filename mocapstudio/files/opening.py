@@ -20,7 +20,7 @@ from mocapstudio.formats.files import PathLike, located
 from mocapstudio.formats.scene.reading import read_scene
 from mocapstudio.formats.table import input_format, readable
 from mocapstudio.model.clip import Clip
-from mocapstudio.problems import MocapError, UsageError, reporting_to
+from mocapstudio.problems import MocapError, UsageError, reporting_to, silent
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -100,10 +100,7 @@ def files_read(paths: Iterable[Path], reading: Reading) -> list[Path | None]:
     files: list[Path | None] = []
     for path in paths:
         files.append(path)
-        with (
-            reporting_to(lambda level, message: None),
-            contextlib.suppress(MocapError),
-        ):  # its task tells that
+        with reporting_to(silent), contextlib.suppress(MocapError):  # its task tells that
             files += () if input_format(path).read else open_source(path, reading).files
     return files
 

@@ -16,12 +16,11 @@ from mocapstudio.maths.arrays import Bools, Floats, frozen
 from mocapstudio.model.animation import Part
 from mocapstudio.model.clip import Clip
 from mocapstudio.model.units import parse_unit, real_unit
-from mocapstudio.problems import UsageError, notice, one_of, warn
+from mocapstudio.problems import Tick, UsageError, notice, one_of, silent, warn
 from mocapstudio.reduction.bounds import Deviation, Judge, Resampled
 from mocapstudio.reduction.budgets import Budgets
 from mocapstudio.reduction.placing import PARTS
 from mocapstudio.reduction.players import PLAYERS, Played
-from mocapstudio.reduction.progress import Tick, silent
 from mocapstudio.reduction.result import FittedKeys, Stored, loose_midpoints, require_bounds, summarise
 from mocapstudio.reduction.rounding import QUANTISED_SHARE
 from mocapstudio.reduction.source_tracks import SourceTracks

@@ -4,7 +4,7 @@ import numpy as np
 
 from mocapstudio.interpolation.pose_curves import PoseCurves
 from mocapstudio.interpolation.sampling import Sampler
-from mocapstudio.maths.arrays import Bools, Floats, Ints
+from mocapstudio.maths.arrays import Bools, Ints
 from mocapstudio.model.animation import Animation
 from mocapstudio.model.clip import Clip, Motion
 from mocapstudio.model.coordinates import Transforms, tidied
@@ -15,18 +15,10 @@ def overlaid(sampled: Clip, source: Clip, frames: Ints, outside: Bools) -> Clip:
     if not outside.any():
         return sampled
     original = source.at(frames[outside]).transforms
-
-    def spliced(made: Floats, kept: Floats | float) -> Floats:
-        merged = made.copy()
-        merged[outside] = kept
-        return merged
-
-    rotations, translations, scales = sampled.transforms
-    transforms = Transforms(
-        spliced(rotations, original.rotations),
-        spliced(translations, original.translations),
-        None if scales is None else spliced(scales, 1.0 if original.scales is None else original.scales),
-    )
+    transforms = Transforms._make(None if part is None else part.copy() for part in sampled.transforms)
+    for part, kept in zip(transforms, original, strict=True):
+        if part is not None:
+            part[outside] = 1.0 if kept is None else kept  # only scales can be missing
     return Clip.from_transforms(source.skeleton, source.frame_time, transforms)
 
 

@@ -18,8 +18,7 @@ from mocapstudio.maths.threads import worked_ahead
 from mocapstudio.model import kinematics
 from mocapstudio.model.clip import Clip, Motion
 from mocapstudio.model.coordinates import Transforms
-from mocapstudio.problems import MocapError
-from mocapstudio.reduction.progress import Tick, silent
+from mocapstudio.problems import MocapError, Tick, silent
 
 # Halfway between frames, positions may be this many tolerances from the source's midpoint pose.
 MIDPOINT_FACTOR = 2.0

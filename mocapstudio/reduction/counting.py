@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable
 from typing import TypeVar
 
-from mocapstudio.reduction.progress import Tick, within
+from mocapstudio.problems import Tick, within
 
 Result = TypeVar("Result")
 

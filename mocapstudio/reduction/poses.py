@@ -14,8 +14,8 @@ from mocapstudio.interpolation.keying import animate
 from mocapstudio.interpolation.sampling import Sampler
 from mocapstudio.maths.arrays import Bools, Floats, Ints
 from mocapstudio.model.animation import Animation
+from mocapstudio.problems import Tick, silent, within
 from mocapstudio.reduction.bounds import Deviation, Judge, allowance
-from mocapstudio.reduction.progress import Tick, silent, within
 from mocapstudio.reduction.shortest_path import slerp_keys
 
 _SLERPS = ("slerp", "expmap-slerp")

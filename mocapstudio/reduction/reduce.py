@@ -12,12 +12,11 @@ from mocapstudio.model.clip import Clip
 from mocapstudio.model.rates import frame_rate
 from mocapstudio.model.t_pose import has_added_t_pose
 from mocapstudio.model.units import skeleton_span
-from mocapstudio.problems import MocapError, UsageError, counted, notice, warn
+from mocapstudio.problems import MocapError, Tick, UsageError, counted, notice, silent, warn, within
 from mocapstudio.reduction import poses
 from mocapstudio.reduction.bounds import Bounds, Deviation, Judge
 from mocapstudio.reduction.counting import tightest_within
 from mocapstudio.reduction.players import PLAYERS, programs
-from mocapstudio.reduction.progress import Tick, silent, within
 from mocapstudio.reduction.result import (
     FittedKeys,
     count_keys,
@@ -125,12 +124,9 @@ class _Reducer:
         limits = (1e-7 * size, 1e4 * size)
         guess = max(0.004 * span, limits[0])
         keys, (animation, deviation) = tightest_within(count, attempt, guess, limits, within(tick, 0, 0.95))
-        if (
-            keys > count and not settings.pin and task.pinned.any()
-        ):  # the count outranks a seam or a first pose
-            return _Reducer(replace(task, pinned=np.zeros_like(task.pinned)), silent).to_count(
-                within(tick, 0.95, 1)
-            )
+        last = within(tick, 0.95, 1)
+        if keys > count and not settings.pin and task.pinned.any():  # it outranks a seam or a first pose
+            return _Reducer(replace(task, pinned=np.zeros_like(task.pinned)), silent).to_count(last)
         if keys > count:
             has_bounds = settings.max_angle or settings.joint_tolerances or settings.pin or settings.planted
             what = "key pose" if settings.whole_poses else "key"
@@ -140,7 +136,6 @@ class _Reducer:
                 f"({100 * keys / max(possible_keys(task), keys):.2g}%), "
                 f"{'with the pins and bounds given' if has_bounds else floor}"
             )
-        last = within(tick, 0.95, 1)
         if settings.whole_poses and animation.tracks:
             found = poses.Posed(animation.tracks[0].times.astype(np.int64), animation, deviation)
             judge = self._judge.with_bounds(

@@ -6,9 +6,8 @@ from mocapstudio.maths import quaternions
 from mocapstudio.maths.arrays import Floats, in_chunks
 from mocapstudio.model.clip import Clip
 from mocapstudio.model.units import skeleton_span
-from mocapstudio.problems import MocapError
+from mocapstudio.problems import MocapError, Tick
 from mocapstudio.reduction.bounds import Bounds, all_samples, allowance
-from mocapstudio.reduction.progress import Tick
 
 _EPSILON = float(np.finfo(np.float32).eps)
 # Where rounding would take more of a bound than this, the bound is left to formats that do not round.

@@ -10,8 +10,8 @@ import numpy as np
 
 from mocapstudio.maths.arrays import Bools, Floats, Ints, frozen, frozen_ints
 from mocapstudio.maths.compiled import compiled
+from mocapstudio.problems import Tick, within
 from mocapstudio.reduction.bounds import Judge, next_pins, norm_factor
-from mocapstudio.reduction.progress import Tick, within
 
 # Every span up to this many frames is tried. Longer ones end on a grid that widens with their length, and
 # are tried only while spans half as long still get somewhere. So the time is linear in the clip's length.

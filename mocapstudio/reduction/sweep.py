@@ -4,8 +4,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from mocapstudio.model.units import skeleton_span
-from mocapstudio.problems import reporting_to
-from mocapstudio.reduction.progress import Tick, silent, within
+from mocapstudio.problems import Tick, reporting_to, silent, within
 from mocapstudio.reduction.reduce import reduce_task
 from mocapstudio.reduction.result import FittedKeys
 from mocapstudio.reduction.task import make_task
@@ -38,7 +37,7 @@ def sweep(reduction: FittedKeys, tick: Tick = silent) -> Sweep:
     for number, factor in enumerate(_FACTORS):
         step = within(tick, number / len(_FACTORS), (number + 1) / len(_FACTORS))
         settings = replace(task.settings, tolerance=middle * factor, count=None, ratio=None)
-        with reporting_to(lambda level, message: None):  # the result itself has told all there is to tell
+        with reporting_to(silent):  # the result itself has told all there is to tell
             other = reduce_task(make_task(task.clip, settings), step)
         points.append(Point(middle * factor * scale, other.keys, other.key_share))
     unit = "cm" if task.file_unit else "file units"

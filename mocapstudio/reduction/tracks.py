@@ -11,6 +11,7 @@ from mocapstudio.maths import quaternions, splines
 from mocapstudio.maths.arrays import Bools, Floats, frozen
 from mocapstudio.maths.threads import down_trees
 from mocapstudio.model.animation import Animation, Curve, Part, Track
+from mocapstudio.problems import Tick, within
 from mocapstudio.reduction import fitting
 from mocapstudio.reduction.aiming import aimed
 from mocapstudio.reduction.bounds import (
@@ -27,7 +28,6 @@ from mocapstudio.reduction.knots import fit_knots
 from mocapstudio.reduction.pins import Pins
 from mocapstudio.reduction.placing import ORIGIN, PARTS, ROTATION, SCALE, followed_by
 from mocapstudio.reduction.players import PLAYERS, Played
-from mocapstudio.reduction.progress import Tick, within
 from mocapstudio.reduction.rounding import Rounding, rounded_frames
 from mocapstudio.reduction.source_tracks import SourceTracks
 from mocapstudio.reduction.track_errors import Problem, fits_throughout, seen_from

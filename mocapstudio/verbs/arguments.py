@@ -22,7 +22,6 @@ Names = str | Iterable[str]
 Methods = MethodLike | Iterable[MethodLike]
 Paths = PathLike | Iterable[PathLike]
 Frames = PathLike | Iterable[int | str]  # numbers, texts such as '1,10,20-90:10', or files of those
-Progress = Callable[[float], None]  # given the part that is done, from 0 to 1; it cancels the work by raising
 
 
 def reads_clips(function: Function) -> Function:

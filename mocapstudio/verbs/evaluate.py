@@ -23,9 +23,9 @@ from mocapstudio.formats.table import format_of
 from mocapstudio.interpolation.choices import choose_all
 from mocapstudio.model.clip import Clip
 from mocapstudio.model.units import parse_unit
-from mocapstudio.problems import UsageError, notice, printable, warn
+from mocapstudio.problems import Tick, UsageError, notice, printable, silent, warn
 from mocapstudio.report.wording import column_format, written, written_interval
-from mocapstudio.verbs.arguments import Methods, Names, Paths, Progress, listed, method_names, reads_clips
+from mocapstudio.verbs.arguments import Methods, Names, Paths, listed, method_names, reads_clips
 from mocapstudio.verbs.compare import score_options
 from mocapstudio.verbs.results import Result, Row, table_of
 
@@ -105,7 +105,7 @@ def evaluate(
     jobs: int | None = None,
     scheduler: str | None = None,
     force: bool = False,
-    progress: Progress | None = None,
+    progress: Tick | None = None,
     **reading: Any,
 ) -> Evaluation:
     """Rank `methods` over files, folders or loaded clips, at several key spacings or lengths of gap.
@@ -151,7 +151,7 @@ def evaluate(
             folder, [*read, *(file for _, each in loaded for file in each.files), *listed(plugins)], force
         )
         entries += _stored(loaded, [entry.name for entry in entries], folder)
-        done = evaluating.evaluate(entries, folder, options, jobs, scheduler, progress or (lambda done: None))
+        done = evaluating.evaluate(entries, folder, options, jobs, scheduler, progress or silent)
     if earlier and earlier.results_sha256 == done.manifest.results_sha256:
         notice("results.csv is the same as the manifest's, byte for byte")
     elif earlier:

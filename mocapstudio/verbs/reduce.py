@@ -15,20 +15,10 @@ from mocapstudio.files.reductions import check_player_reads
 from mocapstudio.formats.files import PathLike, output_suffix, replacing
 from mocapstudio.formats.table import holding, output_format
 from mocapstudio.interpolation.choices import MethodLike
-from mocapstudio.problems import UsageError, notice, one_of, quoted
-from mocapstudio.reduction.progress import silent, within
+from mocapstudio.problems import Tick, UsageError, notice, one_of, quoted, silent, within
 from mocapstudio.reduction.settings import Settings
 from mocapstudio.reduction.sweep import sweep
-from mocapstudio.verbs.arguments import (
-    Frames,
-    Names,
-    Paths,
-    Progress,
-    key_frames,
-    listed,
-    method_names,
-    reads_clips,
-)
+from mocapstudio.verbs.arguments import Frames, Names, Paths, key_frames, listed, method_names, reads_clips
 from mocapstudio.verbs.reducing import Batch, Reductions, reduce_one
 from mocapstudio.verbs.reduction_summary import Summary
 
@@ -60,7 +50,7 @@ def reduce(
     jobs: int | None = None,
     scheduler: str | None = None,
     force: bool = False,
-    progress: Progress | None = None,
+    progress: Tick | None = None,
     **reading: Any,
 ) -> Any:  # a `Reduction` for one clip, which a type checker cannot tell from a folder's path
     """Few keys that keep every joint and end site within `tolerance` of `clip`, on every frame.

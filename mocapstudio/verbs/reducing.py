@@ -16,13 +16,11 @@ from mocapstudio.formats.files import replacing
 from mocapstudio.formats.table import input_format
 from mocapstudio.parallel.batch import Outcome, about, run_each, workers_for
 from mocapstudio.parallel.transfer import MethodBundle
-from mocapstudio.problems import MocapError, tell
-from mocapstudio.reduction.progress import within
+from mocapstudio.problems import MocapError, Tick, tell, within
 from mocapstudio.reduction.reduce import reduce_clip
 from mocapstudio.reduction.result import FittedKeys
 from mocapstudio.reduction.settings import Settings
 from mocapstudio.reduction.sweep import sweep
-from mocapstudio.verbs.arguments import Progress
 from mocapstudio.verbs.reduction_summary import Summary, flat_row, summary_lines, summary_table
 from mocapstudio.verbs.results import Result, Row
 
@@ -78,7 +76,7 @@ class Reductions(Result):
             yield from summary_table(summaries)
 
 
-def reduce_one(opened: Opened, settings: Settings, output: Path | None, tick: Progress) -> Reduction:
+def reduce_one(opened: Opened, settings: Settings, output: Path | None, tick: Tick) -> Reduction:
     clip, began = opened.whole, time.perf_counter()
     settings = replace(settings, unit=settings.unit or opened.unit)
     made = reduce_clip(clip, settings, within(tick, 0, 1 if output is None else 0.9))
@@ -113,7 +111,7 @@ class Batch:
     jobs: int | None
     scheduler: str | None
 
-    def run(self, outputs: Mapping[Path, Path | None], tick: Progress) -> dict[Path, Outcome[Summary]]:
+    def run(self, outputs: Mapping[Path, Path | None], tick: Tick) -> dict[Path, Outcome[Summary]]:
         bundle, stopped, outcomes = MethodBundle.for_methods([self.settings.choice]), threading.Event(), {}
         with workers_for(len(outputs), self.jobs, self.scheduler, bundle, releases_gil=True) as workers:
             for output in filter(None, outputs.values()):

@@ -25,7 +25,7 @@ from mocapstudio.interpolation.keying import DEFAULT_EVERY, frame_range
 from mocapstudio.maths.arrays import Floats
 from mocapstudio.model.rates import frame_rate
 from mocapstudio.particles.bake import Bake
-from mocapstudio.problems import MocapError, UsageError, counted, notice, quoted
+from mocapstudio.problems import MocapError, Tick, UsageError, counted, notice, quoted, silent
 from mocapstudio.rendering.lettering import lettered
 from mocapstudio.rendering.preparing import prepare
 from mocapstudio.rendering.renderer import Renderer
@@ -34,7 +34,6 @@ from mocapstudio.verbs.arguments import (
     Frames,
     Methods,
     Paths,
-    Progress,
     key_frames,
     listed,
     method_names,
@@ -96,7 +95,7 @@ def render(
     plugins: Paths | None = None,
     source: PathLike | None = None,
     force: bool = False,
-    progress: Progress | None = None,
+    progress: Tick | None = None,
     **reading: Any,
 ) -> Written:
     """Film a clip or a saved document at true speed, as a .mp4, a .gif, a .png still or a folder of PNGs.
@@ -130,7 +129,7 @@ def render(
         inputs = [*opened.files, *predicted, *key_files, markers, *listed(plugins)]
         with Renderer() as renderer:
             guard = partial(check_outputs, inputs, [path], force=force)
-            return _film(document, path, renderer, pixels, fps, frame, guard, progress or (lambda done: None))
+            return _film(document, path, renderer, pixels, fps, frame, guard, progress or silent)
 
 
 def _to_film(opened: Opened, changes: Changes) -> Document:
@@ -162,7 +161,7 @@ def _film(
     fps: float | None,
     still_frame: int | None,
     guard: Callable[[list[Path]], None],
-    progress: Progress,
+    progress: Tick,
 ) -> Written:
     """`guard` is given the files whose names are ours to choose, before any work."""
     suffix = check_movie(path, fps)

@@ -25,13 +25,12 @@ from mocapstudio.model.rates import frame_rate
 from mocapstudio.model.skeleton import Skeleton
 from mocapstudio.model.t_pose import has_added_t_pose
 from mocapstudio.model.traces import Traces
-from mocapstudio.problems import UsageError, counted, notice, one_of, printable, quoted
+from mocapstudio.problems import Tick, UsageError, counted, notice, one_of, printable, quoted
 from mocapstudio.verbs.arguments import (
     Frames,
     Methods,
     Names,
     Paths,
-    Progress,
     key_frames,
     listed,
     method_names,
@@ -112,7 +111,7 @@ def trace(
     plugins: Paths | None = None,
     source: PathLike | None = None,
     force: bool = False,
-    progress: Progress | None = None,
+    progress: Tick | None = None,
     **reading: Any,
 ) -> Tracing:
     """The world positions of `joints`, or of the markers in the file `markers`; by default, of the end sites.
