@@ -223,7 +223,7 @@ def test_the_plot_draws_each_methods_positions_and_its_distance_from_the_origina
 def test_a_worker_thread_can_plot_any_name(tmp_path):
     traces = Traces({"quat-slerp": CLIP}, (Marker(r"$\nonsense{$", 0), Marker("左" * 99, 1)), 0, 39)
     with ThreadPoolExecutor(1) as worker:
-        (path,) = worker.submit(export_traces, traces, tmp_path / "a.png").result()
+        (path,) = worker.submit(export_traces, traces, tmp_path / "a.png", TraceOptions()).result()
     pixels = np.array(Image.open(path).convert("RGB"), float)
     assert (np.abs(pixels - 255 * np.array(colour_of("quat-slerp"))).max(axis=-1) < 8).sum() > 500
 
