@@ -13,13 +13,15 @@ from mocapstudio.maths.arrays import Bools, Floats, Ints, frozen
 from mocapstudio.maths.compiled import compiled, inner
 from mocapstudio.reduction.placing import ROTATION
 from mocapstudio.reduction.rounding import rounded_frames
-from mocapstudio.reduction.stretches import GUARD_KEYS, Goal, Stretch, fit_stretch, new_stretch, play_span
+from mocapstudio.reduction.spans import GUARD_KEYS, Goal, Stretch, new_stretch
+from mocapstudio.reduction.stretches import fit_stretch, play_span
 from mocapstudio.reduction.track_errors import Problem, squared_errors
 
 _FIRST_SPACING = 128  # samples
 _FEWER_TO_ADD = 5  # times fewer rounds of fitting go before and after a key is added
 _PULL = 0.1  # of the way to a key that is taken out, by which its neighbours start closer at first
 _LIMIT = 0.994  # of the squared bounds; the rest is for players that work in float32
+_SETTLED = _LIMIT + 0.002  # for a cubic, once it passes exactly through its keys
 _SETTLINGS = 8
 _RUNAWAY = 100.0  # of the squared bounds
 
@@ -80,7 +82,7 @@ def fit_knots(
     # The search keeps failing somewhere. A spline through the target itself cannot run away.
     passed, is_exact = target.copy(), held.copy()
     passed[times] = values
-    while (failing := (keys.errors > _LIMIT + 0.002) & ~is_exact).any():
+    while (failing := (keys.errors > _SETTLED) & ~is_exact).any():
         times = np.union1d(times, np.flatnonzero(failing))
         passed[failing] = target[failing]
         is_exact[failing] = True
@@ -121,7 +123,7 @@ def _settle(problem: Problem, keys: _Keys, times: Ints, values: Floats, frame_ti
     bends = np.vstack([3 * means - 2 * slopes[:-1] - slopes[1:], slopes[-2:-1] - 3 * means[-1:]])
     early, late = np.vstack([gaps[:1], gaps]), np.vstack([gaps, gaps[-1:]])
     keys.coefficients[times] = values + ((late - early) * slopes - early * bends) / 3
-    return bool(keys.errors.max() <= _LIMIT + 0.002)
+    return bool(keys.errors.max() <= _SETTLED)
 
 
 @inner
