@@ -98,9 +98,8 @@ class Exports:
 
     def report(self, path: Path) -> None:
         def work(opened: Opened, document: Document, _: Progress) -> str:
-            require_frames_to_score(
-                document.clip, document.keying
-            )  # or the verb would choose keys of its own
+            # Or the verb would choose keys of its own.
+            require_frames_to_score(document.clip, document.keying)
             ranked = document.without_unscorable()
             mocapstudio.compare(
                 replace(opened, document=ranked), [*ranked.methods, *ranked.other_motions()], report=path

@@ -106,7 +106,7 @@ def render(
     >>> mocapstudio.render("walk.bvh", "walk.mp4", methods="quat-slerp", every=20)
     """
     path, pixels, (frames, key_files) = Path(output), parse_size(size), key_frames(keys)
-    check_movie(path, fps)
+    suffix = check_movie(path, fps)
     if camera not in (None, *get_args(CameraMode)):
         raise UsageError(f"the camera is follow or omniscient, not {quoted(str(camera))}")
     with method_names(methods, plugins) as names:
@@ -129,7 +129,7 @@ def render(
         inputs = [*opened.files, *predicted, *key_files, markers, *listed(plugins)]
         with Renderer() as renderer:
             guard = partial(check_outputs, inputs, [path], force=force)
-            return _film(document, path, renderer, pixels, fps, frame, guard, progress or silent)
+            return _film(document, path, suffix, renderer, pixels, fps, frame, guard, progress or silent)
 
 
 def _to_film(opened: Opened, changes: Changes) -> Document:
@@ -156,6 +156,7 @@ def _to_film(opened: Opened, changes: Changes) -> Document:
 def _film(
     document: Document,
     path: Path,
+    suffix: str,
     renderer: Renderer,
     size: tuple[int, int],
     fps: float | None,
@@ -164,7 +165,6 @@ def _film(
     progress: Tick,
 ) -> Written:
     """`guard` is given the files whose names are ours to choose, before any work."""
-    suffix = check_movie(path, fps)
     if not document.original.frame_count and suffix != ".png":
         raise MocapError("the clip has too few frames for a movie: it is a skeleton with no motion")
     if suffix == ".mp4" and (size[0] % 2 or size[1] % 2):
