@@ -48,7 +48,7 @@ class FittedKeys:
     @cached_property
     def players(self) -> dict[str, dict[str, Any]]:
         """For each program that plays glTF, the worst position there; None where it cannot read the file."""
-        if not self._stored.is_gltf:
+        if self._stored.keys is None:
             return {}
         return {
             name: {
@@ -95,10 +95,6 @@ class Stored:
     task: Task
     playback: Playback
     keys: Animation | None = None  # for glTF
-
-    @property
-    def is_gltf(self) -> bool:
-        return self.keys is not None
 
     @cached_property
     def deviations(self) -> dict[str, Deviation]:
