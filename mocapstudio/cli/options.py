@@ -99,4 +99,5 @@ READING_OPTIONS = (
     ),
     option("--encoding NAME", str, "The text encoding, such as shift_jis.", READING),
     option("--repair", bool, "Fill NaN and infinity from neighbouring frames.", READING),
+    option("--animation NAME", str, "Which of a glTF or FBX file's animations; `info` lists them.", READING),
 )

@@ -2,6 +2,7 @@
 
 import hashlib
 from dataclasses import dataclass
+from numbers import Real
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -21,12 +22,15 @@ class Reading(Saved, frozen=True):
     positions: Literal["replace", "add"] = "replace"
     encoding: str | None = None
     repair: bool = False
+    animation: str | None = None
 
     def clip(self, path: Path) -> Clip:
         """Any step that is to be taken on every clip belongs here."""
-        if (read := input_format(path).read) is None:
+        if (known := input_format(path)).read is None:
             raise UsageError(located(path, None, "this is not a file of captured motion"))
-        return read(path, fps=self.fps, positions=self.positions, encoding=self.encoding, repair=self.repair)
+        if self.fps is not None and not (isinstance(self.fps, Real) and 1e-9 <= self.fps <= 1e9):
+            raise UsageError(f"the frame rate must be a number above zero, not {self.fps!r}")
+        return known.read(path, fps=self.fps, **{name: getattr(self, name) for name in known.takes})
 
 
 @dataclass(frozen=True, eq=False)

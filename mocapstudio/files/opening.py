@@ -45,11 +45,11 @@ class Opened:
     def files(self) -> list[Path | None]:
         """All that it was read from."""
         if (document := self.document) is None:
-            return [self.path]
+            return [self.path, *self.clip.origin.files]
         figure = document.drawn and document.drawn.file
         behind = (document.capture, figure, *document.predictions)
         textures = (Path(prop.texture) for prop in document.scene.props if prop.texture)
-        return [self.path, *(each.path for each in behind if each), *textures]
+        return [self.path, *(each.path for each in behind if each), *self.clip.origin.files, *textures]
 
     @property
     def whole(self) -> Clip:

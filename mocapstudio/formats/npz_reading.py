@@ -11,7 +11,6 @@ import numpy as np
 
 from mocapstudio.formats.files import PathLike, located, read_bytes
 from mocapstudio.formats.npz import FORMAT_VERSION
-from mocapstudio.interpolation.resampling import check_rate
 from mocapstudio.maths.arrays import Floats
 from mocapstudio.model.channels import POSITIONS, ROTATIONS, Channel
 from mocapstudio.model.clip import Clip, Origin
@@ -89,15 +88,13 @@ def read_npz(path: PathLike) -> Poses:
     )
 
 
-def read_clip(path: PathLike, *, fps: float | None = None, **text_options: object) -> Clip:
+def read_clip(path: PathLike, *, fps: float | None = None) -> Clip:
     """The clip in a file that has its own skeleton, as `convert` writes it."""
     poses = read_npz(path)
     needed = ("names", "parents", "offsets", "end_sites", "channels", "channel_nodes", "channel_names")
     if missing := [name for name in (*needed, *["frame_time"] * (fps is None)) if name not in poses.others]:
         cause = f"there is no array '{missing[0]}', so this is no whole clip; it can serve as a prediction"
         raise MocapError(located(path, None, cause))
-    if fps is not None:
-        check_rate(fps)
     try:
         frame_time = 1 / fps if fps else poses.frame_time and standard_frame_time(poses.frame_time)
         clip = _clip(poses, frame_time or 0.0)

@@ -35,6 +35,7 @@ class Format(NamedTuple):
     holds: tuple[Content, ...] = ()  # what it is written with
     read: Callable[..., Any] | None = None
     write: Callable[..., Any] | None = None
+    takes: tuple[str, ...] = ()  # the fields of `Reading` that `read` is given, besides `fps`
     unit: str | None = None  # that its lengths are turned to, if the clip's is known
     needs_real_lengths: bool = False  # always in that unit, with Y up
     is_scanned: bool = False  # whether a folder's files of this format are its clips
@@ -55,6 +56,7 @@ FORMATS = (
         ("motion", "keys"),
         _code("bvh.reading", "read_bvh"),
         _code("bvh.writing", "write_motion"),
+        ("positions", "encoding", "repair"),
         is_scanned=True,
         signature=rb"\AHIERARCHY\n.*\nFrame Time: \d+\.\d*" + REDUCED_BVH_MARK.encode() + rb"\n",
     ),
@@ -66,7 +68,7 @@ FORMATS = (
         ("motion",),
         _code("npz_reading", "read_clip"),
         _code("npz", "write_npz"),
-        "cm",
+        unit="cm",
     ),
     Format(
         "CSV table",

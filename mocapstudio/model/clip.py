@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 
 from mocapstudio.maths.arrays import Floats, Ints, frozen
 from mocapstudio.model import kinematics
+from mocapstudio.model.animation import Animation
 from mocapstudio.model.coordinates import Transforms, from_transforms, rest_coordinates, to_transforms
 from mocapstudio.model.skeleton import Skeleton
 from mocapstudio.problems import UsageError
@@ -34,6 +35,10 @@ class Origin(NamedTuple):
     frame_time: float | None = None  # as written there, rounding and all
     path: Path | None = None
     unit: str | None = None  # of its lengths, as `--unit` takes it
+    files: tuple[Path, ...] = ()  # others that were read with it, such as its skeleton's
+    animations: tuple[str, ...] = ()  # all that the file holds, if its format can hold several
+    animation: str | None = None  # which of those this is
+    keys: Animation | None = None  # the file's own sparse keys, which give the whole clip
 
 
 class Clip:

@@ -66,10 +66,11 @@ class Skeleton:
     """An immutable tree, or several, as flat arrays with parents before their children.
 
     `names`, `parents` (-1 for a root) and `offsets` have one entry for each node: the joints and end sites
-    in file order. Names and ids are unique.
+    in file order. Names and ids are unique. `up` is the world's up axis, if the file's format states one.
     """
 
     joints: tuple[Joint, ...]
+    up: str | None = None
 
     def __post_init__(self) -> None:
         if not self.joints:

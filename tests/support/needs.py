@@ -12,6 +12,8 @@ import mocapstudio
 CORPUS = Path(os.environ["MOCAPSTUDIO_CORPUS"]) if os.environ.get("MOCAPSTUDIO_CORPUS") else None
 EXPECTED = json.loads((CORPUS / "expected.json").read_text()) if CORPUS else {}
 READABLE = [name for name, entry in EXPECTED.items() if entry["outcome"] != "refused"]
+_FOREIGN = CORPUS and CORPUS.parent / "foreign" / "expected.json"
+FOREIGN = json.loads(_FOREIGN.read_text()) if _FOREIGN and _FOREIGN.exists() else {}
 
 
 def real_file(name):
@@ -19,6 +21,13 @@ def real_file(name):
     if CORPUS is None:
         pytest.skip("MOCAPSTUDIO_CORPUS does not name a folder of real clips")
     return CORPUS / name
+
+
+def foreign_file(name):
+    """The path of a real file of another format, such as 'gltf/Fox.glb'."""
+    if name not in FOREIGN:
+        pytest.skip("there is no folder 'foreign' of real files beside MOCAPSTUDIO_CORPUS")
+    return CORPUS.parent / "foreign" / name
 
 
 def real_clip(name):

@@ -37,8 +37,6 @@ def read_bvh(
     encoding: str | None = None,
     repair: bool = False,
 ) -> Clip:
-    if fps is not None and not _FRAME_TIMES[0] <= fps <= _FRAME_TIMES[1]:
-        raise UsageError(f"the frame rate must be a number above zero, not {fps:g}")
     if positions not in ("replace", "add"):
         raise UsageError(f"positions is 'replace' or 'add', not {quoted(str(positions))}")
     source = Source(path, encoding)
