@@ -62,6 +62,7 @@ FORMATS = (
     ),
     Format("glTF, binary", ".glb", **_GLTF),
     Format("glTF, text", ".gltf", **_GLTF),
+    Format("FBX", ".fbx", read=_code("fbx.reading", "read_fbx"), takes=("animation",), is_scanned=True),
     Format(
         "NumPy arrays",
         ".npz",
