@@ -42,7 +42,12 @@ class Format(NamedTuple):
     signature: bytes | None = None  # a pattern that only our own output has
 
 
-_GLTF: dict[str, Any] = {
+_READS_GLTF: dict[str, Any] = {
+    "read": _code("gltf.reading", "read_gltf"),
+    "takes": ("animation",),
+    "is_scanned": True,
+}
+_GLTF: dict[str, Any] = _READS_GLTF | {
     "holds": ("motion", "keys"),
     "write": _code("gltf.writing", "write_motion"),
     "unit": "m",
@@ -63,6 +68,7 @@ FORMATS = (
     Format("glTF, binary", ".glb", **_GLTF),
     Format("glTF, text", ".gltf", **_GLTF),
     Format("FBX", ".fbx", read=_code("fbx.reading", "read_fbx"), takes=("animation",), is_scanned=True),
+    Format("VRM animation", ".vrma", **_READS_GLTF),
     Format(
         "NumPy arrays",
         ".npz",

@@ -12,7 +12,7 @@ from mocapstudio.maths.arrays import Floats, Ints, in_chunks
 from mocapstudio.model.animation import Animation, Curve, Part, Track
 from mocapstudio.model.clip import Clip, Motion
 
-CUBIC = Curve("hermite")
+CUBIC, STEP = Curve("hermite"), Curve("hold")
 LINEAR = {Part.ROTATION: Curve("slerp"), Part.TRANSLATION: Curve("linear"), Part.SCALE: Curve("linear")}
 _WIDEST_ARC = math.radians(15)  # over which slerp and nlerp part by 0.07 mm a metre
 _UNIT_TOLERANCE = 5e-3  # validators reject rotation keys much further from unit length

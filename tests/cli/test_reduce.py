@@ -304,7 +304,7 @@ def test_a_batch_leaves_its_own_earlier_results_alone(cli, tmp_path):
     (tmp_path / "empty").mkdir()
     for others, code in (([], 1), ([tmp_path / "x.bvh"], 0)):
         outcome = cli("reduce", tmp_path / "empty", *others, "--count", 9, "-o", tmp_path / "out")
-        assert outcome.code == code and "no .bvh file" in outcome.err
+        assert outcome.code == code and "holds no .bvh" in outcome.err
 
 
 def test_one_input_can_go_into_a_folder_as_when_a_pattern_matches_one_file(reduce, tmp_path):

@@ -21,6 +21,7 @@ from mocapstudio.maths import quaternions
 from mocapstudio.maths.arrays import Bools, Floats
 from mocapstudio.model.animation import Animation, Part, Track
 from mocapstudio.model.clip import Clip
+from mocapstudio.model.rates import frame_rate
 from mocapstudio.model.skeleton import Skeleton
 from mocapstudio.model.units import Unit
 from mocapstudio.problems import MocapError
@@ -75,9 +76,9 @@ def write_gltf(
             animation = _Animation(motion, metres_per_unit, buffer, precision)
             stored = animation.store(tracks, pose)
             title = name or Path(path).stem
-            document["animations"] = [
-                {"name": title, "samplers": animation.samplers, "channels": animation.channels}
-            ]
+            described = {"name": title, "samplers": animation.samplers, "channels": animation.channels}
+            # Sparse keys need not show the rate.
+            document["animations"] = [described | {"extras": {"fps": frame_rate(motion.frame_time)}}]
     write_container(document, buffer, path, precision is not None)
     return stored
 
