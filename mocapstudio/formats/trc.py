@@ -1,5 +1,6 @@
 """Marker traces as TRC, for OpenSim."""
 
+import re
 from pathlib import Path
 
 import numpy as np
@@ -13,8 +14,8 @@ from mocapstudio.problems import printable
 
 def trc_labels(traces: Traces) -> list[str]:
     names = [marker.name for marker in traces.markers]
-    labels = unique("_".join(printable(name).split()) or "marker" for name in names)
-    tell_of_renaming(names, labels, "TRC names are unique and have no spaces")
+    labels = unique(re.sub(r"\s+|[*+/\\]", "_", printable(name).strip()) or "marker" for name in names)
+    tell_of_renaming(names, labels, "names for OpenSim are unique and have no spaces, slashes, * or +")
     return labels
 
 

@@ -180,6 +180,14 @@ def test_names_that_would_break_trc_or_c3d_are_mended_aloud(trace, tmp_path):
     assert labels == ["a b", "a_b", "é" * 32, "é" * 32 + "_2"]
 
 
+def test_trc_names_hold_nothing_that_an_opensim_model_cannot(trace, tmp_path):
+    markers = written(
+        tmp_path, "".join(f"{name} joint0\n" for name in ("a+L", "a/L", "a\\L", "*12")), "m.txt"
+    )
+    assert read_trc(trace("--markers", markers, suffix=".trc"))[1] == ["a_L", "a_L_2", "a_L_3", "_12"]
+    assert "'a+L' is written as 'a_L'" in trace.told and "3 more markers" in trace.told
+
+
 def test_c3d_warns_past_255_markers_and_refuses_past_65535_frames(trace, tmp_path):
     markers = written(tmp_path, "".join(f"m{n} joint0\n" for n in range(256)), "m.txt")
     assert ezc3d.c3d(str(trace("--markers", markers, suffix=".c3d")))["data"]["points"].shape == (4, 256, 40)

@@ -1,5 +1,6 @@
 import itertools
 import logging
+import re
 
 import numpy as np
 import pytest
@@ -256,8 +257,36 @@ def test_repair_takes_angles_the_short_way_and_holds_at_the_ends(read):
     with pytest.warns(MocapWarning, match="repaired 3 values"):
         clip = read(bvh_text(["nan", "170", "nan", "-170", "nan"], hierarchy=hierarchy), repair=True)
     assert clip.coordinates[:, 0].tolist() == [170, 170, 180, -170, -170]
-    with pytest.raises(MocapError, match="on every frame"):
-        read(bvh_text(["nan", "nan"], hierarchy=hierarchy), repair=True)
+
+
+@pytest.mark.parametrize("positions", ["replace", "add"])
+def test_a_channel_that_is_never_a_number_is_repaired_to_its_rest_value(read, positions):
+    text = bvh_text(["1 nan 0 nan 0 0 0 0 0", "2 nan 0 nan 0 0 0 0 0"])
+    with pytest.warns(MocapWarning, match="Yposition of joint 'Hips' .* rest value .1 more channel"):
+        clip = read(text, repair=True, positions=positions)
+    assert clip.positions()[:, 1].tolist() == [[3, 5, 0], [4, 5, 0]]
+
+
+def test_a_minus_with_no_space_before_it_starts_a_number_if_the_row_then_fits(read):
+    rows = ["1 2 3 4 5 6 7 8 9", "-1.5-2e-1-.25 0-4E-2-5 6 7-8", "1-2 3 4 5 6 7 8 9"]
+    with pytest.warns(MocapWarning, match=f"line {FIRST_ROW_LINE + 1}: a minus sign"):
+        clip = read(bvh_text(rows, hierarchy=HIERARCHY.replace("2 0 0", "2.0-1.0-3")))
+        assert clip.coordinates[1].tolist() == [-1.5, -0.2, -0.25, 0, -0.04, -5, 6, 7, -8]
+        assert clip.skeleton.offsets[1].tolist() == [2, -1, -3]
+        with pytest.raises(MocapError, match=f"line {FIRST_ROW_LINE + 2}: this row has 10 values"):
+            read(bvh_text([*rows[:2], "1-2 2 3 4 5 6 7 8 9", rows[0]]))
+    with pytest.warns(MocapWarning, match="text follows the last frame"):
+        assert read(TEXT + "2024-01-31\n").frame_count == 3
+
+
+def test_three_more_numbers_in_an_offset_are_left_out_only_if_they_are_zeros(read, caplog):
+    with caplog.at_level(logging.INFO, "mocapstudio"):
+        clip = read(re.sub("(OFFSET.*)", r"\1 0 -0.0 0.000", TEXT))
+    np.testing.assert_allclose(clip.positions(), POSITIONS, atol=1e-12)
+    assert len(caplog.messages) == 1 and "line 2: three zeros" in caplog.text
+    for more, cause in (("0 90 0", "six numbers.*rest rotation"), ("0", "more than three numbers")):
+        with pytest.raises(MocapError, match=f"line 8: .*'Arm' has {cause}"):
+            read(TEXT.replace("2 0 0", f"2 0 0 {more}"))
 
 
 def test_4096_joints_may_form_one_chain_and_one_more_is_refused(read):

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from mocapstudio.formats.bvh.source import Source, to_number
 from mocapstudio.model.channels import POSITIONS, ROTATIONS, SCALES, Channel
 from mocapstudio.model.skeleton import Joint, Skeleton, Vector
-from mocapstudio.problems import counted, near_match, quoted, warn
+from mocapstudio.problems import counted, near_match, notice, quoted, warn
 
 MAX_JOINTS = 4096  # and as many end sites
 
@@ -24,7 +24,8 @@ _OPENINGS = (
 _OPENING_BRACE = re.compile(rb"\{(?:\s|\xc2\xa0)*+(?:$|#|//|(?:OFFSET|CHANNELS|JOINT|END)\b)", re.I)
 _CHANNEL = re.compile(rb"[XYZ](?:position|rotation|scale)(?=[\s{}]|\xc2\xa0|\Z)", re.I)
 # The usual spelling, in one step. Any other is read word by word.
-_PLAIN_OFFSET = re.compile(rb"[ \t]+".join([rb"(-?\d{1,20}(?:\.\d{0,40})?)"] * 3) + rb"(?=\s)")
+_PLAIN_OFFSET = re.compile(rb"[ \t]+".join([rb"(-?\d{1,20}(?:\.\d{0,40})?)"] * 3) + rb"(?=\s++[A-Za-z}])")
+_BEFORE_FUSED_MINUS = re.compile(r"(?<=[\d.])(?=-)")
 _MOTION = re.compile(rb"MOTION\b:?|(?=FRAMES?\b)", re.I)
 
 
@@ -36,6 +37,7 @@ class _Node:
     is_end_site: bool
     offset: Vector | None = None
     channels: tuple[Channel, ...] | None = None
+    has_long_offset: bool = False
 
     @property
     def described(self) -> str:
@@ -139,17 +141,26 @@ def _read_offset(source: Source, node: _Node) -> None:
         if [source.word().upper() for _ in range(4)][-1] == "CHANNELS" and node.channels is not None:
             position, twice = source.word_start, "CHANNELS"
         raise source.error(f"{node.described} has two {twice} lines", position)
-    position, values = source.word_start, []
+    position = source.word_start
     if found := source.match(_PLAIN_OFFSET):
         node.offset, source.word_start = (float(found[1]), float(found[2]), float(found[3])), found.start(3)
         return
-    for _ in range(3):
-        if (value := to_number(word := source.word())) is None:
-            raise source.error(
-                f"the OFFSET of {node.described} needs three numbers, and {quoted(word)} is not one", position
-            )
-        values.append(value)
-    node.offset = (values[0], values[1], values[2])
+    values: list[float] = []
+    while len(values) < 3 or (len(values) <= 6 and re.match(r"[+-]?[.,]?\d", source.peek())):
+        for part in _BEFORE_FUSED_MINUS.split(word := source.word()):
+            if (value := to_number(part)) is None:
+                cause = f"the OFFSET of {node.described} needs three numbers, and {quoted(word)} is not one"
+                raise source.error(cause, position)
+            values.append(value)
+    if len(values) not in (3, 6):
+        raise source.error(f"the OFFSET of {node.described} has more than three numbers", position)
+    if any(values[3:]):
+        raise source.error(
+            f"the OFFSET of {node.described} has six numbers; the last three may be a rest rotation, which "
+            "BVH does not define (export the file again without it)",
+            position,
+        )
+    node.offset, node.has_long_offset = (values[0], values[1], values[2]), len(values) > 3
 
 
 def _read_channels(source: Source, node: _Node) -> None:
@@ -206,4 +217,6 @@ def _skeleton(source: Source, nodes: list[_Node]) -> Skeleton:
         fault = f"a second joint is named {quoted(node.name)}" if node.name else "a joint has no name"
         others = f" ({counted(len(renamed) - 1, 'more joint')} renamed alike)" if renamed[1:] else ""
         warn(source.message(f"{fault}, so it is called {quoted(name)}{others}", node.position))
+    if long := next((node for node in nodes if node.has_long_offset), None):
+        notice(source.message("three zeros follow the numbers of an OFFSET, and are left out", long.position))
     return Skeleton(tuple(joints))

@@ -14,6 +14,7 @@ from mocapstudio.formats.files import PathLike
 from mocapstudio.maths.arrays import Floats
 from mocapstudio.model.channels import POSITIONS
 from mocapstudio.model.clip import Clip, Origin
+from mocapstudio.model.coordinates import rest_coordinates
 from mocapstudio.model.rates import standard_frame_time
 from mocapstudio.model.skeleton import Skeleton
 from mocapstudio.problems import UsageError, counted, notice, quoted, warn
@@ -42,7 +43,11 @@ def read_bvh(
     source = Source(path, encoding)
     skeleton = read_hierarchy(source)
     declared, frame_time = _read_motion_header(source, fps)
-    coordinates = read_rows(source, skeleton, declared, repair)
+    rest = None
+    if repair:
+        is_added = [positions == "add" and channel in POSITIONS for _, channel in skeleton.columns]
+        rest = np.where(is_added, 0.0, rest_coordinates(skeleton))
+    coordinates = read_rows(source, skeleton, declared, rest)
     if positions == "add":
         _add_offsets(source, skeleton, coordinates)
     else:

@@ -13,12 +13,15 @@ from mocapstudio.problems import MocapError, counted, quoted, warn
 _WORD = re.compile(rb"[^\s]{1,80}")
 _LINE_END = re.compile(rb"[\r\n]|\Z")
 _ANYTHING = re.compile(rb"[^\s\x00]")
+_FUSED = re.compile(rb"[+-]?[\d.,]+(?:e[+-]?\d+)?-[\d.,]", re.I)
 _NEXT_FILE = re.compile(rb"(?:\xef\xbb\xbf)?HIERARCHY", re.I)
 
 
-def read_rows(source: Source, skeleton: Skeleton, declared: int | None, repair: bool) -> Floats:
-    """The frames after the cursor, `(frames, channels)`."""
+def read_rows(source: Source, skeleton: Skeleton, declared: int | None, rest: Floats | None) -> Floats:
+    """The frames after the cursor, `(frames, channels)`. `rest`, a value for each channel, allows repairs."""
     found = scan(source.content, source.cursor)
+    if found.stop is not None and _FUSED.match(source.content, found.stop):
+        found = _parted_at_minus_signs(source, found, max(len(skeleton.columns), 1))
     rows = _Rows(source, skeleton, found, declared)
     frames = rows.whole_frames()
     if found.commas and found.points:
@@ -28,10 +31,21 @@ def read_rows(source: Source, skeleton: Skeleton, declared: int | None, repair: 
         warn(source.message("the numbers have decimal commas, which are read as points", None))
     finite = np.isfinite(frames)
     if not finite.all():
-        if not repair:
+        if rest is None:
             raise rows.not_finite(int(finite.argmin()))
-        rows.repair(frames, finite)
+        rows.repair(frames, finite, rest)
     return frames
+
+
+def _parted_at_minus_signs(source: Source, fused: Scan, width: int) -> Scan:
+    """Columns of fixed width leave no room before a minus. Parting counts only if it gives more frames."""
+    rows = source.content[source.cursor :].replace(b"-", b" -").replace(b"e -", b"e-").replace(b"E -", b"E-")
+    parted = scan(content := source.content[: source.cursor] + rows, source.cursor)
+    if len(parted.values) // width <= len(fused.values) // width:
+        return fused
+    warn(source.message("a minus sign with no space before it is read as the start of a number", fused.stop))
+    source.content = content
+    return parted
 
 
 class _Rows:
@@ -144,13 +158,16 @@ class _Rows:
             self._position_of_value(index),
         )
 
-    def repair(self, frames: Floats, finite: np.ndarray) -> None:
+    def repair(self, frames: Floats, finite: np.ndarray, rest: Floats) -> None:
         """Fill the gaps in each channel along a straight line, the short way round for angles."""
-        for column in np.flatnonzero(~finite.all(axis=0)).tolist():
+        is_known = finite.any(axis=0)
+        if len(blank := np.flatnonzero(~is_known)):
+            frames[:, blank] = rest[blank]
+            others = f" ({counted(len(blank) - 1, 'more channel')} alike)" if len(blank) > 1 else ""
+            cause = f"{self._channel(blank[0])} is NaN or infinite on every frame, so it takes its rest value"
+            warn(self.source.message(cause + others, None))
+        for column in np.flatnonzero(is_known & ~finite.all(axis=0)).tolist():
             known, missing = np.flatnonzero(finite[:, column]), np.flatnonzero(~finite[:, column])
-            if not len(known):
-                cause = f"{self._channel(column)} is NaN or infinite on every frame, so it cannot be repaired"
-                raise self.source.error(cause, self._position_of_value(column))
             following = np.searchsorted(known, missing)
             before, after = known[np.maximum(following - 1, 0)], known[np.minimum(following, len(known) - 1)]
             half_step = frames[after, column] / 2 - frames[before, column] / 2  # halves cannot overflow
@@ -158,5 +175,6 @@ class _Rows:
                 half_step -= 180 * np.rint(half_step / 180)
             half_way = half_step * (missing - before) / np.maximum(after - before, 1)
             frames[missing, column] = frames[before, column] + half_way + half_way
-        filled = counted(finite.size - int(np.count_nonzero(finite)), "value")
-        warn(self.source.message(f"repaired {filled} of NaN or infinity from the neighbouring frames", None))
+        if count := int(np.count_nonzero(~finite[:, is_known])):
+            cause = f"repaired {counted(count, 'value')} of NaN or infinity from the neighbouring frames"
+            warn(self.source.message(cause, None))
