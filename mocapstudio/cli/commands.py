@@ -192,9 +192,12 @@ def trace(given: dict[str, Any]) -> None:
     option("--resample FPS", float, "A new frame rate.", _CHANGES),
     option("--order ZXY", str, "A new rotation order.", _CHANGES),
     option("--to-unit U", str, "A new unit, spelled as for --unit.", _CHANGES),
-    option("--to-up X|Y|Z", str, "A new up axis.", _CHANGES),
+    option("--to-up X|Y|Z", str, "A new up axis. It may be negative.", _CHANGES),
     option(
-        "--from-up X|Y|Z", str, "The file's up axis, in place of a guess. Alone, it means to Y.", _CHANGES
+        "--from-up X|Y|Z",
+        str,
+        "The file's, such as -Y, in place of a guess. Alone, it means to Y.",
+        _CHANGES,
     ),
     option("--method M", str, "Replace the frames between keys by this method's.", _CHANGES),
     option("--unit U", str, "The file's own: mm, cm, dm, m, in, cmu or a number of centimetres.", READING),

@@ -82,7 +82,12 @@ SCORE_OPTIONS = (
     option("--joints all|ends|A,B", Texts, "Score only these joints.", SCORING),
     option("--feet A,B", Texts, "The joints for foot skate; by default the toes.", SCORING),
     option("--floor H", float, "The floor's height in the file's unit; by default, the feet's.", SCORING),
-    option("--forward X|Y|Z", str, "The root's own axis that points ahead, for L2P and NPSS.", SCORING),
+    option(
+        "--forward X|Y|Z",
+        str,
+        "The root's axis that points ahead, such as -Z, for L2P and NPSS.",
+        SCORING,
+    ),
 )
 SOURCE = option("--source FILE", Path, "The clip for a document whose own has moved or changed.", READING)
 # The unit, and one for each field of `Reading`. Every command that opens a clip has them all.

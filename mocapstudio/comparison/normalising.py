@@ -7,6 +7,7 @@ from mocapstudio.maths import quaternions
 from mocapstudio.maths.arrays import Floats, frozen
 from mocapstudio.model.body import Body
 from mocapstudio.model.clip import Clip
+from mocapstudio.model.up_axis import DIRECTIONS
 
 CONTEXT = 10  # frames
 _TRAINING_WINDOW, _TRAINING_STEP = 50, 20
@@ -15,9 +16,9 @@ _STILL = 1e-9  # of the largest coordinate; a deviation below this is rounding e
 
 
 def facing_turns(poses: Clip, body: Body) -> Floats:
-    """For each pose, the turn about the vertical that points the root along +X (+Y, where X is up)."""
-    forward = poses.world_matrices()[:, body.root, :, body.forward]
-    up, ahead = np.eye(3)[body.up], np.eye(3)[int(body.up == 0)]
+    """For each pose, the turn about the vertical that points the root along +X (+Y, where ±X is up)."""
+    forward = poses.world_matrices()[:, body.root, :, :3] @ DIRECTIONS[body.forward]
+    up, ahead = DIRECTIONS[body.up], DIRECTIONS[int(body.up % 3 == 0)]
     headings = np.arctan2(forward @ np.cross(up, ahead), forward @ ahead)
     return quaternions.from_rotation_vectors(-headings[:, None] * up)
 
@@ -58,7 +59,7 @@ def training_spread(clip: Clip, start: int, end: int, body: Body, or_whole: bool
         poses = clip.at(slice(batch[0], batch[-1] + length))
         rows = (batch - batch[0])[:, None] + np.arange(length)
         positions = poses.positions()[rows]
-        centres = positions[:, :, body.root].mean(axis=1) * (np.arange(3) != body.up)
+        centres = positions[:, :, body.root].mean(axis=1) * (np.arange(3) != body.up % 3)
         axes = turned_axes(facing_turns(poses.at(rows[:, min(CONTEXT, length) - 1]), body))
         points = ((positions.reshape(len(batch), -1, 3) - centres[:, None]) @ axes).reshape(rows.size, -1)
         means = points.mean(axis=0)

@@ -8,8 +8,8 @@ from mocapstudio.interpolation.choices import checked_translation
 from mocapstudio.model.body import Body
 from mocapstudio.model.clip import Clip
 from mocapstudio.model.units import parse_unit
-from mocapstudio.model.up_axis import AXES, Axis
-from mocapstudio.problems import UsageError, quoted
+from mocapstudio.model.up_axis import Axis, parse_axis
+from mocapstudio.problems import UsageError
 
 
 class ScoreOptions(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
@@ -28,8 +28,8 @@ class ScoreOptions(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True
             parse_unit(self.unit)
         if self.floor is not None and not math.isfinite(self.floor):
             raise UsageError(f"the floor is a height in the file's unit, not {self.floor}")
-        if self.forward is not None and self.forward.upper().lstrip("+-") not in AXES:
-            raise UsageError(f"the forward axis is X, Y or Z, not {quoted(self.forward)}")
+        if self.forward is not None:
+            parse_axis(self.forward, "the forward axis")
 
 
 def find_body(clip: Clip, start: int, end: int, scoring: ScoreOptions, up: Axis | None = None) -> Body:

@@ -261,11 +261,11 @@ def _over_joints(name: str, values: Floats) -> float | None:
 def _add_skate(
     made: Floats, first: int, feet: Ints, up: int, floor: float, contact: float, sums: Floats
 ) -> None:
-    across, along = (up + 1) % 3, (up + 2) % 3
+    across, along, sign = (up + 1) % 3, (up + 2) % 3, 1.0 if up < 3 else -1.0
     for row in range(first, len(made)):
         for f in range(len(feet)):
             n = feet[f]
-            height = (made[row, n, up] - floor) / contact
+            height = (sign * made[row, n, up % 3] - floor) / contact
             if height < 1:
                 a = made[row, n, across] - made[row - 1, n, across]
                 b = made[row, n, along] - made[row - 1, n, along]

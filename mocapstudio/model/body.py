@@ -8,9 +8,11 @@ import numpy as np
 
 from mocapstudio.maths.arrays import Floats, Ints, frozen, frozen_ints
 from mocapstudio.model.clip import Clip, Motion
+from mocapstudio.model.limbs import Limbs
+from mocapstudio.model.roots import figure_roots, in_figures, main_root
 from mocapstudio.model.skeleton import Skeleton
-from mocapstudio.model.units import Unit, bone_ends, guess_unit, parse_unit, spread_positions
-from mocapstudio.model.up_axis import AXES, guess_up_axis
+from mocapstudio.model.units import Unit, guess_unit, parse_unit, spread_positions
+from mocapstudio.model.up_axis import AXES, DIRECTIONS, guess_up_axis, nearest_axis, parse_axis
 
 FOOT = "foot|ankle"
 _FLOOR_PERCENTILE = 5
@@ -20,7 +22,7 @@ _FRAMES_SAMPLED = 2000
 class Body:
     """Each trait is the one given, or else is guessed when first asked for. `given` names the former.
 
-    Axes are 0, 1 or 2. Feet and floor are found within `frames`, by default from all over the motion.
+    Axes are indices into `AXES`. The floor is found within `frames`, by default from all over the motion.
     """
 
     def __init__(
@@ -43,8 +45,8 @@ class Body:
         traits = {
             "nodes": named(nodes),
             "unit": None if unit is None else parse_unit(unit),
-            "up": AXES.index(up.upper()) if up else None,
-            "forward": AXES.index(forward.upper()[-1]) if forward else None,
+            "up": AXES.index(parse_axis(up)) if up else None,
+            "forward": AXES.index(parse_axis(forward, "the forward axis")) if forward else None,
             "feet": named(feet),
             "floor": floor,
         }
@@ -76,36 +78,49 @@ class Body:
         return AXES.index(guess_up_axis(self.motion))
 
     @cached_property
-    @np.errstate(all="ignore")
-    def forward(self) -> int:
-        """The root's own axis that points ahead or behind: a figure at rest is thinnest along it."""
-        extent = np.ptp(Clip.at_rest(self.skeleton).positions()[0], axis=0)
-        return 2 - int(extent[::-1].argmin())
+    def _limbs(self) -> Limbs:
+        return Limbs(self.motion)
 
     @cached_property
-    def roots(self) -> Ints:
-        """For each node, its figure's root. Where a reference node only places the hips, it is the hips."""
-        roots = np.arange(len(self.skeleton))
-        for node in bone_ends(self.skeleton):
-            roots[node] = roots[self.skeleton.parents[node]]
-        return frozen_ints(roots)
+    def forward(self) -> int:
+        """The root's own axis that points ahead."""
+        return nearest_axis(self._limbs.ahead)
 
     @property
+    def roots(self) -> Ints:
+        """For each node, its figure's root. Where reference nodes only place the hips, it is the hips."""
+        return figure_roots(self.skeleton)
+
+    @cached_property
     def root(self) -> int:
-        return int(self.roots[self.skeleton.depths.argmax()])
+        return main_root(self.skeleton)
 
     @cached_property
     def heights(self) -> Floats:
-        """`(frames, nodes)`, on a sample of the frames."""
+        """`(frames, nodes)`, along the up axis, on a sample of the frames."""
         if self._frames is None:
-            return spread_positions(self.motion, 101)[..., self.up]
+            return self._height_of(spread_positions(self.motion, 101))
         sample = self._frames[:: -(-len(self._frames) // _FRAMES_SAMPLED)]
-        return frozen(self.motion.at(np.array(sample)).positions()[..., self.up])
+        return self._height_of(self.motion.at(np.array(sample)).positions())
+
+    def _height_of(self, positions: Floats) -> Floats:
+        return frozen(positions[..., self.up % 3] * DIRECTIONS[self.up].sum())
 
     @cached_property
     @np.errstate(all="ignore")
     def feet(self) -> Ints:
-        return frozen_ints(_guess_feet(self.skeleton, self.heights))
+        """The toe joints, or else the tips below the feet; and the tips of other limbs that it stands on."""
+        skeleton, limbs = self.skeleton, self._limbs
+        tips, below_feet = skeleton.tips.tolist(), below_named(skeleton, FOOT)
+        feet = set(below_named(skeleton, "toe")) - {-1} or {tip for tip in tips if below_feet[tip] >= 0}
+        if limbs.is_on_all_fours or (not feet and len(tips) >= 4):
+            with_feet = set(feet)
+            for node in reversed(range(len(skeleton))):
+                with_feet |= {skeleton.joints[node].parent} if node in with_feet else set()
+            feet |= {limb[-1] for limb in limbs.standing if limb[1] not in with_feet}
+        if not feet and not limbs.arms and len(own := np.intersect1d(tips, limbs.nodes)) >= 4:
+            feet = set(own[self._height_of(Clip.at_rest(skeleton).positions()[0, own]).argsort()[:2]])
+        return frozen_ints(sorted(feet))
 
     @cached_property
     @np.errstate(all="ignore")
@@ -127,18 +142,11 @@ class Body:
 
 
 def below_named(skeleton: Skeleton, pattern: str) -> list[int]:
-    """For each node, the highest of itself and its ancestors that is so named, or -1."""
+    """For each node, the highest of itself and its ancestors that is so named, or -1. Only figures count."""
     found: list[int] = []
+    counts = in_figures(skeleton) & (figure_roots(skeleton) != np.arange(len(skeleton)))
     for node, joint in enumerate(skeleton.joints):
         above = found[joint.parent] if joint.parent >= 0 else -1
-        is_named = joint.parent >= 0 and re.search(pattern, joint.name.rpartition(":")[2], re.I)
+        is_named = counts[node] and re.search(pattern, joint.name.rpartition(":")[2], re.I)
         found.append(node if above < 0 and is_named else above)
     return found
-
-
-def _guess_feet(skeleton: Skeleton, heights: Floats) -> list[int]:
-    """The toe joints; or else the tips below the feet; or else the two lowest tips of a whole figure."""
-    tips, below_feet = skeleton.tips.tolist(), below_named(skeleton, FOOT)
-    toes = sorted(set(below_named(skeleton, "toe")) - {-1})
-    lowest = sorted(sorted(tips, key=lambda tip: heights[:, tip].mean())[:2]) if len(tips) >= 4 else []
-    return toes or [tip for tip in tips if below_feet[tip] >= 0] or lowest

@@ -6,6 +6,7 @@ from mocapstudio.maths import quaternions
 from mocapstudio.maths.arrays import Bools, Ints, frozen_ints, in_chunks
 from mocapstudio.model.body import FOOT, Body, below_named
 from mocapstudio.model.clip import Clip
+from mocapstudio.model.roots import in_figures
 from mocapstudio.model.units import skeleton_span
 
 _PLANTED_SPEED = 0.12  # of the skeleton's span a second: about 28 cm/s for an adult
@@ -21,7 +22,8 @@ def foot_nodes(body: Body) -> Ints:
     if feet := body.feet.tolist():
         low = np.percentile(body.heights, 30, axis=0)
         floor = low[feet].min() + _FLOOR_GAP * skeleton_span(body.motion)
-        tips = {*feet, *(tip for tip in skeleton.tips.tolist() if low[tip] <= floor)} - nodes
+        is_low = (low <= floor) & in_figures(skeleton)
+        tips = {*feet, *(tip for tip in skeleton.tips.tolist() if is_low[tip])} - nodes
         nodes |= tips | {int(skeleton.parents[tip]) for tip in tips if skeleton.joints[tip].is_end_site}
     return frozen_ints(sorted(nodes))
 

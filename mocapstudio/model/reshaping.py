@@ -6,17 +6,25 @@ import numpy as np
 
 from mocapstudio.maths.arrays import Floats
 from mocapstudio.model.channels import POSITIONS, ROTATIONS, SCALES, Channel, rotation_channels
-from mocapstudio.model.clip import Clip
+from mocapstudio.model.clip import Clip, Origin
 from mocapstudio.model.coordinates import Transforms, tidied
 from mocapstudio.model.limits import Range
-from mocapstudio.model.skeleton import Joint, Skeleton, Vector
-from mocapstudio.model.up_axis import AXES, Axis
+from mocapstudio.model.skeleton import Joint, Vector
+from mocapstudio.model.units import stated_unit, unit_of
+from mocapstudio.model.up_axis import Axis, turn_between
 from mocapstudio.problems import MocapError, UsageError, quoted
 
 
 def _vector(values: Floats) -> Vector:
     x, y, z = (values + 0.0).tolist()
     return x, y, z
+
+
+def _keeping_unit(made: Clip, source: Clip, factor: float = 1.0) -> Clip:
+    """Of all that the source's file said, only the unit still holds."""
+    if unit := stated_unit(source):
+        made.origin = Origin(unit=unit.name if factor == 1 else unit_of(unit.centimetres / factor).name)
+    return made
 
 
 def scaled(clip: Clip, factor: float) -> Clip:
@@ -36,32 +44,32 @@ def scaled(clip: Clip, factor: float) -> Clip:
             limits = Range(limits.low * factor, limits.high * factor)
         return replace(joint, offset=_vector(times_factor(np.array(joint.offset))), limits=limits)
 
-    skeleton = Skeleton(tuple(map(scaled_joint, clip.skeleton.joints)))
+    skeleton = replace(clip.skeleton, joints=tuple(map(scaled_joint, clip.skeleton.joints)))
     coordinates, moves = clip.coordinates.copy(), [i for i, (_, c) in enumerate(skeleton.columns) if c.moves]
     coordinates[:, moves] = times_factor(coordinates[:, moves])
     if clip.is_from_coordinates:
-        return Clip.from_coordinates(skeleton, clip.frame_time, coordinates)
+        return _keeping_unit(Clip.from_coordinates(skeleton, clip.frame_time, coordinates), clip, factor)
     transforms = clip.transforms._replace(translations=times_factor(clip.translations))
-    return Clip.from_transforms(skeleton, clip.frame_time, transforms, coordinates)
+    return _keeping_unit(
+        Clip.from_transforms(skeleton, clip.frame_time, transforms, coordinates), clip, factor
+    )
 
 
 def turned_up(clip: Clip, old: Axis, new: Axis) -> Clip:
-    """`clip`, rest pose and all, given the quarter turn that takes axis `old` to axis `new`."""
+    """`clip`, rest pose and all, given the turn that takes axis `old` to axis `new`."""
     if old == new:
         return clip
-    i, j = AXES.index(old), AXES.index(new)
-    turn = np.eye(3)
-    turn[:, [i, j]] = turn[:, [j, i]] * [1, -1]
+    turn = turn_between(old, new)
     turn_quaternion = np.eye(4)
     turn_quaternion[:3, :3] = turn
-    swapped = {i: j, j: i}
+    swapped = np.abs(turn).argmax(axis=0).tolist()
 
     def turned_joint(joint: Joint) -> Joint:
         channels = list(joint.channels)
         # Three channels of a kind can hold anything, so they stay as they are. Fewer follow their axes.
         for kind in (POSITIONS, ROTATIONS, SCALES):
             if not set(kind) <= set(channels):
-                channels = [kind[swapped.get(c.axis, c.axis)] if c in kind else c for c in channels]
+                channels = [kind[swapped[c.axis]] if c in kind else c for c in channels]
         return replace(
             joint,
             offset=_vector(turn @ joint.offset),
@@ -74,12 +82,13 @@ def turned_up(clip: Clip, old: Axis, new: Axis) -> Clip:
     transforms = Transforms(
         rotations @ turn_quaternion.T, translations @ turn.T, None if scales is None else scales @ abs(turn.T)
     )
-    skeleton = Skeleton(tuple(map(turned_joint, clip.skeleton.joints)))
-    return Clip.from_transforms(skeleton, clip.frame_time, transforms)
+    joints, up = tuple(map(turned_joint, clip.skeleton.joints)), clip.skeleton.up and new
+    skeleton = replace(clip.skeleton, joints=joints, up=up)
+    return _keeping_unit(Clip.from_transforms(skeleton, clip.frame_time, transforms), clip)
 
 
 def parse_order(order: str) -> tuple[Channel, ...]:
-    if sorted(order.strip().upper()) != list(AXES):
+    if sorted(order.strip().upper()) != list("XYZ"):
         raise UsageError(f"a rotation order names X, Y and Z once each, such as ZXY, not {quoted(order)}")
     return rotation_channels(order.strip())
 
@@ -100,7 +109,7 @@ def reordered(clip: Clip, order: str) -> Clip:
 
 def with_channels(clip: Clip, joints: tuple[Joint, ...]) -> Clip:
     """The same transforms on `joints`, which have other channels. What they leave alone keeps its values."""
-    old, new = clip.skeleton, Skeleton(joints)
+    old, new = clip.skeleton, replace(clip.skeleton, joints=joints)
     if joints == old.joints:
         return clip
 
@@ -112,4 +121,4 @@ def with_channels(clip: Clip, joints: tuple[Joint, ...]) -> Clip:
         is_same = not channel.turns or turning(joints[node]) == turning(old.joints[node])
         if is_same and (node, channel) in old.column_of:
             guide[:, column] = clip.coordinates[:, old.column_of[node, channel]]
-    return Clip.from_transforms(new, clip.frame_time, clip.transforms, guide)
+    return _keeping_unit(Clip.from_transforms(new, clip.frame_time, clip.transforms, guide), clip)

@@ -1,4 +1,4 @@
-"""Units of length. BVH has none, so a file's unit is given by the user or guessed from its skeleton."""
+"""Units of length. Where a file states none, the user gives it, or it is guessed from the skeleton."""
 
 import math
 from typing import NamedTuple
@@ -7,8 +7,9 @@ import numpy as np
 
 from mocapstudio.maths.arrays import Floats, Ints, frozen_ints
 from mocapstudio.model.clip import Clip, Motion
+from mocapstudio.model.roots import figure_roots, in_figures
 from mocapstudio.model.skeleton import Skeleton
-from mocapstudio.problems import UsageError, near_match, notice, quoted
+from mocapstudio.problems import UsageError, near_match, notice, quoted, warn
 
 CENTIMETRES = {"mm": 0.1, "cm": 1.0, "dm": 10.0, "m": 100.0, "in": 2.54, "cmu": 5.6444}
 _SPELLED_OUT = {
@@ -21,6 +22,8 @@ _SPELLED_OUT = {
 
 # An adult's longest run of bones, from toe to fingertip.
 _HUMAN_SPAN_CM = 230.0
+_GUESSES = (*CENTIMETRES, "0.0254")  # a hundredth of an inch has no name, but exporters use it
+_WORST_FIT = 2.0  # times an adult's size, or that part of it
 
 
 class Unit(NamedTuple):
@@ -30,6 +33,8 @@ class Unit(NamedTuple):
     @property
     def spoken(self) -> str:
         """For the middle of a sentence, where "in" would read as a slip."""
+        if self.name not in CENTIMETRES:
+            return f"{self.name} cm"
         return "inches" if self.name == "in" else self.name
 
 
@@ -50,25 +55,26 @@ def parse_unit(unit: str | float) -> Unit:
     )
 
 
+def unit_of(centimetres: float) -> Unit:
+    """By its name, if it has one."""
+    names = (name for name, size in CENTIMETRES.items() if math.isclose(size, centimetres))
+    return parse_unit(next(names, centimetres))
+
+
 def bone_ends(skeleton: Skeleton) -> Ints:
-    """The nodes that a bone leads to: all but the roots, and a body that a root just places in the world."""
+    """The nodes that a bone leads to: all but the figures' roots, and the nodes that place those."""
+    return frozen_ints(np.flatnonzero(figure_roots(skeleton) != np.arange(len(skeleton))))
 
-    def is_placed_body(node: int, parent: int) -> bool:
-        is_only_child_of_root = skeleton.parents[parent] < 0 and len(skeleton.children[parent]) == 1
-        moves = any(channel.moves for channel in skeleton.joints[node].channels)
-        return bool(is_only_child_of_root and moves and len(skeleton.children[node]) > 1)
 
-    parents = skeleton.parents.tolist()
-    return frozen_ints(
-        [n for n, parent in enumerate(parents) if parent >= 0 and not is_placed_body(n, parent)]
-    )
+def spread_poses(motion: Motion, count: int) -> Clip:
+    """Up to `count` evenly spread frames, or the rest pose if there are none."""
+    if not motion.frame_count:
+        return Clip.at_rest(motion.skeleton)
+    return motion.at(np.unique(np.linspace(0, motion.frame_count - 1, count, dtype=int)))
 
 
 def spread_positions(motion: Motion, count: int) -> Floats:
-    """World positions on up to `count` evenly spread frames, or at rest if there are none."""
-    if not motion.frame_count:
-        return Clip.at_rest(motion.skeleton).positions()
-    return motion.at(np.unique(np.linspace(0, motion.frame_count - 1, count, dtype=int))).positions()
+    return spread_poses(motion, count).positions()
 
 
 def bone_lengths(skeleton: Skeleton, positions: Floats) -> Floats:
@@ -81,9 +87,9 @@ def bone_lengths(skeleton: Skeleton, positions: Floats) -> Floats:
 
 
 def skeleton_span(clip: Motion) -> float:
-    """The longest run of bones from one node to another, in file units. No pose changes it."""
+    """The longest run of bones from one node of a figure to another, in file units. No pose changes it."""
     skeleton = clip.skeleton
-    lengths = bone_lengths(skeleton, spread_positions(clip, 9)).tolist()
+    lengths = np.where(in_figures(skeleton), bone_lengths(skeleton, spread_positions(clip, 9)), 0).tolist()
     reach, span = [0.0] * len(skeleton), 0.0
     for node in bone_ends(skeleton)[::-1]:
         parent = skeleton.parents[node]
@@ -92,20 +98,31 @@ def skeleton_span(clip: Motion) -> float:
     return span
 
 
+def stated_unit(clip: Motion) -> Unit | None:
+    return parse_unit(clip.origin.unit) if isinstance(clip, Clip) and clip.origin.unit else None
+
+
 @np.errstate(all="ignore")  # lengths that overflow are reported by whatever uses them
 def guess_unit(clip: Motion) -> Unit:
-    """The named unit that makes the skeleton nearest to an adult's size."""
+    """The unit that the file states, or else the known one that brings it nearest to an adult's size."""
+    if stated := stated_unit(clip):
+        return stated
     span = skeleton_span(clip)
     if not 0 < span < math.inf:
         return parse_unit("cm")
     wanted = math.log(_HUMAN_SPAN_CM) - math.log(span)
-    return parse_unit(min(CENTIMETRES, key=lambda name: abs(math.log(CENTIMETRES[name]) - wanted)))
+    return min(map(parse_unit, _GUESSES), key=lambda unit: abs(math.log(unit.centimetres) - wanted))
 
 
 def real_unit(clip: Motion, unit: str | float | None) -> Unit:
-    """The unit given, or else a guess with a notice, for a job that needs real lengths."""
-    if unit is not None:
-        return parse_unit(unit)
+    """The unit given or stated, or else a guess with a notice, for a job that needs real lengths."""
+    if known := stated_unit(clip) if unit is None else parse_unit(unit):
+        return known
     guess = guess_unit(clip)
-    notice(f"the file's unit is taken to be {guess.spoken}, from the skeleton's size (--unit sets it)")
+    told = f"the file's unit is taken to be {guess.spoken}"
+    fit = skeleton_span(clip) * guess.centimetres / _HUMAN_SPAN_CM
+    if len(clip.skeleton.tips) >= 5 and fit and not 1 / _WORST_FIT < fit < _WORST_FIT:
+        warn(f"no known unit fits: {told}, which gives {fit:.2g} times an adult's size (--unit sets it)")
+    else:
+        notice(f"{told}, from the skeleton's size (--unit sets it)")
     return guess

@@ -1,59 +1,79 @@
-"""Guessing which way is up. BVH does not say, and joint names follow no rule, so only shape is used."""
+"""The six directions along the axes, and guessing which of them is up where a file does not say."""
 
-from typing import Literal
+from typing import Literal, get_args
 
 import numpy as np
 
-from mocapstudio.maths.arrays import Floats
-from mocapstudio.model.clip import Clip, Motion
-from mocapstudio.model.skeleton import Skeleton
-from mocapstudio.model.units import bone_lengths, spread_positions
+from mocapstudio.maths.arrays import Floats, frozen
+from mocapstudio.model.clip import Motion
+from mocapstudio.model.limbs import Limbs
+from mocapstudio.model.units import spread_positions
+from mocapstudio.problems import UsageError, quoted
 
-Axis = Literal["X", "Y", "Z"]
-AXES: tuple[Axis, ...] = ("X", "Y", "Z")
-_Y, _Z = 1, 2
+Axis = Literal["X", "Y", "Z", "-X", "-Y", "-Z"]
+AXES: tuple[Axis, ...] = get_args(Axis)
+DIRECTIONS = frozen(np.concatenate([np.eye(3), -np.eye(3)]) + 0.0)  # one for each of `AXES`
+_Y = 1
 
 _FLOOR_GAP = 0.1  # of the figure's size: how far from zero its lowest point may be, on a floor
-_THIN = 0.4  # a figure's depth over its height is less than this
+_SUNK = 0.02  # of its size: how far below a floor a figure that lies on it may reach
+_AT_TIMES = 0.05  # of the frames
 
 
+def parse_axis(name: str, role: str = "an up axis") -> Axis:
+    text = str(name).strip().upper().replace("−", "-").removeprefix("+")
+    if text not in AXES:
+        raise UsageError(f"{role} is X, Y or Z, with or without a minus, not {quoted(str(name))}")
+    return AXES[AXES.index(text)]
+
+
+def nearest_axis(direction: Floats) -> int:
+    """An index into `AXES`."""
+    return int((DIRECTIONS @ direction).argmax())
+
+
+def turn_between(old: Axis, new: Axis) -> Floats:
+    """The matrix that takes `old` to `new`: a quarter turn, or a half turn about X (about Z, for X)."""
+    start, end = DIRECTIONS[AXES.index(old)], DIRECTIONS[AXES.index(new)]
+    if start @ end < 0:
+        return np.diag([-1.0, -1, 1] if start[0] else [1.0, -1, -1])
+    sine = np.outer(end, start) - np.outer(start, end)
+    return np.eye(3) + sine + sine @ sine
+
+
+@np.errstate(all="ignore")
 def guess_up_axis(clip: Motion) -> Axis:
-    """Y, unless the figure stands along another axis. Lying on a floor is not standing."""
-    skeleton, positions = clip.skeleton, spread_positions(clip, 101)
-    rest = Clip.at_rest(skeleton).positions()
-    with np.errstate(all="ignore"):
-        halves = _halves(skeleton, bone_lengths(skeleton, positions))
-        if halves is None:
-            return "Y"
-        trunks = np.abs(halves @ positions).argmax(axis=1)
-        usual = int(np.bincount(trunks).argmax())
-        size = np.median(np.ptp(positions, axis=1).max(axis=1))
-        gaps = np.median(np.abs(positions.min(axis=1)), axis=0) / size
-        rest_extent = np.ptp(rest[0], axis=0)
-        is_built_along_z = (
-            np.abs(halves @ rest[0]).argmax() == _Z and rest_extent[_Y] < _THIN * rest_extent[_Z]
-        )
-    on_floor = gaps < _FLOOR_GAP
-    if is_built_along_z and (usual == _Z or (on_floor[_Z] and not on_floor[_Y])):
-        return "Z"
-    stands_on_y_at_times = on_floor[_Y] and (trunks == _Y).mean() > 0.05
-    return AXES[usual] if on_floor[usual] and gaps[usual] < gaps[_Y] and not stands_on_y_at_times else "Y"
+    """The axis that the file states. Failing that, the rest pose's or Y, unless the figure stands on another.
 
-
-def _halves(skeleton: Skeleton, lengths: Floats) -> Floats | None:
-    """Weights that turn positions into the line from one half of the body to the other, such as legs to arms.
-
-    None for a skeleton with too few limbs to be a body.
+    One rig can be exported into either world, so its motion must have a say. Lying on a floor has none.
     """
-    if len(skeleton.tips) < 3 or not 0 < lengths.sum() < np.inf:
-        return None
-    carried = lengths.copy()
-    for node in reversed(range(len(skeleton))):
-        if skeleton.parents[node] >= 0:
-            carried[skeleton.parents[node]] += carried[node]
-    inside = np.zeros(len(skeleton), dtype=bool)
-    cut = int(np.abs(carried - lengths.sum() / 2).argmin())
-    for node in range(cut, len(skeleton)):
-        inside[node] = node == cut or (skeleton.parents[node] >= 0 and inside[skeleton.parents[node]])
-    one, other = lengths * inside, lengths * ~inside
-    return one / one.sum() - other / other.sum() if one.any() and other.any() else None
+    if clip.skeleton.up:
+        return parse_axis(clip.skeleton.up)
+    if not (limbs := Limbs(clip)).is_a_body:
+        return "Y"
+    positions = spread_positions(clip, 101)
+    postures = (limbs.rising(positions) @ DIRECTIONS.T).argmax(axis=1)
+    usual = int(np.bincount(postures).argmax())
+    heights = positions[:, limbs.nodes] @ DIRECTIONS.T
+    lowest = heights.min(axis=1) / np.median(np.ptp(heights, axis=1).max(axis=1))
+    gaps = np.median(np.abs(lowest), axis=0)
+    on_floor = gaps < _FLOOR_GAP
+    rests = on_floor & (np.percentile(lowest, 10, axis=0) > -_SUNK)
+
+    built = _Y if limbs.upward is None else nearest_axis(limbs.to_world @ limbs.upward)
+    if rests[built]:
+        return AXES[built]
+    likely = [built, _Y]
+    for axis in likely:
+        if on_floor[axis] and (postures == axis).mean() > _AT_TIMES:
+            return AXES[axis]
+    deepest = lowest.min(axis=0)
+    stands = on_floor[usual] and gaps[usual] < gaps[likely].min()
+    climbs = abs(deepest[usual]) < _FLOOR_GAP < -deepest[likely].max()  # it sinks through the other floors
+    if (stands or climbs) and not rests[_Y]:
+        return AXES[usual]
+    for evidence in (rests, np.arange(len(AXES)) == usual, on_floor):
+        for axis in likely:
+            if evidence[axis]:
+                return AXES[axis]
+    return AXES[built] if built % 3 else "Y"  # bones along X are more often a rig's habit than a world's

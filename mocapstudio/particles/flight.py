@@ -6,7 +6,7 @@ import numpy as np
 
 from mocapstudio.maths.arrays import Floats, frozen
 from mocapstudio.maths.compiled import compiled, inlined
-from mocapstudio.model.up_axis import AXES
+from mocapstudio.model.up_axis import AXES, DIRECTIONS
 from mocapstudio.particles.settings import Emitter, Forces
 
 STEP = 1 / 120  # seconds
@@ -21,14 +21,17 @@ class Flight:
     """The laws that one emitter's particles follow."""
 
     def __init__(self, emitter: Emitter, forces: Forces) -> None:
-        self._up, self._drag = AXES.index(forces.up), forces.drag / emitter.mass
-        self._pull = frozen(self._drag * np.array(forces.wind) - forces.gravity * np.eye(3)[self._up])
+        up = AXES.index(forces.up)
+        self._up, self._drag = up % 3, forces.drag / emitter.mass
+        self._mirror = np.where(DIRECTIONS[up] < 0, -1.0, 1.0)  # arcs are kept with a positive axis up
+        pull = self._drag * np.array(forces.wind) - forces.gravity * DIRECTIONS[up]
+        self._pull = frozen(pull * self._mirror)
         floor = -math.inf if forces.floor is None else forces.floor
         self._laws = frozen([self._drag, floor, forces.bounce, forces.friction, emitter.lifetime])
 
     def arcs(self, births: Floats, positions: Floats, velocities: Floats, most: int) -> Floats | None:
         """The whole lives of these particles, or None if they take more than `most` arcs."""
-        born = frozen(np.column_stack([births, positions, velocities]))
+        born = frozen(np.column_stack([births, positions * self._mirror, velocities * self._mirror]))
         arcs = np.empty((8 * len(born), ARC_WIDTH))  # usually enough, which saves a second flight
         count = _fly(born, self._pull, self._laws, self._up, arcs)
         if count > most:
@@ -41,7 +44,9 @@ class Flight:
     def at(self, arcs: Floats, seconds: float) -> Floats:
         """Rows of position, velocity and age for the particles that are alive."""
         out = np.empty((len(arcs), 7))
-        return out[: _place(arcs, float(seconds), self._pull, self._laws, self._up, out)]
+        rows = out[: _place(arcs, float(seconds), self._pull, self._laws, self._up, out)]
+        rows[:, self._up : 6 : 3] *= self._mirror[self._up]
+        return rows
 
 
 @inlined

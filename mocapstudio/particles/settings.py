@@ -80,7 +80,7 @@ class Forces(_Checked, frozen=True):
     gravity: float = GRAVITY_CM  # downward
     drag: float = 0.8
     wind: Vector = (0.0, 0.0, 0.0)  # the air's velocity
-    floor: float | None = 0.0  # its height; None for no floor
+    floor: float | None = 0.0  # its height along `up`; None for no floor
     bounce: float = 0.45  # the share of a particle's speed into the floor that it leaves with
     friction: float = 0.25  # the share of its speed along the floor that a bounce takes
     up: Axis = "Y"
@@ -89,7 +89,7 @@ class Forces(_Checked, frozen=True):
     def check(self) -> None:
         super().check()
         if self.up not in AXES:
-            raise UsageError("the up axis is X, Y or Z")
+            raise UsageError("the up axis is X, Y or Z, with or without a minus")
 
 
 def default_emitter(node: str | None, figure_size: float, offset: Vector = (0.0, 0.0, 0.0)) -> Emitter:

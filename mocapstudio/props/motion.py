@@ -112,7 +112,7 @@ def _merged(host: Skeleton, scene: Scene, props: Skeleton) -> Skeleton:
                 name += "_prop"
             taken.add(name)
         joints.append(replace(joint, id=first_id + prop.id, name=name, parent=parent))
-    return Skeleton(tuple(joints))
+    return replace(host, joints=tuple(joints))
 
 
 def _warn_of_no_joint(prop: Prop, cause: str) -> None:

@@ -8,16 +8,13 @@ import numpy as np
 from mocapstudio.maths.arrays import Floats, Ints, in_chunks
 from mocapstudio.model.body import Body
 from mocapstudio.model.clip import Clip
+from mocapstudio.model.roots import in_figures
 from mocapstudio.model.t_pose import has_added_t_pose
-from mocapstudio.model.up_axis import Axis
+from mocapstudio.model.up_axis import AXES, DIRECTIONS, Axis, turn_between
 from mocapstudio.problems import MocapError
 
 # Turns that stand a file's axis upright; none of them mirrors.
-UPRIGHT: dict[Axis, Floats] = {
-    "X": np.array([[0.0, -1, 0], [1, 0, 0], [0, 0, 1]]),
-    "Y": np.eye(3),
-    "Z": np.array([[1.0, 0, 0], [0, 0, 1], [0, -1, 0]]),
-}
+UPRIGHT = {axis: turn_between(axis, "Y") for axis in AXES}
 _DRAWN_SIZE = 170.0
 _STEADYING_SECONDS = 0.25  # longer than a footfall's bounce, shorter than a change of course
 
@@ -49,8 +46,9 @@ class Framing:
 
 
 def drawn_nodes(body: Body) -> Ints:
-    """Every node but one above a figure's root, which only places it in the world and may be far from it."""
-    return np.setdiff1d(np.arange(len(body.skeleton)), body.skeleton.parents[body.roots])
+    """Every node but those above or beside the hips, which place a figure and may be far from it."""
+    parents = body.skeleton.parents[body.roots]
+    return np.setdiff1d(np.flatnonzero(in_figures(body.skeleton) | (parents < 0)), parents)
 
 
 def frame_motion(clip: Clip, up: Axis, extents: Floats | None = None) -> Framing:
@@ -124,9 +122,11 @@ def _heading(poses: Clip, upright: Floats, body: Body, nodes: Ints, centres: Flo
         points = (poses.positions()[:, nodes] @ upright.T)[..., ::2]
         spread = (points - points.mean(axis=1, keepdims=True)).reshape(-1, 2)
     side = np.linalg.eigh(spread.T @ spread)[1][:, 0] if spread.any() else np.array([0.0, 1.0])
-    # Most rigs face +Z at rest. A figure that walks along its path faces neither side, and then
-    # the side taken is the one from which it travels left to right.
-    facing = (poses.world_matrices()[:, body.root, :, 2] @ upright.T)[:, ::2].mean(axis=0)
+    # A figure that walks along its path faces neither side, and then the side taken is the one from which
+    # it travels left to right.
+    forward = body.forward if len(body.feet) else AXES.index("Z")  # a hand or a prop has no front
+    ahead = poses.world_matrices()[:, body.root, :, :3] @ DIRECTIONS[forward] @ upright.T
+    facing = ahead[:, ::2].mean(axis=0) / (np.linalg.norm(ahead, axis=1).mean() or 1.0)
     travel = (centres[-1] - centres[0])[::2]
     rightward = np.sign(side[1] * travel[0] - side[0] * travel[1]) if np.abs(travel).max() > size else 0.0
     if side @ facing + 0.3 * rightward < 0:

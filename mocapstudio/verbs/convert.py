@@ -20,8 +20,8 @@ from mocapstudio.model.clip import Clip
 from mocapstudio.model.reshaping import parse_order, reordered, scaled, turned_up
 from mocapstudio.model.t_pose import has_added_t_pose
 from mocapstudio.model.units import parse_unit, real_unit
-from mocapstudio.model.up_axis import AXES, Axis, guess_up_axis
-from mocapstudio.problems import UsageError, counted, notice, quoted
+from mocapstudio.model.up_axis import Axis, guess_up_axis, parse_axis
+from mocapstudio.problems import UsageError, counted, notice
 from mocapstudio.verbs.arguments import Frames, Paths, key_frames, listed, method_names, reads_clips
 from mocapstudio.verbs.results import Written
 
@@ -53,7 +53,7 @@ def convert(
     >>> mocapstudio.convert("walk.bvh", "walk.glb", start=1, unit="cmu")
     """
     known, (frames, key_files) = output_format(output, "motion"), key_frames(keys)
-    old_up, new_up = _axis(from_up), _axis(to_up)
+    old_up, new_up = (None if each is None else parse_axis(each) for each in (from_up, to_up))
     old_unit, new_unit = (None if each is None else parse_unit(each) for each in (unit, to_unit))
     if order is not None:
         parse_order(order)
@@ -98,15 +98,6 @@ def convert(
     )
 
 
-def _axis(name: str | None) -> Axis | None:
-    for axis in AXES:
-        if name is not None and name.strip().upper().removeprefix("+") == axis:
-            return axis
-    if name is not None:
-        raise UsageError(f"an up axis is X, Y or Z, not {quoted(name)}")
-    return None
-
-
 def _interpolated_range(
     clip: Clip,
     choice: Choice | None,
@@ -147,9 +138,11 @@ def _is_plain_slerp(clip: Clip, choice: Choice) -> bool:
 
 
 def _upright(clip: Clip, source: Clip, old: Axis | None, new: Axis | None, needs_y_up: bool) -> Clip:
+    if old is None and source.skeleton.up and (new or needs_y_up):
+        old = parse_axis(source.skeleton.up)
     if old is None and new is None:
         if needs_y_up and (guess := guess_up_axis(source)) != "Y":
-            notice(f"the clip seems to have {guess} up, so it will lie down in a viewer (--to-up Y turns it)")
+            notice(f"the clip seems to have {guess} up, and a viewer expects Y (--to-up Y turns it)")
         return clip
     if old is None:
         old = guess_up_axis(source)

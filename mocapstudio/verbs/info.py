@@ -12,7 +12,7 @@ from mocapstudio.model.clip import Clip
 from mocapstudio.model.faults import find_faults
 from mocapstudio.model.rates import frame_rate
 from mocapstudio.model.skeleton import Joint, Skeleton
-from mocapstudio.model.units import CENTIMETRES, guess_unit, parse_unit
+from mocapstudio.model.units import guess_unit, parse_unit
 from mocapstudio.model.up_axis import guess_up_axis
 from mocapstudio.problems import MocapError, counted, printable
 from mocapstudio.verbs.arguments import reads_clips
@@ -42,6 +42,7 @@ class Description(Result):
             motion = (
                 f"{counted(facts['frames'], 'frame')} at {facts['fps']:.5g} fps, {facts['duration']:.2f} s"
             )
+        guess = parse_unit(facts["guessed_unit"])
         size = " × ".join(f"{length:.4g}" for length in facts["size"])
         yield (
             f"{printable(self.name)}\n"
@@ -49,7 +50,7 @@ class Description(Result):
             f"  skeleton  {counted(facts['joints'], 'joint')}, {counted(facts['end_sites'], 'end site')}, "
             f"{counted(facts['channels'], 'channel')}\n"
             f"  size      {size} {'cm' if facts['unit'] == 'cm' else 'file units'} at rest (X × Y × Z)\n"
-            f"  guessed   unit {facts['guessed_unit']} ({CENTIMETRES[facts['guessed_unit']]:g} cm, "
+            f"  guessed   unit {facts['guessed_unit']} ({guess.centimetres:g} cm, "
             f"if this is an adult), {facts['guessed_up_axis']} up\n"
         )
         yield from _tree_lines(self.skeleton)

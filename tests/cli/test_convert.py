@@ -106,6 +106,10 @@ def test_a_new_unit_scales_offsets_and_positions_and_nothing_else(convert):
         (["--from-up", "z"], [-90, 0, 0]),
         (["--from-up", "Y", "--to-up", "Z"], [90, 0, 0]),
         (["--from-up", "x", "--to-up", "y"], [0, 0, 90]),
+        (["--from-up", "-Y"], [180, 0, 0]),
+        (["--from-up", "−z"], [90, 0, 0]),
+        (["--from-up", "+X", "--to-up", "-X"], [0, 0, 180]),
+        (["--from-up=-X", "--to-up=-Z"], [0, -90, 0]),
     ],
 )
 @pytest.mark.parametrize("clip", [PLAIN, MIXED], ids=["plain", "mixed"])

@@ -1,7 +1,6 @@
 import json
 
 import pytest
-from scipy.spatial.transform import Rotation
 
 import mocapstudio
 from mocapstudio import Clip
@@ -11,6 +10,7 @@ from mocapstudio.model.units import CENTIMETRES, guess_unit
 from mocapstudio.model.up_axis import guess_up_axis
 from tests.support.bvh_text import HIERARCHY, bvh_text, chain_text, written
 from tests.support.clips import random_clip
+from tests.support.rigs import tipped
 
 CHECKS = ["t_pose", "glitches", "jumps", "euler_flips", "frozen_channels", "duplicate_frames"]
 CLEAN = random_clip(7, frames=80)
@@ -133,18 +133,6 @@ def test_the_unit_of_an_adult_is_guessed(unit):
 @pytest.mark.parametrize("axis", "XYZ")
 def test_the_up_axis_is_guessed(sample, axis):
     assert guess_up_axis(turned_up(mocapstudio.load(mocapstudio.sample_path(sample)), "Y", axis)) == axis
-
-
-def tipped(clip, rotation_vector, shift=(0, 0, 0)):
-    """The whole figure turned about the origin, with its rest pose as it was."""
-    turn, rotations, moves = (
-        Rotation.from_rotvec(rotation_vector, True),
-        clip.rotations.copy(),
-        clip.translations.copy(),
-    )
-    rotations[:, 0] = (turn * Rotation.from_quat(rotations[:, 0])).as_quat()
-    moves[:, 0] = turn.apply(moves[:, 0]) + shift
-    return Clip(clip.skeleton, clip.frame_time, rotations, moves)
 
 
 def test_standing_on_another_floor_is_told_from_lying_down_and_from_swimming(tmp_path):

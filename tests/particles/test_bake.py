@@ -32,6 +32,17 @@ def test_a_fall_with_drag_follows_the_closed_form(mass):
         np.testing.assert_allclose(bake.extend_to(t).positions, [[0, 100 - fallen, 0]], atol=1e-7)
 
 
+@pytest.mark.parametrize("up", ["-X", "-Y", "-Z"])
+def test_with_a_negative_axis_up_particles_fall_the_other_way_to_a_floor_at_that_height(up):
+    axis, emitter = "XYZ".index(up[1]), replace(ONE, node=None, offset=(-50, -50, -50))
+    bake = Bake(MOTION, [emitter], Forces(gravity=10, drag=0, floor=30, bounce=0.5, up=up))
+    # It falls 20 in two seconds, lands at 20 a second, and leaves at 10.
+    for seconds, height, rise in ((1, 45, -10), (2.5, 33.75, 5), (8, 30, 0)):
+        places, velocities = bake.extend_to(seconds)[:2]
+        np.testing.assert_allclose(places[0], np.where(np.arange(3) == axis, -height, -50), atol=1e-6)
+        np.testing.assert_allclose(velocities[0], -rise * np.eye(3)[axis], atol=1e-6)
+
+
 def test_wind_offset_aim_and_inherited_velocity_agree_with_scipy():
     emitter = replace(ONE, offset=(1, 2, 3), speed=50, direction=(0, 3, 4), inherited_velocity=0.5, mass=2)
     bake = Bake(MOTION, [emitter], Forces(gravity=9, drag=3, wind=(5, -6, 7), floor=None, up="Z"))

@@ -1,3 +1,4 @@
+from functools import partial
 from pathlib import Path
 
 import imageio_ffmpeg
@@ -91,9 +92,13 @@ def test_the_follow_camera_does_not_share_the_bounce_of_a_walk():
 
 
 @pytest.mark.parametrize(
-    "change", [lambda c: scaled(c, 1e-4), lambda c: scaled(c, 1e5), lambda c: turned_up(c, "Y", "Z")]
+    "change",
+    [
+        *(partial(scaled, factor=factor) for factor in (1e-4, 1e5)),
+        *(partial(turned_up, old="Y", new=up) for up in ("Z", "-Y", "-X")),
+    ],
 )
-def test_the_picture_is_the_same_in_any_unit_and_with_z_up(renderer, change):
+def test_the_picture_is_the_same_in_any_unit_and_with_any_axis_up(renderer, change):
     pictures = []
     for clip in (sample("walk"), change(sample("walk"))):
         document = document_of(clip).with_methods(["quat-slerp"])

@@ -10,6 +10,7 @@ from mocapstudio.gui.controls import theme
 from mocapstudio.gui.controls.command import Command
 from mocapstudio.gui.controls.widgets import Binding, Widgets, fields_of
 from mocapstudio.gui.state import WindowState
+from mocapstudio.model.up_axis import AXES
 from mocapstudio.studio import edits, gestures
 
 _LABELS = 104  # the width of the column of labels
@@ -94,8 +95,9 @@ def build_view_tab(ui: Widgets, app: WindowState, commands: dict[str, Command]) 
                     ui.checkbox(label, *stage(setting), tip, f"stage.{setting}")
     with ui.row("File's up axis", _LABELS):
         axes = {
-            axis: (f" {axis} ", f"Draw the file's {axis} axis upright. Its numbers do not change.")
-            for axis in "XYZ"
+            axis: (label, f"Draw the file's {label} axis upright. Its numbers do not change.")
+            for axis in AXES
+            for label in [axis.replace("-", "−")]
         }
         ui.choice(axes, *stage("up"), "stage.up")
     ui.heading("Movie")
