@@ -186,9 +186,16 @@ class Limbs:
         is_left = [bool(self._names(limb[1:]) & {"l", "left"}) for limb in pair]
         votes = if_first_is_left * (is_left[0] - is_left[1])
         if self.legs and self.upward is not None:
-            toes = sum((self._rest[leg[-1]] - self._rest[leg[len(leg) // 2]]) @ axis for leg in self.legs) / 2
+            forward_bend = np.cross(axis, _unit(self.upward))
+            toes = sum(self._bend_at_ankle(leg) @ forward_bend for leg in self.legs) / 2
             votes += np.sign(toes) * (abs(toes) > _APART * self._size)
         return -1.0 if votes < 0 else 1.0
+
+    def _bend_at_ankle(self, leg: Limb) -> Floats:
+        """The axis about which the foot leaves the shin's line, as long as the toes are far from that."""
+        ankle = 1 + int(self._lengths[leg[1:]].argsort()[-2:].max())
+        knee, heel, toe = self._rest[[leg[ankle - 1], leg[ankle], leg[-1]]]
+        return np.cross(_unit(heel - knee), toe - heel)
 
 
 def _unit(vector: Floats) -> Floats:

@@ -11,7 +11,8 @@ import numpy as np
 from mocapstudio.maths.arrays import Bools, Ints, frozen_ints
 from mocapstudio.model.skeleton import Skeleton
 
-_HIPS, _SIDES = {"hip", "hips", "pelvis"}, {"l", "r", "left", "right"}
+_HIPS = {"hip", "hips", "pelvis"}
+_NOT_THE_HIPS = {"l", "r", "left", "right", "ctrl", "control"}
 _STUB = 2  # nodes: a joint and its end site
 
 
@@ -50,7 +51,7 @@ def main_root(skeleton: Skeleton) -> int:
 def in_figures(skeleton: Skeleton) -> Bools:
     """For each node, whether it is part of a figure, and not a reference, a target or a prop beside one."""
     sizes = np.bincount(roots := figure_roots(skeleton))
-    return 4 * sizes[roots] > sizes.max()
+    return 3 * sizes[roots] > sizes.max()
 
 
 def _named_hips(skeleton: Skeleton, top: int, tips: list[int]) -> list[int]:
@@ -58,7 +59,7 @@ def _named_hips(skeleton: Skeleton, top: int, tips: list[int]) -> list[int]:
     while pending:
         if tips[node := pending.pop()] < 2:
             continue
-        if (name := words(skeleton.names[node])) & _HIPS and not name & _SIDES:
+        if (name := words(skeleton.names[node])) & _HIPS and not name & _NOT_THE_HIPS:
             found.append(node)
         else:
             pending += skeleton.children[node]

@@ -82,6 +82,16 @@ class TestEveryTake:
         }
 
 
+@pytest.mark.parametrize(("up", "forward"), [("Y", "Z"), ("-Y", "-Z")])
+def test_toes_tell_the_front_though_the_rest_pose_kneels_and_has_no_names(up, forward):
+    knee = (0.6, 0.0, 0.0, 0.8)  # 74° about X
+    joints = (
+        replace(j, rest_rotation=knee) if j.name in ("LeftLeg", "RightLeg") else j
+        for j in WALK.skeleton.joints
+    )
+    assert guesses(nameless(turned_up(with_joints(WALK, joints), "Y", up)))["forward"] == forward
+
+
 def test_still_nodes_are_no_third_leg_and_are_not_drawn():
     body, plain = Body(below_references(WALK, (0, 0, 0))), Body(WALK)
     assert (foot_nodes(body) - 4).tolist() == foot_nodes(plain).tolist()
