@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     from mocapstudio.verbs.clips import load as load, save as save
     from mocapstudio.verbs.compare import Comparison as Comparison, compare as compare
     from mocapstudio.verbs.convert import convert as convert
+    from mocapstudio.verbs.download import download as download
     from mocapstudio.verbs.evaluate import evaluate as evaluate
     from mocapstudio.verbs.info import info as info
     from mocapstudio.verbs.methods import methods as methods
@@ -38,7 +39,7 @@ if TYPE_CHECKING:
 _HOMES = {
     **{
         f"verbs.{verb}": (verb,)
-        for verb in ("convert", "evaluate", "info", "methods", "reduce", "render", "trace")
+        for verb in ("convert", "download", "evaluate", "info", "methods", "reduce", "render", "trace")
     },
     "verbs.compare": ("Comparison", "compare"),
     "verbs.reducing": ("Reduction",),

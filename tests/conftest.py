@@ -4,6 +4,7 @@ import pytest
 from hypothesis import settings
 
 from mocapstudio.cli.app import main
+from tests.support.mirror import serving
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
@@ -33,3 +34,11 @@ def pytest_collection_modifyitems(items):
     items.sort(
         key=lambda item: (item.path.name != "test_random_actions.py", item.path.parent.name != "window")
     )
+
+
+@pytest.fixture
+def mirror(monkeypatch):
+    """Every download in the tests is from this server."""
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    with serving() as server:
+        yield server

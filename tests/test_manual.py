@@ -14,12 +14,13 @@ from mocapstudio.interpolation.methods import METHODS
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 _COMMAND = re.compile(r"^(?:mocapstudio|tools/run) (\w+ [^#\n]+)|^\|.*\| `mocapstudio (\w+[^`]*)` \|$", re.M)
-# The window has tests of its own, and the LaFAN1 data set is not ours to ship.
+# The window has tests of its own, as has `download`, which must never reach the real site from here;
+# the LaFAN1 data set is not ours to ship.
 EXAMPLES = [
     shlex.split(line)
     for page in PAGES
     for found in _COMMAND.findall(page.read_text("utf-8"))
-    if (line := "".join(found)).split()[0] in set(COMMANDS) - {"studio"} and "lafan1" not in line
+    if (line := "".join(found)).split()[0] in set(COMMANDS) - {"studio", "download"} and "lafan1" not in line
 ]
 
 
@@ -48,7 +49,7 @@ def folder(tmp_path, monkeypatch):
 
 
 def test_every_command_has_an_example():
-    assert {example[0] for example in EXAMPLES} == set(COMMANDS) - {"studio"}
+    assert {example[0] for example in EXAMPLES} == set(COMMANDS) - {"studio", "download"}
 
 
 @pytest.mark.parametrize("arguments", EXAMPLES, ids=" ".join)

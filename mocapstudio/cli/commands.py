@@ -232,6 +232,21 @@ def render(given: dict[str, Any]) -> None:
 
 
 @_command(
+    option("DATABASE", str, "cmu, for mocap.cs.cmu.edu.", name="database", required=True),
+    option("TAKE", Texts, "Such as 02_02 or 124_01: a subject and a number.", name="takes", required=True),
+    option("--output -o FOLDER", Path, "Where to put them.", required=True),
+    option("--mirror URL", str, "Another server that has the same /subjects folder."),
+    *(FORCE, JSON),
+)
+def download(given: dict[str, Any]) -> None:
+    """Get named takes of the CMU database, with their skeletons.
+
+    Only the files named are asked for.
+    """
+    _run("download", given, "Downloading")
+
+
+@_command(
     option("[FILE]", Path, f"A {listed()} file; a sample by default.", name="file"),
     option("--screenshot OUT.png", Path, "Save a picture of the window, and close it."),
     option("--frame F", int, "Open paused on this frame."),

@@ -13,7 +13,7 @@ from mocapstudio.gui.state import WindowState
 
 # Command names; "" is a separator.
 MENUS = {
-    "File": "new_figure new_scene  open recent samples  save save_as  "
+    "File": "new_figure new_scene  open recent samples download  save save_as  "
     "load_prediction load_markers save_markers  export_report export_traces "
     "export_motion export_reduced movie  quit",
     "Edit": "undo redo  key delete previous_key next_key list_keys clear_keys  clear_markers",

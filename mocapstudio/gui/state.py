@@ -8,6 +8,7 @@ from mocapstudio.gui.controls.pointer import Pointer
 from mocapstudio.gui.controls.time_axis import TimeAxis
 from mocapstudio.props.scene import Prop
 from mocapstudio.rendering.renderer import Renderer
+from mocapstudio.studio.downloads import Downloads
 from mocapstudio.studio.exports import Exports
 from mocapstudio.studio.figure_editor import FigureEditor
 from mocapstudio.studio.figure_files import FigureFiles
@@ -24,6 +25,7 @@ class WindowState:
     def __init__(self, studio: Studio, renderer: Renderer) -> None:
         self.studio, self.renderer, self.pointer, self.axis = studio, renderer, Pointer(), TimeAxis()
         self.files = Files(studio)
+        self.downloads = Downloads(self.files)
         self.exports, self.figure_files = Exports(self.files), FigureFiles(self.files)
         self.reducer, self.graph, self.editor = Reducer(studio), Graph(studio), FigureEditor(studio)
         self.modelling, self.posing = Modelling(self.editor), Posing(self.editor)
@@ -32,7 +34,7 @@ class WindowState:
         self.plots_worst = False  # whether the plot and the table of joints show worst errors, and not means
         self.prop_id: int | None = None
         self.emitter_index = 0
-        self.page: str | None = None  # a page of help or keys that is open in a dialog
+        self.page: str | None = None  # a page of help or keys, or a form, that is open in a dialog
         self.mouse_hint = ""  # what the mouse does where it now is; set anew on every frame
         self._openings = 0
         self._last_workshop: Modelling | Posing | None = None

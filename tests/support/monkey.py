@@ -35,6 +35,7 @@ LEFT_OUT = (
     "example",
     "from_clip",
     "quit",
+    "download",
     "load_animation",
     "load_figure",
     "movie",

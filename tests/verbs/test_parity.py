@@ -109,7 +109,7 @@ def test_every_kind_of_input_is_tried():
     assert {suffix for suffix in readable() if any(kind.endswith(suffix) for kind in KINDS)} == set(
         readable()
     )
-    assert {*JOBS, "methods"} == set(COMMANDS)
+    assert {*JOBS, "methods", "download"} == set(COMMANDS)
 
 
 @pytest.mark.parametrize("verb", COMMANDS)

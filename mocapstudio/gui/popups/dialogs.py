@@ -1,4 +1,4 @@
-"""The one dialog that is open, if any: a question, a file picker, or a page of help."""
+"""The one dialog that is open, if any: a question, a file picker, a form, or a page of help."""
 
 from collections.abc import Callable
 from functools import partial
@@ -10,13 +10,19 @@ from mocapstudio.gui.commands import Keyboard
 from mocapstudio.gui.controls import theme
 from mocapstudio.gui.controls.command import Command
 from mocapstudio.gui.controls.widgets import Action, Widgets, literal
+from mocapstudio.gui.popups.download_dialog import DownloadDialog
 from mocapstudio.gui.popups.file_dialog import FileDialog
 from mocapstudio.gui.state import WindowState
 from mocapstudio.problems import MocapError, counted
 from mocapstudio.studio import edits, gestures
 from mocapstudio.studio.prompts import FileRequest, Question
 
-_PAGES = {"keys": "Keys", "help": "Shortcuts and mouse", "messages": "Messages"}
+_PAGES = {
+    "keys": "Keys",
+    "help": "Shortcuts and mouse",
+    "messages": "Messages",
+    "download": "Download CMU takes",
+}
 LEVEL_COLOURS = {"note": theme.DIM, "warning": theme.WARNING, "error": theme.ERROR}
 
 
@@ -83,6 +89,9 @@ class Dialogs:
             elif isinstance(wanted, FileRequest):
                 picker = FileDialog(ui, self._app, wanted, list_height)
                 self._accept, self._cancel = picker.accept, picker.cancel
+            elif wanted == "download":
+                form = DownloadDialog(ui, self._app)
+                self._accept, self._cancel = form.accept, form.cancel
             else:
                 self._accept = self._cancel = partial(setattr, self._app, "page", None)
                 getattr(self, f"_{wanted}_page")(ui, list_height)
