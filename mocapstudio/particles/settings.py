@@ -6,7 +6,7 @@ Lengths are in the file's unit and along its axes, times in seconds and angles i
 from msgspec import Struct
 
 from mocapstudio.model.skeleton import Vector
-from mocapstudio.model.up_axis import AXES, Axis
+from mocapstudio.model.up_axis import AXES, DIRECTIONS, Axis
 from mocapstudio.problems import UsageError
 
 GRAVITY_CM = 980.665  # a second squared
@@ -92,9 +92,13 @@ class Forces(_Checked, frozen=True):
             raise UsageError("the up axis is X, Y or Z, with or without a minus")
 
 
-def default_emitter(node: str | None, figure_size: float, offset: Vector = (0.0, 0.0, 0.0)) -> Emitter:
-    """Sparks in proportion to a figure `figure_size` tall."""
-    return Emitter(node, offset, speed=_rounded(1.8 * figure_size), size=_rounded(0.007 * figure_size))
+def default_emitter(
+    node: str | None, figure_size: float, offset: Vector = (0.0, 0.0, 0.0), up: Axis = "Y"
+) -> Emitter:
+    """Sparks in proportion to a figure `figure_size` tall, which rise from a node that is not turned."""
+    x, y, z = DIRECTIONS[AXES.index(up)].tolist()
+    speed, size = _rounded(1.8 * figure_size), _rounded(0.007 * figure_size)
+    return Emitter(node, offset, speed=speed, direction=(x, y, z), size=size)
 
 
 def default_forces(centimetres_per_unit: float, up: Axis = "Y", floor: float | None = 0.0) -> Forces:

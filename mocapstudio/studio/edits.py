@@ -135,7 +135,7 @@ def add_emitter(document: Document, figure_size: float, floor: float, unit: Unit
     if document.markers:
         marker = document.markers[-1]
         node, offset = names[document.skeleton.index_of_id(marker.joint)], marker.offset
-    emitter = default_emitter(node, figure_size, offset)
+    emitter = default_emitter(node, figure_size, offset, document.stage.up)
     emitter = structs.replace(emitter, name=unique([*(e.name for e in document.emitters), emitter.name])[-1])
     forces = (
         document.forces if document.emitters else default_forces(unit.centimetres, document.stage.up, floor)

@@ -30,7 +30,7 @@ class Downloaded(Result):
     def _shown(self) -> Iterator[str]:
         for take in self.takes:
             yield printable(f"{take['motion']}  {take['bytes']:,} bytes, on {Path(take['skeleton']).name}")
-        yield f"Please credit it: {cmu.CREDIT}"
+        yield f"The site asks for this credit: “{cmu.CREDIT}”"
 
 
 def download(

@@ -36,6 +36,7 @@ def test_a_fall_with_drag_follows_the_closed_form(mass):
 def test_with_a_negative_axis_up_particles_fall_the_other_way_to_a_floor_at_that_height(up):
     axis, emitter = "XYZ".index(up[1]), replace(ONE, node=None, offset=(-50, -50, -50))
     bake = Bake(MOTION, [emitter], Forces(gravity=10, drag=0, floor=30, bounce=0.5, up=up))
+    assert default_emitter(None, 1, up=up).direction == tuple(-np.eye(3)[axis])
     # It falls 20 in two seconds, lands at 20 a second, and leaves at 10.
     for seconds, height, rise in ((1, 45, -10), (2.5, 33.75, 5), (8, 30, 0)):
         places, velocities = bake.extend_to(seconds)[:2]

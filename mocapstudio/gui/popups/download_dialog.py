@@ -31,7 +31,7 @@ class DownloadDialog:
                     width=-1,
                     user_data=f"download.{name}",
                 )
-        ui.hint(f"Please credit it: {cmu.CREDIT}")
+        ui.hint(f"The site asks for this credit: “{cmu.CREDIT}”")
         ui.text(lambda: self._problem or " ", theme.WARNING, wrap=0)
         with ui.row():
             ui.button("Download", self.accept, name="dialog.accept", width=96, primary=True)
