@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from mocapstudio.problems import MocapError as MocapError, MocapWarning as MocapWarning
     from mocapstudio.rig.figure import Figure as Figure
     from mocapstudio.rig.performance import Performance as Performance
+    from mocapstudio.verbs.arrays import from_arrays as from_arrays
     from mocapstudio.verbs.clips import load as load, save as save
     from mocapstudio.verbs.compare import Comparison as Comparison, compare as compare
     from mocapstudio.verbs.convert import convert as convert
@@ -46,6 +47,7 @@ _HOMES = {
     "comparison.compare": ("Score",),
     "interpolation.keying": ("interpolate", "key"),
     "interpolation.sampling": ("sample",),
+    "verbs.arrays": ("from_arrays",),
     "verbs.clips": ("load", "save"),
     "files.samples": ("sample_path",),
     "model.animation": ("Animation",),

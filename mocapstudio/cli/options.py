@@ -50,7 +50,7 @@ PLUGINS = option(
 PREDICTIONS = option(
     "--prediction NAME=FILE",
     Texts,
-    "Motion made elsewhere, as .bvh or .npz, to set beside the methods. May be repeated.",
+    "Motion made elsewhere, in any format, to set beside the methods. May be repeated.",
     name="predictions",
 )
 WORKERS = (
@@ -105,4 +105,12 @@ READING_OPTIONS = (
     option("--encoding NAME", str, "The text encoding, such as shift_jis.", READING),
     option("--repair", bool, "Fill NaN and infinity from neighbouring frames.", READING),
     option("--animation NAME", str, "Which of a glTF or FBX file's animations; `info` lists them.", READING),
+    option("--skeleton FILE", Path, "For AMC, its .asf. For arrays, any clip on their skeleton.", READING),
+    option(
+        "--layout L",
+        str,
+        "What arrays hold: xyzw, wxyz, matrix, 6d, 6d-rows, 6d-pairs, axis-angle, euler-ZXY[-radians], "
+        "channels or positions.",
+        READING,
+    ),
 )

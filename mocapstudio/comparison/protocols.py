@@ -17,6 +17,7 @@ from mocapstudio.maths.arrays import Ints, frozen_ints, in_chunks
 from mocapstudio.maths.threads import worked_ahead
 from mocapstudio.model.body import Body
 from mocapstudio.model.clip import Clip, Motion
+from mocapstudio.model.marker_sets import blanked, bridged, unkeyed
 from mocapstudio.problems import MocapError, printable
 
 WINDOW, WINDOW_STEP = 65, 40  # frames
@@ -92,7 +93,7 @@ class Scorer:
         if not set(metrics) <= set(POSE_ERRORS):
             body.described()  # every guess is made now, before the methods take up memory
             with np.errstate(all="ignore"):  # overflow is reported once, by the tally
-                spread = spread or training_spread(clip, start, end, body)
+                spread = spread or training_spread(bridged(clip), start, end, body)
                 assert spread is not None
                 self._weights = spread.weights(body)
 
@@ -176,11 +177,13 @@ class Scorer:
         keys = keying.keys
         first, last = max(keying.start, int(keys[0])), min(keying.end, int(keys[-1]))
         size, begin = max(_POSES_AT_ONCE // len(self.clip.skeleton), 4 * HISTORY), first
+        key_gaps = self.clip.at(keys).gaps if self.clip.skeleton.is_marker_set else None
         while begin <= last:
             stop = min(int(keys[min(int(keys.searchsorted(begin + size)), len(keys) - 1)]), last)
             frames = np.arange(max(begin - HISTORY, first), stop + 1)
             scored = (keys[keys.searchsorted(frames)] != frames) & (frames >= begin)
-            yield Stretch(self.clip.at(frames), frames, scored, int(begin - frames[0]), self.body)
+            poses = blanked(self.clip.at(frames), unkeyed(key_gaps, keys, frames))
+            yield Stretch(poses, frames, scored, int(begin - frames[0]), self.body)
             begin = stop + 1
 
     def transitions(self, gap: int, choices: Mapping[str, Choice]) -> Trial:
@@ -193,7 +196,8 @@ class Scorer:
         with np.errstate(all="ignore"):
             for first in starts:
                 window = self.clip.at(slice(first, first + keys[-1] + 1))
-                truth = Stretch(window.at(rows), first + rows, ~given, HISTORY, self.body)
+                poses = blanked(window.at(rows), unkeyed(window.at(keys).gaps, keys, rows))
+                truth = Stretch(poses, first + rows, ~given, HISTORY, self.body)
                 tallies[ORIGINAL].add(truth, truth.poses)
                 for label, choice in choices.items():
                     if label in trial.failures:

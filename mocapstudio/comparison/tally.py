@@ -19,6 +19,8 @@ from mocapstudio.problems import MocapError
 
 HISTORY = 3  # the frames before one that its jerk needs
 _CONTACT_CENTIMETRES = 2.5  # below this height a foot that moves is skating
+_ALL_SEEN = np.empty((0, 0), np.bool_)
+_OF_A_SKELETON = "root_relative_mean", "l2q", "l2p", "npss"  # markers have no root and no rotations
 _NO_AXES, _NO_WEIGHTS = frozen(np.empty((0, 3, 3))), frozen(np.empty((0, 3)))
 
 # The columns of each node's sums.
@@ -132,7 +134,8 @@ class Tally:
         # For each metric with a `measure`, each node's total and how many values went into it.
         self._measured = {name: np.zeros((2, nodes)) for name in metrics if METRICS[name].measure}
         self._worst_from, self._worst = 0, -1.0
-        self._frames = self._steps = self._jerks = 0
+        self._frames = 0
+        self._samples = np.zeros((3, nodes))  # how many positions, steps and jerks each node's sums hold
         self._l2q = self._l2p = self._npss = self._power = 0.0
 
     def add(self, truth: Stretch, poses: Clip, window_start: int = 0) -> None:
@@ -140,25 +143,42 @@ class Tally:
         if made.shape != truth.positions.shape:
             raise ValueError("the poses do not match the stretch")
         is_full, by_frame = len(self._weights) > 0, np.empty((truth.scored_count, 2))
-        shared = truth.local, truth.positions, truth.frames, truth.gap_of_row, truth.lead
+        seen, counted = self._count(truth, poses)
+        shared = truth.local, truth.positions, seen, truth.frames, truth.gap_of_row, truth.lead
         further = truth.gaps.axes if is_full else _NO_AXES, body.roots, self._weights
         self._l2p += _add_errors(
             made, local, *shared, *further, self._counts, self._sums, self.worst_frames, by_frame
         )
-        self._frames += truth.scored_count
         if (worst := self._sums[body.nodes, _FARTHEST].max()) > self._worst:
             self._worst_from, self._worst = window_start, worst
         if is_full:
             self._add_further(truth, poses, made)
         else:
+            by_frame[:, 0] /= counted
             self._by_frame.append(by_frame)
 
+    def _count(self, truth: Stretch, poses: Clip) -> tuple[Bools, Ints | int]:
+        """Where both motions have a position, and how many nodes are scored on each scored frame."""
+        self._frames += truth.scored_count
+        rows, firsts = len(truth.frames), (max(truth.lead, 1), max(truth.lead, HISTORY))
+        if not (gaps := [gaps for gaps in (truth.poses.gaps, poses.gaps) if gaps is not None]):
+            self._samples += np.array([truth.scored_count, *(max(rows - first, 0) for first in firsts)])[
+                :, None
+            ]
+            return _ALL_SEEN, len(self._body.nodes)
+        seen = ~np.any(gaps, axis=0)
+        self._samples[0] += seen[truth.scored].sum(axis=0)
+        for samples, first, reach in zip(self._samples[1:], firsts, (1, HISTORY), strict=True):
+            if rows > first:
+                samples += np.all(
+                    [seen[first - back : rows - back] for back in range(reach + 1)], axis=0
+                ).sum(0)
+        return seen, np.maximum(seen[truth.scored][:, self._body.nodes].sum(axis=1), 1)
+
     def _add_further(self, truth: Stretch, poses: Clip, made: Floats) -> None:
-        body, rows, gaps, stacked = self._body, len(made), truth.gaps, truth.gaps.stack(poses)
+        body, gaps, stacked = self._body, truth.gaps, truth.gaps.stack(poses)
         contact = _CONTACT_CENTIMETRES / body.unit.centimetres
         _add_skate(made, max(truth.lead, 1), body.feet, body.up, float(body.floor), contact, self._sums)
-        self._steps += rows - max(truth.lead, 1)
-        self._jerks += max(rows - max(truth.lead, HISTORY), 0)
         for (true, length), (spectra, _) in zip(gaps.spectra, gaps.spectra_of(stacked), strict=True):
             distance, power = npss.weighted_distance(true, spectra, length)
             self._npss, self._power = self._npss + distance, self._power + power
@@ -183,12 +203,13 @@ class Tally:
         self._sums = ours + theirs
         self._sums[:, peaks] = np.maximum(ours, theirs)[:, peaks]
         self._frames += later._frames
+        self._samples += later._samples
         self._by_frame += later._by_frame
 
     def by_frame(self) -> tuple[Floats, Floats]:
         """Each scored frame's mean and largest position error. Kept only without `weights`."""
-        totals, maxima = np.concatenate(self._by_frame).T * self._body.scale
-        return totals / len(self._body.nodes), maxima
+        means, maxima = np.concatenate(self._by_frame).T * self._body.scale
+        return means, maxima
 
     @np.errstate(all="ignore")
     def by_node(self) -> dict[str, Floats]:
@@ -201,21 +222,23 @@ class Tally:
             return np.where(np.bincount(nodes, minlength=len(self._sums)), factor, np.nan)
 
         turns = only(body.skeleton.turning, 180 / math.pi)
-        per_step = scale / self._steps if self._steps else math.nan
+        frames, steps, jerks = np.where(self._samples, self._samples, np.nan)
         found = {
-            "position_mean": sums[_DISTANCE] * scale / self._frames,
-            "position_rms": np.sqrt(sums[_SQUARE] / self._frames) * scale,
-            "position_max": sums[_FARTHEST] * scale,
-            "rotation_mean": sums[_ANGLE] * turns / self._frames,
+            "position_mean": sums[_DISTANCE] * scale / frames,
+            "position_rms": np.sqrt(sums[_SQUARE] / frames) * scale,
+            "position_max": np.where(frames > 0, sums[_FARTHEST] * scale, np.nan),
+            "rotation_mean": sums[_ANGLE] * turns / frames,
             "rotation_max": sums[_WIDEST] * turns,
         }
         if len(self._weights):
             found |= {
-                "root_relative_mean": sums[_RELATIVE] * scale / self._frames,
-                "velocity_mean": sums[_VELOCITY] * per_step * rate,
-                "jerk": sums[_JERK] * (scale * rate**3 / self._jerks if self._jerks else math.nan),
-                "foot_skate": sums[_SKATE] * only(body.feet, per_step),
+                "root_relative_mean": sums[_RELATIVE] * scale / frames,
+                "velocity_mean": sums[_VELOCITY] * (scale / steps) * rate,
+                "jerk": sums[_JERK] * (scale * rate**3 / jerks),
+                "foot_skate": sums[_SKATE] * only(body.feet, 1.0) * (scale / steps),
             }
+            if body.skeleton.is_marker_set:
+                found["root_relative_mean"][:] = np.nan
         for name, (totals, counts) in self._measured.items():
             metric, means = METRICS[name], totals / counts
             pooled = {"mean": means, "rms": np.sqrt(means), "max": np.where(counts, totals, np.nan)}
@@ -224,16 +247,22 @@ class Tally:
 
     def scores(self) -> Measurements:
         body, by_node = self._body, self.by_node()
+        if not self._samples[0, body.nodes].any():
+            raise MocapError(
+                "nothing can be scored: no marker is seen on two keys and on a frame between them"
+            )
+        # Feet skate whether or not they are among the nodes scored.
         metrics = {
-            # Feet skate whether or not they are among the nodes scored.
-            name: _over_joints(name, values if name == "foot_skate" else values[body.nodes])
+            name: self._over_joints(name, values, body.feet if name == "foot_skate" else body.nodes)
             for name, values in by_node.items()
         } | {
             "l2q": self._l2q / self._frames,
             "l2p": self._l2p / self._frames,
             "npss": self._npss / self._power if self._power else 0.0,
         }
-        worst = body.nodes[self._sums[body.nodes, _FARTHEST].argmax()]
+        if body.skeleton.is_marker_set:
+            metrics |= dict.fromkeys(_OF_A_SKELETON)
+        worst = body.nodes[np.where(self._samples[0], self._sums[:, _FARTHEST], -1)[body.nodes].argmax()]
         return Measurements(
             metrics={name: metrics[name] for name in self._metrics},
             joints={
@@ -248,13 +277,17 @@ class Tally:
             npss_weight=self._power,
         )
 
-
-def _over_joints(name: str, values: Floats) -> float | None:
-    if not len(values := values[~np.isnan(values)]):
-        return None
-    if (pooled := METRICS[name].pooled) == "rms":
-        return math.sqrt(np.square(values).mean())
-    return float(values.max() if pooled == "max" else values.mean())
+    def _over_joints(self, name: str, values: Floats, nodes: Ints) -> float | None:
+        """A marker counts by how often it was seen."""
+        if not len(nodes := nodes[~np.isnan(values[nodes])]):
+            return None
+        if (pooled := METRICS[name].pooled) == "max":
+            return float(values[nodes].max())
+        samples = self._samples[{"velocity_mean": 1, "foot_skate": 1, "jerk": 2}.get(name, 0), nodes]
+        weights = samples if np.ptp(samples) else None
+        if pooled == "rms":
+            return math.sqrt(np.average(np.square(values[nodes]), weights=weights))
+        return float(np.average(values[nodes], weights=weights))
 
 
 @compiled
@@ -266,7 +299,7 @@ def _add_skate(
         for f in range(len(feet)):
             n = feet[f]
             height = (sign * made[row, n, up % 3] - floor) / contact
-            if height < 1:
+            if height < 1 and not math.isnan(made[row - 1, n, 0]):  # NaN is a marker's gap
                 a = made[row, n, across] - made[row - 1, n, across]
                 b = made[row, n, along] - made[row - 1, n, along]
                 sums[n, _SKATE] += math.sqrt(a * a + b * b) * (2 - 2.0 ** max(height, 0.0))
@@ -278,6 +311,7 @@ def _add_errors(
     local: Floats,
     true_local: Floats,
     true: Floats,
+    seen: Bools,
     frames: Ints,
     gap_of_row: Ints,
     lead: int,
@@ -292,21 +326,29 @@ def _add_errors(
     """Adds to each node's sums, and returns the sum of the frames' L2P. With no `weights`, only pose errors.
 
     `by_frame` gets each scored frame's total and largest distance, over the nodes that count.
+    `seen` is empty unless there are markers with gaps.
     """
     l2p, is_full, done = 0.0, len(weights) > 0, 0
+    is_whole = len(seen) == 0
     for row in range(lead, len(made)):
         gap, stacked, total, farthest = gap_of_row[row], 0.0, 0.0, 0.0
         for n in range(len(roots)):
+            if not (is_whole or seen[row, n]):
+                continue
             x, y = made[row, n, 0] - true[row, n, 0], made[row, n, 1] - true[row, n, 1]
             z = made[row, n, 2] - true[row, n, 2]
             square = x * x + y * y + z * z
             distance = math.sqrt(square)
-            if is_full and row >= 1:
+            if is_full and row >= 1 and (is_whole or seen[row - 1, n]):
                 a = x - (made[row - 1, n, 0] - true[row - 1, n, 0])
                 b = y - (made[row - 1, n, 1] - true[row - 1, n, 1])
                 c = z - (made[row - 1, n, 2] - true[row - 1, n, 2])
                 sums[n, _VELOCITY] += math.sqrt(a * a + b * b + c * c)
-            if is_full and row >= HISTORY:
+            if (
+                is_full
+                and row >= HISTORY
+                and (is_whole or (seen[row - 1, n] and seen[row - 2, n] and seen[row - 3, n]))
+            ):
                 a = made[row, n, 0] - made[row - 3, n, 0] - 3 * (made[row - 1, n, 0] - made[row - 2, n, 0])
                 b = made[row, n, 1] - made[row - 3, n, 1] - 3 * (made[row - 1, n, 1] - made[row - 2, n, 1])
                 c = made[row, n, 2] - made[row - 3, n, 2] - 3 * (made[row - 1, n, 2] - made[row - 2, n, 2])

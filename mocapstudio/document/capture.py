@@ -1,18 +1,19 @@
 """The file of motion that a document is about."""
 
 import hashlib
+import os
 from dataclasses import dataclass
 from numbers import Real
 from pathlib import Path
 from typing import Annotated, Literal
 
-from msgspec import Meta
+from msgspec import Meta, structs
 
 from mocapstudio.document.viewing import Saved
 from mocapstudio.formats.files import located
 from mocapstudio.formats.table import input_format
 from mocapstudio.model.clip import Clip
-from mocapstudio.problems import UsageError
+from mocapstudio.problems import UsageError, warn
 
 
 class Reading(Saved, frozen=True):
@@ -23,6 +24,24 @@ class Reading(Saved, frozen=True):
     encoding: str | None = None
     repair: bool = False
     animation: str | None = None
+    skeleton: str | None = None  # a file's path
+    layout: str | None = None
+
+    def __post_init__(self) -> None:
+        if self.skeleton is not None:
+            if not isinstance(self.skeleton, str | os.PathLike):
+                raise UsageError("--skeleton is a file's path; from_arrays takes a clip that is loaded")
+            # Workers and saved documents have other working folders.
+            structs.force_setattr(self, "skeleton", os.path.abspath(self.skeleton))  # noqa: PTH100
+        if self.animation is not None:
+            structs.force_setattr(self, "animation", str(self.animation))
+
+    def is_self_contained(self, path: Path) -> bool:
+        """Whether this file is all that its clip is read from."""
+        known = input_format(path)
+        return bool(known.read) and not (
+            known.has_companions or (self.skeleton and "skeleton" in known.takes)
+        )
 
     def clip(self, path: Path) -> Clip:
         """Any step that is to be taken on every clip belongs here."""
@@ -30,6 +49,9 @@ class Reading(Saved, frozen=True):
             raise UsageError(located(path, None, "this is not a file of captured motion"))
         if self.fps is not None and not (isinstance(self.fps, Real) and 1e-9 <= self.fps <= 1e9):
             raise UsageError(f"the frame rate must be a number above zero, not {self.fps!r}")
+        for name in ("animation", "skeleton", "layout"):
+            if getattr(self, name) is not None and name not in known.takes:
+                warn(located(path, None, f"--{name} does not apply to a {known.suffix} file, and is ignored"))
         return known.read(path, fps=self.fps, **{name: getattr(self, name) for name in known.takes})
 
 

@@ -12,7 +12,6 @@ from mocapstudio.document.capture import Reading, file_hash
 from mocapstudio.files.folders import find_clips
 from mocapstudio.files.opening import open_source
 from mocapstudio.formats.files import read_bytes
-from mocapstudio.formats.table import input_format
 from mocapstudio.parallel.batch import bare
 from mocapstudio.problems import MocapError, printable, reporting_to, silent
 
@@ -31,9 +30,9 @@ class Entry:
     content: str = ""  # what its results are kept under
 
     def identify(self, reading: Reading) -> None:
-        """A document refers to other files, so only its motion tells whether it is the same as before."""
+        """Of a file that refers to others, only the motion tells whether it is the same as before."""
         self.content = self.sha256
-        if self.error or input_format(self.path).read:
+        if self.error or reading.is_self_contained(self.path):
             return
         with reporting_to(silent):  # its task tells all that
             try:
@@ -47,9 +46,9 @@ class Entry:
         self.content = digest.hexdigest()
 
 
-def find_entries(paths: Sequence[Path]) -> list[Entry]:
+def find_entries(paths: Sequence[Path], reading: Reading) -> list[Entry]:
     """In the order of their names, so that the order of the arguments has no say in the bootstrap."""
-    places = find_clips(paths)
+    places = find_clips(paths, reading)
     uses = Counter(places.values())
     entries = []
     for file, place in places.items():

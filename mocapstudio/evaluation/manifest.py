@@ -82,7 +82,11 @@ def recorded_entries(manifest: Manifest, path: Path, also_search: Sequence[Path]
         if (then := manifest.versions.get(name, "")) != now:
             change = "mocapstudio's code has changed" if name == "code" else f"{name} was {then} and is {now}"
             warn(located(path, None, f"{change}, so the last digits may differ"))
-    elsewhere = {file_hash(file): file for file in find_clips(also_search)} if also_search else {}
+    elsewhere = (
+        {file_hash(file): file for file in find_clips(also_search, manifest.options.reading)}
+        if also_search
+        else {}
+    )
     entries = []
     for clip in manifest.clips:
         file = Path(os.path.normpath(path.resolve().parent / clip.path))

@@ -61,7 +61,7 @@ class Run:
     ) -> Iterator[tuple[Task, Done]]:
         """The tasks that succeed. The others leave their error on their entry."""
         for task, outcome in run_each(
-            workers, work, [(t, self.entries[t.index].path) for t in pending], tick
+            workers, work, [(t, self.entries[t.index].path) for t in pending], self.options.reading, tick
         ):
             if (done := outcome.result) is None:
                 self.entries[task.index].error = outcome.error

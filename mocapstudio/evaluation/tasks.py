@@ -23,6 +23,7 @@ from mocapstudio.files.opening import open_source
 from mocapstudio.interpolation.keying import choose_keys, frame_range
 from mocapstudio.model.body import Body
 from mocapstudio.model.clip import Clip
+from mocapstudio.model.marker_sets import bridged
 from mocapstudio.model.rates import frame_rate
 from mocapstudio.model.t_pose import has_added_t_pose
 from mocapstudio.model.units import guess_unit
@@ -68,7 +69,7 @@ def survey(task: Task, path: Path) -> Done:
     """The clip's share of the statistics that L2P is scaled by."""
     clip, facts, body = _opened(task, path)
     with np.errstate(all="ignore"):
-        spread = training_spread(clip, facts.start, facts.frames - 1, body, or_whole=False)
+        spread = training_spread(bridged(clip), facts.start, facts.frames - 1, body, or_whole=False)
     if spread and not np.isfinite(spread.squares).all():
         raise MocapError("the clip's lengths are too large to compute with")
     return Done(facts, spread=spread)
@@ -110,7 +111,10 @@ def _seeded(task: Task, frame: int) -> Iterator[None]:
 def _opened(task: Task, path: Path) -> tuple[Clip, Facts, Body]:
     options = task.options
     opened = open_source(path, options.reading)
-    clip, scoring = opened.whole, structs.replace(options.scoring, unit=options.scoring.unit or opened.unit)
+    clip, scoring = (
+        opened.whole,
+        structs.replace(options.scoring, unit=opened.unit_with(options.scoring.unit)),
+    )
     if file_hash(path) != task.sha256:
         raise MocapError("the file changed during the run")
     skeleton, (_, end) = clip.skeleton, frame_range(clip)
@@ -120,7 +124,9 @@ def _opened(task: Task, path: Path) -> tuple[Clip, Facts, Body]:
     else:
         body = find_body(clip, start, end, scoring)
     with np.errstate(all="ignore"):
-        suggested = "cm" if opened.unit and not options.scoring.unit else guess_unit(clip).name
+        suggested = (
+            "cm" if opened.unit and (clip.origin.unit or not options.scoring.unit) else guess_unit(clip).name
+        )
     kind = repr((skeleton.parents.tolist(), suggested, body.up))
     facts = Facts(
         frames=clip.frame_count,

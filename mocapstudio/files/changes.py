@@ -13,9 +13,9 @@ from mocapstudio.files.predictions import Predictions, read_predictions
 from mocapstudio.formats.markers import read_markers
 from mocapstudio.interpolation.choices import ORIGINAL, REDUCED, choose_all, split_methods
 from mocapstudio.interpolation.keying import every_nth, frame_range
-from mocapstudio.model.clip import Motion
+from mocapstudio.model.clip import Clip, Motion
 from mocapstudio.model.units import parse_unit
-from mocapstudio.problems import MocapError, UsageError, quoted, warn
+from mocapstudio.problems import MocapError, UsageError, notice, quoted, warn
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -56,7 +56,7 @@ def changed(document: Document, changes: Changes) -> Document:
         document = document.with_methods(choose_all(named) if named else ()).with_sources(RoundTrip, ())
         document = document if wants_reduced else document.with_reduced(None)
     if changes.unit is not None:
-        document = replace(document, unit=parse_unit(changes.unit).name)
+        document = replace(document, unit=unit_unless_stated(document.clip, changes.unit))
     if changes.markers is not None:
         markers = read_markers(changes.markers, document.skeleton)
         document = replace(document, markers=markers)
@@ -65,6 +65,14 @@ def changed(document: Document, changes: Changes) -> Document:
     if changes.camera is not None:
         document = replace(document, camera=structs.replace(document.camera, mode=changes.camera))
     return document
+
+
+def unit_unless_stated(clip: Clip, given: str | float) -> str:
+    """A file that states its unit was turned to centimetres, so a flag meant for others must not scale it."""
+    unit = parse_unit(given)
+    if clip.origin.unit and unit.name != clip.origin.unit:
+        notice("the file states its own unit, so --unit does not apply to it")
+    return clip.origin.unit or unit.name
 
 
 def own_keys(document: Document) -> list[int]:

@@ -1,31 +1,38 @@
 """Finding the clips in folders, and naming an output for each."""
 
 import os
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from mocapstudio.document.capture import Reading
 from mocapstudio.formats.files import located
 from mocapstudio.formats.table import FORMATS, is_ours
 from mocapstudio.problems import MocapError, one_of, warn
-
-_SCANNED = tuple(known.suffix for known in FORMATS if known.is_scanned)
 
 
 def is_folder(path: object) -> bool:
     return isinstance(path, str | os.PathLike) and os.path.isdir(path)  # noqa: PTH112 - this never raises
 
 
-def find_clips(inputs: Sequence[Path], output_folder: Path | None = None) -> dict[Path, Path]:
+def find_clips(
+    inputs: Sequence[Path], reading: Reading, output_folder: Path | None = None
+) -> dict[Path, Path]:
     """Each file once, with its place under the folder it was found in.
 
-    Our own earlier results in `output_folder` are no input.
+    Our own earlier results are no input if they are in `output_folder`, or beside a clip of their name.
+    Tables and bare arrays may be anything, so they count only if `reading` says how to read them.
     """
+    has_arrays = bool(reading.skeleton or reading.layout)
+    suffixes = tuple(k.suffix for k in FORMATS if k.is_scanned or (has_arrays and "layout" in k.takes))
     found: dict[str, tuple[Path, Path]] = {}
     empty = []
     for given in inputs:
-        files = list(_clips_in(given, output_folder)) if is_folder(given) else [given]
+        files = list(_clips_in(given, suffixes, output_folder)) if is_folder(given) else [given]
+        if is_folder(given) and reading.skeleton:  # an array's skeleton may lie among them
+            files = [file for file in files if os.path.abspath(file) != reading.skeleton]  # noqa: PTH100
         if not files:
-            empty.append(located(given, None, f"this folder holds no {one_of(_SCANNED)} file"))
+            empty.append(located(given, None, f"this folder holds no {one_of(suffixes)} file"))
         for file in files:
             place = file.relative_to(given) if is_folder(given) else Path(file.name)
             found.setdefault(os.path.realpath(file), (file, place))
@@ -36,7 +43,7 @@ def find_clips(inputs: Sequence[Path], output_folder: Path | None = None) -> dic
     return dict(found.values())
 
 
-def _clips_in(folder: Path, output_folder: Path | None) -> Iterator[Path]:
+def _clips_in(folder: Path, suffixes: tuple[str, ...], output_folder: Path | None) -> Iterator[Path]:
     output = output_folder and Path(os.path.realpath(output_folder))
     output = None if output and Path(os.path.realpath(folder)).is_relative_to(output) else output
 
@@ -46,10 +53,20 @@ def _clips_in(folder: Path, output_folder: Path | None) -> Iterator[Path]:
     for parent, folders, names in os.walk(folder, onerror=tell):
         folders[:] = sorted(name for name in folders if not name.startswith("."))
         is_output = output is not None and Path(os.path.realpath(parent)).is_relative_to(output)
-        for name in sorted(names):
-            is_clip = name.lower().endswith(_SCANNED) and not name.startswith(".")
-            if is_clip and not (is_output and is_ours(Path(parent, name))):
-                yield Path(parent, name)
+        files = [Path(parent, n) for n in sorted(names) if n.lower().endswith(suffixes) and n[0] != "."]
+        namesakes = defaultdict(list)
+        for file in files:
+            namesakes[file.stem].append(file)
+        for file in files:
+            if (is_output or _is_made_from_another(file, namesakes[file.stem])) and is_ours(file):
+                continue
+            yield file
+
+
+def _is_made_from_another(file: Path, namesakes: list[Path]) -> bool:
+    return any(
+        other != file and (other.suffix.lower() == ".bvh" or not is_ours(other)) for other in namesakes
+    )
 
 
 def name_outputs(places: dict[Path, Path], folder: Path, suffix: str) -> dict[Path, Path]:

@@ -14,7 +14,7 @@ from mocapstudio.document.document import Document, dense, made_document, new_do
 from mocapstudio.document.drawn import DrawnFigure, FigureFile
 from mocapstudio.document.figure_files import load_figure
 from mocapstudio.document.storage import load_document
-from mocapstudio.files.changes import keyed, with_predictions_read
+from mocapstudio.files.changes import keyed, unit_unless_stated, with_predictions_read
 from mocapstudio.files.samples import DATA, FIRST_SAMPLE, SAMPLE_EVERY, sample_path
 from mocapstudio.formats.files import PathLike, located
 from mocapstudio.formats.scene.reading import read_scene
@@ -40,6 +40,10 @@ class Opened:
     def unit(self) -> str | None:
         """Of its lengths, if it says."""
         return self.document.unit if self.document else self.clip.origin.unit
+
+    def unit_with(self, given: str | float | None) -> str | None:
+        """Its unit, when the user has perhaps `given` one."""
+        return self.unit if given is None else unit_unless_stated(self.clip, given)
 
     @property
     def files(self) -> list[Path | None]:
@@ -96,12 +100,12 @@ def open_source(given: Source, reading: Reading, source: PathLike | None = None)
 
 
 def files_read(paths: Iterable[Path], reading: Reading) -> list[Path | None]:
-    """The inputs of a batch: these, and all that the documents among them refer to."""
+    """The inputs of a batch: these, and all that they refer to."""
     files: list[Path | None] = []
     for path in paths:
         files.append(path)
         with reporting_to(silent), contextlib.suppress(MocapError):  # its task tells that
-            files += () if input_format(path).read else open_source(path, reading).files
+            files += () if reading.is_self_contained(path) else open_source(path, reading).files
     return files
 
 
@@ -120,7 +124,9 @@ def open_document(path: Path, reading: Reading | None = None, source: Path | Non
 
 def _refuse_options(reading: Reading, source: PathLike | None) -> None:
     if structs.replace(reading, encoding=None) != Reading():
-        raise UsageError("--fps, --positions and --repair are for reading a BVH file")
+        raise UsageError(
+            "--fps, --positions, --repair and the like are for reading a file of captured motion"
+        )
     if source is not None:
         raise UsageError("--source is for a saved document whose clip has moved")
 

@@ -8,14 +8,16 @@ from pathlib import Path
 import numpy as np
 
 from mocapstudio.document.capture import Reading
+from mocapstudio.formats.arrays.archives import Archive
+from mocapstudio.formats.arrays.ours import Poses, read_npz
 from mocapstudio.formats.files import PathLike, located
-from mocapstudio.formats.npz_reading import Poses, read_npz
 from mocapstudio.formats.table import input_format
 from mocapstudio.interpolation.choices import ORIGINAL, REDUCED, is_registered
 from mocapstudio.interpolation.keying import frame_range
 from mocapstudio.interpolation.splicing import overlaid
 from mocapstudio.maths.arrays import Ints
 from mocapstudio.model.clip import Clip
+from mocapstudio.model.marker_sets import bridged_for
 from mocapstudio.model.skeleton import Skeleton
 from mocapstudio.model.t_pose import has_added_t_pose
 from mocapstudio.problems import MocapError, UsageError, counted, near_match, notice, quoted, warn
@@ -77,10 +79,7 @@ def _read(
     if not isinstance(given, str | os.PathLike | Clip):
         raise UsageError(f"the prediction {quoted(name)} must be a file's path or a clip")
     path = None if isinstance(given, Clip) else Path(given)
-    if path and input_format(path).suffix == ".npz":  # which may be a model's arrays, with no skeleton
-        poses = read_npz(path)
-    else:
-        poses = _poses_of(given if isinstance(given, Clip) else reading.clip(Path(given)))
+    poses = _poses_of(given) if isinstance(given, Clip) else _poses_in(Path(given), clip, reading)
     label = path or quoted(name)
     try:
         if poses.frame_time is not None and not math.isclose(poses.frame_time, clip.frame_time, rel_tol=5e-3):
@@ -96,7 +95,27 @@ def _read(
     return Prediction(clip, made, first, path)
 
 
+def _poses_in(path: Path, clip: Clip, reading: Reading) -> Poses:
+    """A model's arrays need no skeleton of their own, since they are on the clip's."""
+    known = input_format(path)
+    if known.suffix == ".npz" and not reading.layout:
+        arrays = Archive(path)
+        if "format_version" in arrays or {"rotations", "translations"} <= arrays.keys():
+            return read_npz(path, arrays)
+    # The choice among the clip's animations says nothing of this file's.
+    fitting = {name: getattr(reading, name) for name in known.takes if name != "animation"}
+    if "layout" in known.takes and not reading.skeleton and not clip.skeleton.is_marker_set:
+        fitting["skeleton"] = clip.origin.path
+    made = Reading(fps=reading.fps, **fitting).clip(path)
+    if made.skeleton.is_marker_set and not clip.skeleton.is_marker_set:
+        raise MocapError(
+            located(path, None, "it has positions, but no array 'rotations' for the clip's joints")
+        )
+    return _poses_of(made)
+
+
 def _poses_of(other: Clip) -> Poses:
+    other = bridged_for(other, "a prediction")
     return Poses(
         rotations=other.rotations,
         translations=other.translations,
@@ -105,6 +124,7 @@ def _poses_of(other: Clip) -> Poses:
         parents=tuple(other.skeleton.parents.tolist()),
         offsets=other.skeleton.offsets,
         frame_time=other.frame_time or None,
+        unit=other.origin.unit,
     )
 
 

@@ -51,7 +51,7 @@ def fill_c3d(file: Path, traces: Traces, method: str, labels: list[str]) -> None
     """Write one method's traces, which are in centimetres, into `file` in millimetres."""
     points = np.ones((4, len(labels), traces.frame_count))
     points[:3] = traces.positions(method).T
-    if np.abs(points).max() > np.finfo(np.float32).max / 10:
+    if (np.abs(points) > np.finfo(np.float32).max / 10).any():
         raise MocapError("the clip's lengths are too large for C3D")
     points[:3] *= 10
     content = c3d_library().c3d()

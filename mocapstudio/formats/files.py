@@ -54,6 +54,12 @@ def _similar_file(file: Path) -> str:
         return ""
 
 
+def companion(path: PathLike, named: PathLike) -> Path:
+    """A file that goes with `path`: where it is `named`, or else beside `path`, as when both have moved."""
+    beside = Path(path).parent / Path(named).name
+    return beside if not os.path.exists(named) and os.path.exists(beside) else Path(named)  # noqa: PTH110
+
+
 def output_suffix(path: PathLike, allowed: Collection[str]) -> str:
     """The lower-case extension of `path`, which must be one of `allowed`."""
     suffix = Path(path).suffix.lower()

@@ -10,6 +10,11 @@ def as_text(name: str) -> str:
     return f"'{name}" if name.lstrip().startswith(("=", "+", "-", "@")) else name
 
 
+def from_text(cell: str) -> str:
+    """The reverse of `as_text`."""
+    return cell[1:] if as_text(cell[1:]) == cell != cell[1:] else cell
+
+
 def unique(names: Iterable[str]) -> list[str]:
     """`names`, with `_2`, `_3` and so on after each repeat. A name that occurs once stays as it is."""
     listed = list(names)

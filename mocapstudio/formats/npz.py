@@ -32,7 +32,13 @@ def write_npz(clip: Clip, path: PathLike, unit: Unit | None = None, first_frame:
     }
     if clip.scales is not None:
         arrays["scales"] = clip.scales
-    if not np.isfinite(arrays["positions"]).all():
+    if skeleton.rest_rotations[:, :3].any():
+        arrays["rest_rotations"] = skeleton.rest_rotations
+    if skeleton.up:
+        arrays["up"] = skeleton.up
+    if skeleton.is_marker_set:
+        arrays["gaps"] = np.isnan(clip.translations[..., 0])
+    elif not np.isfinite(arrays["positions"]).all():
         raise MocapError(located(path, None, "the clip's lengths are too large to compute with"))
     with replacing(path) as temporary, temporary.open("wb") as stream:
         np.savez(stream, **arrays)

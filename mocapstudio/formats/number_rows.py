@@ -26,7 +26,7 @@ def exact_rows(values: Floats) -> bytes:
 
 
 def fixed_rows(values: Floats, decimals: list[int], separator: str = ",", point: str = ".") -> bytes:
-    """A line for each row, with `decimals` places in each column. Negative zero is written as zero."""
+    """A line for each row, with `decimals` places in each column. Negative zero is zero, and NaN is empty."""
     if len(decimals) != values.shape[1] or not set(decimals).issubset(range(len(_POWERS))):
         raise ValueError(f"each column needs from 0 to {len(_POWERS) - 1} decimal places")
     return _format(values, np.array(decimals), separator, point)
@@ -41,7 +41,7 @@ def _format(values: Floats, decimals: np.ndarray, separator: str, point: str) ->
     lines = text[:size].tobytes().splitlines(keepends=True)
     for row in np.flatnonzero(~written):
         cells = (
-            repr(value) if places == _EXACT else f"{value:z.{places}f}"
+            "" if value != value else repr(value) if places == _EXACT else f"{value:z.{places}f}"
             for value, places in zip(values[row].tolist(), decimals.tolist(), strict=True)
         )
         lines[row] = (separator.join(cell.replace(".", point) for cell in cells) + "\n").encode()

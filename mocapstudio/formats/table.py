@@ -39,6 +39,7 @@ class Format(NamedTuple):
     unit: str | None = None  # that its lengths are turned to, if the clip's is known
     needs_real_lengths: bool = False  # always in that unit, with Y up
     is_scanned: bool = False  # whether a folder's files of this format are its clips
+    has_companions: bool = False  # whether its reader may find other files by itself
     signature: bytes | None = None  # a pattern that only our own output has
 
 
@@ -46,6 +47,7 @@ _READS_GLTF: dict[str, Any] = {
     "read": _code("gltf.reading", "read_gltf"),
     "takes": ("animation",),
     "is_scanned": True,
+    "has_companions": True,
 }
 _GLTF: dict[str, Any] = _READS_GLTF | {
     "holds": ("motion", "keys"),
@@ -54,6 +56,7 @@ _GLTF: dict[str, Any] = _READS_GLTF | {
     "needs_real_lengths": True,
     "signature": rb'\A.{0,20}\{"asset":\{"version":"2\.0","generator":"mocapstudio"',
 }
+_ARRAYS: dict[str, Any] = {"read": _code("arrays.reading", "read_arrays"), "takes": ("skeleton", "layout")}
 FORMATS = (
     Format(
         "BVH motion capture",
@@ -70,26 +73,51 @@ FORMATS = (
     Format("FBX", ".fbx", read=_code("fbx.reading", "read_fbx"), takes=("animation",), is_scanned=True),
     Format("VRM animation", ".vrma", **_READS_GLTF),
     Format(
+        "Acclaim motion",
+        ".amc",
+        read=_code("acclaim.amc", "read_amc"),
+        takes=("skeleton", "encoding"),
+        is_scanned=True,
+        has_companions=True,
+    ),
+    Format("Acclaim skeleton", ".asf", read=_code("acclaim.asf", "read_skeleton"), takes=("encoding",)),
+    Format(
         "NumPy arrays",
         ".npz",
         ("motion",),
-        _code("npz_reading", "read_clip"),
-        _code("npz", "write_npz"),
+        write=_code("npz", "write_npz"),
         unit="cm",
+        is_scanned=True,
+        signature=rb"\APK.{28}format_version\.npy.*channel_nodes\.npy",
+        **_ARRAYS,
     ),
+    Format("NumPy array", ".npy", **_ARRAYS),
     Format(
         "CSV table",
         ".csv",
         ("keys", "traces"),
+        _code("arrays.tables", "read_table"),
+        takes=("skeleton", "layout", "animation", "encoding"),
         signature=rb"\A(joint,track,curve,frame,time,|(clip,)?(every|gap),(rank,)?method,(metric,|(joint,)?position_mean,))",
     ),
     Format(
         "TRC for OpenSim",
         ".trc",
         ("traces",),
+        _code("trc_reading", "read_trc"),
+        takes=("encoding",),
+        is_scanned=True,
         signature=rb"\APathFileType\t4\t\(X/Y/Z\)\t{name}\n([^\r\n]*\n){2}[^\r\n]*\t{3}\n[^\r\n]*\n\n1\t0\.0{6,}\t",
     ),
-    Format("C3D", ".c3d", ("traces",), signature=rb"SOFTWARE.{0,12}mocapstudio"),
+    Format(
+        "C3D",
+        ".c3d",
+        ("traces",),
+        _code("c3d_reading", "read_c3d"),
+        takes=("encoding",),
+        is_scanned=True,
+        signature=rb"SOFTWARE.{0,12}mocapstudio",
+    ),
     Format("MP4 movie", ".mp4", ("movie",)),
     Format("Animated GIF", ".gif", ("movie",)),
     Format("PNG picture", ".png", ("traces", "movie", "plot"), signature=rb"tEXtSoftware\0mocapstudio"),

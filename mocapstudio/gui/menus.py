@@ -10,10 +10,11 @@ from mocapstudio.files.samples import sample_names
 from mocapstudio.gui.controls.command import Command
 from mocapstudio.gui.controls.widgets import Action, Widgets, literal
 from mocapstudio.gui.state import WindowState
+from mocapstudio.problems import printable
 
 # Command names; "" is a separator.
 MENUS = {
-    "File": "new_figure new_scene  open recent samples download  save save_as  "
+    "File": "new_figure new_scene  open recent samples animations download  save save_as  "
     "load_prediction load_markers save_markers  export_report export_traces "
     "export_motion export_reduced movie  quit",
     "Edit": "undo redo  key delete previous_key next_key list_keys clear_keys  clear_markers",
@@ -39,6 +40,8 @@ def build_menus(ui: Widgets, app: WindowState, commands: dict[str, Command]) -> 
                     elif name == "samples":
                         with dpg.menu(label="Open an example", user_data="menu.samples"):
                             _example_items(app)
+                    elif name == "animations":
+                        _animation_menu(ui, app)
                     else:
                         dpg.add_separator()
 
@@ -69,6 +72,21 @@ def _example_items(app: WindowState) -> None:
     dpg.add_separator()
     for name in sample_names():
         _item(f"{name}.bvh (synthetic)", partial(app.files.open_sample, name), f"menu.sample.{name}")
+
+
+def _animation_menu(ui: Widgets, app: WindowState) -> None:
+    def animations() -> tuple[tuple[str, ...], str | None]:
+        capture = app.document.capture
+        return (capture.clip.origin.animations, capture.clip.origin.animation) if capture else ((), None)
+
+    def items(ui: Widgets, listed: tuple[tuple[str, ...], str | None]) -> None:
+        for number, name in enumerate(listed[0]):
+            action = partial(app.files.open_animation, name)
+            _item(printable(name), action, f"menu.animation.{number}", "open" * (name == listed[1]))
+
+    with dpg.menu(label="Choose an animation", user_data="menu.animations") as menu:
+        ui.rebuilt(animations, items)
+    ui.watch(lambda: len(animations()[0]) > 1, lambda on: dpg.configure_item(menu, enabled=on))
 
 
 def _recent_items(app: WindowState, ui: Widgets, paths: tuple[str, ...]) -> None:

@@ -17,6 +17,7 @@ from mocapstudio.interpolation.splicing import Spliced
 from mocapstudio.maths.arrays import Ints, frozen, frozen_ints
 from mocapstudio.model.animation import Animation, Curve, Part, Track
 from mocapstudio.model.clip import Clip, Motion
+from mocapstudio.model.marker_sets import blanked, bridged, unkeyed
 from mocapstudio.model.t_pose import has_added_t_pose
 from mocapstudio.problems import MocapError, UsageError, counted, notice, warn
 
@@ -114,7 +115,8 @@ def require_frames_to_score(clip: Clip, keying: Keying) -> None:
 
 
 def _pose_keys(source: Clip | Sampler, keys: NDArray[Any]) -> KeySamples:
-    return KeySamples(frozen(keys), source.at(keys), source.frame_count)
+    # From the other keys alone, so that no hidden frame is given away.
+    return KeySamples(frozen(keys), bridged(source.at(keys), keys), source.frame_count)
 
 
 def animate(source: Clip | Sampler, keys: NDArray[Any], choice: Choice) -> Animation:
@@ -125,7 +127,7 @@ def animate(source: Clip | Sampler, keys: NDArray[Any], choice: Choice) -> Anima
     if choice.translation == "original":
         keys = np.union1d(keys, np.arange(math.ceil(keys[0]), math.floor(keys[-1]) + 1))
     skeleton, curve = source.skeleton, Curve("natural" if choice.translation == "cubic" else "linear")
-    poses = source.at(keys)
+    poses = bridged(source.at(keys), keys)
 
     def translated(track: Track) -> Track:
         node = skeleton.index_of_id(track.joint)
@@ -153,6 +155,10 @@ class KeyedMotion(Spliced):
             else animate(source, keys, choice)
         )
         super().__init__(source, made, keys[0], keys[-1])
+        self._keys, self._key_gaps = keys, source.at(keys).gaps if source.skeleton.is_marker_set else None
+
+    def _sampled(self, frames: Ints) -> Clip:
+        return blanked(super()._sampled(frames), unkeyed(self._key_gaps, self._keys, frames))
 
 
 class Uninterpolated:
@@ -164,7 +170,8 @@ class Uninterpolated:
         self.frame_count = source.frame_count
 
     def at(self, frames: Ints) -> Clip:
-        return Sampler(animate(self._source, np.unique(frames), self._choice)).at(frames)
+        made = Sampler(animate(self._source, np.unique(frames), self._choice)).at(frames)
+        return blanked(made, self._source.at(frames).gaps)
 
 
 def key(

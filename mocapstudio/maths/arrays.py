@@ -44,3 +44,8 @@ def thinned(frames: Ints, values: Floats, columns: int) -> tuple[Ints, Floats]:
     padded = np.pad(values, (0, -len(values) % run), constant_values=-np.inf).reshape(-1, run)
     peaks = padded.argmax(axis=1) + run * np.arange(len(padded))
     return frames[peaks], values[peaks]
+
+
+def runs_of(flags: Bools) -> list[slice]:
+    edges = np.flatnonzero(np.diff(flags, prepend=False, append=False)).tolist()
+    return [slice(*pair) for pair in zip(edges[::2], edges[1::2], strict=True)]

@@ -4,8 +4,15 @@ import math
 
 import numpy as np
 
+from mocapstudio.maths import quaternions
 from mocapstudio.maths.arrays import Floats, Ints, frozen, frozen_ints
 from mocapstudio.maths.compiled import compiled, inlined
+
+
+def to_quaternions(radians: Floats, axes: Ints) -> Floats:
+    """The rotations of intrinsic angles `(..., 3)` about `axes` (X is 0), which broadcast against them."""
+    turns = quaternions.from_rotation_vectors(radians[..., None] * np.eye(3)[axes])
+    return quaternions.multiply(quaternions.multiply(turns[..., 0, :], turns[..., 1, :]), turns[..., 2, :])
 
 
 def continuous_angles(rotations: Floats, axes: Ints, guide: Floats) -> Floats:

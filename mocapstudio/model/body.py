@@ -9,6 +9,7 @@ import numpy as np
 from mocapstudio.maths.arrays import Floats, Ints, frozen, frozen_ints
 from mocapstudio.model.clip import Clip, Motion
 from mocapstudio.model.limbs import Limbs
+from mocapstudio.model.marker_sets import bridged
 from mocapstudio.model.roots import figure_roots, in_figures, main_root
 from mocapstudio.model.skeleton import Skeleton
 from mocapstudio.model.units import Unit, guess_unit, parse_unit, spread_positions
@@ -101,7 +102,7 @@ class Body:
         if self._frames is None:
             return self._height_of(spread_positions(self.motion, 101))
         sample = self._frames[:: -(-len(self._frames) // _FRAMES_SAMPLED)]
-        return self._height_of(self.motion.at(np.array(sample)).positions())
+        return self._height_of(bridged(self.motion.at(np.array(sample))).positions())
 
     def _height_of(self, positions: Floats) -> Floats:
         return frozen(positions[..., self.up % 3] * DIRECTIONS[self.up].sum())
@@ -110,6 +111,10 @@ class Body:
     @np.errstate(all="ignore")
     def feet(self) -> Ints:
         """The toe joints, or else the tips below the feet; and the tips of other limbs that it stands on."""
+        if self.skeleton.is_marker_set:
+            return frozen_ints(
+                [node for node, name in enumerate(self.skeleton.names) if "toe" in name.lower()]
+            )
         skeleton, limbs = self.skeleton, self._limbs
         tips, below_feet = skeleton.tips.tolist(), below_named(skeleton, FOOT)
         feet = set(below_named(skeleton, "toe")) - {-1} or {tip for tip in tips if below_feet[tip] >= 0}

@@ -7,7 +7,7 @@ from typing import NamedTuple, Protocol
 import numpy as np
 from numpy.typing import ArrayLike
 
-from mocapstudio.maths.arrays import Floats, Ints, frozen
+from mocapstudio.maths.arrays import Bools, Floats, Ints, frozen
 from mocapstudio.model import kinematics
 from mocapstudio.model.animation import Animation
 from mocapstudio.model.coordinates import Transforms, from_transforms, rest_coordinates, to_transforms
@@ -163,6 +163,14 @@ class Clip:
         if self._coordinates is None:
             self._coordinates = frozen(from_transforms(self.skeleton, self.transforms, self._guide))
         return self._coordinates
+
+    @property
+    def gaps(self) -> Bools | None:
+        """Where a marker was not seen, `(frames, nodes)`, or None if nowhere. Its position there is NaN."""
+        if not self.skeleton.is_marker_set:
+            return None
+        missing = np.isnan(self.translations[..., 0])
+        return missing if missing.any() else None
 
     def positions(self) -> Floats:
         """World positions, `(frames, nodes, 3)`, with nodes in file order and end sites among them."""

@@ -124,7 +124,7 @@ def _lurches(values: Floats, least_glitch: float, least_jump: float) -> tuple[Fl
     glitches, jumps = np.zeros((2, len(values)))
     steps = _moves(values[:-1], values[1:])
     speeds = length(steps)
-    if not speeds.max() > least_glitch:
+    if not (speeds > least_glitch).any():
         return glitches, jumps
 
     # A glitch is far from the way between its neighbours, and that way fits the motion on one side of it.
@@ -151,7 +151,11 @@ def _usual(values: Floats) -> Floats:
         return np.zeros_like(values)
     from scipy.ndimage import median_filter  # here, so that a clip with no sudden move need not wait for it
 
-    return np.pad(median_filter(values, 2 * _AROUND + 1)[_AROUND:-_AROUND], _AROUND, mode="edge")
+    return np.pad(
+        median_filter(np.nan_to_num(values, posinf=np.inf), 2 * _AROUND + 1)[_AROUND:-_AROUND],
+        _AROUND,
+        mode="edge",
+    )
 
 
 def _euler_flips(clip: Clip, first: int) -> Iterator[EulerFlip]:

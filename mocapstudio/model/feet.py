@@ -3,7 +3,7 @@
 import numpy as np
 
 from mocapstudio.maths import quaternions
-from mocapstudio.maths.arrays import Bools, Ints, frozen_ints, in_chunks
+from mocapstudio.maths.arrays import Bools, Ints, frozen_ints, in_chunks, runs_of
 from mocapstudio.model.body import FOOT, Body, below_named
 from mocapstudio.model.clip import Clip
 from mocapstudio.model.roots import in_figures
@@ -47,8 +47,3 @@ def planted_frames(clip: Clip) -> Bools:
         for run in runs_of(planted[:, node]):
             planted[run, node] = run.stop - run.start >= min(_SHORTEST_CONTACT / clip.frame_time, len(frames))
     return planted
-
-
-def runs_of(flags: Bools) -> list[slice]:
-    edges = np.flatnonzero(np.diff(flags, prepend=False, append=False)).tolist()
-    return [slice(*pair) for pair in zip(edges[::2], edges[1::2], strict=True)]

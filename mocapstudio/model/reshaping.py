@@ -34,7 +34,7 @@ def scaled(clip: Clip, factor: float) -> Clip:
 
     def times_factor(lengths: Floats) -> Floats:
         with np.errstate(over="ignore", invalid="ignore"):
-            if not np.isfinite(product := lengths * factor).all():
+            if np.isinf(product := lengths * factor).any():
                 raise MocapError("the clip's lengths are too large to compute with")
         return tidied(product)
 

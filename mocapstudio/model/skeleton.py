@@ -71,6 +71,7 @@ class Skeleton:
 
     joints: tuple[Joint, ...]
     up: str | None = None
+    is_marker_set: bool = False  # free points, each a root that only moves; only those can have gaps
 
     def __post_init__(self) -> None:
         if not self.joints:

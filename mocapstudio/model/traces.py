@@ -73,7 +73,7 @@ class Traces:
                 bend = before - 2 * middle + after
                 slope = (after - before) / 2 + bend * (frames - middles)[:, None, None]
                 velocities, accelerations = slope / self.frame_time, bend / self.frame_time**2
-            yield frames, around[frames - first], _finite(velocities), _finite(accelerations)
+            yield frames, around[frames - first], self._finite(velocities), self._finite(accelerations)
 
     def _runs(self) -> Iterator[Ints]:
         width = len(self.first_motion.skeleton) + len(self.markers)
@@ -86,10 +86,14 @@ class Traces:
             self.progress((list(self.motions).index(label) + within) / len(self.motions))
         with np.errstate(all="ignore"):
             positions = marker_positions(self.motions[label].at(frames), self.markers)
-            return _finite(positions * (self.unit.centimetres if self.unit else 1.0))
+            return self._finite(positions * (self.unit.centimetres if self.unit else 1.0))
 
-
-def _finite(values: Floats) -> Floats:
-    if not np.isfinite(values).all():
-        raise MocapError("the clip's lengths are too large to compute with")
-    return values
+    def _finite(self, values: Floats) -> Floats:
+        """But for NaN in a marker's gaps."""
+        if (
+            np.isinf(values).any()
+            if self.first_motion.skeleton.is_marker_set
+            else not np.isfinite(values).all()
+        ):
+            raise MocapError("the clip's lengths are too large to compute with")
+        return values

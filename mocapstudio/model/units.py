@@ -7,6 +7,7 @@ import numpy as np
 
 from mocapstudio.maths.arrays import Floats, Ints, frozen_ints
 from mocapstudio.model.clip import Clip, Motion
+from mocapstudio.model.marker_sets import bridged
 from mocapstudio.model.roots import figure_roots, in_figures
 from mocapstudio.model.skeleton import Skeleton
 from mocapstudio.problems import UsageError, near_match, notice, quoted, warn
@@ -22,6 +23,7 @@ _SPELLED_OUT = {
 
 # An adult's longest run of bones, from toe to fingertip.
 _HUMAN_SPAN_CM = 230.0
+_SPAN_OVER_HEIGHT = 1.35  # for markers, which have no bones
 _GUESSES = (*CENTIMETRES, "0.0254")  # a hundredth of an inch has no name, but exporters use it
 _WORST_FIT = 2.0  # times an adult's size, or that part of it
 
@@ -67,10 +69,10 @@ def bone_ends(skeleton: Skeleton) -> Ints:
 
 
 def spread_poses(motion: Motion, count: int) -> Clip:
-    """Up to `count` evenly spread frames, or the rest pose if there are none."""
+    """Up to `count` evenly spread frames, with no gaps, or the rest pose if there are none."""
     if not motion.frame_count:
         return Clip.at_rest(motion.skeleton)
-    return motion.at(np.unique(np.linspace(0, motion.frame_count - 1, count, dtype=int)))
+    return bridged(motion.at(np.unique(np.linspace(0, motion.frame_count - 1, count, dtype=int))))
 
 
 def spread_positions(motion: Motion, count: int) -> Floats:
@@ -89,6 +91,8 @@ def bone_lengths(skeleton: Skeleton, positions: Floats) -> Floats:
 def skeleton_span(clip: Motion) -> float:
     """The longest run of bones from one node of a figure to another, in file units. No pose changes it."""
     skeleton = clip.skeleton
+    if skeleton.is_marker_set:
+        return _SPAN_OVER_HEIGHT * float(np.ptp(skeleton.offsets, axis=0).max())
     lengths = np.where(in_figures(skeleton), bone_lengths(skeleton, spread_positions(clip, 9)), 0).tolist()
     reach, span = [0.0] * len(skeleton), 0.0
     for node in bone_ends(skeleton)[::-1]:

@@ -49,6 +49,8 @@ def guess_up_axis(clip: Motion) -> Axis:
     """
     if clip.skeleton.up:
         return parse_axis(clip.skeleton.up)
+    if clip.skeleton.is_marker_set:
+        return _up_among_markers(spread_positions(clip, 101))
     if not (limbs := Limbs(clip)).is_a_body:
         return "Y"
     positions = spread_positions(clip, 101)
@@ -77,3 +79,11 @@ def guess_up_axis(clip: Motion) -> Axis:
             if evidence[axis]:
                 return AXES[axis]
     return AXES[built] if built % 3 else "Y"  # bones along X are more often a rig's habit than a world's
+
+
+def _up_among_markers(positions: Floats) -> Axis:
+    """The axis along which they reach furthest, of those on which they stand at zero, if there are any."""
+    extents = np.median(np.ptp(positions, axis=1), axis=0)
+    on_floor = np.median(np.abs(positions.min(axis=1)), axis=0) < _FLOOR_GAP * extents.max()
+    axis = int((extents * on_floor if on_floor.any() else extents).argmax())
+    return AXES[axis] if axis or on_floor[axis] else "Y"

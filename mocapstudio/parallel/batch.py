@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Generic, TypeVar
 
+from mocapstudio.document.capture import Reading
 from mocapstudio.formats.files import located
 from mocapstudio.maths.threads import core_count
 from mocapstudio.parallel.cluster import Cluster
@@ -52,6 +53,7 @@ def run_each(
     workers: Workers,
     work: Callable[[Task, Path], Result],
     tasks: Sequence[tuple[Task, Path]],
+    reading: Reading,
     tick: Callable[[float], None],
 ) -> Iterator[tuple[Task, Outcome[Result]]]:
     """`work(task, file)` for each pair, as they finish. The file travels to a worker that cannot see it."""
@@ -64,7 +66,10 @@ def run_each(
             task, file = tasks[number]
             try:
                 yield _Order(
-                    number, work, task, InputFile(file) if workers.shares_files else InputFile.packed(file)
+                    number,
+                    work,
+                    task,
+                    InputFile(file) if workers.shares_files else InputFile.packed(file, reading),
                 )
             except MocapError as error:
                 unread.append((number, Outcome(error=bare(str(error), file))))

@@ -4,6 +4,7 @@ import atexit
 import contextlib
 import functools
 import hashlib
+import os
 import shutil
 import tempfile
 import threading
@@ -11,7 +12,10 @@ from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from mocapstudio.document.capture import Reading
+from mocapstudio.files.opening import files_read
 from mocapstudio.formats.files import read_bytes
+from mocapstudio.formats.table import input_format
 from mocapstudio.interpolation import plugin_loading
 from mocapstudio.interpolation.choices import Choice, choose
 from mocapstudio.interpolation.plugins import Plugin, register
@@ -31,23 +35,31 @@ def code_digest() -> str:
 
 
 class InputFile(NamedTuple):
-    """An input file, with its content if it has to travel."""
+    """An input file. If it has to travel, with its content and that of the files that are read with it."""
 
     path: Path
-    content: bytes | None = None
+    contents: dict[Path, bytes] | None = None  # by place, from its own folder
 
     @classmethod
-    def packed(cls, path: Path) -> "InputFile":
-        return cls(path, read_bytes(path, _MAX_BYTES))
+    def packed(cls, path: Path, reading: Reading) -> "InputFile":
+        contents, folder = dict[Path, bytes](), Path(os.path.abspath(path)).parent  # noqa: PTH100
+        for file in filter(None, files_read([path], reading) if input_format(path).read else [path]):
+            place = Path(os.path.abspath(file))  # noqa: PTH100 - links are not to be followed
+            is_within = place.is_relative_to(folder) and str(place) != reading.skeleton
+            place = place.relative_to(folder) if is_within else Path(file.name)
+            contents.setdefault(place, read_bytes(file, _MAX_BYTES))
+        return cls(path, contents)
 
     @contextlib.contextmanager
     def opened(self) -> Iterator[Path]:
-        if self.content is None:
+        if self.contents is None:
             yield self.path
             return
         with tempfile.TemporaryDirectory(prefix="mocapstudio-") as folder:
-            (copy := Path(folder, self.path.name)).write_bytes(self.content)
-            yield copy
+            for place, content in self.contents.items():
+                (copy := folder / place).parent.mkdir(parents=True, exist_ok=True)
+                copy.write_bytes(content)
+            yield Path(folder, self.path.name)
 
 
 class _PackedPlugin(NamedTuple):

@@ -9,6 +9,7 @@ from mocapstudio.interpolation.sampling import Sampler
 from mocapstudio.maths.arrays import frozen
 from mocapstudio.model.animation import Animation
 from mocapstudio.model.clip import Clip
+from mocapstudio.model.marker_sets import bridged, bridged_for
 from mocapstudio.model.rates import frame_rate
 from mocapstudio.model.t_pose import has_added_t_pose
 from mocapstudio.model.units import skeleton_span
@@ -36,7 +37,7 @@ _SPAN_SHARE_AT_DEFAULT_ANGLE = 0.01
 
 
 def reduce_clip(clip: Clip, settings: Settings, progress: Tick | None = None) -> FittedKeys:
-    task, tick = make_task(clip, settings), progress or silent
+    task, tick = make_task(bridged_for(clip, "a reduction"), settings), progress or silent
     if settings.start is None and task.end > 0 and has_added_t_pose(clip):
         notice("frame 0 is an added T-pose; it is kept, at the cost of some keys (--start 1 leaves it out)")
     if task.promised.planted is not None and not task.promised.planted.any():
@@ -81,7 +82,7 @@ def reduce_task(task: Task, tick: Tick) -> FittedKeys:
 
 def reassess(animation: Animation, clip: Clip, settings: Settings) -> FittedKeys:
     """The result that holds an `animation` made earlier from `clip` with these settings, measured afresh."""
-    task = make_task(clip, settings)
+    task = make_task(bridged(clip), settings)
     if animation.frame_count != task.source.frame_count or len(animation.skeleton) != len(clip.skeleton):
         raise MocapError("the reduced keys were not made from this clip and range")
     return summarise(task, animation, Judge(task.source, task.promised).measure(Sampler(animation)))

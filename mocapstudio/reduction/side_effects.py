@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from mocapstudio.maths.arrays import Floats, in_chunks
+from mocapstudio.maths.arrays import Floats, in_chunks, runs_of
 from mocapstudio.model.clip import Clip
-from mocapstudio.model.feet import planted_frames, runs_of
+from mocapstudio.model.feet import planted_frames
 from mocapstudio.model.t_pose import has_reference_pose
 from mocapstudio.reduction.bounds import Bounds, Judge, Playback, Resampled
 from mocapstudio.reduction.task import Task

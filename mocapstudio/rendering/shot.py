@@ -54,7 +54,9 @@ def capsules(
     rows[..., 0:3], rows[..., 4:7] = starts, ends
     rows[..., 3], rows[..., 7] = radii
     rows[..., 8:12], rows[..., 12:16] = colours
-    return rows.reshape(-1, 16)
+    rows = rows.reshape(-1, 16)
+    is_unseen = np.isnan(rows[:, 0] + rows[:, 4])  # a marker in a gap
+    return rows[~is_unseen] if is_unseen.any() else rows
 
 
 class Mesh(NamedTuple):

@@ -136,4 +136,4 @@ class _Scene:
         if actor is self.original or not self.document.display.colour_by_error:
             return np.array([*actor.layer.colour, 1.0])
         errors = np.linalg.norm(self.nodes[actor] - self.nodes[self.original], axis=1)
-        return overlay.heat(errors / self.cast.error_scale)
+        return overlay.heat(np.nan_to_num(errors) / self.cast.error_scale)

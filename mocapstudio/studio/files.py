@@ -6,6 +6,8 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any
 
+from msgspec import structs
+
 from mocapstudio.document.capture import Reading
 from mocapstudio.document.document import Document
 from mocapstudio.document.layers import Predicted
@@ -117,6 +119,11 @@ class Files:
 
     def open(self, path: Path, reading: Reading | None = None) -> None:
         self.after_saving(lambda: self._load(path, reading))
+
+    def open_animation(self, name: str) -> None:
+        """Another of the open file's animations."""
+        if capture := self.studio.document.capture:
+            self.open(capture.path, structs.replace(capture.reading, animation=name))
 
     def begin_anew(self, document: Document) -> None:
         self.after_saving(lambda: self.studio.begin(prepare(document), None, is_saved=document.is_empty))

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from mocapstudio.document.capture import Reading
+from mocapstudio.files.changes import unit_unless_stated
 from mocapstudio.files.opening import Source, open_source
 from mocapstudio.files.outputs import check_outputs
 from mocapstudio.formats.files import PathLike
@@ -17,6 +18,7 @@ from mocapstudio.interpolation.methods import DEFAULT_METHOD
 from mocapstudio.interpolation.resampling import resampled
 from mocapstudio.maths.arrays import Ints
 from mocapstudio.model.clip import Clip
+from mocapstudio.model.marker_sets import bridged_for
 from mocapstudio.model.reshaping import parse_order, reordered, scaled, turned_up
 from mocapstudio.model.t_pose import has_added_t_pose
 from mocapstudio.model.units import parse_unit, real_unit
@@ -65,7 +67,9 @@ def convert(
     check_outputs([*opened.files, *key_files, *listed(plugins)], [output])
     source, document = opened.whole, opened.document
     changes_unit = known.needs_real_lengths or new_unit or (known.unit and not document)
-    if old_unit is None and opened.unit and changes_unit:
+    if unit is not None:
+        old_unit = parse_unit(unit_unless_stated(opened.clip, unit))
+    elif opened.unit and changes_unit:
         old_unit = parse_unit(opened.unit)
     if document and known.needs_real_lengths:
         old_up = old_up or document.stage.up
@@ -81,6 +85,7 @@ def convert(
     made = _upright(made, source, old_up, new_up, known.needs_real_lengths)
     assert known.write
     if known.needs_real_lengths:
+        made = bridged_for(made, f"a {known.suffix} file")
         motion = made if straight_between is None else keyed_on(made, straight_between)
         known.write(motion, output, old_unit or real_unit(source, None), first, source.origin.name)
     else:

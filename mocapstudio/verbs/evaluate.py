@@ -145,7 +145,7 @@ def evaluate(
                 rank_by=metric_named(rank_by or "position_mean"),
                 seed=seed or 0,
             )
-            entries = inputs.find_entries(paths) if paths else []
+            entries = inputs.find_entries(paths, options.reading) if paths else []
         read = files_read((entry.path for entry in entries), options.reading)
         evaluating.check_folder(
             folder, [*read, *(file for _, each in loaded for file in each.files), *listed(plugins)], force

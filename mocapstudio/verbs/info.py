@@ -1,5 +1,6 @@
 """`info`: the facts about a clip."""
 
+import textwrap
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass
 from typing import Any
@@ -10,6 +11,7 @@ from mocapstudio.document.capture import Reading
 from mocapstudio.files.opening import Source, open_source
 from mocapstudio.model.clip import Clip
 from mocapstudio.model.faults import find_faults
+from mocapstudio.model.marker_sets import bridged, find_gaps
 from mocapstudio.model.rates import frame_rate
 from mocapstudio.model.skeleton import Joint, Skeleton
 from mocapstudio.model.units import guess_unit, parse_unit
@@ -37,27 +39,43 @@ class Description(Result):
         return iter(self.facts["tree"])
 
     def _shown(self) -> Iterator[str]:
-        facts, motion = self.facts, "none"
-        if facts["frames"]:
-            motion = (
-                f"{counted(facts['frames'], 'frame')} at {facts['fps']:.5g} fps, {facts['duration']:.2f} s"
-            )
-        guess = parse_unit(facts["guessed_unit"])
-        size = " × ".join(f"{length:.4g}" for length in facts["size"])
-        yield (
-            f"{printable(self.name)}\n"
-            f"  motion    {motion}\n"
-            f"  skeleton  {counted(facts['joints'], 'joint')}, {counted(facts['end_sites'], 'end site')}, "
-            f"{counted(facts['channels'], 'channel')}\n"
-            f"  size      {size} {'cm' if facts['unit'] == 'cm' else 'file units'} at rest (X × Y × Z)\n"
-            f"  guessed   unit {facts['guessed_unit']} ({guess.centimetres:g} cm, "
-            f"if this is an adult), {facts['guessed_up_axis']} up\n"
-        )
-        yield from _tree_lines(self.skeleton)
+        facts = self.facts
+        lines = "".join(f"\n  {what:<10}{line}" for what, line in _headlines(facts).items() if line)
+        yield f"{printable(self.name)}{lines}\n"
+        if facts["markers"]:
+            yield textwrap.fill(printable(", ".join(self.skeleton.names)), 100, break_on_hyphens=False)
+        else:
+            yield from _tree_lines(self.skeleton)
         yield "\nChecks (the JSON has every finding)"  # last, so that a long tree does not scroll it away
         for check, findings in fault_lines(facts).items():
             for line, finding in enumerate(findings):
                 yield f"  {'' if line else check:<20}{printable(finding)}"
+
+
+def _headlines(facts: dict[str, Any]) -> dict[str, str]:
+    chosen = facts["animation"] if facts["animations"][1:] else None
+    animations = [printable(name) + "  (this one)" * (name == chosen) for name in facts["animations"]]
+    motion = "none"
+    if facts["frames"]:
+        motion = f"{counted(facts['frames'], 'frame')} at {facts['fps']:.5g} fps, {facts['duration']:.2f} s"
+    parts = (counted(facts[f"{part.replace(' ', '_')}s"], part) for part in ("joint", "end site", "channel"))
+    size = " × ".join(f"{length:.4g}" if length < 1e4 else f"{length:.5g}" for length in facts["size"])
+    stated, guessed, guess = list[str](), list[str](), parse_unit(facts["guessed_unit"])
+    if facts["stated_unit"]:
+        stated.append("its unit")
+    else:
+        guessed.append(f"unit {guess.name} ({guess.centimetres:g} cm, if this is an adult)")
+    (stated if facts["stated_up_axis"] else guessed).append(f"{facts['guessed_up_axis']} up")
+    return {
+        "animation": f"\n{'':12}".join(animations),
+        "motion": motion,
+        "markers" if facts["markers"] else "skeleton": (
+            counted(facts["markers"], "free point") if facts["markers"] else ", ".join(parts)
+        ),
+        "size": f"{size} {'cm' if facts['unit'] == 'cm' else 'file units'} at rest (X × Y × Z)",
+        "stated": ", ".join(stated),
+        "guessed": ", ".join(guessed),
+    }
 
 
 @reads_clips
@@ -67,18 +85,18 @@ def info(clip: Source, *, unit: str | float | None = None, **reading: Any) -> De
     >>> mocapstudio.info("walk.bvh").to_dict()["glitches"]
     """
     opened = open_source(clip, Reading(**reading))
-    return Description(opened.name, describe(whole := opened.whole, unit or opened.unit), whole.skeleton)
+    return Description(opened.name, describe(whole := opened.whole, opened.unit_with(unit)), whole.skeleton)
 
 
 def describe(clip: Clip, unit: str | float | None = None) -> dict[str, Any]:
-    skeleton = clip.skeleton
+    skeleton, gaps, seen, clip = clip.skeleton, find_gaps(clip), clip, bridged(clip)
     scale = 1.0 if unit is None else parse_unit(unit).centimetres
-    end_sites = sum(joint.is_end_site for joint in skeleton.joints)
+    end_sites = sum(bool(joint.is_end_site) for joint in skeleton.joints)
     with np.errstate(all="ignore"):
         size = np.ptp(Clip.at_rest(skeleton).positions()[0], axis=0) * scale
         if not all(np.abs(a).max(initial=0) * scale < 1e100 for a in (skeleton.offsets, clip.translations)):
             raise MocapError("the clip's lengths are too large to compute with")
-    faults = asdict(find_faults(clip))
+    faults = asdict(find_faults(seen))
     for lurch in faults["glitches"] + faults["jumps"]:
         lurch["size"] *= scale if lurch["part"] == "position" else 1
     return {
@@ -94,6 +112,13 @@ def describe(clip: Clip, unit: str | float | None = None) -> dict[str, Any]:
         "unit": "file" if unit is None else "cm",
         "guessed_unit": guess_unit(clip).name,
         "guessed_up_axis": guess_up_axis(clip),
+        "stated_unit": clip.origin.unit,
+        "stated_up_axis": skeleton.up,
+        "animations": list(clip.origin.animations),
+        "animation": clip.origin.animation,
+        "markers": len(skeleton) * skeleton.is_marker_set,
+        "missing": sum(gap.end - gap.start + 1 for gap in gaps),
+        "gaps": [gap._asdict() for gap in gaps],
         **faults,
         "tree": [
             {
@@ -101,7 +126,7 @@ def describe(clip: Clip, unit: str | float | None = None) -> dict[str, Any]:
                 "parent": joint.parent,
                 "offset": [length * scale for length in joint.offset],
                 "channels": [channel.value for channel in joint.channels],
-                "end_site": joint.is_end_site,
+                "end_site": bool(joint.is_end_site),
             }
             for joint in skeleton.joints
         ],
@@ -132,6 +157,13 @@ def fault_lines(facts: dict[str, Any]) -> dict[str, list[str]]:
         "frozen channels": _frozen_lines(facts),
         "duplicate frames": [_frames(frames) for frames in [facts["duplicate_frames"]] if frames],
     }
+    if facts["markers"]:
+        gaps = [
+            f"{it['marker']} on {_frames(list(range(it['start'], it['end'] + 1)))}" for it in facts["gaps"]
+        ]
+        total = f"{facts['missing']:,} of {facts['markers'] * facts['frames']:,} positions are missing"
+        del findings["added T-pose"], findings["Euler flips"]
+        findings = {"gaps": [total] * bool(gaps) + gaps} | findings
     return {check: _first_few(lines) or ["none"] for check, lines in findings.items()}
 
 

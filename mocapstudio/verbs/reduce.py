@@ -109,7 +109,7 @@ def reduce(
         if is_batch:
             if not given or not all(isinstance(each, str | os.PathLike) for each in given):
                 raise UsageError("a batch is of files or folders; reduce loaded clips one at a time")
-            places = find_clips([Path(each) for each in given], folder)
+            places = find_clips([Path(each) for each in given], read_as, folder)
             outputs = {} if folder is None else name_outputs(places, folder, suffix)
             check_outputs([*inputs, *files_read(places, read_as)], [plot], outputs.values(), force)
             batch = Batch(settings, read_as, plot is not None, jobs, scheduler)

@@ -12,6 +12,7 @@ from mocapstudio.document.capture import Reading
 from mocapstudio.files.opening import Opened, open_source
 from mocapstudio.files.outputs import make_folder
 from mocapstudio.files.reductions import write_reduction
+from mocapstudio.formats.bvh.plain import as_plain_bvh
 from mocapstudio.formats.files import replacing
 from mocapstudio.formats.table import input_format
 from mocapstudio.parallel.batch import Outcome, about, run_each, workers_for
@@ -78,7 +79,9 @@ class Reductions(Result):
 
 def reduce_one(opened: Opened, settings: Settings, output: Path | None, tick: Tick) -> Reduction:
     clip, began = opened.whole, time.perf_counter()
-    settings = replace(settings, unit=settings.unit or opened.unit)
+    settings = replace(settings, unit=opened.unit_with(settings.unit))
+    if output is not None and output.suffix.lower() == ".bvh":
+        clip = as_plain_bvh(clip)
     made = reduce_clip(clip, settings, within(tick, 0, 1 if output is None else 0.9))
     if output is not None:
         made = write_reduction(made, output, progress=within(tick, 0.9, 1))
@@ -120,7 +123,7 @@ class Batch:
             shared = asdict(self.settings), self.reading, self.sweeps
             orders = [(_Order(file, output, *shared, *where), file) for file, output in outputs.items()]
             try:
-                for order, outcome in run_each(workers, _fill, orders, tick):
+                for order, outcome in run_each(workers, _fill, orders, self.reading, tick):
                     outcomes[order.file] = _delivered(order, outcome)
             finally:
                 stopped.set()

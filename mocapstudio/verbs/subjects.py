@@ -84,7 +84,7 @@ def subject_of(opened: Opened, flags: Changes, with_original: bool = False) -> S
     """`with_original` puts the original before a document's own methods."""
     if opened.document is None:
         given = {name: getattr(flags, name) for name in ("methods", "every", "keys", "start", "end")}
-        return Subject(clip=opened.clip, unit=flags.unit or opened.unit, **given)
+        return Subject(clip=opened.clip, unit=opened.unit_with(flags.unit), **given)
     # A document's other layers can be named as methods are.
     layers = set(opened.document.labels) - {*opened.document.methods, ORIGINAL, REDUCED}
     named = {label: opened.document.motion(label) for label in flags.methods or () if label in layers}

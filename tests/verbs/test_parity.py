@@ -26,12 +26,16 @@ from mocapstudio.studio.files import Files
 from mocapstudio.studio.messages import Messages
 from mocapstudio.studio.reducing import Reducer
 from mocapstudio.studio.studio import Studio
+from tests.support import acclaim, marker_files
 from tests.support.bvh_text import bvh_text
 
 pytestmark = pytest.mark.filterwarnings("ignore::mocapstudio.problems.MocapWarning")
 
 COMMANDS = {name: c for name, c in typer.main.get_command(app).commands.items() if name != "studio"}
 KINDS = ["walk.bvh", "walk.npz", "walk.mocap.json", "arm.mocap.json", "arm.figure.json", "ball.scene"]
+KINDS += ["walk.glb", "07_01.amc", "trial.trc"]
+# These take the same way as one of those, once they are read.
+READ_ONLY_KINDS = ["walk.gltf", "walk.vrma", "07.asf", "trial.c3d", "trial.csv", "walk.npy"]
 METHODS = "euler-linear,quat-slerp"
 SHARED = {"start": 0, "end": 24, "unit": "cm"}
 # For each verb, its arguments and the suffix of what it writes.
@@ -50,8 +54,15 @@ JOBS = {
 def inputs(tmp_path_factory):
     folder = tmp_path_factory.mktemp("inputs")
     walk = mocapstudio.load(mocapstudio.sample_path("walk")).at(slice(60))
-    for suffix in (".bvh", ".npz"):
+    for suffix in (".bvh", ".npz", ".glb", ".gltf"):
         mocapstudio.save(walk, folder / f"walk{suffix}")
+    shutil.copy(folder / "walk.glb", folder / "walk.vrma")
+    np.save(folder / "walk.npy", walk.coordinates)
+    (folder / "07.asf").write_text(acclaim.asf_text())
+    (folder / "07_01.amc").write_text(acclaim.amc_text(acclaim.motion(40)))
+    (folder / "trial.trc").write_text(marker_files.trc_text())
+    (folder / "trial.c3d").write_bytes(marker_files.c3d_bytes(84, True))
+    mocapstudio.trace(folder / "trial.trc", folder / "trial.csv")
     save_document(open_document(folder / "walk.bvh"), folder / "walk.mocap.json")
     shutil.copy(DATA / "examples" / "arm.mocap.json", folder)
     mocapstudio.save_figure(open_document(folder / "arm.mocap.json").drawn.figure, folder / "arm.figure.json")
@@ -106,10 +117,18 @@ def through_the_window(verb, file, output):
 
 
 def test_every_kind_of_input_is_tried():
-    assert {suffix for suffix in readable() if any(kind.endswith(suffix) for kind in KINDS)} == set(
-        readable()
-    )
+    kinds = KINDS + READ_ONLY_KINDS
+    assert {s for s in readable() if any(kind.endswith(s) for kind in kinds)} | {".fbx"} == set(readable())
     assert {*JOBS, "methods", "download"} == set(COMMANDS)
+
+
+@pytest.mark.parametrize("kind", READ_ONLY_KINDS)
+def test_the_three_doors_open_the_same(cli, inputs, kind):
+    reading = {"skeleton": inputs / "walk.bvh", "layout": "channels"} if kind.endswith(".npy") else {}
+    described = mocapstudio.info(inputs / kind, **reading).to_dict()
+    assert json.loads(cli(*typed("info", inputs / kind, reading), "--json").out) == numbers(described)
+    shown = Studio(open_document(inputs / kind, Reading(**reading))).document.clip
+    assert (shown.frame_count, len(shown.skeleton)) == (described["frames"], described["nodes"])
 
 
 @pytest.mark.parametrize("verb", COMMANDS)
@@ -294,7 +313,7 @@ def test_the_released_npz_opens_and_bare_arrays_are_explained(tmp_path):
         mocapstudio.load(sample).positions(), (arrays := np.load(sample))["positions"], atol=1e-9
     )
     np.savez(tmp_path / "a.npz", rotations=arrays["rotations"], translations=arrays["translations"])
-    with pytest.raises(mocapstudio.MocapError, match="no array 'names'"):
+    with pytest.raises(mocapstudio.MocapError, match="no skeleton of its own"):
         mocapstudio.load(tmp_path / "a.npz")
     np.savez(tmp_path / "a.npz", **{**arrays, "channel_nodes": arrays["channel_nodes"] + 99})
     with pytest.raises(mocapstudio.MocapError, match="do not make a clip"):

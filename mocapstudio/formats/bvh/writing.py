@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from mocapstudio.formats.bvh.plain import as_plain_bvh
 from mocapstudio.formats.files import PathLike, located, replacing, write_pieces
 from mocapstudio.formats.number_rows import exact_rows
 from mocapstudio.formats.table import REDUCED_BVH_MARK
@@ -24,7 +25,7 @@ _DEEPEST_INDENT = 64  # tabs; a chain thousands of joints deep would otherwise b
 
 
 def write_motion(clip: Clip, path: PathLike, unit: Unit | None, first_frame: int) -> None:
-    write_bvh(clip, path)  # BVH has a place for neither
+    write_bvh(as_plain_bvh(clip), path)  # BVH has a place for neither
 
 
 def write_bvh(clip: Clip, path: PathLike, is_reduced: bool = False) -> None:

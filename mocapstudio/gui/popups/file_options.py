@@ -3,11 +3,13 @@
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
+from itertools import permutations
 from typing import Any
 
 import dearpygui.dearpygui as dpg
 from msgspec import structs
 
+from mocapstudio.formats.arrays.layouts import LAYOUTS
 from mocapstudio.gui.controls import theme
 from mocapstudio.gui.controls.widgets import Binding, Widgets, attribute, fields_of, parse_number
 from mocapstudio.gui.state import WindowState
@@ -21,13 +23,20 @@ _CSV_SWITCHES = {
     "decimal_comma": ("Decimal commas", "With semicolons between the cells"),
 }
 _LABELS = 64
+_ORDERS = ["".join(order) for order in permutations("XYZ")]
+_LAYOUTS: dict[Any, str] = {
+    None: "what their names or shape say",
+    **LAYOUTS,
+    **{f"euler-{order}": f"Euler angles {order}, in degrees" for order in _ORDERS},
+    **{f"euler-{order}-radians": f"Euler angles {order}, in radians" for order in _ORDERS},
+}
 
 
 def build_file_options(
     ui: Widgets, app: WindowState, request: FileRequest, suffix: Callable[[], str]
 ) -> None:
     if request.options == "reading":
-        _reading(ui, app)
+        _reading(ui, app, request)
     elif request.options == "traces":
         _traces(ui, app, suffix)
     elif request.options == "motion":
@@ -47,14 +56,27 @@ def _rate_field(ui: Widgets, what: str, rate: Binding, tip: str, unset: str) -> 
     ui.field(lambda: f"{get():g}" if get() else "", typed, tip, "dialog.fps", 110, hint=unset)
 
 
-def _reading(ui: Widgets, app: WindowState) -> None:
+def _reading(ui: Widgets, app: WindowState, request: FileRequest) -> None:
     files = app.files
 
     def change(**changes: object) -> None:
         files.reading = structs.replace(files.reading, **changes)
 
     reading = fields_of(lambda: files.reading, change)
-    with dpg.tree_node(label="Reading options, for an awkward BVH file", user_data="dialog.reading"):
+    with dpg.tree_node(
+        label="Reading options, for arrays, AMC or an awkward file", user_data="dialog.reading"
+    ):
+        with ui.row("Skeleton"):
+            ui.field(
+                lambda: files.reading.skeleton or "",
+                lambda text: change(skeleton=request.folder / name if (name := text.strip("\"' ")) else None),
+                "For AMC, its .asf. For arrays, any clip on their skeleton. A name here, or any path",
+                "dialog.skeleton",
+                -1,
+                hint="a file; for AMC, the one beside it",
+            )
+        with ui.row("Arrays hold"):
+            ui.combo(_LAYOUTS, *reading("layout"), "For .npz, .npy and .csv files", "dialog.layout", 330)
         with ui.row("Frame rate"):
             _rate_field(
                 ui, "the frame rate", reading("fps"), "Overrides a wrong or missing rate", "the file's"

@@ -96,6 +96,8 @@ def build_joints(app: WindowState, ui: Widgets, shown: tuple[Prepared, bool]) ->
         return
     document, errors = prepared.document, prepared.errors.values()
     values = np.column_stack([e.node_maxima if worst else e.node_means for e in errors])
+    is_scored = ~np.isnan(values.sum(axis=1))  # a marker may have been seen too seldom
+    values = np.nan_to_num(values)
     tints = heat(values / max(values.max(), 1e-12))
     length = length_format([float(np.median(values))])
     cells = [_aligned(column.tolist(), length) for column in values.T]
@@ -110,9 +112,8 @@ def build_joints(app: WindowState, ui: Widgets, shown: tuple[Prepared, bool]) ->
         dpg.bind_item_theme(table, ui.look.compact)
         for heading in ("Joint", *prepared.errors):
             dpg.add_table_column(label=heading)
-        for row, node in enumerate(
-            np.argsort(-values.max(axis=1), kind="stable")[:_MOST_JOINT_ROWS].tolist()
-        ):
+        order = np.argsort(-values.max(axis=1), kind="stable")
+        for row, node in enumerate(order[is_scored[order]][:_MOST_JOINT_ROWS].tolist()):
             frame = max(errors, key=lambda e: e.node_maxima[node]).node_worst_frames[node]
             go = partial(app.studio.playback.pause_at, document, int(frame))
             with dpg.table_row():

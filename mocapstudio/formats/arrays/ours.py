@@ -1,25 +1,26 @@
 """Reading poses from a `.npz` file: the one that `convert` writes, or just a model's arrays."""
 
-import io
-import zipfile
-import zlib
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
 
-from mocapstudio.formats.files import PathLike, located, read_bytes
+from mocapstudio.formats.arrays.archives import Archive
+from mocapstudio.formats.files import PathLike, located
+from mocapstudio.formats.limits import check_size
 from mocapstudio.formats.npz import FORMAT_VERSION
 from mocapstudio.maths.arrays import Floats
 from mocapstudio.model.channels import POSITIONS, ROTATIONS, Channel
 from mocapstudio.model.clip import Clip, Origin
+from mocapstudio.model.marker_sets import marker_clip
 from mocapstudio.model.rates import standard_frame_time
 from mocapstudio.model.skeleton import Joint, Skeleton
 from mocapstudio.model.units import parse_unit
 from mocapstudio.problems import MocapError
 
-_MAX_BYTES = 4 << 30
+_OF_A_WHOLE_CLIP = "names", "parents", "offsets", "end_sites", "channels", "channel_nodes", "channel_names"
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -39,15 +40,11 @@ class Poses:
     others: Mapping[str, np.ndarray] = field(default_factory=dict)  # every array, by its name
 
 
-def read_npz(path: PathLike) -> Poses:
+def read_npz(path: PathLike, arrays: Archive | None = None) -> Poses:
     def refusal(cause: str) -> MocapError:
         return MocapError(located(path, None, cause))
 
-    try:
-        with np.lib.npyio.NpzFile(io.BytesIO(read_bytes(path, _MAX_BYTES))) as archive:
-            arrays = {name: np.asarray(archive[name]) for name in archive.files}
-    except (ValueError, OSError, EOFError, RuntimeError, zipfile.BadZipFile, zlib.error):
-        raise refusal("this is not a whole .npz file of plain arrays, as numpy.savez writes") from None
+    arrays = Archive(path) if arrays is None else arrays
 
     def numbers(name: str, *shapes: tuple[int, ...]) -> Floats | None:
         if (array := arrays.get(name)) is None:
@@ -55,7 +52,7 @@ def read_npz(path: PathLike) -> Poses:
         if array.dtype.kind not in "fiu" or array.shape not in shapes:
             wanted = " or ".join(map(str, shapes))
             raise refusal(f"'{name}' must be numbers of the shape {wanted}, not {array.shape}")
-        if not np.isfinite(array).all():
+        if not np.isfinite(array).all() and not (name in ("translations", "positions") and "gaps" in arrays):
             raise refusal(f"'{name}' holds NaN or infinity")
         return array.astype(np.float64)
 
@@ -88,13 +85,16 @@ def read_npz(path: PathLike) -> Poses:
     )
 
 
-def read_clip(path: PathLike, *, fps: float | None = None) -> Clip:
-    """The clip in a file that has its own skeleton, as `convert` writes it."""
-    poses = read_npz(path)
-    needed = ("names", "parents", "offsets", "end_sites", "channels", "channel_nodes", "channel_names")
-    if missing := [name for name in (*needed, *["frame_time"] * (fps is None)) if name not in poses.others]:
-        cause = f"there is no array '{missing[0]}', so this is no whole clip; it can serve as a prediction"
-        raise MocapError(located(path, None, cause))
+def is_whole_clip(arrays: Archive) -> bool:
+    """Whether the file has its own skeleton, as `convert` writes it."""
+    return all(name in arrays for name in _OF_A_WHOLE_CLIP)
+
+
+def whole_clip(path: PathLike, arrays: Archive, fps: float | None) -> Clip:
+    poses = read_npz(path, arrays)
+    if fps is None and poses.frame_time is None:
+        raise MocapError(located(path, None, "it states no frame rate (--fps gives it)"))
+    check_size(path, *poses.rotations.shape[:2])
     try:
         frame_time = 1 / fps if fps else poses.frame_time and standard_frame_time(poses.frame_time)
         clip = _clip(poses, frame_time or 0.0)
@@ -110,13 +110,22 @@ def _clip(poses: Poses, frame_time: float) -> Clip:
     for node, name in zip(arrays["channel_nodes"].tolist(), arrays["channel_names"].tolist(), strict=True):
         # The file has no place for a hinge's or a slide's own axis.
         channels[node] += {"angle": ROTATIONS, "slide": POSITIONS}.get(name.lower(), [Channel(name)])
+    rests = arrays.get("rest_rotations", np.tile([0.0, 0, 0, 1], (len(channels), 1))).astype(float)
+    if rests.shape != (len(channels), 4) or not np.allclose(np.linalg.norm(rests, axis=1), 1):
+        raise ValueError("'rest_rotations' must be a unit quaternion for each node")
     facts = poses.names, poses.parents, poses.offsets.tolist(), channels, arrays["end_sites"].tolist()
+    up = str(arrays["up"]) if "up" in arrays and re.fullmatch("-?[XYZ]", str(arrays["up"])) else None
     skeleton = Skeleton(
         tuple(
-            Joint(node, name, parent, tuple(offset), tuple(own), bool(is_end_site))
+            Joint(
+                node, name, parent, tuple(offset), tuple(own), bool(is_end_site), tuple(rests[node].tolist())
+            )
             for node, (name, parent, offset, own, is_end_site) in enumerate(zip(*facts, strict=True))
-        )
+        ),
+        up,
     )
+    if "gaps" in arrays and poses.translations.ndim == 3 and not np.isinf(poses.translations).any():
+        return marker_clip(poses.names, frame_time, poses.translations, up)
     clip = Clip(skeleton, frame_time, poses.rotations, poses.translations, poses.scales)
     # The channels keep the winding of angles, and stand if they are the very same motion.
     if (coordinates := arrays["channels"].astype(float)).shape == (clip.frame_count, len(skeleton.columns)):

@@ -1,0 +1,1 @@
+"""Acclaim's pair of files: a skeleton in ASF, and its motion in AMC."""

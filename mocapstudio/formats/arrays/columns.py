@@ -1,0 +1,128 @@
+"""What a table's columns are, by headings such as Hips.x, Hips_qw or Hips Xrotation."""
+
+import re
+from collections import defaultdict
+
+import numpy as np
+
+from mocapstudio.formats.arrays.archives import ALONE
+from mocapstudio.formats.arrays.layouts import Layout
+from mocapstudio.formats.names import from_text
+from mocapstudio.maths.arrays import Floats
+from mocapstudio.model.channels import Channel
+from mocapstudio.model.clip import Clip
+from mocapstudio.model.coordinates import rest_coordinates
+from mocapstudio.model.skeleton import Skeleton
+from mocapstudio.problems import UsageError, counted, notice, quoted
+
+_HEADING = re.compile(
+    r"(?P<joint>.+?)[._ :/-]+(?:(?P<channel>[xyz](?:position|rotation|scale))"
+    r"|(?:(?P<kind>q|quat(?:ernion)?|r|rot(?:ation)?|t|p|pos(?:ition)?|trans(?:lation)?|v|a)[._ :-]?)?"
+    r"(?P<axis>[xyzw])|[a-z]{0,4}[._]?(?P<number>\d{1,2}))(?:\s*[(\[][^)\]]*[)\]])?",
+    re.I,
+)
+_ROOT_NAMES = ("root", "trans", "translation", "position", "pos", "global")
+
+Arrays = dict[str, np.ndarray]
+
+
+def arrays_by_heading(
+    header: list[str], table: Floats, rig: Clip | None, layout: Layout | None
+) -> tuple[Arrays, Layout | None]:
+    """Named as in a .npz file, with any layout that the headings state."""
+    found = [_HEADING.fullmatch(from_text(cell.strip())[:500]) for cell in header]
+    parsed = [each for each in found if each]
+    known = {name.casefold() for name in rig.skeleton.names} if rig else set()
+    if not parsed or (rig and not any(each["joint"].casefold() in known for each in parsed)):
+        if rig:
+            notice("the headings name none of the skeleton's joints, so the columns are taken in their order")
+        return {ALONE: table}, layout
+    if None in found:
+        raise UsageError(
+            f"the heading {quoted(header[found.index(None)])} is not like Hips.x, Hips.qw or Hips.Xrotation"
+        )
+    if rig and all(each["channel"] for each in parsed):
+        return {ALONE: _channels(parsed, table, rig.skeleton)}, Layout("channels")
+    turns, moves = defaultdict[str, dict[str, int]](dict), defaultdict[str, dict[str, int]](dict)
+    are_points = layout.kind == "positions" if layout else rig is None
+    for column, each in enumerate(parsed):
+        joint, channel = each["joint"], (each["channel"] or "").lower()
+        kind, axis = (
+            (channel[1:2] or each["kind"] or "").lower()[:1],
+            (channel[:1] or each["axis"] or each["number"]).lower(),
+        )
+        if are_points and (kind in ("q", "r") or axis == "w"):
+            raise UsageError(
+                "it has rotations but no skeleton of its own (--skeleton names a file that has one)"
+            )
+        is_root = not kind and joint.casefold() in set(_ROOT_NAMES) - known
+        if kind not in ("v", "a"):  # a trace's rates
+            group = moves if kind in ("t", "p") or is_root or are_points else turns
+            if axis in group[joint]:
+                raise UsageError(f"two columns are called {quoted(header[column])}")
+            group[joint][axis] = column
+    if are_points:
+        points = table[:, _columns(moves, "xyz")]
+        return {"positions": points, "names": np.array(list(moves), str)}, Layout("positions")
+    assert rig
+    return _rotations(turns, moves, table, rig.skeleton, layout)
+
+
+def _columns(groups: dict[str, dict[str, int]], axes: str | list[str]) -> np.ndarray:
+    for joint, own in groups.items():
+        if sorted(own) != sorted(axes):
+            raise UsageError(f"{quoted(joint)} has the columns {', '.join(own)}, and needs {', '.join(axes)}")
+    return np.array([[own[axis] for axis in axes] for own in groups.values()], np.int64).reshape(
+        -1, len(axes)
+    )
+
+
+def _rotations(
+    turns: dict[str, dict[str, int]],
+    moves: dict[str, dict[str, int]],
+    table: Floats,
+    skeleton: Skeleton,
+    layout: Layout | None,
+) -> tuple[Arrays, Layout | None]:
+    if not turns:
+        raise UsageError("no column holds a rotation; for positions, leave --skeleton out")
+    axes = list(next(iter(turns.values())))
+    if "w" in axes:  # the headings say which is which
+        axes, layout = list("xyzw"), Layout("xyzw")
+    elif axes[0].isdigit():
+        axes.sort(key=lambda axis: axis.zfill(2))
+    elif layout and layout.order:
+        axes = list(layout.order.lower()[:: -1 if layout.is_reversed else 1])
+    elif layout and layout.kind == "euler":
+        raise UsageError(
+            "columns named x, y and z need the order in which they turn, as in --layout euler-ZXY"
+        )
+    else:
+        axes.sort()
+    arrays = {"rotations": table[:, _columns(turns, axes)], "names": np.array(list(turns), str)}
+    places = table[:, _columns(moves, "xyz")]
+    if len(moves) == 1:
+        arrays["translations"] = places[:, 0]
+    elif moves:
+        arrays["translations"] = np.tile(
+            skeleton.offsets[list(map(skeleton.index, turns))], (len(table), 1, 1)
+        )
+        if stray := [joint for joint in moves if joint not in turns]:
+            raise UsageError(f"{quoted(stray[0])} has columns for a position and none for a rotation")
+        arrays["translations"][:, [list(turns).index(joint) for joint in moves]] = places
+    return arrays, layout
+
+
+def _channels(headings: list[re.Match[str]], table: Floats, skeleton: Skeleton) -> Floats:
+    coordinates, filled = np.tile(rest_coordinates(skeleton), (len(table), 1)), set()
+    for each, values in zip(headings, table.T, strict=True):
+        node, channel = skeleton.index(each["joint"]), Channel(each["channel"].capitalize())
+        if (column := skeleton.column_of.get((node, channel))) is None:
+            raise UsageError(f"the skeleton's joint {quoted(each['joint'])} has no {channel} channel")
+        if column in filled:
+            raise UsageError(f"two columns are called {quoted(each[0])}")
+        coordinates[:, column] = values
+        filled.add(column)
+    if resting := len(skeleton.columns) - len(filled):
+        notice(f"{counted(resting, 'channel')} of the skeleton have no column, and stay at rest")
+    return coordinates

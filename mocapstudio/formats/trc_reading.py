@@ -1,0 +1,105 @@
+"""Reading the markers of a TRC file."""
+
+import re
+from itertools import pairwise
+
+import numpy as np
+
+from mocapstudio.formats import text
+from mocapstudio.formats.files import PathLike, located
+from mocapstudio.formats.limits import check_size
+from mocapstudio.formats.marker_data import read_as_markers
+from mocapstudio.formats.number_tables import numbers_of, rate_of, read_table_lines, rows_of, separator_of
+from mocapstudio.formats.tables import SPACES, cell_number, split_cells
+from mocapstudio.maths.arrays import Floats, Ints
+from mocapstudio.model.clip import Clip
+from mocapstudio.problems import MocapError, counted, notice, quoted, warn
+
+_LONGEST_HEADER = 50  # lines
+_MOST_SKIPPED = 100  # frames without a row, for each that has one
+
+
+def read_trc(path: PathLike, *, fps: float | None = None, encoding: str | None = None) -> Clip:
+    lines = read_table_lines(path, encoding)
+    head = lines[:_LONGEST_HEADER]
+    top = next((at for at, line in enumerate(head) if re.match(r"\W*frame\s*#?\W+time\b", line, re.I)), None)
+    if top is None:
+        cause = text.not_what_it_seems("\n".join(head), "a TRC file: no line starts with Frame# and Time")
+        raise MocapError(located(path, None, cause))
+    separator = separator_of(lines[top][:16])
+    facts = _facts(head[:top], separator)
+    names = [name for name in split_cells(lines[top], separator)[2:] if name]
+    first = top + 1
+    while first < len(lines) and not re.match(r'[\s"]*[+-]?\d', lines[first]):
+        if re.search(r"\d[.,]\d", lines[first].replace(separator, " ")):
+            break
+        first += 1
+    # Cortex names markers that it works out, too, and fills their columns only now and then.
+    axes = len(re.findall(r"X\d+", "".join(lines[top + 1 : first]), re.I))
+    if 0 < axes < len(names) and axes == cell_number(facts.get("nummarkers", "")):
+        cause = f"it declares {counted(axes, 'marker')} and names {len(names)}"
+        notice(located(path, top + 1, f"{cause}; {quoted(names[axes])} and those after it are left out"))
+        names = names[:axes]
+    columns = ["the frame", "the time", *(f"marker {quoted(name)}" for name in names for _ in "xyz")]
+    check_size(path, len(lines) - first, len(names))
+    ends_in_a_row = len(lines) > first + 1 and lines[-1].strip("\x1a\t ")
+    if ends_in_a_row and len(split_cells(lines[-1], separator)) < len(columns):
+        warn(located(path, len(lines), "the last row is cut short and is left out"))
+        lines.pop()
+
+    def whole(row: tuple[int, list[str]]) -> tuple[int, list[str]]:
+        count = len(row[1])
+        if count < len(columns) and (separator == SPACES or ((count - 2) % 3 and row[1][-1])):
+            cause = f"this row has {counted(count, 'value')}, and the markers need {len(columns)}"
+            raise MocapError(located(path, row[0], cause))
+        return row
+
+    table, numbers = numbers_of(path, map(whole, rows_of(lines, first, separator)), columns)
+    frames = _frames(path, table[:, 0], numbers)
+    count = int(frames[-1]) + 1 if len(frames) else 0
+    check_size(path, count, len(names))
+    positions = np.full((count, len(names), 3), np.nan)
+    positions[frames] = table[:, 2:].reshape(len(table), len(names), 3)
+    if (declared := cell_number(facts.get("numframes", ""))) not in (None, count):
+        warn(located(path, None, f"the header says {declared:g} frames, but kept the {count:,} found"))
+    rate = fps or _rate(path, cell_number(facts.get("datarate", "")), frames, table[:, 1], numbers)
+    return read_as_markers(path, names, positions, rate, facts.get("units", ""))
+
+
+def _facts(lines: list[str], separator: str) -> dict[str, str]:
+    """The header's values by their keys, which need not stand above them."""
+    rows = [" ".join(split_cells(line, separator)).split() for line in lines]
+    rows = [row for row in rows if row]
+    for keys, values in pairwise(rows):
+        if "datarate" in map(str.lower, keys):
+            return dict(zip(map(str.lower, keys), values, strict=False))
+    return {}
+
+
+def _frames(path: PathLike, stated: Floats, lines: list[int]) -> Ints:
+    """Each row's frame, from 0. One that has no row is a gap."""
+    if len(bad := np.flatnonzero(~(np.abs(stated) < 1e15) | (stated != np.rint(stated)))):
+        raise MocapError(located(path, lines[bad[0]], "this row does not start with a frame's number"))
+    frames = (stated - stated[:1]).astype(np.int64)
+    steps = np.diff(frames)
+    if len(bad := np.flatnonzero((steps < 1) | (frames[1:] > _MOST_SKIPPED * len(frames)))):
+        at = bad[0] + 1
+        raise MocapError(located(path, lines[at], f"frame {stated[at]:g} follows frame {stated[at - 1]:g}"))
+    if len(steps) > 1 and (steps == steps[0]).all():  # thinned out, with the old numbers
+        return np.arange(len(frames))
+    if len(leaps := np.flatnonzero(steps > 1)):
+        warn(located(path, lines[leaps[0] + 1], "frames are missing before this row, and are read as a gap"))
+    return frames
+
+
+def _rate(path: PathLike, stated: float | None, frames: Ints, times: Floats, lines: list[int]) -> float:
+    is_even = len(frames) > 0 and frames[-1] == len(frames) - 1
+    timed = rate_of(path, times, lines) if is_even else None
+    if not stated or stated < 0:
+        return timed or 0.0
+    # Times may be rounded to a hundredth of a second.
+    if timed and abs((len(frames) - 1) * (1 / timed - 1 / stated)) > max(0.02, 0.02 * len(frames) / stated):
+        cause = f"the header says {stated:g} fps, but the times give {timed:.6g}, which is taken"
+        warn(located(path, None, f"{cause} (--fps sets the rate)"))
+        return timed
+    return stated
