@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from mocapstudio.formats.bvh.writing import with_channels_that_fit, write_bvh
+from mocapstudio.formats.fbx.writing import write_fbx
 from mocapstudio.formats.files import PathLike, located, replacing
 from mocapstudio.formats.gltf.writing import Precision, write_gltf
 from mocapstudio.formats.key_csv import write_key_csv
@@ -13,22 +14,26 @@ from mocapstudio.formats.table import output_format
 from mocapstudio.interpolation.baking import playable_tracks
 from mocapstudio.interpolation.sampling import sample
 from mocapstudio.maths.arrays import Bools, Floats, frozen
-from mocapstudio.model.animation import Part
+from mocapstudio.model.animation import Animation, Part
 from mocapstudio.model.clip import Clip
 from mocapstudio.model.units import parse_unit, real_unit
 from mocapstudio.problems import Tick, UsageError, notice, one_of, silent, warn
 from mocapstudio.reduction.bounds import Deviation, Judge, Resampled
 from mocapstudio.reduction.budgets import Budgets
+from mocapstudio.reduction.fbx_keys import fbx_keys
+from mocapstudio.reduction.fbx_players import StoredAsFbx, as_parts, playbacks, worst_of
 from mocapstudio.reduction.placing import PARTS
 from mocapstudio.reduction.players import PLAYERS, Played
 from mocapstudio.reduction.result import FittedKeys, Stored, loose_midpoints, require_bounds, summarise
 from mocapstudio.reduction.rounding import QUANTISED_SHARE
 from mocapstudio.reduction.source_tracks import SourceTracks
+from mocapstudio.reduction.task import Task
 
 _COARSENESS = (2, 1, 1 / 2, 1 / 4, 1 / 16, 1e-4, 0)  # of the share left for rounding, tried in turn
 _TIME_ERROR = 1e-3  # of a frame
 _DECIMAL_SHARE = 0.1  # of the bounds, by which rounding one channel of a BVH file may move anything
 _MOST_DECIMALS = 13
+_WRITE_MORE_DIGITS = "loosen it, or write .bvh or .csv"
 
 
 def check_player_reads(player: str | None, suffix: str, path: PathLike) -> None:
@@ -40,7 +45,7 @@ def check_player_reads(player: str | None, suffix: str, path: PathLike) -> None:
 def write_reduction(
     reduction: FittedKeys, path: PathLike, unit: str | float | None = None, progress: Tick | None = None
 ) -> FittedKeys:
-    """Write .glb or .gltf keys, resampled .bvh, or .csv keys, and return the result as that file plays it.
+    """Write .glb, .gltf, .fbx or .csv keys, or resampled .bvh, and return the result as that file plays it.
 
     If the file would not hold the bounds, that is an error and nothing is written. `unit` is the clip's, for
     a reduction that was made without one.
@@ -50,12 +55,17 @@ def write_reduction(
         scale = task.report_scale if unit is None else parse_unit(unit).centimetres
         write_key_csv(animation, path, round(task.start / task.step), scale)
         return replace(reduction, _stored=Stored(task, reduction._stored.playback))
+    name = task.clip.origin.name or Path(path).stem
     with replacing(path) as file:
         if suffix == ".bvh":
             stored, deviation = _write_bvh(reduction, file, progress or silent)
             require_bounds(task, deviation, "BVH, as written", "loosen it, or write .csv")
+        elif suffix == ".fbx":
+            stored, animation = _write_fbx(reduction, file, name, unit, progress or silent)
+            task, deviation = stored.task, worst_of(list(stored.deviations.values()))
+            require_bounds(task, deviation, "FBX, whose numbers have seven digits", _WRITE_MORE_DIGITS)
         else:
-            stored = _write_gltf(reduction, file, task.clip.origin.name or Path(path).stem, unit)
+            stored = _write_gltf(reduction, file, name, unit)
             deviation = stored.deviations["web"]
     if loose := sorted({*loose_midpoints(task, deviation)} - {*loose_midpoints(task, reduction._deviation)}):
         warn(
@@ -87,10 +97,26 @@ def _holds(reduction: FittedKeys, deviation: Deviation, limit: float = 1.0) -> B
     return (deviation.ratios <= limit) | (reduction._deviation.ratios > 1)
 
 
+def _centimetres(task: Task, unit: str | float | None) -> float:
+    known = task.file_unit if unit is None else None
+    return (known or real_unit(task.clip, unit)).centimetres
+
+
+def _write_fbx(
+    reduction: FittedKeys, file: Path, name: str, unit: str | float | None, tick: Tick
+) -> tuple[Stored, Animation]:
+    centimetres = _centimetres(reduction._task, unit)
+    task, keys = fbx_keys(reduction, centimetres, tick)
+    if reduction.method not in ("linear", task.settings.choice.label):
+        notice(f"Blender straightens an FBX file's keys, so it gets straight and not {reduction.method} ones")
+    write_fbx(keys, file, centimetres, name)
+    animation = replace(as_parts(keys), skeleton=reduction.animation.skeleton)
+    return StoredAsFbx(task, playbacks(keys)["blender"], keys), animation
+
+
 def _write_gltf(reduction: FittedKeys, file: Path, name: str, unit: str | float | None) -> Stored:
     task, animation, settings = reduction._task, reduction.animation, reduction._task.settings
-    known = task.file_unit if unit is None else None
-    metres_per_unit = (known or real_unit(task.clip, unit)).centimetres / 100
+    metres_per_unit = _centimetres(task, unit) / 100
     if playable_tracks(animation) is not animation.tracks:
         notice(f"glTF cannot play these {reduction.method} keys, so it gets one a frame (.csv has the keys)")
     precisions: list[Precision | None] = [None]
@@ -116,9 +142,7 @@ def _write_gltf(reduction: FittedKeys, file: Path, name: str, unit: str | float 
         if not is_promised or deviation.ratios[::2].max() <= 1:
             continue
         if player == "web" or reduction.players[player]["within_bounds"] is not False:
-            require_bounds(
-                task, deviation, "glTF, whose numbers have seven digits", "loosen it, or write .bvh or .csv"
-            )
+            require_bounds(task, deviation, "glTF, whose numbers have seven digits", _WRITE_MORE_DIGITS)
         # Only keys saved before they were fitted to this program come here.
         warn(f"these keys are out of bounds in {PLAYERS[player].program}; reducing again mends that")
     return stored

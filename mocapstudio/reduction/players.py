@@ -103,7 +103,7 @@ PLAYERS = {
         _blender,
         ("smooth", "linear"),
         "Set the scene's Frame Rate to {rate} before importing, so that the keys fall on whole frames.",
-        (".glb", ".gltf", ".bvh"),
+        (".glb", ".gltf", ".fbx", ".bvh"),
     ),
     "web": Player(
         "three.js",
@@ -128,6 +128,7 @@ PLAYERS = {
         _unity,
         ("linear",),
         "Import it with the glTFast package, whose settings need no change.",
+        (".glb", ".gltf", ".fbx"),
     ),
 }
 

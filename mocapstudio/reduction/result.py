@@ -14,7 +14,7 @@ from mocapstudio.model.animation import Animation, Track
 from mocapstudio.model.rates import frame_rate
 from mocapstudio.problems import MocapError, quoted
 from mocapstudio.reduction.bounds import Deviation, Judge, Playback
-from mocapstudio.reduction.players import PLAYERS, Played
+from mocapstudio.reduction.players import PLAYERS, Played, Player
 from mocapstudio.reduction.side_effects import resampling_errors, worst_slide
 from mocapstudio.reduction.task import Task
 
@@ -47,7 +47,7 @@ class FittedKeys:
 
     @cached_property
     def players(self) -> dict[str, dict[str, Any]]:
-        """For each program that plays glTF, the worst position there; None where it cannot read the file."""
+        """For each program that plays keys, the worst position there; None where it cannot read the file."""
         if self._stored.keys is None:
             return {}
         return {
@@ -59,7 +59,7 @@ class FittedKeys:
                 "import_fps": player.rate_for(self.fps) if player.fastest_bake else None,
                 "advice": player.advice_for(self.animation.frame_time) if name == self.player else None,
             }
-            for name, player in PLAYERS.items()
+            for name, player in self._stored.players.items()
             for found in [self._stored.deviations.get(name)]
         }
 
@@ -94,7 +94,11 @@ class Stored:
 
     task: Task
     playback: Playback
-    keys: Animation | None = None  # for glTF
+    keys: Animation | None = None  # for a file that programs play
+
+    @property
+    def players(self) -> dict[str, Player]:
+        return PLAYERS
 
     @cached_property
     def deviations(self) -> dict[str, Deviation]:

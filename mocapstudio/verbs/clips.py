@@ -29,12 +29,12 @@ def load(path: PathLike, **reading: Any) -> Clip:
 
 
 def save(clip: "Clip | Animation | FittedKeys", path: PathLike, *, unit: str | float | None = None) -> None:
-    """Write `clip` as `.bvh`, `.glb`, `.gltf` or `.npz`. If that fails, an earlier file stays whole.
+    """Write `clip` as `.bvh`, `.glb`, `.gltf`, `.fbx` or `.npz`. If that fails, an earlier file stays whole.
 
     `unit` is the clip's unit: 'mm', 'cm', 'dm', 'm', 'in', 'cmu' or a number of centimetres. glTF is in
     metres, so without it the unit is guessed from the skeleton's size. With it, `.npz` is in centimetres.
 
-    An animation is sampled first. A reduction keeps its sparse keys in glTF and in `.csv`, and is refused
+    An animation is sampled first. A reduction keeps its sparse keys in glTF, FBX and `.csv`, and is refused
     if the file would not hold its bounds.
     """
     # `load` need not wait for these.

@@ -59,8 +59,13 @@ def convert(
     old_unit, new_unit = (None if each is None else parse_unit(each) for each in (unit, to_unit))
     if order is not None:
         parse_order(order)
-    if known.needs_real_lengths and (new_up not in (None, "Y") or (new_unit and new_unit.centimetres != 100)):
-        raise UsageError("glTF is always in metres with Y up (--unit and --from-up describe the input)")
+    if known.needs_real_lengths and known.unit:
+        own = parse_unit(known.unit)
+        if new_up not in (None, "Y") or (new_unit and new_unit.centimetres != own.centimetres):
+            fact = (
+                "glTF is always in metres" if own.name == "m" else f"{known.title} is written in {own.name}"
+            )
+            raise UsageError(f"{fact} with Y up (--unit and --from-up describe the input)")
     with method_names(method, plugins) as names:
         choice = choose(names[0]) if names else None
     opened = open_source(clip, Reading(**reading))
@@ -83,13 +88,13 @@ def convert(
         if had_t_pose and made.frame_time < 0.999 * old_frame_time:
             notice("frame 0 is an added T-pose, which the next new frames blend with (--start 1 omits it)")
     made = _upright(made, source, old_up, new_up, known.needs_real_lengths)
+    made = made if order is None else reordered(made, order)
     assert known.write
     if known.needs_real_lengths:
         made = bridged_for(made, f"a {known.suffix} file")
         motion = made if straight_between is None else keyed_on(made, straight_between)
         known.write(motion, output, old_unit or real_unit(source, None), first, source.origin.name)
     else:
-        made = made if order is None else reordered(made, order)
         if new_unit is None and old_unit and known.unit:
             new_unit = parse_unit(known.unit)
         elif new_unit is None and old_unit:

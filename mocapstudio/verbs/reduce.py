@@ -67,8 +67,8 @@ def reduce(
     maps names to tighter bounds, for those joints and all below them, and `planted` is one for feet while
     they stay still. The frames in `pin` are kept exactly. `unit` is the file's, as in `compare`.
 
-    `output` is a .glb, .gltf, .bvh or .csv file, and the `Reduction` then describes that file. Several files,
-    or a folder, go into the folder `output` as `format`, and give a table with a row for each.
+    `output` is a .glb, .gltf, .fbx, .bvh or .csv file, and the `Reduction` then describes that file. Several
+    files, or a folder, go into the folder `output` as `format`, and give a table with a row for each.
 
     `progress` is called often with the part done, from 0 to 1, and cancels the work by raising.
 
@@ -89,7 +89,7 @@ def reduce(
             count=count,
             ratio=ratio,
             mode=mode and mode.lower(),
-            curve=curve and curve.lower(),
+            curve=curve.lower() if curve else "linear" if suffix == ".fbx" and not names else None,
             method=names[0] if names else None,
             max_angle=max_angle,
             shell=shell or 0.0,

@@ -11,13 +11,19 @@ for job in json.loads(Path(sys.argv[1]).read_text()):
     bpy.ops.wm.read_factory_settings(use_empty=True)
     scene = bpy.context.scene
     scene.render.fps = job["scene_fps"]
-    bpy.ops.import_scene.gltf(filepath=job["file"])
+    rate, first = job["scene_fps"], 0
+    if job["file"].endswith(".fbx"):
+        scene.render.fps = 7  # so that the rate found is the importer's
+        (bpy.ops.import_scene.fbx if job["legacy"] else bpy.ops.wm.fbx_import)(filepath=job["file"])
+        rate, first = scene.render.fps / scene.render.fps_base, 1
+    else:
+        bpy.ops.import_scene.gltf(filepath=job["file"])
     (armature,) = (thing for thing in scene.objects if thing.type == "ARMATURE")
     for thing in scene.objects:
         thing.modifiers.clear()  # skinning would take most of the time
     bones, places = [armature.pose.bones[name] for name in job["names"]], []
     for seconds in job["seconds"]:
-        frame, part = divmod(round(seconds * job["scene_fps"], 6), 1)
+        frame, part = divmod(round(first + seconds * rate, 4), 1)
         scene.frame_set(int(frame), subframe=part)
         places.append([armature.matrix_world @ bone.head for bone in bones])
     (action,) = bpy.data.actions
@@ -25,4 +31,5 @@ for job in json.loads(Path(sys.argv[1]).read_text()):
     key_frames = [point.co[0] for curve in curves for point in curve.keyframe_points]
     positions = np.array(places)[..., [0, 2, 1]] * [1, 1, -1]
     result = {"positions": positions.tolist(), "name": action.name, "key_frames": key_frames}
+    result |= {"fps": rate, "seconds": (max(key_frames) - first) / rate}
     Path(job["result"]).write_text(json.dumps(result))

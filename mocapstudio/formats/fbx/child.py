@@ -147,7 +147,9 @@ def _rate(request: Request, stated: float) -> float:
     if not _RATES[0] <= stated <= _RATES[1]:
         raise MocapError(located(request.path, None, f"its frame rate is {stated:g} (--fps gives the rate)"))
     ntsc = round(stated * 1.001) / 1.001  # which files round to 29.97
-    return ntsc if abs(stated - ntsc) < 2e-5 * stated else float(f"{stated:.7g}")
+    if abs(stated - ntsc) < 2e-5 * stated:
+        return ntsc
+    return float(f"{stated:.7g}") if array("f", [stated])[0] == stated else stated
 
 
 def _span(request: Request, take: _Layers, curves: list[Any], rate: float) -> tuple[float, int]:
