@@ -109,7 +109,7 @@ def _write_fbx(
     task, keys = fbx_keys(reduction, centimetres, tick)
     if reduction.method not in ("linear", task.settings.choice.label):
         notice(f"Blender straightens an FBX file's keys, so it gets straight and not {reduction.method} ones")
-    write_fbx(keys, file, centimetres, name)
+    write_fbx(task.source.skeleton, keys, file, centimetres, name)
     animation = replace(as_parts(keys), skeleton=reduction.animation.skeleton)
     return StoredAsFbx(task, playbacks(keys)["blender"], keys), animation
 

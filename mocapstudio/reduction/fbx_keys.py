@@ -111,8 +111,8 @@ def _best_order(joint: Joint, track: Track) -> Order:
     ]
 
     def cost(order: Order) -> float:
-        angles = euler_angles(joint, order, track.values)
-        halfway = turned(np.array(joint.rest_rotation), order, (angles[1:] + angles[:-1]) / 2)
+        angles = euler_angles(order, track.values)
+        halfway = turned(order, (angles[1:] + angles[:-1]) / 2)
         strays = quaternions.angle_between(halfway, middles)
         return float(strays.sum() + 1e-3) * (1 if order == own else _OWN_ORDER_BIAS)
 
@@ -157,7 +157,7 @@ class _Mender:
     def _euler(self, slot: tuple[int, int]) -> list[Track]:
         joint, part, keys = self._animation.skeleton.joints[slot[0]], PARTS[slot[1]], self._keys[slot]
         track = Track(joint.id, part, keys / 2, self._target(slot, keys), LINEAR[part])
-        return euler_tracks(joint, self._orders[joint.id], track, self._centimetres)
+        return euler_tracks(self._orders[joint.id], track, self._centimetres)
 
     def mended(self, tick: Tick) -> Animation:
         doubtful, rounds = self._samples, 0

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, reduce
 
 import numpy as np
 
@@ -51,17 +51,15 @@ def as_parts(keys: Animation, at_every_key: bool = False) -> Animation:
                 times = np.unique(np.concatenate([track.times for track in own.values()]))
             values = np.stack([np.interp(times, own[c].times, own[c].values[:, 0]) for c in channels], axis=1)
             if part is Part.ROTATION:
-                values = quaternions.sign_aligned(turned(np.array(joint.rest_rotation), turns, values))
+                values = quaternions.sign_aligned(turned(turns, values))
             tracks.append(Track(joint.id, part, times, values, LINEAR[part]))
     return replace(keys, tracks=tuple(tracks))
 
 
-def turned(rest: Floats, order: Sequence[Channel], degrees: Floats) -> Floats:
-    """The rotations of angles `(keys, 3)` that follow a rest rotation."""
+def turned(order: Sequence[Channel], degrees: Floats) -> Floats:
+    """The rotations of angles `(keys, 3)`."""
     vectors = np.radians(degrees)[..., None] * np.eye(3)[[channel.axis for channel in order]]
-    for turn in quaternions.from_rotation_vectors(vectors).swapaxes(0, 1):
-        rest = quaternions.multiply(rest, turn)
-    return rest
+    return reduce(quaternions.multiply, quaternions.from_rotation_vectors(vectors).swapaxes(0, 1))
 
 
 def worst_of(deviations: list[Deviation]) -> Deviation:

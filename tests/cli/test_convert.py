@@ -219,7 +219,7 @@ def test_the_deepest_skeleton_goes_through_every_command(cli, tmp_path):
 @pytest.mark.parametrize(
     ("output", "flags", "code", "message"),
     [
-        ("out.fbx", [], 2, ".bvh, .glb, .gltf or .npz"),
+        ("out.dae", [], 2, ".bvh, .glb, .gltf, .fbx"),
         ("clip.bvh", [], 1, "would replace its own input"),
         ("nowhere/out.bvh", [], 1, "does not exist"),
         ("out.bvh", ["--order", "XXY"], 2, "X, Y and Z once each"),

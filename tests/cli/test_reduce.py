@@ -246,7 +246,7 @@ def test_the_plot(reduce, tmp_path):
         ("--tolerance 1 --joint-tolerance LeftFot=1mm", "did you mean 'LeftFoot'"),
         ("--tolerance 1 --plot plot.jpg", ".png"),
         ("--tolerance 1 --format csv", "for a folder"),
-        ("--tolerance 1 -o out.fbx", ".bvh, .glb, .gltf or .csv"),
+        ("--tolerance 1 -o out.dae", ".bvh, .glb, .gltf, .fbx or .csv"),
     ],
 )
 def test_wrong_usage(cli, tmp_path, monkeypatch, arguments, words):

@@ -115,7 +115,7 @@ def test_spaces_and_other_alphabets_in_paths(write, writer, reference, tmp_path)
     expected = reference(writer)
     (folder := tmp_path / ODD).mkdir()
     (tmp_path / "in" / ODD).mkdir(parents=True)
-    name = "walk" if ".gl" in writer else ODD  # glTF holds its clip's name
+    name = "walk" if ".gl" in writer or ".fbx" in writer else ODD  # those hold their clip's name
     source = shutil.copy(sample_path("walk"), tmp_path / "in" / ODD / f"{name}.bvh")
     code, said = write(writer, output(folder, writer, ODD), source=source)
     assert code == 0, said

@@ -60,8 +60,8 @@ def command(name, *options):
 
 # By door and extension. Each takes a BVH file and the path to write.
 WRITERS = {
-    **{f"save{suffix}": saving for suffix in (".bvh", ".glb", ".gltf", ".npz")},
-    **{f"reduction{suffix}": reducing for suffix in (".bvh", ".glb", ".csv")},
+    **{f"save{suffix}": saving for suffix in (".bvh", ".glb", ".gltf", ".fbx", ".npz")},
+    **{f"reduction{suffix}": reducing for suffix in (".bvh", ".glb", ".fbx", ".csv")},
     **{f"traces{suffix}": tracing for suffix in (".csv", ".trc", ".c3d")},
     "document.mocap.json": lambda source, path: save_document(open_document(source), path),
     "figure.figure.json": figure,

@@ -15,7 +15,7 @@ from mocapstudio.formats.files import PathLike, replacing
 from mocapstudio.formats.names import unique
 from mocapstudio.interpolation.baking import baked_tracks
 from mocapstudio.interpolation.sampling import sample
-from mocapstudio.maths import euler, splines
+from mocapstudio.maths import splines
 from mocapstudio.maths.arrays import Floats
 from mocapstudio.model.animation import Animation, Part, Track
 from mocapstudio.model.channels import POSITIONS, ROTATIONS, SCALES
@@ -24,7 +24,7 @@ from mocapstudio.model.rates import frame_rate
 from mocapstudio.model.skeleton import Joint, Skeleton
 from mocapstudio.model.units import Unit
 from mocapstudio.problems import MocapError
-from mocapstudio.reduction.euler_keys import euler_skeleton, euler_tracks, own_order
+from mocapstudio.reduction.euler_keys import euler_angles, euler_skeleton, euler_tracks, own_order
 
 _TICKS = 46_186_158_000  # a second
 _TIME_MODES = {120: 1, 100: 2, 60: 3, 50: 4, 48: 5, 30: 6, 25: 10, 24: 11}  # any other rate is custom
@@ -46,7 +46,7 @@ def write_motion(
     clip = sample(motion) if isinstance(motion, Animation) else motion
     skeleton = clip.skeleton
     if not clip.frame_count:
-        write_fbx(skeleton, path, unit.centimetres, name)
+        write_fbx(skeleton, None, path, unit.centimetres, name)
         return
     needed = [track for track in baked_tracks(clip) if _is_needed(skeleton, track)]
     orders, start = {joint.id: own_order(joint) for joint in skeleton.joints}, clip.at(slice(0, 1))
@@ -54,11 +54,13 @@ def write_motion(
     for track in needed:
         joint = skeleton.joints[node := skeleton.index_of_id(track.joint)]
         first = [start.coordinates[0, skeleton.column_of[node, c]] for c in joint.channels if c in ROTATIONS]
-        tracks += euler_tracks(joint, orders[joint.id], track, unit.centimetres, first)
+        tracks += euler_tracks(
+            orders[joint.id], track, unit.centimetres, () if any(joint.rest_rotation[:3]) else first
+        )
     keys = Animation(
         euler_skeleton(skeleton, needed, orders), clip.frame_time, clip.frame_count, tuple(tracks)
     )
-    write_fbx(keys, path, unit.centimetres, name)
+    write_fbx(skeleton, keys, path, unit.centimetres, name)
 
 
 def _is_needed(skeleton: Skeleton, track: Track) -> bool:
@@ -72,16 +74,18 @@ def _is_needed(skeleton: Skeleton, track: Track) -> bool:
     return is_held or not np.allclose(track.values, rest, rtol=1e-12, atol=1e-12)
 
 
-def write_fbx(keys: Animation | Skeleton, path: PathLike, centimetres: float, name: str = "") -> None:
+def write_fbx(
+    skeleton: Skeleton, keys: Animation | None, path: PathLike, centimetres: float, name: str = ""
+) -> None:
     """`keys` are as `reduction.euler_keys` makes them. A skeleton alone gets no take."""
     scene, rate, stop, takes = _Scene(centimetres), 30.0, np.int64(0), list[Record]()
-    if isinstance(keys, Skeleton):
-        scene.add_skeleton(keys, {})
+    if keys is None:
+        scene.add_skeleton(skeleton, {})
         name = ""
     else:
         rate, name = frame_rate(keys.frame_time), _storable(name or Path(path).stem)
         (stop,) = _ticks(np.array([keys.period]), keys.frame_time)
-        skeleton, curves = _curves(keys)
+        skeleton, curves = _curves(skeleton, keys)
         scene.add_take(name, stop, scene.add_skeleton(skeleton, curves), curves, keys.frame_time)
         spans = [Record(f"{kind}Time", [np.int64(0), stop]) for kind in ("Local", "Reference")]
         takes.append(Record("Take", [name], spans))
@@ -99,11 +103,12 @@ def write_fbx(keys: Animation | Skeleton, path: PathLike, centimetres: float, na
         file.write_bytes(encoded(records))
 
 
-def _curves(keys: Animation) -> tuple[Skeleton, _Curves]:
+def _curves(skeleton: Skeleton, keys: Animation) -> tuple[Skeleton, _Curves]:
     """A position that never changes becomes its joint's offset, unless that is a root."""
     tracks = {(track.joint, track.target): track for track in keys.tracks}
     joints, curves = [], _Curves()
-    for node, joint in enumerate(keys.skeleton.joints):
+    for node, (resting, keyed) in enumerate(zip(skeleton.joints, keys.skeleton.joints, strict=True)):
+        joint = replace(keyed, rest_rotation=resting.rest_rotation)
         for part, channels in enumerate((POSITIONS, ROTATIONS, SCALES)):
             if own := [tracks[joint.id, c] for c in channels if (joint.id, c) in tracks]:
                 curves[node, part] = own[0].times, np.hstack([track.values for track in own])
@@ -237,14 +242,18 @@ class _Scene:
             raise MocapError("the clip's lengths are too large for FBX")
         if slides and math.hypot(x, z) < _OFF_THE_TAIL:
             x = _OFF_THE_TAIL
-        order = "".join(channel[0] for channel in reversed(own_order(joint)))
+        order = own_order(joint)
         yield "RotationActive", "bool", "", "", 1
-        yield "RotationOrder", "enum", "", "", ROTATION_ORDERS.index(order)
-        if any(joint.rest_rotation[:3]):  # always about X, then Y, then Z
-            rest, axes = np.array([[joint.rest_rotation]]), np.array([[2, 1, 0]])
-            angles = euler.continuous_angles(rest, axes, np.zeros((1, 1, 3)))[0, 0, ::-1]
-            yield "PreRotation", "Vector3D", "Vector", "", *angles.tolist()
-        for name, values in zip(PROPERTIES, ((x, y, z), [0.0] * 3, [1.0] * 3), strict=True):
+        yield (
+            "RotationOrder",
+            "enum",
+            "",
+            "",
+            ROTATION_ORDERS.index("".join(channel[0] for channel in order[::-1])),
+        )
+        (angles,) = np.round(euler_angles(order, np.array([joint.rest_rotation])), 10).tolist()
+        by_axis = [angles[order.index(channel)] + 0.0 for channel in ROTATIONS]
+        for name, values in zip(PROPERTIES, ((x, y, z), by_axis, [1.0] * 3), strict=True):
             yield name, name, "", "A", *values
         if joint.is_end_site:
             yield END_SITE, "bool", "", "", 1

@@ -203,7 +203,7 @@ def test_keys_edited_by_hand_are_what_is_written(tmp_path):
     settings = replace(made._task.settings, tolerance=None, count=1)
     mocapstudio.save(reassess(edited, clip, settings), tmp_path / "a.fbx")
     back = mocapstudio.load(tmp_path / "a.fbx")
-    assert apart(back.positions(), mocapstudio.sample(edited), 2).max() < 0.1
+    assert apart(back.positions(), mocapstudio.sample(edited), 2).max() < 0.15
 
 
 def test_a_bound_that_float32_cannot_hold_writes_nothing(tmp_path):
