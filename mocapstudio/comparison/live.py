@@ -3,6 +3,8 @@
 from collections.abc import Mapping
 from typing import NamedTuple
 
+import numpy as np
+
 from mocapstudio.comparison.compare import Score, score_of
 from mocapstudio.comparison.metrics import POSE_ERRORS
 from mocapstudio.comparison.options import ScoreOptions, find_body
@@ -42,5 +44,6 @@ def score_live(
     for label, tally in scorer.on_frames(frames, motions).items():
         score, nodes, (means, maxima) = score_of(tally.scores()), tally.by_node(), tally.by_frame()
         by_node = nodes["position_mean"], nodes["position_max"], tally.worst_frames
-        scores[label] = LiveScore(score, frames, means, maxima, *by_node)
+        seen = ~np.isnan(means)
+        scores[label] = LiveScore(score, frames[seen], means[seen], maxima[seen], *by_node)
     return scores

@@ -173,7 +173,7 @@ class Tally:
                 samples += np.all(
                     [seen[first - back : rows - back] for back in range(reach + 1)], axis=0
                 ).sum(0)
-        return seen, np.maximum(seen[truth.scored][:, self._body.nodes].sum(axis=1), 1)
+        return seen, seen[truth.scored][:, self._body.nodes].sum(axis=1)
 
     def _add_further(self, truth: Stretch, poses: Clip, made: Floats) -> None:
         body, gaps, stacked = self._body, truth.gaps, truth.gaps.stack(poses)
@@ -207,7 +207,7 @@ class Tally:
         self._by_frame += later._by_frame
 
     def by_frame(self) -> tuple[Floats, Floats]:
-        """Each scored frame's mean and largest position error. Kept only without `weights`."""
+        """Each scored frame's mean (NaN if no marker is seen) and largest error. Only without `weights`."""
         means, maxima = np.concatenate(self._by_frame).T * self._body.scale
         return means, maxima
 

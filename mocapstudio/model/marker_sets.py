@@ -12,6 +12,8 @@ from mocapstudio.model.coordinates import Transforms
 from mocapstudio.model.skeleton import Joint, Skeleton
 from mocapstudio.problems import counted, warn
 
+_STRAY = 3.0  # times as far from the middle as most markers are
+
 
 class Gap(NamedTuple):
     marker: str
@@ -43,7 +45,9 @@ def _bridged(positions: Floats, times: Floats | Ints) -> Floats:
 
 
 def _with_positions(clip: Clip, positions: Floats) -> Clip:
-    made = Clip.from_coordinates(clip.skeleton, clip.frame_time, positions.reshape(len(positions), -1))
+    made = Clip.from_coordinates(
+        clip.skeleton, clip.frame_time, positions.reshape(len(positions), 3 * len(clip.skeleton))
+    )
     made.origin = clip.origin
     return made
 
@@ -62,6 +66,24 @@ def bridged_for(clip: Clip, what: str) -> Clip:
         missing = counted(int(gaps.sum()), "missing position")
         warn(f"{what} can have no gaps, so {missing} are made up, on straight lines between those seen")
     return bridged(clip)
+
+
+def gathered(clip: Clip) -> Clip:
+    """For judging a figure's size and place: unseen and stray markers are put among the others.
+
+    Labs store force plates, axes and other points far from the subject as markers.
+    """
+    if not clip.skeleton.is_marker_set or not clip.frame_count:
+        return clip
+    positions = clip.translations
+    is_empty = np.isnan(positions[..., 0]).all(axis=1)
+    some = positions[~is_empty]
+    middles = np.full((len(positions), 1, 3), np.nan)
+    middles[~is_empty] = np.nanmedian(some, axis=1, keepdims=True)
+    middles = _bridged(middles, np.arange(len(middles)))
+    distances = np.linalg.norm(positions - middles, axis=-1)
+    reach = _STRAY * np.nanpercentile(distances, 70) if len(some) else 0.0
+    return _with_positions(clip, np.where((distances <= reach)[..., None], positions, middles))
 
 
 def blanked(clip: Clip, gaps: Bools | None) -> Clip:

@@ -7,7 +7,7 @@ import numpy as np
 
 from mocapstudio.maths.arrays import Floats, Ints, frozen_ints
 from mocapstudio.model.clip import Clip, Motion
-from mocapstudio.model.marker_sets import bridged
+from mocapstudio.model.marker_sets import gathered
 from mocapstudio.model.roots import figure_roots, in_figures
 from mocapstudio.model.skeleton import Skeleton
 from mocapstudio.problems import UsageError, near_match, notice, quoted, warn
@@ -72,7 +72,7 @@ def spread_poses(motion: Motion, count: int) -> Clip:
     """Up to `count` evenly spread frames, with no gaps, or the rest pose if there are none."""
     if not motion.frame_count:
         return Clip.at_rest(motion.skeleton)
-    return bridged(motion.at(np.unique(np.linspace(0, motion.frame_count - 1, count, dtype=int))))
+    return gathered(motion.at(np.unique(np.linspace(0, motion.frame_count - 1, count, dtype=int))))
 
 
 def spread_positions(motion: Motion, count: int) -> Floats:
@@ -92,7 +92,9 @@ def skeleton_span(clip: Motion) -> float:
     """The longest run of bones from one node of a figure to another, in file units. No pose changes it."""
     skeleton = clip.skeleton
     if skeleton.is_marker_set:
-        return _SPAN_OVER_HEIGHT * float(np.ptp(skeleton.offsets, axis=0).max())
+        return _SPAN_OVER_HEIGHT * float(
+            np.percentile(np.ptp(spread_positions(clip, 25), axis=1).max(axis=1), 75)
+        )
     lengths = np.where(in_figures(skeleton), bone_lengths(skeleton, spread_positions(clip, 9)), 0).tolist()
     reach, span = [0.0] * len(skeleton), 0.0
     for node in bone_ends(skeleton)[::-1]:

@@ -83,7 +83,7 @@ def guess_up_axis(clip: Motion) -> Axis:
 
 def _up_among_markers(positions: Floats) -> Axis:
     """The axis along which they reach furthest, of those on which they stand at zero, if there are any."""
-    extents = np.median(np.ptp(positions, axis=1), axis=0)
-    on_floor = np.median(np.abs(positions.min(axis=1)), axis=0) < _FLOOR_GAP * extents.max()
+    extents = np.percentile(np.ptp(positions, axis=1), 75, axis=0)
+    on_floor = np.percentile(np.abs(positions.min(axis=1)), 60, axis=0) < _FLOOR_GAP * extents.max()
     axis = int((extents * on_floor if on_floor.any() else extents).argmax())
     return AXES[axis] if axis or on_floor[axis] else "Y"

@@ -25,7 +25,7 @@ class Mannequin:
         radii = np.clip(0.24 * lengths, _THINNEST * size, _THICKEST * size)
         self._radii = np.stack([radii, 0.72 * radii])
         self._insets = np.zeros((2, len(radii), 1))
-        alone = _MARKER if skeleton.is_marker_set and len(skeleton) > 1 else _HEAD
+        alone = 1.4 * _MARKER if skeleton.is_marker_set and len(skeleton) > 1 else _HEAD
         node_radii = np.full(len(skeleton), (_THINNEST if len(radii) else alone) * size)
         np.maximum.at(node_radii, self._starts, 1.08 * radii)
         np.maximum.at(node_radii, self._ends, 0.72 * radii)

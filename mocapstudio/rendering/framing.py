@@ -8,7 +8,7 @@ import numpy as np
 from mocapstudio.maths.arrays import Floats, Ints, in_chunks
 from mocapstudio.model.body import Body
 from mocapstudio.model.clip import Clip
-from mocapstudio.model.marker_sets import bridged
+from mocapstudio.model.marker_sets import gathered
 from mocapstudio.model.roots import in_figures
 from mocapstudio.model.t_pose import has_added_t_pose
 from mocapstudio.model.up_axis import AXES, DIRECTIONS, Axis, turn_between
@@ -54,7 +54,7 @@ def drawn_nodes(body: Body) -> Ints:
 
 def frame_motion(clip: Clip, up: Axis, extents: Floats | None = None) -> Framing:
     """`clip` needs at least one frame. For props, `extents` gives the sides of a box around each node."""
-    clip = bridged(clip)
+    clip = gathered(clip)
     upright, body = UPRIGHT[up], Body(clip, up=up)
     nodes = drawn_nodes(body) if extents is None else np.arange(len(clip.skeleton))
     # An added T-pose may stand anywhere, and must not drag the camera with it.

@@ -22,7 +22,7 @@ _CSV_SWITCHES = {
     "long": ("Long layout", "A row for each marker on each frame, for pandas and R"),
     "decimal_comma": ("Decimal commas", "With semicolons between the cells"),
 }
-_LABELS = 64
+_LABELS, _READING_LABELS = 64, 96
 _ORDERS = ["".join(order) for order in permutations("XYZ")]
 _LAYOUTS: dict[Any, str] = {
     None: "what their names or shape say",
@@ -66,7 +66,7 @@ def _reading(ui: Widgets, app: WindowState, request: FileRequest) -> None:
     with dpg.tree_node(
         label="Reading options, for arrays, AMC or an awkward file", user_data="dialog.reading"
     ):
-        with ui.row("Skeleton"):
+        with ui.row("Skeleton", _READING_LABELS):
             ui.field(
                 lambda: files.reading.skeleton or "",
                 lambda text: change(skeleton=request.folder / name if (name := text.strip("\"' ")) else None),
@@ -75,9 +75,9 @@ def _reading(ui: Widgets, app: WindowState, request: FileRequest) -> None:
                 -1,
                 hint="a file; for AMC, the one beside it",
             )
-        with ui.row("Arrays hold"):
+        with ui.row("Arrays hold", _READING_LABELS):
             ui.combo(_LAYOUTS, *reading("layout"), "For .npz, .npy and .csv files", "dialog.layout", 330)
-        with ui.row("Frame rate"):
+        with ui.row("Frame rate", _READING_LABELS):
             _rate_field(
                 ui, "the frame rate", reading("fps"), "Overrides a wrong or missing rate", "the file's"
             )
