@@ -17,6 +17,7 @@ from mocapstudio.maths.arrays import Bools, Floats, frozen
 from mocapstudio.model.animation import Animation, Part
 from mocapstudio.model.clip import Clip
 from mocapstudio.model.units import parse_unit, real_unit
+from mocapstudio.model.up_axis import guess_up_axis
 from mocapstudio.problems import Tick, UsageError, notice, one_of, silent, warn
 from mocapstudio.reduction.bounds import Deviation, Judge, Resampled
 from mocapstudio.reduction.budgets import Budgets
@@ -98,6 +99,9 @@ def _holds(reduction: FittedKeys, deviation: Deviation, limit: float = 1.0) -> B
 
 
 def _centimetres(task: Task, unit: str | float | None) -> float:
+    """In one of the clip's units, for a format that has real lengths and Y up."""
+    if (up := guess_up_axis(task.clip)) != "Y":
+        notice(f"the clip seems to have {up} up, and a viewer expects Y (convert --to-up Y turns it)")
     known = task.file_unit if unit is None else None
     return (known or real_unit(task.clip, unit)).centimetres
 

@@ -18,6 +18,7 @@ from mocapstudio.maths.arrays import Ints, frozen, frozen_ints
 from mocapstudio.model.animation import Animation, Curve, Part, Track
 from mocapstudio.model.clip import Clip, Motion
 from mocapstudio.model.marker_sets import blanked, bridged, unkeyed
+from mocapstudio.model.reshaping import keeping_unit
 from mocapstudio.model.t_pose import has_added_t_pose
 from mocapstudio.problems import MocapError, UsageError, counted, notice, warn
 
@@ -208,4 +209,5 @@ def interpolate(
 
     >>> smooth = mocapstudio.interpolate(clip, "quat-rational", every=8)
     """
-    return KeyedMotion(clip, choose_keys(clip, every, keys, start, end).keys, choose(method)).whole()
+    made = KeyedMotion(clip, choose_keys(clip, every, keys, start, end).keys, choose(method)).whole()
+    return keeping_unit(made, clip)

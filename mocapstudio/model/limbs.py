@@ -133,7 +133,9 @@ class Limbs:
     def is_on_all_fours(self) -> bool:
         if self._is_posed or not (self.legs and self.arms):
             return self._is_level_at_rest
-        return "tail" in self._names(self.nodes.tolist())
+        return "tail" in self._names(
+            [*self._skeleton.children[self.legs[0][0]], *self._skeleton.children[self.root]]
+        )
 
     @cached_property
     def standing(self) -> list[Limb]:
@@ -168,7 +170,9 @@ class Limbs:
         pair, pose, upward = self.legs or self.arms, self._rest, self.upward
         if upward is None and pair:  # the pelvis is nearly rigid, so any take shows it alike
             pose = np.median(self._seen_from_root(self._poses.world_matrices()), axis=0)
-            upward = self._first_long(pose[self._spine] - pose[self._spine[0]])
+            fork = pose[self._spine[0]]
+            sockets = sum(self._first_long(pose[limb] - fork) for limb in pair) / 2
+            upward = self._first_long(pose[self._spine] - fork) - (sockets if self.legs else 0)
         if pair and upward is not None:
             if self.is_on_all_fours:
                 return self._trunk if self._is_posed else upward

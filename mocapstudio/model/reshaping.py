@@ -20,7 +20,7 @@ def _vector(values: Floats) -> Vector:
     return x, y, z
 
 
-def _keeping_unit(made: Clip, source: Clip, factor: float = 1.0) -> Clip:
+def keeping_unit(made: Clip, source: Clip, factor: float = 1.0) -> Clip:
     """Of all that the source's file said, only the unit still holds."""
     if unit := stated_unit(source):
         made.origin = Origin(unit=unit.name if factor == 1 else unit_of(unit.centimetres / factor).name)
@@ -48,9 +48,9 @@ def scaled(clip: Clip, factor: float) -> Clip:
     coordinates, moves = clip.coordinates.copy(), [i for i, (_, c) in enumerate(skeleton.columns) if c.moves]
     coordinates[:, moves] = times_factor(coordinates[:, moves])
     if clip.is_from_coordinates:
-        return _keeping_unit(Clip.from_coordinates(skeleton, clip.frame_time, coordinates), clip, factor)
+        return keeping_unit(Clip.from_coordinates(skeleton, clip.frame_time, coordinates), clip, factor)
     transforms = clip.transforms._replace(translations=times_factor(clip.translations))
-    return _keeping_unit(
+    return keeping_unit(
         Clip.from_transforms(skeleton, clip.frame_time, transforms, coordinates), clip, factor
     )
 
@@ -84,7 +84,7 @@ def turned_up(clip: Clip, old: Axis, new: Axis) -> Clip:
     )
     joints, up = tuple(map(turned_joint, clip.skeleton.joints)), clip.skeleton.up and new
     skeleton = replace(clip.skeleton, joints=joints, up=up)
-    return _keeping_unit(Clip.from_transforms(skeleton, clip.frame_time, transforms), clip)
+    return keeping_unit(Clip.from_transforms(skeleton, clip.frame_time, transforms), clip)
 
 
 def parse_order(order: str) -> tuple[Channel, ...]:
@@ -121,4 +121,4 @@ def with_channels(clip: Clip, joints: tuple[Joint, ...]) -> Clip:
         is_same = not channel.turns or turning(joints[node]) == turning(old.joints[node])
         if is_same and (node, channel) in old.column_of:
             guide[:, column] = clip.coordinates[:, old.column_of[node, channel]]
-    return _keeping_unit(Clip.from_transforms(new, clip.frame_time, clip.transforms, guide), clip)
+    return keeping_unit(Clip.from_transforms(new, clip.frame_time, clip.transforms, guide), clip)

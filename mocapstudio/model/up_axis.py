@@ -63,22 +63,23 @@ def guess_up_axis(clip: Motion) -> Axis:
     rests = on_floor & (np.percentile(lowest, 10, axis=0) > -_SUNK)
 
     built = _Y if limbs.upward is None else nearest_axis(limbs.to_world @ limbs.upward)
-    if rests[built]:
-        return AXES[built]
-    likely = [built, _Y]
+    is_habit = built % 3 == 0  # bones along X are more often a rig's habit than a sign of its world
+    likely = [_Y, built] if is_habit else [built, _Y]
     for axis in likely:
         if on_floor[axis] and (postures == axis).mean() > _AT_TIMES:
             return AXES[axis]
+    if usual == built and not is_habit:
+        return AXES[built]
     deepest = lowest.min(axis=0)
     stands = on_floor[usual] and gaps[usual] < gaps[likely].min()
     climbs = abs(deepest[usual]) < _FLOOR_GAP < -deepest[likely].max()  # it sinks through the other floors
-    if (stands or climbs) and not rests[_Y]:
+    if (stands or climbs) and not rests[likely].any():
         return AXES[usual]
     for evidence in (rests, np.arange(len(AXES)) == usual, on_floor):
         for axis in likely:
             if evidence[axis]:
                 return AXES[axis]
-    return AXES[built] if built % 3 else "Y"  # bones along X are more often a rig's habit than a world's
+    return AXES[likely[0]]
 
 
 def _up_among_markers(positions: Floats) -> Axis:

@@ -35,8 +35,8 @@ def on_the_floor(clip, lift=0.0):
 TAKES = {
     "walk": WALK,
     "cartwheel": CARTWHEEL,
-    "supine, with its feet at the origin": on_the_floor(tipped(STANDING, [-90, 0, 0]), 2),
-    "prone, with its feet at the origin": on_the_floor(tipped(STANDING, [90, 0, 0]), 2),
+    "supine": on_the_floor(tipped(STANDING, [-90, 0, 0], [0, 0, 60]), 2),
+    "prone": on_the_floor(tipped(STANDING, [90, 0, 0], [0, 0, -60]), 2),
     "on its side": on_the_floor(tipped(STANDING, [0, 0, 90], [70, 0, 0])),
     "headstand": on_the_floor(tipped(STANDING, [180, 0, 0])),
     "up a ladder": on_the_floor(STANDING, 120),
@@ -106,6 +106,18 @@ def test_a_chain_whose_joints_all_have_position_channels_keeps_its_root(tmp_path
     assert Body(with_joints(chain, joints)).root == 0
 
 
+@pytest.mark.parametrize("turn", [[90, 0, 0], [-90, 0, 0], [0, 0, 90]])
+def test_lying_with_the_feet_at_the_origin_is_not_standing_on_a_wall(turn):
+    assert guess_up_axis(on_the_floor(tipped(STANDING, turn), 2)) == "Y"
+
+
+@pytest.mark.parametrize(("built", "back"), [("Z", [-90, 0, 0]), ("X", [0, 0, 90])])
+def test_standing_beside_the_zero_of_the_rest_poses_axis_is_not_lying_on_it(built, back):
+    upright = tipped(turned_up(STANDING, "Y", built), back)
+    shift = (2 - upright.positions()[0].min(axis=0)) * [1, 0, 1]
+    assert guess_up_axis(tipped(upright, [0, 0, 0], shift)) == "Y"
+
+
 def test_climbing_in_a_world_that_is_not_the_rest_poses():
     moves = WALK.translations.copy()
     moves[:, 0, 1] += np.linspace(0, 150, WALK.frame_count)
@@ -134,7 +146,7 @@ def test_what_a_file_states_is_never_guessed_or_announced(tmp_path):
     stated = Clip(replace(child.skeleton, up="Z"), 1, child.rotations, child.translations)
     stated.origin, told = Origin(unit="cm"), []
     with reporting_to(lambda *message: told.append(message)):
-        reshaped = reordered(turned_up(scaled(stated, 10), "Z", "-X"), "XYZ")
+        reshaped = reordered(turned_up(scaled(mocapstudio.interpolate(stated), 10), "Z", "-X"), "XYZ")
         assert (guess_unit(stated).name, guess_up_axis(stated)) == ("cm", "Z")
         assert (real_unit(reshaped, None).name, guess_up_axis(reshaped)) == ("mm", "-X")
         mocapstudio.convert(stated, tmp_path / "out.bvh", to_up="Y", to_unit="m")
@@ -162,9 +174,20 @@ def test_an_upside_down_file_through_the_commands_and_a_document(cli, tmp_path):
     compared = cli("compare", path, "--methods", "quat-slerp", "--forward", "-x", "--json")
     assert json.loads(compared.out)["body"]["forward"] == "-X"
     assert "-Y up" in cli("trace", path, "-o", tmp_path / "down.trc").err
+    assert "-Y up" in cli("reduce", path, "--tolerance", 5, "--end", 9, "-o", tmp_path / "down.glb").err
     assert "taken to be -Y" in cli("convert", path, tmp_path / "up.bvh", "--to-up", "Y").err
     np.testing.assert_allclose(mocapstudio.load(tmp_path / "up.bvh").positions(), WALK.positions(), atol=1e-6)
     refused = cli("convert", path, tmp_path / "up.bvh", "--to-up", "--Y")
     assert refused.code == 2 and "with or without a minus" in refused.err
     save_document(open_document(path), tmp_path / "down.mocap.json")
     assert load_document(tmp_path / "down.mocap.json").stage.up == "-Y"
+
+
+@pytest.mark.parametrize("hips", ["pelvis", "body"])
+def test_a_second_root_and_targets_named_after_feet_count_in_no_guess(hips):
+    placed = below_references(WALK, (0, 96, 0))
+    names = {"Hips": hips, "Footsteps": "ik_foot", "Footsteps_End": "ik_toe"}
+    joints = [replace(j, name=names.get(j.name, j.name)) for j in placed.skeleton.joints]
+    for parent in (0, -1):
+        joints[1] = replace(joints[1], parent=parent)
+        assert guesses(with_joints(placed, joints)) == PERSON | {"root": hips}
