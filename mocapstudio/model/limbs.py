@@ -167,7 +167,8 @@ class Limbs:
     @np.errstate(all="ignore")
     def ahead(self) -> Floats:
         """Along the trunk on all fours, and otherwise square to the trunk and to the line across the hips."""
-        pair, pose, upward = self.legs or self.arms, self._rest, self.upward
+        pair = (self.legs or self.arms) if self.is_a_body else None
+        pose, upward = self._rest, self.upward
         if upward is None and pair:  # the pelvis is nearly rigid, so any take shows it alike
             pose = np.median(self._seen_from_root(self._poses.world_matrices()), axis=0)
             fork = pose[self._spine[0]]
