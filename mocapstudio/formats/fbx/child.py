@@ -4,6 +4,7 @@ import faulthandler
 import math
 import os
 import pickle
+import re
 import sys
 from array import array
 from itertools import chain, repeat
@@ -93,21 +94,26 @@ def _moves(curve: Any) -> bool:
 def _load(request: Request) -> Any:
     memory = {"memory_limit": _LEAST_MEMORY + _MEMORY_A_BYTE * len(request.content)}
     try:
-        return _keep(
-            ufbx.load_memory(
-                request.content,
-                file_format=ufbx.FileFormat.FBX if request.content else ufbx.FileFormat.UNKNOWN,
-                ignore_geometry=True,
-                ignore_embedded=True,
-                load_external_files=False,
-                node_depth_limit=MAX_NODES,
-                temp_allocator=memory,
-                result_allocator=memory,
-            )
+        scene = ufbx.load_memory(
+            request.content,
+            file_format=ufbx.FileFormat.FBX if request.content else ufbx.FileFormat.UNKNOWN,
+            ignore_geometry=True,
+            ignore_embedded=True,
+            load_external_files=False,
+            node_depth_limit=MAX_NODES,
+            temp_allocator=memory,
+            result_allocator=memory,
         )
     except ufbx.UfbxError as error:
-        cause = _CAUSES.get(type(error).__name__, f"the file is damaged (ufbx says {quoted(str(error))})")
+        kind = "UnrecognizedFileFormatError" if "Not an FBX" in str(error) else type(error).__name__
+        cause = _CAUSES.get(kind, f"the file is damaged (ufbx says {quoted(str(error))})")
         raise MocapError(located(request.path, None, cause)) from None
+    # ufbx takes the end of a text for the end of whatever is open there.
+    if _keep(_keep(scene).metadata).ascii:
+        bare = re.sub(rb'"[^"\n]*"|;[^\n]*', b"", request.content)
+        if bare.count(b"{") > bare.count(b"}"):
+            raise MocapError(located(request.path, None, _CAUSES["TruncatedFileError"]))
+    return scene
 
 
 def _skeleton(scene: Any, nodes: list[Any], takes: list[_Layers]) -> tuple[list[tuple[int, int]], set[int]]:
