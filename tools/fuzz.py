@@ -1,25 +1,31 @@
-"""Feed the BVH, marker, key and scene readers damaged files. Only MocapError may come out.
+"""Feed every reader damaged files. Only MocapError may come out.
 
-    .venv/bin/python tools/fuzz.py --cases 100000 --seed 1 [--jobs] [MORE.bvh ...]
+    .venv/bin/python tools/fuzz.py --cases 100000 --seed 1 [--jobs] [--only KIND ...] [MORE.bvh ...]
 
 Compiled code is built afresh with bounds checks, so that a read out of bounds is a failure too.
-Whatever is accepted must be written and read back to the same values.
+Whatever is accepted must be written and read back to the same values. Each module in tools/fuzzing has a
+function `case`, which writes one damaged file of a format and gives the options to read it with.
 """
 
 import argparse
 import contextlib
+import importlib
 import json
 import os
 import random
-import re
 import sys
 import tempfile
 import traceback
 import warnings
 from collections import Counter
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
+sys.path.insert(0, str(Path(__file__).parents[1]))
+from tools.fuzzing.damage import damaged
+
+FORMATS = sorted({file.stem for file in Path(__file__).with_name("fuzzing").glob("*.py")} - {"damage"})
 BVH = b"""HIERARCHY
 ROOT Hips
 {
@@ -78,47 +84,6 @@ object "the moon" cone parent ball
   curve bezier
   translate 1 0 0
 """
-WORDS = [
-    *b"object parent key channel point wrap curve scale angle ball group world".split(),
-    *b"{ } ROOT JOINT End Site OFFSET CHANNELS MOTION HIERARCHY Frames: Frame Time: Xrotation Zscale".split(),
-    *b"0 -0 9 10 -1 . , - + e 1e 1e+ 1,5 1,250 1e308 -1e308 1e999 1e-320 1000000000 0x10 1_0 1/30".split(),
-    *b"nan -inf Infinity nan(ind) 1.#QNAN -1.#IND 1.# # // ; | \" ' ( name joint frame Head".split(),
-    *(b"\n", b"\r", b"\r\n", b"\t", b" ", b"\0", b"\x1a", b"\xc2", b"\xc2\xa0", b"\xef\xbb\xbf", b"\xff"),
-    *(text.encode() for text in ("²", "٣", "−", "“", "”", "\u2028", "\u200b", "左")),
-    b"9" * 400,
-    b"9" * 5000,
-    b"0." + b"0" * 400 + b"1",
-]
-
-
-def damaged(content: bytes, rng: random.Random) -> bytes:
-    for _ in range(rng.choice((1, 1, 1, 2, 3, 8))):
-        grain = rng.choice((rb"(?s).", rb"\s+|\S+", rb"\s+|\S+", rb"[^\n]*\n|[^\n]+"))
-        pieces = re.findall(grain, content) or [b""]
-        at, other = rng.randrange(len(pieces)), rng.randrange(len(pieces))
-        match rng.randrange(8):
-            case 0:
-                del pieces[at : at + rng.choice((1, 1, 5))]
-            case 1:
-                pieces[at] *= rng.choice((2, 3, 50)) if len(content) < 20_000 else 1
-            case 2:
-                pieces[at], pieces[other] = pieces[other], pieces[at]
-            case 3:
-                del pieces[at:]
-            case 4:
-                pieces[at] = rng.randbytes(rng.choice((1, 1, 4)))
-            case 5:
-                pieces.insert(at, rng.choice(WORDS))
-            case 6:
-                pieces[at] = rng.choice(WORDS)
-            case 7:
-                word, replaced = rng.choice(WORDS)[:20], pieces[at]
-                pieces = [word if piece == replaced else piece for piece in pieces]
-        content = b"".join(pieces)
-    if rng.random() < 0.05:
-        content = content.decode("latin-1").encode(rng.choice(("utf-16", "utf-16-be", "utf-32")))
-        content = content[: len(content) - rng.randrange(2)]
-    return content
 
 
 def readers(folder: Path, with_jobs: bool) -> dict[str, Callable[[Path, random.Random], None]]:
@@ -169,6 +134,20 @@ def readers(folder: Path, with_jobs: bool) -> dict[str, Callable[[Path, random.R
         if with_jobs:
             jobs(clip, rng)
 
+    def other_format(name: str, _: Path, rng: random.Random) -> None:
+        file, options = importlib.import_module(f"tools.fuzzing.{name}").case(rng, folder)
+        positions = (clip := mocapstudio.load(file, **options)).positions()
+        is_seen = np.ones(positions.shape[:2], bool) if clip.gaps is None else ~clip.gaps
+        assert np.isfinite(positions[is_seen]).all()
+        try:
+            mocapstudio.save(clip, folder / "again.npz")
+            again = mocapstudio.load(folder / "again.npz", fps=None if clip.frame_time else 1)
+        except mocapstudio.MocapError as error:
+            raise AssertionError(f"what was read cannot be written and read again: {error}") from error
+        assert np.allclose(again.translations, clip.translations, equal_nan=True)
+        if with_jobs:
+            jobs(clip, rng)
+
     def markers(file: Path, _: random.Random) -> None:
         found = read_markers(file, skeleton)
         write_markers(found, skeleton, folder / "again.txt")
@@ -190,7 +169,9 @@ def readers(folder: Path, with_jobs: bool) -> dict[str, Callable[[Path, random.R
     try:
         compiled(lambda values: values[len(values)])(np.zeros(1))
     except IndexError:
-        return {"bvh": bvh, "markers": markers, "keys": keys, "scene": scene}
+        return {"bvh": bvh, "markers": markers, "keys": keys, "scene": scene} | {
+            name: partial(other_format, name) for name in FORMATS
+        }
     raise SystemExit("compiled code is not checking bounds, so this run would show nothing")
 
 
@@ -208,8 +189,9 @@ def run(arguments: argparse.Namespace, folder: Path) -> int:
     outcomes: Counter[str] = Counter()
     for case in range(arguments.cases):
         rng = random.Random(f"{arguments.seed} {case}")
-        kind = rng.choice(("bvh", "bvh", "bvh", "markers", "markers", "keys", "scene", "scene"))
-        (folder / "case").write_bytes(content := damaged(rng.choice(seeds[kind]), rng))
+        kind = rng.choice(arguments.only or ("bvh", "bvh", "markers", "scene", *read))
+        content = damaged(rng.choice(seeds[kind]), rng) if kind in seeds else b""
+        (folder / "case").write_bytes(content)
         try:
             with reporting_to(lambda level, message: None):
                 read[kind](folder / "case", rng)
@@ -237,6 +219,7 @@ def main() -> int:
     parser.add_argument(
         "--jobs", action="store_true", help="also run info, convert and trace on what is read"
     )
+    parser.add_argument("--only", nargs="+", choices=("bvh", "markers", "keys", "scene", *FORMATS))
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         os.environ.update(NUMBA_BOUNDSCHECK="1", NUMBA_CACHE_DIR=str(Path(folder, "compiled")))

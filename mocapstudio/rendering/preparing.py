@@ -57,7 +57,7 @@ def prepare(document: Document, earlier: Prepared | None = None) -> Prepared:
         earlier.cast if earlier and earlier.document.stage.up == document.stage.up else _cast(document, shown)
     )
     motions = _motions(document, earlier) if clip.frame_count else {document.layers[0]: shown}
-    wanted = {layer: layer.source.scored_on(document) for layer in motions}
+    wanted = {layer: _scored_on(document, layer, motion) for layer, motion in motions.items()}
     unscored = {layer.label: why for layer, why in wanted.items() if isinstance(why, Unscored)}
     for label, why in unscored.items():
         if why.warning and not (earlier and earlier.unscored.get(label) == why):
@@ -78,6 +78,14 @@ def prepare(document: Document, earlier: Prepared | None = None) -> Prepared:
         error_scale=_error_scale(document, errors, cast.framing.size),
     )
     return Prepared(document, cast, errors, scores, unscored)
+
+
+def _scored_on(document: Document, layer: Layer, motion: Motion) -> Ints | Unscored:
+    frames = layer.source.scored_on(document)
+    if isinstance(frames, Unscored) or not motion.skeleton.is_marker_set:
+        return frames
+    errors = motion.at(frames).translations - document.clip.at(frames).translations
+    return Unscored("no marker to score") if np.isnan(errors).all() else frames
 
 
 def _cast(document: Document, clip: Clip) -> Cast:

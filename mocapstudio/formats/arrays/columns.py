@@ -51,10 +51,8 @@ def arrays_by_heading(
             (channel[1:2] or each["kind"] or "").lower()[:1],
             (channel[:1] or each["axis"] or each["number"]).lower(),
         )
-        if are_points and (kind in ("q", "r") or axis == "w"):
-            raise UsageError(
-                "it has rotations but no skeleton of its own (--skeleton names a file that has one)"
-            )
+        if not (rig or are_points) or (are_points and (kind in ("q", "r") or axis == "w")):
+            raise UsageError("its rotations need a skeleton (--skeleton names a file that has one)")
         is_root = not kind and joint.casefold() in set(_ROOT_NAMES) - known
         if kind not in ("v", "a"):  # a trace's rates
             group = moves if kind in ("t", "p") or is_root or are_points else turns

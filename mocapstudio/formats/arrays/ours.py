@@ -109,7 +109,7 @@ def _clip(poses: Poses, frame_time: float) -> Clip:
     arrays, channels = poses.others, [list[Channel]() for _ in poses.names]
     for node, name in zip(arrays["channel_nodes"].tolist(), arrays["channel_names"].tolist(), strict=True):
         # The file has no place for a hinge's or a slide's own axis.
-        channels[node] += {"angle": ROTATIONS, "slide": POSITIONS}.get(name.lower(), [Channel(name)])
+        channels[node] += {"angle": ROTATIONS, "slide": POSITIONS}.get(str(name).lower(), [Channel(name)])
     rests = arrays.get("rest_rotations", np.tile([0.0, 0, 0, 1], (len(channels), 1))).astype(float)
     if rests.shape != (len(channels), 4) or not np.allclose(np.linalg.norm(rests, axis=1), 1):
         raise ValueError("'rest_rotations' must be a unit quaternion for each node")
