@@ -110,6 +110,26 @@ def test_headings_name_joints_and_components_in_any_order(walk, tmp_path):
         assert made.frame_time == 1 / 30
 
 
+def test_a_spreadsheets_units_row_notes_and_broken_cells(walk, tmp_path):
+    skeleton, file = walk.skeleton, tmp_path / "a.csv"
+    columns = {
+        f"{skeleton.names[n]} {c}": (c.turns, walk.coordinates[:, i])
+        for i, (n, c) in enumerate(skeleton.columns)
+    }
+    table = pd.DataFrame(
+        {"time": np.arange(7) * 40} | {k: np.radians(v) if turns else v for k, (turns, v) in columns.items()}
+    )
+    header, *rows = table.assign(note="fine").to_csv(index=False).splitlines()
+    units = ",".join(["ms", *("rad" if turns else "cm" for turns, _ in columns.values()), ""])
+    file.write_text("\n".join([header, units, *rows]))
+    assert_same(made := mocapstudio.load(file, skeleton=WALK), walk)
+    assert made.frame_time == 1 / 25
+    for broken in ("#REF!", "#N/A", ""):
+        file.write_text("\n".join([header, units, broken + rows[0][1:], *rows[1:]]))
+        with pytest.raises(MocapError, match=r"line 3: .*column 'time"):
+            mocapstudio.load(file, skeleton=WALK)
+
+
 def test_our_own_keys_and_traces(tmp_path):
     for curve in ("linear", "smooth", "cubic"):
         keys = mocapstudio.reduce(

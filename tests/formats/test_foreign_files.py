@@ -56,7 +56,7 @@ def test_a_cmu_take_agrees_with_its_bvh_from_the_hips_down():
     assert np.abs(ours - theirs).max() < 0.01
 
 
-@pytest.mark.parametrize("suffix", [".bvh", ".npz", ".glb"])
+@pytest.mark.parametrize("suffix", [".bvh", ".npz", ".glb", ".fbx"])
 @pytest.mark.parametrize("name", PROBED)
 def test_positions_survive_each_writer(name, suffix, tmp_path):
     clip = loaded(name)

@@ -35,7 +35,7 @@ COMMANDS = {name: c for name, c in typer.main.get_command(app).commands.items() 
 KINDS = ["walk.bvh", "walk.npz", "walk.mocap.json", "arm.mocap.json", "arm.figure.json", "ball.scene"]
 KINDS += ["walk.glb", "07_01.amc", "trial.trc"]
 # These take the same way as one of those, once they are read.
-READ_ONLY_KINDS = ["walk.gltf", "walk.vrma", "07.asf", "trial.c3d", "trial.csv", "walk.npy"]
+READ_ONLY_KINDS = ["walk.gltf", "walk.vrma", "walk.fbx", "07.asf", "trial.c3d", "trial.csv", "walk.npy"]
 METHODS = "euler-linear,quat-slerp"
 SHARED = {"start": 0, "end": 24, "unit": "cm"}
 # For each verb, its arguments and the suffix of what it writes.
@@ -54,7 +54,7 @@ JOBS = {
 def inputs(tmp_path_factory):
     folder = tmp_path_factory.mktemp("inputs")
     walk = mocapstudio.load(mocapstudio.sample_path("walk")).at(slice(60))
-    for suffix in (".bvh", ".npz", ".glb", ".gltf"):
+    for suffix in (".bvh", ".npz", ".glb", ".gltf", ".fbx"):
         mocapstudio.save(walk, folder / f"walk{suffix}")
     shutil.copy(folder / "walk.glb", folder / "walk.vrma")
     np.save(folder / "walk.npy", walk.coordinates)
@@ -118,7 +118,7 @@ def through_the_window(verb, file, output):
 
 def test_every_kind_of_input_is_tried():
     kinds = KINDS + READ_ONLY_KINDS
-    assert {s for s in readable() if any(kind.endswith(s) for kind in kinds)} | {".fbx"} == set(readable())
+    assert {s for s in readable() if any(kind.endswith(s) for kind in kinds)} == set(readable())
     assert {*JOBS, "methods", "download"} == set(COMMANDS)
 
 

@@ -13,7 +13,7 @@ from mocapstudio.model.channels import Channel
 from mocapstudio.model.clip import Clip
 from mocapstudio.model.coordinates import rest_coordinates
 from mocapstudio.model.skeleton import Skeleton
-from mocapstudio.problems import UsageError, counted, notice, quoted
+from mocapstudio.problems import UsageError, counted, notice, quoted, warn
 
 _HEADING = re.compile(
     r"(?P<joint>.+?)[._ :/-]+(?:(?P<channel>[xyz](?:position|rotation|scale))"
@@ -21,6 +21,7 @@ _HEADING = re.compile(
     r"(?P<axis>[xyzw])|[a-z]{0,4}[._]?(?P<number>\d{1,2}))(?:\s*[(\[][^)\]]*[)\]])?",
     re.I,
 )
+_MOST_OTHER_COLUMNS = 3
 _ROOT_NAMES = ("root", "trans", "translation", "position", "pos", "global")
 
 Arrays = dict[str, np.ndarray]
@@ -38,9 +39,13 @@ def arrays_by_heading(
             notice("the headings name none of the skeleton's joints, so the columns are taken in their order")
         return {ALONE: table}, layout
     if None in found:
-        raise UsageError(
+        cause = (
             f"the heading {quoted(header[found.index(None)])} is not like Hips.x, Hips.qw or Hips.Xrotation"
         )
+        if found.count(None) > _MOST_OTHER_COLUMNS:
+            raise UsageError(cause)
+        warn(f"{cause}, so its column is left out")
+        header, table = [each[0] for each in parsed], table[:, [each is not None for each in found]]
     if rig and all(each["channel"] for each in parsed):
         return {ALONE: _channels(parsed, table, rig.skeleton)}, Layout("channels")
     turns, moves = defaultdict[str, dict[str, int]](dict), defaultdict[str, dict[str, int]](dict)
@@ -119,8 +124,9 @@ def _channels(headings: list[re.Match[str]], table: Floats, skeleton: Skeleton) 
             raise UsageError(f"the skeleton's joint {quoted(each['joint'])} has no {channel} channel")
         if column in filled:
             raise UsageError(f"two columns are called {quoted(each[0])}")
-        coordinates[:, column] = values
+        is_in_radians = channel.turns and re.search(r"[(\[]rad", each[0], re.I)
+        coordinates[:, column] = np.degrees(values) if is_in_radians else values
         filled.add(column)
     if resting := len(skeleton.columns) - len(filled):
-        notice(f"{counted(resting, 'channel')} of the skeleton have no column, and stay at rest")
+        warn(f"there is no column for {counted(resting, 'channel')} of the skeleton, which stay at rest")
     return coordinates
