@@ -5,6 +5,7 @@ import shlex
 import shutil
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 import mocapstudio
@@ -37,6 +38,7 @@ def folder(tmp_path, monkeypatch):
     for name, frames in {"a": slice(0, 70), "b": slice(100, 170)}.items():
         mocapstudio.save(walk.at(frames), tmp_path / "clips" / f"{name}.bvh")
     mocapstudio.save(mocapstudio.interpolate(walk), tmp_path / "made.npz")
+    np.save(tmp_path / "output.npy", walk.rotations[..., [3, 0, 1, 2]])
     (tmp_path / "markers.txt").write_text("nose Head 0 8 10\n")
     (tmp_path / "akima.py").write_text(
         next(code for code in python_blocks("comparing.md") if "akima" in code)

@@ -3,6 +3,7 @@
 import contextlib
 import inspect
 import json
+import os
 import sys
 from collections.abc import Callable
 from enum import Enum
@@ -52,13 +53,23 @@ def _run(verb: str, given: dict[str, Any], doing: str = "", writes: bool = False
             notice(line)
     elif text := result._text(styled=sys.stdout.isatty()):
         print(text)
+    if isinstance(failed := getattr(result, "failed", 0), int) and failed:
+        done = "reduced" if verb == "reduce" else "read" if verb == "info" else "written"
+        raise MocapError(f"{failed:,} of {counted(len(list(result)), 'file')} could not be {done}")
     return result
 
 
-@_command(FILE, JSON, *shared.READING_OPTIONS)
+def _is_many(given: dict[str, Any]) -> bool:
+    return len(given["clip"]) > 1 or os.path.isdir(given["clip"][0])  # noqa: PTH112 - this never raises
+
+
+@_command(shared.FILES, shared.JOBS, JSON, *shared.READING_OPTIONS)
 def info(given: dict[str, Any]) -> None:
-    """Show a clip's joint tree, frames, rate and size, and what in it would spoil an analysis."""
-    _run("info", given)
+    """Show a clip's joint tree, frames, rate and size, and what in it would spoil an analysis.
+
+    Several files, or a folder, give a row each.
+    """
+    _run("info", given, "Reading" * _is_many(given))
 
 
 @_command(PLUGINS, JSON)
@@ -117,7 +128,7 @@ def evaluate(given: dict[str, Any]) -> None:
 
 
 @_command(
-    option("FILE", list[Path], "Clips, or folders of them.", name="clip", required=True),
+    shared.FILES,
     option("--output -o OUT", str, f"A {listed('keys')} file; for many, a folder."),
     option("--format", tuple(s[1:] for s in holding("keys")), "What to write into a folder; glb by default."),
     option("--for blender|web|godot|unity", str, "Suit this program, and say how to import.", name="player"),
@@ -156,8 +167,7 @@ def reduce(given: dict[str, Any]) -> None:
     """
     if not {"output", "plot"} & set(given):
         notice("nothing is written without -o OUT")
-    if failed := getattr(result := _run("reduce", given, "Reducing"), "failed", 0):
-        raise MocapError(f"{failed:,} of {counted(len(list(result)), 'file')} could not be reduced")
+    _run("reduce", given, "Reducing")
 
 
 @_command(

@@ -36,6 +36,7 @@ def option(
 
 
 FILE = option("FILE", Path, f"A {listed()} file.", name="clip", required=True)
+FILES = option("FILE", list[Path], f"Any {listed()} files, or folders of them.", name="clip", required=True)
 JSON = option("--json", bool, "Print one JSON object and nothing else.", name="as_json")
 FORCE = option("--force", bool, "Replace files in the way that are not our own output. Never an input.")
 METHODS = option(
@@ -53,8 +54,9 @@ PREDICTIONS = option(
     "Motion made elsewhere, in any format, to set beside the methods. May be repeated.",
     name="predictions",
 )
+JOBS = option("--jobs N", int, "How many clips to work on at once; by default, one a core.")
 WORKERS = (
-    option("--jobs N", int, "How many clips to work on at once; by default, one a core."),
+    JOBS,
     option("--scheduler ADDRESS", str, "Do the work on the Dask cluster with this scheduler."),
 )
 RANGE = (

@@ -1,7 +1,7 @@
 """`info`: the facts about a clip."""
 
 import textwrap
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import asdict, dataclass
 from typing import Any
 
@@ -9,6 +9,7 @@ import numpy as np
 
 from mocapstudio.document.capture import Reading
 from mocapstudio.files.opening import Source, open_source
+from mocapstudio.formats.files import PathLike
 from mocapstudio.model.clip import Clip
 from mocapstudio.model.faults import find_faults
 from mocapstudio.model.marker_sets import bridged, find_gaps
@@ -16,12 +17,14 @@ from mocapstudio.model.rates import frame_rate
 from mocapstudio.model.skeleton import Joint, Skeleton
 from mocapstudio.model.units import guess_unit, parse_unit
 from mocapstudio.model.up_axis import guess_up_axis
-from mocapstudio.problems import MocapError, counted, printable
-from mocapstudio.verbs.arguments import reads_clips
+from mocapstudio.problems import MocapError, Tick, counted, printable
+from mocapstudio.verbs.arguments import listed, reads_clips
+from mocapstudio.verbs.batches import batch_files, is_batch, run_batch
 from mocapstudio.verbs.results import Result, Row
 
 _SHOWN = 5  # findings of each kind, in words
 _DEEPEST_INDENT = 40
+_CHECKS = "gaps", "glitches", "jumps", "euler_flips", "frozen_channels", "duplicate_frames"
 
 
 @dataclass(frozen=True, repr=False)
@@ -37,6 +40,23 @@ class Description(Result):
 
     def __iter__(self) -> Iterator[Row]:
         return iter(self.facts["tree"])
+
+    def _in_a_row(self) -> Row:
+        return super()._in_a_row() | {check: len(self.facts[check]) for check in _CHECKS}
+
+    def _in_words(self) -> dict[str, str]:
+        facts, row = self.facts, self._in_a_row()
+        found = ["added T-pose"] * row["t_pose"]
+        found += [f"{check.replace('_', ' ')}: {row[check]:,}" for check in _CHECKS if row[check]]
+        return {
+            "frames": f"{facts['frames']:,}",
+            "fps": f"{facts['fps'] or 0:.5g}",
+            "seconds": f"{facts['duration']:.2f}",
+            "nodes": f"{facts['nodes']:,}",
+            "unit": facts["stated_unit"] or f"{facts['guessed_unit']}?",
+            "up": facts["stated_up_axis"] or f"{facts['guessed_up_axis']}?",
+            "found": ", ".join(found) or "nothing",
+        }
 
     def _shown(self) -> Iterator[str]:
         facts = self.facts
@@ -79,12 +99,24 @@ def _headlines(facts: dict[str, Any]) -> dict[str, str]:
 
 
 @reads_clips
-def info(clip: Source, *, unit: str | float | None = None, **reading: Any) -> Description:
+def info(
+    clip: Source | Iterable[PathLike],
+    *,
+    unit: str | float | None = None,
+    jobs: int | None = None,
+    progress: Tick | None = None,
+    **reading: Any,
+) -> Any:  # a `Description` for one clip, which a type checker cannot tell from a folder's path
     """A clip's joint tree, frames, rate and size, and what in it would spoil an analysis.
+
+    Several files, or a folder, give a table with a row for each.
 
     >>> mocapstudio.info("walk.bvh").to_dict()["glitches"]
     """
-    opened = open_source(clip, Reading(**reading))
+    if is_batch(clip):
+        files = batch_files(clip, Reading(**reading), None)
+        return run_batch(lambda file: info(file, unit=unit, **reading), files, jobs, progress)
+    opened = open_source(listed(clip)[0], Reading(**reading))
     return Description(opened.name, describe(whole := opened.whole, opened.unit_with(unit)), whole.skeleton)
 
 

@@ -36,6 +36,14 @@ class Result:
         """What the command prints for a person, line by line."""
         raise NotImplementedError
 
+    def _in_a_row(self) -> Row:
+        """Its row in a batch's table."""
+        return {name: value for name, value in self.to_dict().items() if not isinstance(value, list | dict)}
+
+    def _in_words(self) -> dict[str, str]:
+        """That row as the command prints it. With no cells, a batch prints the whole result."""
+        return {}
+
     def to_pandas(self) -> Any:
         """Its table as a `pandas.DataFrame`."""
         import pandas

@@ -37,11 +37,11 @@ def read_table(
     animation: str | None = None,
     encoding: str | None = None,
 ) -> Clip:
-    """`animation` chooses among the methods of a table of traces."""
+    """`animation` chooses among the methods or clips of a table of traces."""
     stated = parse_layout(layout) if layout else None
     sheet, methods, chosen = read_sheet(path, encoding), tuple[str, ...](), None
     rig = read_rig(companion(path, skeleton)) if skeleton else None
-    if _headings(sheet)[:1] == ["method"]:
+    if _headings(sheet)[:1] in (["method"], ["clip"]):
         sheet, methods, chosen = _one_method(sheet, animation)
     with naming(path):
         if _headings(sheet)[:5] == list(KEY_COLUMNS[:5]):
@@ -65,13 +65,13 @@ def _headings(sheet: Sheet) -> list[str]:
 
 
 def _one_method(sheet: Sheet, wanted: str | None) -> tuple[Sheet, tuple[str, ...], str]:
-    by_method = defaultdict(list)
+    by_method, labels = defaultdict(list), 1 + (_headings(sheet)[:2] == ["clip", "method"])
     for row in sheet.rows:
-        by_method[from_text(row[1][0])].append(row)
+        by_method[" ".join(map(from_text, row[1][:labels]))].append(row)
     methods = animation_names(list(by_method))
     chosen = chosen_animation(sheet.path, methods, wanted) or 0
     own = sheet._replace(rows=list(by_method.values())[chosen])
-    return own.only(list(range(1, sheet.width))), methods, methods[chosen]
+    return own.only(list(range(labels, sheet.width))), methods, methods[chosen]
 
 
 def _rate(sheet: Sheet, table: Floats) -> float | None:
