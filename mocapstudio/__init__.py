@@ -32,7 +32,7 @@ if TYPE_CHECKING:
     from mocapstudio.verbs.info import info as info
     from mocapstudio.verbs.methods import methods as methods
     from mocapstudio.verbs.reduce import reduce as reduce
-    from mocapstudio.verbs.reducing import Reduction as Reduction
+    from mocapstudio.verbs.reduction_result import Reduction as Reduction
     from mocapstudio.verbs.render import render as render
     from mocapstudio.verbs.trace import trace as trace
 
@@ -43,7 +43,7 @@ _HOMES = {
         for verb in ("convert", "download", "evaluate", "info", "methods", "reduce", "render", "trace")
     },
     "verbs.compare": ("Comparison", "compare"),
-    "verbs.reducing": ("Reduction",),
+    "verbs.reduction_result": ("Reduction",),
     "comparison.compare": ("Score",),
     "interpolation.keying": ("interpolate", "key"),
     "interpolation.sampling": ("sample",),

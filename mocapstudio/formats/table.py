@@ -13,10 +13,14 @@ from typing import Any, Literal, NamedTuple
 from mocapstudio.formats.files import PathLike, check_writable, output_suffix
 from mocapstudio.problems import one_of
 
-Content = Literal["motion", "keys", "traces", "movie", "plot", "report", "document", "figure", "scene"]
+Content = Literal[
+    "motion", "keys", "character", "traces", "movie", "plot", "report", "document", "figure", "scene"
+]
 
 # BVH has no comments, so a reduction is marked by digits on its frame time, past any that a float can hold.
 REDUCED_BVH_MARK = "0000066227"
+# A glTF file that is written again gains nothing but this blank space, at the start of its JSON.
+REWRITTEN_GLTF_MARK = b"{\t \t"
 _HEAD_BYTES, _TAIL_BYTES = 1 << 20, 1 << 14
 
 
@@ -48,13 +52,14 @@ _READS_GLTF: dict[str, Any] = {
     "takes": ("animation",),
     "is_scanned": True,
     "has_companions": True,
+    "signature": rb'\A.{0,20}(\{"asset":\{"version":"2\.0","generator":"mocapstudio"|%b)'
+    % re.escape(REWRITTEN_GLTF_MARK),
 }
 _GLTF: dict[str, Any] = _READS_GLTF | {
-    "holds": ("motion", "keys"),
+    "holds": ("motion", "keys", "character"),
     "write": _code("gltf.writing", "write_motion"),
     "unit": "m",
     "needs_real_lengths": True,
-    "signature": rb'\A.{0,20}\{"asset":\{"version":"2\.0","generator":"mocapstudio"',
 }
 _ARRAYS: dict[str, Any] = {"read": _code("arrays.reading", "read_arrays"), "takes": ("skeleton", "layout")}
 FORMATS = (
@@ -82,7 +87,7 @@ FORMATS = (
         is_scanned=True,
         signature=rb"\AKaydara FBX Binary.{0,600}CreatorS\x0b\0\0\0mocapstudio",
     ),
-    Format("VRM animation", ".vrma", **_READS_GLTF),
+    Format("VRM animation", ".vrma", ("character",), **_READS_GLTF),
     Format(
         "Acclaim motion",
         ".amc",

@@ -37,9 +37,14 @@ class Bounds:
 
     tolerances: Floats  # for each node
     max_angle: float  # radians, between local rotations; π is no bound
-    shell: float = 0.0  # points this far from a node, in its own frame, share its tolerance
+    shells: Floats | None = None  # points this far from each node, in its own frame, share its tolerance
     planted: Bools | None = None  # (frames, nodes): where `planted_tolerance` holds too
     planted_tolerance: float = math.inf
+
+    @property
+    def radii(self) -> Floats:
+        """`shells`, or zeros."""
+        return np.zeros(len(self.tolerances)) if self.shells is None else self.shells
 
     def tolerances_on(self, samples: Ints) -> Floats:
         """`(samples, nodes)`, or one row that stands for all."""
@@ -99,10 +104,15 @@ class Resampled:
 
 
 class Judge:
-    """Measures motions against one source. `remember` trades memory for speed over many motions."""
+    """Measures motions against one source. `remember` trades memory for speed over many motions.
 
-    def __init__(self, source: Clip, bounds: Bounds, remember: bool = False) -> None:
-        self.source, self.bounds = source, bounds
+    `truth` is the source with curves of its own between its frames.
+    """
+
+    def __init__(
+        self, source: Clip, bounds: Bounds, remember: bool = False, truth: Playback | None = None
+    ) -> None:
+        self.source, self.bounds, self._true = source, bounds, truth or Resampled(source)
         self._known: dict[int, tuple[Transforms, Floats]] | None = {} if remember else None
 
     def with_bounds(self, bounds: Bounds) -> "Judge":
@@ -139,7 +149,7 @@ class Judge:
     def true_world(self, tick: Tick) -> Floats:
         """The source on every sample: positions `(samples, nodes, 3, 1)`, or transforms with a shell."""
         samples = all_samples(self.source.frame_count)
-        world = np.empty((len(samples), len(self.source.skeleton), 3, 4 if self.bounds.shell else 1))
+        world = np.empty((len(samples), len(self.source.skeleton), 3, 1 if self.bounds.shells is None else 4))
         for chunk in self._chunks(samples):
             tick(chunk[0] / len(samples))
             world[chunk] = self._truth(chunk, self._known)[1]
@@ -154,23 +164,23 @@ class Judge:
     ) -> tuple[Transforms, Floats]:
         if known is not None and samples[0] in known:
             return known[samples[0]]
-        local = Resampled(self.source).at(samples / 2).transforms
+        local = self._true.at(samples / 2).transforms
         truth = local, self._world(local)
         if known is not None:
             known[samples[0]] = truth
         return truth
 
     def _world(self, local: Transforms) -> Floats:
-        if self.bounds.shell:
+        if self.bounds.shells is not None:
             return kinematics.world_matrices(self.source.skeleton, local)
         return kinematics.world_positions(self.source.skeleton, local)[..., None]
 
     def _compare(self, samples: Ints, truth: Transforms, true_world: Floats, played: Transforms) -> Deviation:
         apart = self._world(played) - true_world
         distances = reaches = np.sqrt(quaternions.dot(apart[..., -1], apart[..., -1]))
-        if self.bounds.shell:
+        if self.bounds.shells is not None:
             stretch = np.sqrt(np.square(apart[..., :3]).sum(axis=(-2, -1)) * norm_factor(self.source))
-            reaches = distances + self.bounds.shell * stretch
+            reaches = distances + self.bounds.shells * stretch
         angles, whole = np.zeros(len(samples)), samples % 2 == 0
         angles[whole] = quaternions.angle_between(played.rotations[whole], truth.rotations[whole]).max(axis=1)
         ratios = reaches / self.bounds.tolerances_on(samples)

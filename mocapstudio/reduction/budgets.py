@@ -36,10 +36,11 @@ class Load(NamedTuple):
 class Budgets:
     def __init__(self, rig: SourceTracks, bounds: Bounds, curve: str = "linear") -> None:
         self._rig, self._bounds, self._swing_left = rig, bounds, _SWING_LEFT[curve]
+        self._radii = bounds.radii
         parents, nodes = rig.skeleton.parents, len(rig.skeleton)
         # In each node's subtree, `(nodes, samples or 1)`.
         self._tightest = bounds.tolerances_on(all_samples(rig.source.frame_count)).T.copy()
-        self._reaches = np.full(nodes, bounds.shell)  # of each subtree, in its node's frame
+        self._reaches = bounds.radii.copy()  # of each subtree, in its node's frame
         self._absorber_below = np.zeros(nodes, dtype=bool)
         for node in reversed(range(nodes)):
             if (above := parents[node]) >= 0:
@@ -83,13 +84,13 @@ class Budgets:
                 balls.append((centre, scale * self._reaches[at], strictness))
                 leans_on += [at] if self._absorber_below[at] else []
                 continue
-            balls.append((centre, scale * self._bounds.shell, strictness))
+            balls.append((centre, scale * self._radii[at], strictness))
             if children:
                 for later in range(max(next_slot, ROTATION), SCALE + 1):
                     if rig.has_track[at, later] or later == ROTATION:
                         frame = followed_by(frame, later, rig.samples(at, later))
                 pending.extend((child, TRANSLATION, frame, scale) for child in children)
-        if slot == ROTATION and len(balls) > 1 and not self._bounds.shell:
+        if slot == ROTATION and len(balls) > 1 and not self._radii[node]:
             del balls[0]  # no turn moves the joint itself
         table = np.empty((max(max(len(centre), len(radius)) for centre, radius, _ in balls), len(balls), 4))
         for column, (centre, radius, _) in enumerate(balls):

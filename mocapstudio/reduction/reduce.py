@@ -97,7 +97,7 @@ class _Reducer:
         self._rounding = Rounding(task.source, tick, task.settings.is_compressed)
         is_one_pass = task.tolerance is not None and poses.is_slerp(task.settings.choice)
         self._judge = Judge(task.source, task.promised, task.settings.whole_poses and not is_one_pass)
-        self._rig = None if task.settings.whole_poses else SourceTracks(task.source)
+        self._rig = None if task.settings.whole_poses else SourceTracks(task.source, task.kept)
 
     def to_bounds(self, bounds: Bounds, tick: Tick) -> tuple[int, tuple[Animation, Deviation]]:
         task, judge, room = self._task, self._judge.with_bounds(bounds), self._rounding.room(bounds)
@@ -114,7 +114,7 @@ class _Reducer:
         task, settings = self._task, self._settings
         count = settings.count or math.floor(parse_ratio(settings.ratio or 1) * possible_keys(task) + 1e-9)
         span = skeleton_span(task.source) or self._rounding.size or 1.0
-        size = max(span, self._rounding.size, task.promised.shell)
+        size = max(span, self._rounding.size, float(task.promised.radii.max()))
 
         def attempt(tolerance: float, tick: Tick) -> tuple[int, tuple[Animation, Deviation]]:
             degrees = DEFAULT_MAX_ANGLE * max(1.0, tolerance / (_SPAN_SHARE_AT_DEFAULT_ANGLE * span))

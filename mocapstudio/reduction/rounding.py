@@ -53,7 +53,7 @@ class Rounding:
     def room(self, bounds: Bounds) -> Floats:
         """For each sample, the multiple of the bounds that a fit may use and still hold them once rounded."""
         tightest = bounds.tolerances_on(all_samples(len(self._lengths))[::2]).min(axis=1)
-        lengths = (self._lengths + bounds.shell * self._angles) / tightest
+        lengths = (self._lengths + bounds.radii.max() * self._angles) / tightest
         lost = np.minimum(
             np.maximum(lengths, self._angles / bounds.max_angle) + self._reserve, _MOST_GIVEN_UP
         )

@@ -28,7 +28,7 @@ class _Scene(NamedTuple):
     truth: Floats  # (samples, nodes, 3, 1) positions, or (samples, nodes, 3, 4) transforms with a shell
     tolerances: Floats  # (samples or 1, nodes)
     curves: int  # 1 for slerp alone, and 2 for nlerp too
-    shell: float  # times the root of the norm factor
+    shells: Floats  # times the root of the norm factor
     room: Floats
     sines: Floats  # (samples,): of half the angle allowed
     world: Floats  # (nodes, 3, 4), scratch
@@ -48,7 +48,7 @@ def slerp_keys(judge: Judge, room: Floats, pinned: Bools, with_nlerp: bool, tick
         judge.true_world(within(tick, 0, 0.1)),
         bounds.tolerances_on(np.arange(len(room))),
         1 + with_nlerp,
-        bounds.shell * math.sqrt(norm_factor(source)),
+        frozen(bounds.radii * math.sqrt(norm_factor(source))),
         frozen(room),
         bounds.half_angle_sines(room),
         np.empty((nodes, 3, 4)),
@@ -103,7 +103,7 @@ def _extend_paths(scene: _Scene, limits: Ints, first: int, spans: Ints, previous
 @compiled
 def _nodes_in_bounds(scene: _Scene, begin: int, end: int, sample: int, slerps: bool) -> int:
     """How many nodes pass, in order, at one sample of the span between two frames."""
-    parents, rotations, translations, scales, truth, tolerances, _, shell, room, sines, world = scene
+    parents, rotations, translations, scales, truth, tolerances, _, shells, room, sines, world = scene
     u = (sample - 2 * begin) / (2 * (end - begin))
     for node in range(len(parents)):
         parent, distance = parents[node], 0.0
@@ -153,8 +153,8 @@ def _nodes_in_bounds(scene: _Scene, begin: int, end: int, sample: int, slerps: b
                     world[node, row, axis] *= (
                         scales[begin, node, axis] * (1 - u) + scales[end, node, axis] * u
                     )
-                if shell:
+                if shells[node]:
                     stretch += (world[node, row, axis] - truth[sample, node, row, axis]) ** 2
-        if shell * math.sqrt(stretch) > spare:
+        if shells[node] * math.sqrt(stretch) > spare:
             return node
     return len(parents)

@@ -1,5 +1,7 @@
 """A clip seen as tracks: which of them move, and which joints can undo their parents' error."""
 
+from collections.abc import Iterable
+
 import numpy as np
 
 from mocapstudio.maths import quaternions
@@ -20,7 +22,7 @@ _CHANNELS = {
 class SourceTracks:
     """Arrays go by node, and then by part in the order of `PARTS`."""
 
-    def __init__(self, source: Clip) -> None:
+    def __init__(self, source: Clip, kept: Iterable[tuple[int, Part]] = ()) -> None:
         self.source, self.skeleton = source, source.skeleton
         skeleton, nodes = source.skeleton, len(source.skeleton)
         rests = (skeleton.offsets, skeleton.rest_rotations, np.ones((nodes, 3)))
@@ -33,6 +35,10 @@ class SourceTracks:
             has_channels = [bool(_CHANNELS[PARTS[slot]] & set(joint.channels)) for joint in skeleton.joints]
             self.has_track[:, slot] = has_channels | (values[0] != rest).any(axis=-1)
         self.moves = changes > 0
+        self.is_kept = np.zeros_like(self.moves)  # these add no error, and undo none
+        for node, part in kept:
+            self.is_kept[node, PARTS.index(part)] = True
+        changes[self.is_kept] = 0
         self.activity = changes / max(changes.max(), 1)  # how often a track changes, beside the busiest
         self.has_track |= self.moves
         self.longest_offsets = np.sqrt(quaternions.dot(source.translations, source.translations).max(axis=0))

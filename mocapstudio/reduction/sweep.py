@@ -1,5 +1,6 @@
 """Keys kept against tolerance, around one result."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -7,6 +8,7 @@ from mocapstudio.model.units import skeleton_span
 from mocapstudio.problems import Tick, reporting_to, silent, within
 from mocapstudio.reduction.reduce import reduce_task
 from mocapstudio.reduction.result import FittedKeys
+from mocapstudio.reduction.settings import Settings
 from mocapstudio.reduction.task import make_task
 
 _FACTORS = (1 / 8, 1 / 4, 1 / 2, 2, 4, 8)
@@ -26,6 +28,11 @@ class Sweep(NamedTuple):
 
 
 def sweep(reduction: FittedKeys, tick: Tick = silent) -> Sweep:
+    clip = reduction._task.clip
+    return sweep_of(reduction, lambda settings, step: reduce_task(make_task(clip, settings), step), tick)
+
+
+def sweep_of(reduction: FittedKeys, attempt: Callable[[Settings, Tick], FittedKeys], tick: Tick) -> Sweep:
     """Reductions with the same settings, from an eighth of the result's tolerance to eight times it."""
     task = reduction._task
     scale = task.file_unit.centimetres if task.file_unit else 1.0
@@ -38,7 +45,7 @@ def sweep(reduction: FittedKeys, tick: Tick = silent) -> Sweep:
         step = within(tick, number / len(_FACTORS), (number + 1) / len(_FACTORS))
         settings = replace(task.settings, tolerance=middle * factor, count=None, ratio=None)
         with reporting_to(silent):  # the result itself has told all there is to tell
-            other = reduce_task(make_task(task.clip, settings), step)
+            other = attempt(settings, step)
         points.append(Point(middle * factor * scale, other.keys, other.key_share))
     unit = "cm" if task.file_unit else "file units"
     return Sweep(sorted(points), chosen, unit, f"{reduction.mode}, {reduction.method}")

@@ -8,7 +8,8 @@ import numpy as np
 
 from mocapstudio.interpolation.keying import frame_range
 from mocapstudio.interpolation.resampling import resampled
-from mocapstudio.maths.arrays import Bools, frozen
+from mocapstudio.maths.arrays import Bools, Floats, frozen
+from mocapstudio.model.animation import Part
 from mocapstudio.model.clip import Clip
 from mocapstudio.model.feet import planted_frames
 from mocapstudio.model.loops import is_loop
@@ -30,6 +31,7 @@ class Task:
     tolerance: float | None  # in file units
     promised: Bounds  # with a count or a ratio, only what was asked for besides
     file_unit: Unit | None  # as given, or guessed because a length needed it
+    kept: frozenset[tuple[int, Part]] = frozenset()  # by node: tracks that follow the source, unfitted
 
     @property
     def step(self) -> float:
@@ -46,7 +48,8 @@ class Task:
         return 1.0 if self.settings.unit is None else parse_unit(self.settings.unit).centimetres
 
 
-def make_task(clip: Clip, settings: Settings) -> Task:
+def make_task(clip: Clip, settings: Settings, skin: Floats | None = None) -> Task:
+    """`skin` is a shell for each node."""
     first, last = frame_range(clip, settings.start, settings.end)
     cut = clip.at(slice(first, last + 1))
     source = resampled(cut, rate) if (rate := settings.new_rate(clip.frame_time)) else cut
@@ -84,7 +87,10 @@ def make_task(clip: Clip, settings: Settings) -> Task:
         if parent >= 0:  # a foot's bound is meant for its toes too
             tolerances[node] = min(tolerances[node], tolerances[parent])
     degrees = settings.max_angle or (180.0 if tolerance is None else DEFAULT_MAX_ANGLE)
-    promised = Bounds(frozen(tolerances), max(math.radians(degrees), 1e-300), in_file_units(shell))
+    shells = frozen(np.maximum(np.zeros(len(skeleton)) if skin is None else skin, in_file_units(shell)))
+    promised = Bounds(
+        frozen(tolerances), max(math.radians(degrees), 1e-300), shells if shells.any() else None
+    )
     if planted is not None:
         promised = replace(promised, planted=planted_frames(source), planted_tolerance=in_file_units(planted))
     return Task(settings, clip, source, first, last, pinned, tolerance, promised, unit)

@@ -121,14 +121,14 @@ class _Fitter:
         for slot in range(SCALE + 1 if rig.has_track[node, SCALE] else SCALE):
             source = played = rig.samples(node, slot)
             true = followed_by(placed.true, slot, source)
-            if rig.moves[node, slot]:
+            if is_fitted := rig.moves[node, slot] and not rig.is_kept[node, slot]:
                 tracks[node, slot] = self._fit(node, slot, placed, true, source)
             elif rig.has_track[node, slot]:
-                tracks[node, slot] = self._track(node, slot, np.zeros(1), source)
+                tracks[node, slot] = self._track(node, slot, self.times[: len(source) : 2], source[::2])
             if not children and not rig.has_track[node, slot + 1 :].any():
                 break
             undo, room = placed.undo, placed.room
-            if rig.moves[node, slot]:
+            if is_fitted:
                 played = self._play(track := tracks[node, slot])
                 if len(played) > 1 and self.curve != "cubic":
                     played, drift = self._between_players(track, played)

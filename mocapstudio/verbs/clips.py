@@ -1,5 +1,6 @@
 """Opening and saving clips, whatever their format."""
 
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from mocapstudio.document.capture import Reading
@@ -38,14 +39,18 @@ def save(clip: "Clip | Animation | FittedKeys", path: PathLike, *, unit: str | f
     if the file would not hold its bounds.
     """
     # `load` need not wait for these.
+    from mocapstudio.files.characters.writing import is_character
     from mocapstudio.files.reductions import write_reduction
     from mocapstudio.reduction.result import FittedKeys
+    from mocapstudio.verbs.character_reduction import CharacterReduction
     from mocapstudio.verbs.convert import convert
 
     if isinstance(clip, Clip | Animation):
         motion = sample(clip) if isinstance(clip, Animation) else clip.at(slice(None))
         motion.origin = motion.origin._replace(path=None)  # saving a clip over its own file is meant
         convert(motion, path, unit=unit)
+    elif isinstance(clip, CharacterReduction) and is_character(path):
+        clip._save(Path(path))
     elif isinstance(clip, FittedKeys):
         write_reduction(clip, path, unit)
     else:

@@ -8,18 +8,19 @@ from pathlib import Path
 from typing import Any
 
 from mocapstudio.document.capture import Reading
+from mocapstudio.files.characters.writing import is_character, is_copy
 from mocapstudio.files.folders import find_clips, is_folder, name_outputs
 from mocapstudio.files.opening import Source, files_read, open_source
 from mocapstudio.files.outputs import check_outputs, make_folder
 from mocapstudio.files.reductions import check_player_reads
 from mocapstudio.formats.files import PathLike, output_suffix, replacing
-from mocapstudio.formats.table import holding, output_format
+from mocapstudio.formats.table import holding, is_ours, output_format
 from mocapstudio.interpolation.choices import MethodLike
 from mocapstudio.problems import Tick, UsageError, notice, one_of, quoted, silent, within
 from mocapstudio.reduction.settings import Settings
-from mocapstudio.reduction.sweep import sweep
 from mocapstudio.verbs.arguments import Frames, Names, Paths, key_frames, listed, method_names, reads_clips
-from mocapstudio.verbs.reducing import Batch, Reductions, reduce_one
+from mocapstudio.verbs.character_reduction import reduce_in_place
+from mocapstudio.verbs.reducing import Batch, Reductions, is_in_place, reduce_one
 from mocapstudio.verbs.reduction_summary import Summary
 
 
@@ -70,6 +71,9 @@ def reduce(
     `output` is a .glb, .gltf, .fbx, .bvh or .csv file, and the `Reduction` then describes that file. Several
     files, or a folder, go into the folder `output` as `format`, and give a table with a row for each.
 
+    The path of a glTF file is reduced in place, unless `output` is not glTF: every animation, or just the one
+    named by `animation`, with the bound on its skin too, and with all else in the file as it was.
+
     `progress` is called often with the part done, from 0 to 1, and cancels the work by raising.
 
     >>> reduction = mocapstudio.reduce(clip, "1cm", unit="cmu", joint_tolerances={"LeftFoot": "2mm"})
@@ -78,7 +82,7 @@ def reduce(
     (pins, pin_files), read_as, tick = key_frames(pin), Reading(**reading), progress or silent
     given = listed(clip)
     is_batch = len(given) != 1 or is_folder(given[0]) or scheduler is not None
-    folder, suffix = _destination(output, format, is_batch)
+    folder, suffix = _destination(output, format, is_batch, not is_batch and is_character(given[0]))
     if plot is not None:
         output_suffix(plot, holding("plot"))
         if Path(plot).parent != folder:  # that folder is yet to be made
@@ -104,28 +108,48 @@ def reduce(
             for_players=output is None or player is not None or suffix not in (".bvh", ".csv"),
         )
         if output is not None:
-            check_player_reads(settings.player, suffix, output)
+            check_player_reads(settings.player, ".glb" if suffix == ".vrma" else suffix, output)
         inputs = [*pin_files, *listed(plugins)]
         if is_batch:
             if not given or not all(isinstance(each, str | os.PathLike) for each in given):
                 raise UsageError("a batch is of files or folders; reduce loaded clips one at a time")
             places = find_clips([Path(each) for each in given], read_as, folder)
             outputs = {} if folder is None else name_outputs(places, folder, suffix)
-            check_outputs([*inputs, *files_read(places, read_as)], [plot], outputs.values(), force)
-            batch = Batch(settings, read_as, plot is not None, jobs, scheduler)
+            outputs = {file: _in_folder(file, path, format) for file, path in outputs.items()}
+            sources = {path: file for file, path in outputs.items()}
+            inputs += files_read(places, read_as)
+            check_outputs(inputs, [plot], sources, force, lambda path: _may_replace(path, sources[path]))
+            batch = Batch(settings, read_as, plot is not None, force, jobs, scheduler)
             reductions = Reductions(batch.run({file: outputs.get(file) for file in places}, tick))
             _plot([outcome.result for outcome in reductions._outcomes.values() if outcome.result], plot)
             return reductions
-        opened, target = open_source(given[0], read_as), None if output is None else Path(output)
+        target, step = None if output is None else Path(output), within(tick, 0, 1 if plot is None else 1 / 8)
+        opened = None if is_in_place(given[0], Path(f"out{suffix}")) else open_source(given[0], read_as)
+        file = Path(opened.name if opened else given[0])
         if folder:
-            target = folder / f"{Path(opened.name).stem}{suffix}"
-        check_outputs([*inputs, *opened.files], [plot, output], [target] if folder and target else [], force)
+            target = _in_folder(file, folder / f"{file.stem}{suffix}", format if opened is None else suffix)
+        inputs += opened.files if opened else [file]
+        derived = [target] if folder and target else []
+        check_outputs(inputs, [plot, output], derived, force, lambda path: _may_replace(path, file))
         if folder:
             make_folder(folder)
-        reduction = reduce_one(opened, settings, target, within(tick, 0, 1 if plot is None else 1 / 8))
+        if opened:
+            reduction = reduce_one(opened, settings, target, step)
+        else:
+            reduction = reduce_in_place(file, read_as, settings, target, force, step)
         if plot is not None:
-            _plot([replace(reduction._summary(), sweep=sweep(reduction, within(tick, 1 / 8, 1)))], plot)
+            _plot([replace(reduction._summary(), sweep=reduction._sweep(within(tick, 1 / 8, 1)))], plot)
         return reduction
+
+
+def _in_folder(file: Path, output: Path, format: str | None) -> Path:
+    """A VRM animation is of use only as such."""
+    return output.with_suffix(".vrma") if format is None and file.suffix.lower() == ".vrma" else output
+
+
+def _may_replace(output: Path, file: Path) -> bool:
+    """A character that cannot be made smaller is copied."""
+    return is_ours(output) or (is_character(file) and is_copy(output, file))
 
 
 def _joint_tolerances(typed: Mapping[str, str | float] | Names | None) -> dict[str, str | float]:
@@ -141,7 +165,9 @@ def _joint_tolerances(typed: Mapping[str, str | float] | Names | None) -> dict[s
     return tolerances
 
 
-def _destination(output: PathLike | None, format: str | None, is_batch: bool) -> tuple[Path | None, str]:
+def _destination(
+    output: PathLike | None, format: str | None, is_batch: bool, from_character: bool
+) -> tuple[Path | None, str]:
     """The folder that `output` names, if it names one, and the suffix of what is written."""
     suffix = f".{(format or 'glb').lower()}"
     if suffix not in holding("keys"):
@@ -150,13 +176,15 @@ def _destination(output: PathLike | None, format: str | None, is_batch: bool) ->
     if output is None:
         return None, suffix
     named = Path(output).suffix.lower()
-    if is_batch and named in holding("keys") and not is_folder(output):
+    if is_batch and named in holding("keys") | holding("character") and not is_folder(output):
         raise UsageError("a batch needs a folder as its output; --format says what to write there")
     if is_batch or not named or os.fspath(output).endswith(("/", os.sep)) or is_folder(output):
         return Path(output), suffix
     if format and named != suffix:
         raise UsageError(f"--format is for a folder; one output's own name must end in {suffix}")
-    return None, output_format(output, "keys").suffix
+    return None, output_format(
+        output, "character" if from_character and is_character(output) else "keys"
+    ).suffix
 
 
 def _plot(summaries: Sequence[Summary], path: PathLike | None) -> None:

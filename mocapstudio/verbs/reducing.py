@@ -9,47 +9,26 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from mocapstudio.document.capture import Reading
+from mocapstudio.files.characters.writing import is_character, write_character
 from mocapstudio.files.opening import Opened, open_source
 from mocapstudio.files.outputs import make_folder
 from mocapstudio.files.reductions import write_reduction
 from mocapstudio.formats.bvh.plain import as_plain_bvh
 from mocapstudio.formats.files import replacing
+from mocapstudio.formats.gltf.asset import Asset
 from mocapstudio.formats.table import input_format
 from mocapstudio.parallel.batch import Outcome, about, run_each, workers_for
 from mocapstudio.parallel.transfer import MethodBundle
 from mocapstudio.problems import MocapError, Tick, tell, within
 from mocapstudio.reduction.reduce import reduce_clip
-from mocapstudio.reduction.result import FittedKeys
 from mocapstudio.reduction.settings import Settings
-from mocapstudio.reduction.sweep import sweep
-from mocapstudio.verbs.reduction_summary import Summary, flat_row, summary_lines, summary_table
+from mocapstudio.verbs.character_reduction import reduce_in_place
+from mocapstudio.verbs.reduction_result import Reduction
+from mocapstudio.verbs.reduction_summary import Summary, flat_row, summary_table
 from mocapstudio.verbs.results import Result, Row
 
 if TYPE_CHECKING:
     from rich.table import Table
-
-
-@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
-class Reduction(FittedKeys, Result):
-    """What `reduce` gives. Lengths are in `unit`, angles in degrees, and frames are the source's numbers."""
-
-    file: str | None
-    output: str | None
-    bytes: int | None
-    seconds: float  # after loading
-    _name: str
-
-    def __iter__(self) -> Iterator[Row]:
-        yield flat_row(self.to_dict())
-
-    def _shown(self) -> Iterator[str]:
-        return summary_lines(self._summary())
-
-    def _summary(self) -> Summary:
-        task = self._task
-        numbers = (task.end - task.start + 1) * len(task.clip.skeleton.columns)
-        centimetres = task.file_unit and task.file_unit.centimetres / task.report_scale
-        return Summary(self._name, self.to_dict(), task.source.frame_count, numbers, centimetres)
 
 
 @dataclass(frozen=True, repr=False)
@@ -77,6 +56,11 @@ class Reductions(Result):
             yield from summary_table(summaries)
 
 
+def is_in_place(given: object, output: Path | None) -> bool:
+    """A glTF file that is to stay glTF keeps all that it holds."""
+    return is_character(given) and (output is None or is_character(output))
+
+
 def reduce_one(opened: Opened, settings: Settings, output: Path | None, tick: Tick) -> Reduction:
     clip, began = opened.whole, time.perf_counter()
     settings = replace(settings, unit=opened.unit_with(settings.unit))
@@ -102,6 +86,7 @@ class _Order:
     settings: dict[str, Any]  # checked only on the worker, once it has the plugins
     reading: Reading
     sweeps: bool
+    force: bool
     bundle: MethodBundle | None  # for a worker that shares no files, which sends the output back
     stopped: threading.Event | None
 
@@ -111,6 +96,7 @@ class Batch:
     settings: Settings
     reading: Reading
     sweeps: bool
+    force: bool
     jobs: int | None
     scheduler: str | None
 
@@ -120,7 +106,7 @@ class Batch:
             for output in filter(None, outputs.values()):
                 make_folder(output.parent)
             where = (None, stopped) if workers.shares_files else (bundle, None)
-            shared = asdict(self.settings), self.reading, self.sweeps
+            shared = asdict(self.settings), self.reading, self.sweeps, self.force
             orders = [(_Order(file, output, *shared, *where), file) for file, output in outputs.items()]
             try:
                 for order, outcome in run_each(workers, _fill, orders, self.reading, tick):
@@ -130,7 +116,7 @@ class Batch:
         return {file: outcomes[file] for file in outputs}
 
 
-def _fill(order: _Order, path: Path) -> tuple[Summary, bytes | None]:
+def _fill(order: _Order, path: Path) -> tuple[Summary, dict[str, bytes]]:
     def tick(done: float) -> None:
         if order.stopped and order.stopped.is_set():
             raise KeyboardInterrupt
@@ -141,20 +127,27 @@ def _fill(order: _Order, path: Path) -> tuple[Summary, bytes | None]:
             raise MocapError("only files of captured motion can be sent to a cluster")
     with tempfile.TemporaryDirectory(prefix="mocapstudio-") as scratch:
         output = Path(scratch, order.output.name) if order.bundle and order.output else order.output
-        opened = open_source(path, order.reading)
-        reduction = reduce_one(opened, Settings(**order.settings), output, tick)
-        summary = replace(reduction._summary(), sweep=sweep(reduction, tick) if order.sweeps else None)
+        settings = Settings(**order.settings)
+        if is_in_place(path, output):
+            reduction: Reduction = reduce_in_place(path, order.reading, settings, output, order.force, tick)
+        else:
+            reduction = reduce_one(open_source(path, order.reading), settings, output, tick)
+        summary = replace(reduction._summary(), sweep=reduction._sweep(tick) if order.sweeps else None)
         summary.figures.update(file=str(order.file), output=order.output and str(order.output))
-        return summary, output.read_bytes() if output and order.bundle else None
+        sent = [output.with_suffix(".bin"), output] if output and order.bundle else []
+        return summary, {file.name: file.read_bytes() for file in sent if file.exists()}
 
 
-def _delivered(order: _Order, outcome: Outcome[tuple[Summary, bytes | None]]) -> Outcome[Summary]:
-    summary, content = outcome.result or (None, None)
+def _delivered(order: _Order, outcome: Outcome[tuple[Summary, dict[str, bytes]]]) -> Outcome[Summary]:
+    summary, sent = outcome.result or (None, {})
     error = outcome.error and about(order.file, outcome.error)
     try:
-        if order.output and content is not None:
+        if order.output and sent and is_in_place(order.file, order.output):
+            files = {order.output.with_name(name): content for name, content in sent.items()}
+            write_character(Asset(order.file), files, order.force)
+        elif order.output and sent:
             with replacing(order.output) as temporary:
-                temporary.write_bytes(content)
+                temporary.write_bytes(sent[order.output.name])
     except MocapError as failure:
         summary, error = None, str(failure)
     for level, message in outcome.messages:

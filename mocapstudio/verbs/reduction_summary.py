@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-from mocapstudio.problems import counted, printable
+from mocapstudio.problems import counted, printable, quoted
 from mocapstudio.reduction.sweep import Sweep
 from mocapstudio.verbs.results import Row, table_of
 
@@ -41,23 +41,32 @@ def _share(share: float) -> str:
     return f"{100 * share:.3g}%"
 
 
-def summary_lines(summary: Summary) -> Iterator[str]:
+def summary_lines(summary: Summary) -> Iterator["str | Table"]:
     figures = summary.figures
-    frames = summary.frames
+    frames, animations = summary.frames, figures.get("animations", ())
+    of_all = f" of {figures['source_keys']:,}" if animations else ""
+    within = f" in {quoted(figures['worst_animation'])}" if animations[1:] else ""
     kept = (
-        f"{figures['keys']:,} of {frames:,} poses" if figures["mode"] == "poses" else f"{figures['keys']:,}"
+        f"{figures['keys']:,} of {frames:,} poses"
+        if figures["mode"] == "poses"
+        else f"{figures['keys']:,}{of_all}"
     )
     bound = "" if figures["tolerance"] is None else f", within {_length(summary, figures['tolerance'])}"
     rows = {
         "keys kept": f"{kept} ({_share(figures['key_share'])})",
         "numbers stored": f"{figures['numbers']:,}, against the source's {summary.source_numbers:,}",
         "worst position": f"{_length(summary, figures['position_max'])}, "
-        f"at {printable(figures['worst_joint'])} on frame {figures['worst_frame']}",
+        f"at {printable(figures['worst_joint'])} on frame {figures['worst_frame']}{within}",
         "between frames": _length(summary, figures["midpoint_max"]),
         "worst rotation": f"{figures['rotation_max']:.2f}°",
     }
+    if animations:
+        del rows["numbers stored"]
+        sizes = f"{figures['animation_bytes']:,}, from {figures['source_animation_bytes']:,}"
+        rows = {"animation bytes": sizes, **rows, "skin": f"within {_length(summary, figures['skin_max'])}"}
     if slide := figures["foot_slide"]:
         where = f"at {printable(slide['joint'])}, planted from frame {slide['frame']}"
+        where += f" in {quoted(slide['animation'])}" if animations[1:] else ""
         rows["worst foot slide"] = f"{_length(summary, slide['distance'])}, {where}"
     if costs := figures["resampling"]:
         alone = f"{figures['fps']:g} fps alone"
@@ -68,12 +77,29 @@ def summary_lines(summary: Summary) -> Iterator[str]:
     rows["time"] = f"{figures['seconds']:.2f} s"
     if figures["output"]:
         rows["wrote"] = f"{printable(figures['output'])}, {counted(figures['bytes'], 'byte')}"
+        rows["wrote"] += f", from {figures['source_bytes']:,}" if animations else ""
+    what = f"frames {figures['start']} to {figures['end']}"
+    if animations:
+        what = (
+            counted(len(animations), "animation")
+            if animations[1:]
+            else f"{quoted(animations[0]['name'])}, {what}"
+        )
     yield from (
-        f"{printable(summary.name)}, frames {figures['start']} to {figures['end']}: "
-        f"{figures['mode']}, {figures['method']}{bound}\n",
+        f"{printable(summary.name)}, {what}: {figures['mode']}, {figures['method']}{bound}\n",
+        *([_animation_table(summary), ""] if animations[1:] else ()),
         *(f"{label:<18}{text}" for label, text in rows.items()),
         *_advice([summary]),
     )
+
+
+def _animation_table(summary: Summary) -> "Table":
+    table = table_of("animation", "keys", "of", "bytes", "of", "joints within", "skin within", text=(0,))
+    for each in summary.figures["animations"]:
+        counts = (each[name] for name in ("keys", "source_keys", "animation_bytes", "source_animation_bytes"))
+        lengths = (_length(summary, each[name]) for name in ("position_max", "skin_max"))
+        table.add_row(printable(each["name"]), *(f"{count:,}" for count in counts), *lengths)
+    return table
 
 
 def _in_player(summary: Summary, player: dict[str, Any]) -> str:

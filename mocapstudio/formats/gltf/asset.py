@@ -5,12 +5,14 @@ import contextlib
 import os
 import re
 import struct
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
+from functools import cached_property
 from pathlib import Path
 from typing import Any, TypeVar
 from urllib.parse import unquote
 
 import meshopt
+import msgspec
 import numpy as np
 
 from mocapstudio.formats.files import PathLike, located, read_bytes
@@ -23,7 +25,7 @@ from mocapstudio.problems import MocapError, quoted
 Item = TypeVar("Item")
 
 _DTYPES = {5120: "i1", 5121: "u1", 5122: "<i2", 5123: "<u2", 5125: "<u4", 5126: "<f4"}
-_WIDTHS = {"SCALAR": 1, "VEC3": 3, "VEC4": 4, "MAT4": 16}
+_WIDTHS = {"SCALAR": 1, "VEC2": 2, "VEC3": 3, "VEC4": 4, "MAT4": 16}
 # Accessors may overlap, be all zeros or be compressed, so a small file could ask for any amount of memory.
 _MOST_NUMBERS_A_BYTE, _NUMBERS_FOR_FREE, _MOST_NUMBERS = 1000, 10_000_000, 500_000_000
 
@@ -46,8 +48,16 @@ class Asset:
         self.document = self.checked(self.json, schema.Document)
         self._buffers: dict[int, memoryview] = {}
         self._files: dict[Path, bytes] = {}
-        self._expanded: dict[int, memoryview] = {}
+        self._expanded: dict[tuple[int, bool], memoryview] = {}
         self._bytes_read, self._numbers_taken = len(content), 0
+
+    @cached_property
+    def meshes(self) -> schema.Meshes:
+        return self.checked(self.json, schema.Meshes)
+
+    @property
+    def needs_meshopt(self) -> bool:
+        return any(name in schema.MESHOPT for name in self.meshes.extensions_required)
 
     def refusal(self, cause: str) -> MocapError:
         return MocapError(located(self.path, None, cause))
@@ -104,11 +114,14 @@ class Asset:
             self._buffers[index] = memoryview(self._buffer_content(index))
         return self._buffers[index]
 
+    def has_content(self, index: int) -> bool:
+        is_chunk = index == 0 and bool(self.chunks) and self.chunks[0][0] == b"BIN\0"
+        return self.entry(self.document.buffers, index, "buffer").uri is not None or is_chunk
+
     def _buffer_content(self, index: int) -> bytes | memoryview:
-        uri = self.entry(self.document.buffers, index, "buffer").uri
-        if uri is None:
-            if index or not self.chunks or self.chunks[0][0] != b"BIN\0":
-                raise self.refusal(f"buffer {index} has no data: the file is cut short, or names none")
+        if not self.has_content(index):
+            raise self.refusal(f"buffer {index} has no data: the file is cut short, or names none")
+        if (uri := self.document.buffers[index].uri) is None:
             return self.chunks[0][1]
         if uri.startswith("data:"):
             try:
@@ -136,21 +149,25 @@ class Asset:
             )
         return content[place.byte_offset : end]
 
-    def view(self, index: int) -> memoryview:
-        """A buffer view's bytes, expanded if they are compressed."""
+    def view(self, index: int, filtered: bool = True) -> memoryview:
+        """A buffer view's bytes, expanded if they are compressed, and put through any filter."""
         if (packed := self.compression(index)) is None:
             return self.stored(self.document.buffer_views[index])
-        if index not in self._expanded:
+        if (index, filtered) not in self._expanded:
             content = bytes(self.stored(packed))
             self.take(packed.count * packed.byte_stride // 4)
             try:
                 rows = meshopt.decode_gltf_buffer(
-                    content, packed.count, packed.byte_stride, packed.mode, packed.filter
+                    content,
+                    packed.count,
+                    packed.byte_stride,
+                    packed.mode,
+                    packed.filter if filtered else None,
                 )
             except (ValueError, RuntimeError) as error:
                 raise self.refusal(f"the meshopt data of buffer view {index} is damaged ({error})") from None
-            self._expanded[index] = memoryview(rows.tobytes())
-        return self._expanded[index]
+            self._expanded[index, filtered] = memoryview(rows.tobytes())
+        return self._expanded[index, filtered]
 
     def take(self, numbers: int) -> None:
         """Counts numbers that are about to be put in memory against the limit."""
@@ -193,6 +210,34 @@ class Asset:
         if not np.isfinite(values).all():
             raise self.refusal(f"{what} hold NaN or infinity (accessor {index})")
         return self.scaled(accessor, values)
+
+    def animation_bytes(self, index: int, channels: Collection[int] | None = None) -> int:
+        """What an animation, or some of its channels, take of the file: their keys and their JSON."""
+        animation, described = self.document.animations[index], self.json["animations"][index]
+        chosen = range(len(animation.channels)) if channels is None else channels
+        samplers = {animation.channels[number].sampler for number in chosen}
+        listed = [described["channels"][number] for number in chosen]
+        listed += (described["samplers"][number] for number in samplers)
+        size = 0.0
+        for number in {
+            n for s in samplers for n in (animation.samplers[s].input, animation.samplers[s].output)
+        }:
+            accessor = self.accessor(number)
+            packed = None if accessor.buffer_view is None else self.compression(accessor.buffer_view)
+            share = packed.byte_length / (packed.count * packed.byte_stride) if packed else 1.0
+            count = (
+                accessor.count
+                if accessor.buffer_view is not None or not accessor.sparse
+                else accessor.sparse.count
+            )
+            size += share * count * self.element_bytes(accessor)
+            listed.append(self.json["accessors"][number])
+        return round(size) + (len(msgspec.json.encode(listed)) if listed else 0)
+
+    @staticmethod
+    def element_bytes(accessor: schema.Accessor) -> int:
+        """Zero for a kind that is not read here."""
+        return _WIDTHS.get(accessor.type, 0) * np.dtype(_DTYPES.get(accessor.component_type, "V0")).itemsize
 
     @staticmethod
     def scaled(accessor: schema.Accessor, values: Floats) -> Floats:

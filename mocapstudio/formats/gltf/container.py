@@ -3,6 +3,7 @@
 import base64
 import json
 import struct
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
@@ -13,10 +14,12 @@ from mocapstudio.formats.gltf.packing import Packed, compressed
 from mocapstudio.problems import MocapError
 
 Json = dict[str, Any]
+Content = bytes | bytearray | memoryview
 
 VERTICES, INDICES = 34962, 34963  # buffer view targets
 _COMPONENTS = {"|u1": 5121, "<i2": 5122, "<u2": 5123, "<u4": 5125, "<f4": 5126}
 _TYPES = {(): "SCALAR", (3,): "VEC3", (4,): "VEC4", (4, 4): "MAT4"}
+DATA_URI = "data:application/octet-stream;base64,"
 _LARGEST_GLB = 2**32 - 1  # bytes
 _MESHOPT = "EXT_meshopt_compression"
 _MESHOPT_OVERHEAD = 130  # bytes of JSON for each view
@@ -97,21 +100,26 @@ def write_container(document: Json, buffer: Buffer, path: PathLike, compress: bo
     content, views, expanded = buffer.laid_out(compress)
     buffers: list[Json] = [{"byteLength": len(content)}]
     if not is_binary:
-        buffers[0]["uri"] = "data:application/octet-stream;base64," + base64.b64encode(content).decode()
+        buffers[0]["uri"] = DATA_URI + base64.b64encode(content).decode()
     if expanded:
         buffers.append({"byteLength": expanded, "extensions": {_MESHOPT: {"fallback": True}}})
         document = document | {"extensionsUsed": [_MESHOPT], "extensionsRequired": [_MESHOPT]}
     document = document | {"accessors": buffer.accessors, "bufferViews": views, "buffers": buffers}
     text = json.dumps(document, separators=(",", ":"), ensure_ascii=False, allow_nan=False)
-    pieces: list[bytes | bytearray] = [text.encode(errors="replace")]
-    if is_binary:
-        pieces = [*_chunk(b"JSON", pieces[0], b" "), *_chunk(b"BIN\0", content, b"\0")]
-        pieces.insert(0, b"glTF" + struct.pack("<I", 2) + _length(12 + sum(map(len, pieces))))
+    encoded = text.encode(errors="replace")
+    pieces = glb_pieces(encoded, content) if is_binary else [encoded]
     with replacing(path) as temporary, temporary.open("wb") as stream:
         stream.writelines(pieces)
 
 
-def _chunk(kind: bytes, content: bytes | bytearray, filler: bytes) -> list[bytes | bytearray]:
+def glb_pieces(text: bytes, content: Content, others: Iterable[tuple[bytes, Content]] = ()) -> list[Content]:
+    pieces = _chunk(b"JSON", text, b" ")
+    for kind, chunk in (*[(b"BIN\0", content)] * bool(content), *others):
+        pieces += _chunk(kind, chunk, b"\0")
+    return [b"glTF" + struct.pack("<I", 2) + _length(12 + sum(map(len, pieces))), *pieces]
+
+
+def _chunk(kind: bytes, content: Content, filler: bytes) -> list[Content]:
     padding = filler * (-len(content) % 4)
     return [_length(len(content) + len(padding)) + kind, content, padding]
 

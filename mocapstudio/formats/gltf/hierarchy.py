@@ -57,6 +57,8 @@ class Hierarchy:
     def __init__(self, asset: Asset) -> None:
         self._asset, listed = asset, asset.document.nodes
         self._above = self._file_parents()
+        targets = (moved_by(channel) for each in asset.document.animations for channel in each.channels)
+        self.animated = {target[0] for target in targets if target}
         self.nodes = self._chosen()  # their indices in the file, which are also the joints' ids
         if not self.nodes:
             raise asset.refusal("it has no nodes, so there is no skeleton in it")
@@ -80,6 +82,10 @@ class Hierarchy:
         lengths = CENTIMETRES * np.append(self.scales, 1.0)[self.parents]
         self.factors = {Part.ROTATION: np.ones(len(even)), Part.TRANSLATION: lengths, Part.SCALE: 1 / even}
         self.rest = {part: values * self.factors[part][:, None] for part, values in self.stated.items()}
+
+    def nearest(self, node: int) -> int | None:
+        """The place of a node or, if it is left out, of its parent."""
+        return self.place.get(node, self.place.get(self._above[node]))
 
     def _file_parents(self) -> list[int]:
         asset, listed = self._asset, self._asset.document.nodes
@@ -105,15 +111,13 @@ class Hierarchy:
     def _chosen(self) -> list[int]:
         """The joints with all that hangs on them, whatever is animated, and what places any of those."""
         asset, document, above = self._asset, self._asset.document, self._above
-        listed = document.nodes
+        listed, animated = document.nodes, self.animated
         order = self._below([node for node, parent in enumerate(above) if parent < 0])
         if len(order) < len(listed):
             raise asset.refusal(f"node {min(set(range(len(listed))) - set(order))} is in a circle of parents")
         avatar = document.extension("VRMC_vrm_animation", "VRMC_vrm", "VRM")
         joints = [joint for skin in document.skins for joint in skin.joints]
         joints += (node for node in _nodes_named_in(_within(avatar, "humanoid")) if node >= 0)
-        targets = (moved_by(channel) for animation in document.animations for channel in animation.channels)
-        animated = {target[0] for target in targets if target}
         shown = document.scenes[document.scene].nodes if document.scene < len(document.scenes) else order
         for node in (*joints, *animated, *shown):
             asset.entry(listed, node, "node")
@@ -122,11 +126,7 @@ class Hierarchy:
         no_joints = {*_nodes_named_in([_within(controls, "expressions"), _within(controls, "lookAt")])}
         if joints:  # a skinned mesh follows its joints, and not its own node
             no_joints |= {node for node, entry in enumerate(listed) if entry.skin is not None}
-        no_joints |= {
-            node
-            for node, entry in enumerate(listed)
-            if (entry.camera is not None or entry.extension("KHR_lights_punctual")) and node not in animated
-        }
+        no_joints |= {node for node, entry in enumerate(listed) if entry.looks and node not in animated}
         needed = {*joints, *({*self._below(joints or shown), *self._below(list(animated))} - no_joints)}
         kept = set(needed)
         for node in reversed(order):

@@ -4,7 +4,6 @@ import re
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 
@@ -12,6 +11,7 @@ from mocapstudio.formats.animations import animation_names, chosen_animation
 from mocapstudio.formats.files import PathLike, located
 from mocapstudio.formats.gltf.asset import Asset
 from mocapstudio.formats.gltf.hierarchy import SCALE_NOISE, Hierarchy, moved_by
+from mocapstudio.formats.gltf.samplers import Keys
 from mocapstudio.formats.gltf.timing import Grid, grid_of
 from mocapstudio.formats.limits import check_size
 from mocapstudio.interpolation.baking import CUBIC, LINEAR, STEP
@@ -28,14 +28,6 @@ from mocapstudio.problems import notice, quoted, warn
 
 _TURNS = rotation_channels("ZXY")
 _LENGTH_NOISE = 1e-6  # of a translation, within which it is the offset
-
-
-class Keys(NamedTuple):
-    """One channel, in the file's own numbers."""
-
-    seconds: Floats
-    rows: Floats  # (keys, 1, width); for a cubic, (keys, 3, width): in-tangent, value and out-tangent
-    interpolation: str
 
 
 def read_gltf(path: PathLike, *, fps: float | None = None, animation: str | None = None) -> Clip:
@@ -85,6 +77,8 @@ def read_channels(
         rows = values.reshape(len(seconds), each, -1)
         if target[1] is Part.ROTATION and not rows[:, each // 2].any(axis=1).all():
             raise asset.refusal(f"{what} hold a quaternion of zeros, which is no rotation")
+        if target[1] is Part.ROTATION and each == 1:
+            rows = quaternions.normalised(rows)
         if target in channels:
             warn(located(asset.path, None, f"{what} are given twice, and the later ones are read"))
         channels[target] = Keys(seconds, rows, sampler.interpolation)
@@ -102,11 +96,13 @@ def key_times(asset: Asset, accessor: int) -> Floats:
 
 
 def as_animation(
-    hierarchy: Hierarchy, channels: Mapping[tuple[int, Part], Keys], grid: Grid, snap: bool = True
+    hierarchy: Hierarchy, channels: Mapping[tuple[int, Part], Keys], grid: Grid, exact: bool = False
 ) -> Animation:
-    """Without `snap`, a key that is all but on a frame keeps its own time."""
+    """Unless it is to be `exact`, keys all but on a frame are put there, and noise about rest is dropped."""
     tracks = {
-        (node, part): _track(node, part, keys, hierarchy.factors[part][hierarchy.place[node]], grid, snap)
+        (node, part): _track(
+            node, part, keys, hierarchy.factors[part][hierarchy.place[node]], grid, not exact
+        )
         for (node, part), keys in channels.items()
     }
     for node, scale in zip(hierarchy.nodes, hierarchy.rest[Part.SCALE], strict=True):
@@ -114,7 +110,7 @@ def as_animation(
         tracks.setdefault(
             (node, Part.SCALE), Track(node, Part.SCALE, np.zeros(1), scale[None], LINEAR[Part.SCALE])
         )
-    tracks = {key: track for key, track in tracks.items() if not _is_at_rest(hierarchy, track)}
+    tracks = {key: track for key, track in tracks.items() if not is_at_rest(hierarchy, track, not exact)}
     return Animation(_skeleton(hierarchy, tracks), grid.frame_time, grid.frame_count, tuple(tracks.values()))
 
 
@@ -133,19 +129,18 @@ def _track(node: int, part: Part, keys: Keys, factor: float, grid: Grid, snap: b
         and (rows[:, ::2].any() or (values != values[0]).any())
     ):
         return Track(node, part, frames, values, CUBIC, rows[:, ::2] * grid.frame_time)
-    values = quaternions.normalised(values) if part is Part.ROTATION else values
     if (values == values[0]).all():
         return Track(node, part, np.zeros(1), values[:1], LINEAR[part])
     return Track(node, part, frames, values, STEP if is_step else LINEAR[part])
 
 
-def _is_at_rest(hierarchy: Hierarchy, track: Track) -> bool:
+def is_at_rest(hierarchy: Hierarchy, track: Track, but_for_noise: bool = True) -> bool:
     """Exporters key every part of every joint, with rounding noise on those that do not move."""
     part = Part(track.target)
     rest = 1.0 if part is Part.SCALE else hierarchy.rest[part][hierarchy.place[track.joint]]
     noise = {Part.SCALE: SCALE_NOISE, Part.TRANSLATION: _LENGTH_NOISE * np.abs(rest).max()}.get(part, 1e-7)
     bends = 0.0 if track.tangents is None else np.abs(track.tangents).max() * np.diff(track.times).max()
-    return bool(np.abs(track.values - rest).max() + bends <= noise)
+    return bool(np.abs(track.values - rest).max() + bends <= noise * but_for_noise)
 
 
 def _skeleton(hierarchy: Hierarchy, tracks: Mapping[tuple[int, Part], Track]) -> Skeleton:

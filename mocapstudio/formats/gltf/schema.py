@@ -85,6 +85,11 @@ class Node(Entry):
     skin: Index | None = None
     camera: Any = None
 
+    @property
+    def looks(self) -> bool:
+        """Whether it is a camera or a light."""
+        return self.camera is not None or self.extension("KHR_lights_punctual") is not None
+
 
 class Scene(Entry):
     nodes: list[Index] = field(default_factory=list)
@@ -97,11 +102,26 @@ class Skin(Entry):
 
 class Primitive(Entry):
     attributes: dict[str, Index]
+    indices: Index | None = None
     targets: list[dict[str, Index]] = field(default_factory=list)
 
 
 class Mesh(Entry):
     primitives: list[Primitive]
+
+
+class Image(Entry):
+    uri: str | None = None
+    buffer_view: Index | None = None
+
+
+class Meshes(Entry):
+    """What matters only to a file that is written again."""
+
+    meshes: list[Mesh] = field(default_factory=list)
+    images: list[Image] = field(default_factory=list)
+    extensions_used: list[str] = field(default_factory=list)
+    extensions_required: list[str] = field(default_factory=list)
 
 
 class Target(Entry):

@@ -34,13 +34,18 @@ class Grid(NamedTuple):
         )
 
 
+def time_noise(seconds: Floats) -> float:
+    """Two steps of a float32."""
+    return 2.4e-7 * float(np.abs(seconds).max())
+
+
 def grid_of(tracks: Sequence[Floats], rate: float | None = None, stated: float | None = None) -> Grid:
     """The coarsest frames that all these key times lie on, or those at `rate`. The first key is frame 0.
 
     A rate that the file has `stated` holds if the keys lie on its frames, or halfway between them.
     """
     times = np.unique(np.concatenate(tracks))
-    noise = 2.4e-7 * max(abs(times[0]), abs(times[-1]))  # two steps of a float32
+    noise = time_noise(times)
     start, times = float(times[0]), times[np.append(True, np.diff(times) > noise)] - times[0]
 
     def grid(rate: float, error: float, holds_keys: bool = True) -> Grid:

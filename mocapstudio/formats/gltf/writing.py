@@ -14,9 +14,10 @@ import numpy as np
 from mocapstudio.formats.files import PathLike, output_suffix
 from mocapstudio.formats.gltf.bones import bone_mesh
 from mocapstudio.formats.gltf.container import INDICES, VERTICES, Buffer, Json, shortest, write_container
-from mocapstudio.formats.gltf.packing import Packed, packed_rotations, packed_vectors
+from mocapstudio.formats.gltf.packing import Packed, packed_vectors
+from mocapstudio.formats.gltf.samplers import packed_keys, packed_times, single
 from mocapstudio.formats.names import unique
-from mocapstudio.interpolation.baking import CUBIC, LINEAR, baked_tracks, playable_tracks
+from mocapstudio.interpolation.baking import LINEAR, baked_tracks, playable_tracks
 from mocapstudio.maths import quaternions
 from mocapstudio.maths.arrays import Bools, Floats
 from mocapstudio.model.animation import Animation, Part, Track
@@ -24,7 +25,6 @@ from mocapstudio.model.clip import Clip
 from mocapstudio.model.rates import frame_rate
 from mocapstudio.model.skeleton import Skeleton
 from mocapstudio.model.units import Unit
-from mocapstudio.problems import MocapError
 
 _DEFAULTS = {Part.ROTATION: (0, 0, 0, 1), Part.TRANSLATION: (0, 0, 0), Part.SCALE: (1, 1, 1)}
 _MATERIAL = {
@@ -67,7 +67,7 @@ def write_gltf(
     """
     output_suffix(path, (".glb", ".gltf"))
     skeleton, buffer, stored = motion.skeleton, Buffer(), None
-    with np.errstate(all="ignore"):  # overflow is reported once, by `_single`
+    with np.errstate(all="ignore"):  # overflow is reported once, by `single`
         tracks = baked_tracks(motion) if isinstance(motion, Clip) else playable_tracks(motion)
         pose = _still_pose(skeleton, tracks, metres_per_unit, precision)
         document: Json = {"asset": {"version": "2.0", "generator": "mocapstudio"}}
@@ -81,13 +81,6 @@ def write_gltf(
             document["animations"] = [described | {"extras": {"fps": frame_rate(motion.frame_time)}}]
     write_container(document, buffer, path, precision is not None)
     return stored
-
-
-def _single(values: Floats) -> np.ndarray:
-    rounded = np.asarray(values).astype("<f4")
-    if not np.isfinite(rounded).all():
-        raise MocapError("the clip's lengths are too large for glTF")
-    return rounded
 
 
 def _still_pose(
@@ -112,7 +105,7 @@ def _still_pose(
         steps = np.minimum(errors * (metres_per_unit if part is Part.TRANSLATION else 1.0) / 20, 1e-5)
         scales = 10 ** np.ceil(-np.log10(np.maximum(steps, 1e-12)))[:, None]
         pose[part] = np.rint(pose[part] * scales) / scales
-    return {part: _single(values).astype(float) for part, values in pose.items()}
+    return {part: single(values).astype(float) for part, values in pose.items()}
 
 
 def _scene(skeleton: Skeleton, pose: _Pose) -> Json:
@@ -120,7 +113,7 @@ def _scene(skeleton: Skeleton, pose: _Pose) -> Json:
     for node, name in enumerate(skeleton.names):
         nodes.append({"name": name})
         for part, values in pose.items():
-            if ((value := _single(values[node])) != _DEFAULTS[part]).any():
+            if ((value := single(values[node])) != _DEFAULTS[part]).any():
                 nodes[node][part.value] = shortest(value)
         if skeleton.children[node]:
             nodes[node]["children"] = list(skeleton.children[node])
@@ -138,7 +131,7 @@ def _skinned_mesh(skeleton: Skeleton, pose: _Pose, buffer: Buffer, is_packed: bo
     joints = np.zeros((len(mesh.nodes), 4), "u1" if len(skeleton) <= 256 else "<u2")
     weights = np.zeros((len(mesh.nodes), 4), "u1")
     joints[:, 0], weights[:, 0] = mesh.nodes, 255
-    corners = Packed(_single(mesh.positions))
+    corners = Packed(single(mesh.positions))
     corners = (
         packed_vectors(mesh.positions, 5e-4 * np.ptp(mesh.positions, axis=0).max()) if is_packed else corners
     )
@@ -148,7 +141,7 @@ def _skinned_mesh(skeleton: Skeleton, pose: _Pose, buffer: Buffer, is_packed: bo
         "WEIGHTS_0": buffer.add(weights, VERTICES, normalised=True),
     }
     indices = buffer.add(mesh.triangles.ravel().astype("<u2" if len(mesh.nodes) < 0xFFFF else "<u4"), INDICES)
-    inverse_binds = buffer.add(_single(mesh.inverse_binds.transpose(0, 2, 1)))
+    inverse_binds = buffer.add(single(mesh.inverse_binds.transpose(0, 2, 1)))
     return {
         "materials": [_MATERIAL],
         # With no normals, viewers shade each face flat.
@@ -198,39 +191,20 @@ class _Animation:
         return Animation(free, motion.frame_time, motion.frame_count, tuple(stored))
 
     def _add(self, node: int, part: Part, track: Track) -> Track:
-        frame_time, scale = self._motion.frame_time, self._scales[part]
-        times, tangents = Packed(_single(track.times * frame_time)), None
-        if self._precision and self._precision.time_error:
-            times = packed_vectors(times.values[:, None], self._precision.time_error * frame_time)
-            times = times._replace(values=times.values[:, 0])
-        seconds = times.values
-        if (seconds[1:] <= seconds[:-1]).any():
-            raise MocapError("the keys are too close in time for glTF, whose times have seven digits")
-        sampler: Json = {"input": self._buffer.add(times, bounded=True)}
-        if track.curve == CUBIC and track.tangents is not None:
-            arriving, leaving = np.moveaxis(track.tangents / frame_time, 1, 0)
-            rows = _single(np.stack([arriving, track.values, leaving], axis=1) * scale)
-            sampler |= {
-                "output": self._buffer.add(rows.reshape(-1, rows.shape[2])),
-                "interpolation": "CUBICSPLINE",
-            }
-            values, tangents = rows[:, 1].astype(float), rows[:, ::2].astype(float) * frame_time / scale
-        else:
-            packed = self._packed(node, part, track)
-            is_int16 = packed.values.dtype == np.int16
-            sampler["output"] = self._buffer.add(packed, normalised=is_int16)
-            values = packed.values.astype(float) / (32767 if is_int16 else 1)
-        self.channels.append({"sampler": len(self.samplers), "target": {"node": node, "path": part.value}})
-        self.samplers.append(sampler)
-        return replace(
-            track, times=seconds.astype(float) / frame_time, values=values / scale, tangents=tangents
+        frame_time, scale, precision = self._motion.frame_time, self._scales[part], self._precision
+        times = packed_times(
+            track.times * frame_time, precision.time_error * frame_time if precision else 0.0
         )
-
-    def _packed(self, node: int, part: Part, track: Track) -> Packed:
-        # Players should take the short arc anyway, but not all do.
-        values = quaternions.sign_aligned(track.values) if part is Part.ROTATION else track.values
-        values, precision = _single(values * self._scales[part]), self._precision
-        if precision is None or not (error := precision.errors[part][node] * self._scales[part]):
-            return Packed(values)
-        exact = precision.exact_frames[track.times.round().astype(np.int64)]
-        return (packed_rotations if part is Part.ROTATION else packed_vectors)(values, error, exact)
+        error, exact = 0.0, None
+        if precision:
+            error, exact = (
+                precision.errors[part][node],
+                precision.exact_frames[track.times.round().astype(int)],
+            )
+        packed = packed_keys(track, times, frame_time, scale, error, exact)
+        self.channels.append({"sampler": len(self.samplers), "target": {"node": node, "path": part.value}})
+        self.samplers.append(packed.added_to(self._buffer))
+        seconds, rows, _ = packed.read_back()
+        tangents = rows[:, ::2] * frame_time / scale if rows.shape[1] == 3 else None
+        values = rows[:, rows.shape[1] // 2] / scale
+        return replace(track, times=seconds / frame_time, values=values, tangents=tangents)

@@ -1,0 +1,1 @@
+"""Reducing the animations of a glTF file in place."""
