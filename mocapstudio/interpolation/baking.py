@@ -18,15 +18,15 @@ _WIDEST_ARC = math.radians(15)  # over which slerp and nlerp part by 0.07 mm a m
 _UNIT_TOLERANCE = 5e-3  # validators reject rotation keys much further from unit length
 
 
-def playable_tracks(animation: Animation) -> tuple[Track, ...]:
+def playable_tracks(animation: Animation, with_steps: bool = False) -> tuple[Track, ...]:
     """The animation's own tracks if glTF plays them all exactly; otherwise one key a frame."""
     is_limited = any(joint.limits for joint in animation.skeleton.joints)
-    if is_limited or not all(_is_playable(track, animation.frame_count) for track in animation.tracks):
+    if is_limited or not all(_is_playable(t, animation.frame_count, with_steps) for t in animation.tracks):
         return baked_tracks(Sampler(animation))
     return animation.tracks
 
 
-def _is_playable(track: Track, frame_count: int) -> bool:
+def _is_playable(track: Track, frame_count: int, with_steps: bool) -> bool:
     if not isinstance(track.target, Part):
         return False
     if len(track.times) == 1:
@@ -38,6 +38,8 @@ def _is_playable(track: Track, frame_count: int) -> bool:
         and (abs(np.linalg.norm(track.values, axis=1) - 1) > _UNIT_TOLERANCE).any()
     ):
         return False
+    if track.curve == STEP:
+        return with_steps
     return track.curve == LINEAR[track.target] or (track.curve == CUBIC and track.tangents is not None)
 
 

@@ -4,6 +4,7 @@ from dataclasses import replace
 from typing import Literal, NamedTuple
 
 from mocapstudio.document.document import Document
+from mocapstudio.document.layers import Reduced, Reducing
 from mocapstudio.interpolation import key_edits
 from mocapstudio.interpolation.curve_editing import with_track
 from mocapstudio.model.animation import Animation, Part, Track
@@ -17,7 +18,7 @@ Kind = Literal["figure", "prop", "reduced"]
 
 
 class Owner(NamedTuple):
-    """A link, a prop or a reduced joint."""
+    """A link, a prop, or a joint with reduced keys or its file's own."""
 
     kind: Kind
     joint: int
@@ -34,17 +35,22 @@ class Plot(NamedTuple):
     pace: float = 1.0  # the timeline's frames for each of its own
 
 
+def _editable(document: Document) -> Reduced | None:
+    """The reduction, or else the file's own sparse keys, which become one with the first edit."""
+    if document.reduced or not document.capture or not (keys := document.capture.clip.origin.keys):
+        return document.reduced
+    return Reduced(keys, 0, keys.frame_count - 1, Reducing(1.0))
+
+
 def owners(document: Document) -> dict[Owner, str]:
     found: dict[Owner, str] = {}
     if (drawn := document.drawn) and drawn.performance.tracks:
         found |= {Owner("figure", link.id): link.name for link in drawn.figure.links if link.channels}
     found |= {Owner("prop", prop.id): f"{prop.name} (prop)" for prop in document.scene.props if prop.tracks}
-    if reduced := document.reduced:
-        skeleton = reduced.animation.skeleton
+    if reduced := _editable(document):
+        skeleton, ending = reduced.animation.skeleton, " (reduced)" if document.reduced else ""
         for track in reduced.animation.tracks:
-            found[Owner("reduced", track.joint)] = (
-                f"{skeleton.names[skeleton.index_of_id(track.joint)]} (reduced)"
-            )
+            found[Owner("reduced", track.joint)] = skeleton.names[skeleton.index_of_id(track.joint)] + ending
     return found
 
 
@@ -55,9 +61,10 @@ def plots(document: Document, owner: Owner) -> dict[str, Plot]:
         animation, tracks = props_animation(document.scene), document.scene.prop(owner.joint).tracks
         pace = animation.frame_time / (document.original.frame_time or animation.frame_time)
     elif owner.kind == "reduced":
-        assert document.reduced
-        animation, first_frame = document.reduced.animation, document.reduced.start
-        tracks, pace = animation.tracks, document.reduced.pace(document.original)
+        reduced = _editable(document)
+        assert reduced
+        animation, first_frame = reduced.animation, reduced.start
+        tracks, pace = animation.tracks, reduced.pace(document.original)
     else:
         assert document.drawn
         performance = document.drawn.performance
@@ -84,9 +91,10 @@ def with_curve(document: Document, owner: Owner, track: Track, frame: int) -> Do
     if owner.kind == "prop":
         return replace(document, scene=set_track(document.scene, track))
     if owner.kind == "reduced":
-        assert document.reduced
-        animation = with_track(document.reduced.animation, track)
-        return document.with_reduced(replace(document.reduced, animation=animation, edited=True))
+        reduced = _editable(document)
+        assert reduced
+        animation = with_track(reduced.animation, track)
+        return document.with_reduced(replace(reduced, animation=animation, edited=True))
     assert document.drawn
     performance = document.drawn.performance
     if performance.method is not None:

@@ -1,22 +1,28 @@
 """Exporting traces, motion, reduced keys and movies, in the background."""
 
+import contextlib
 from collections.abc import Callable
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
+from msgspec import structs
+
 import mocapstudio
-from mocapstudio.document.capture import Reading
+from mocapstudio.document.capture import Capture, Reading, read_capture
 from mocapstudio.document.document import Document, dense
+from mocapstudio.document.layers import Reduced
+from mocapstudio.files.characters.editing import write_edited
+from mocapstudio.files.characters.writing import is_character
 from mocapstudio.files.opening import Opened, open_source
 from mocapstudio.files.outputs import check_outputs
 from mocapstudio.files.traces import trace_paths
-from mocapstudio.formats.table import holding, output_format
+from mocapstudio.formats.table import holding, input_format, output_format
 from mocapstudio.formats.trace_csv import TraceOptions
 from mocapstudio.interpolation.choices import ORIGINAL
 from mocapstudio.interpolation.keying import frame_range, require_frames_to_score
 from mocapstudio.interpolation.splicing import Spliced
-from mocapstudio.problems import MocapError, UsageError, counted, notice, reporting_to, warn
+from mocapstudio.problems import MocapError, UsageError, counted, notice, quoted, reporting_to, silent, warn
 from mocapstudio.rendering.preparing import prepare
 from mocapstudio.studio.files import Files
 from mocapstudio.studio.tasks import Progress
@@ -33,6 +39,7 @@ class ExportChoices:
     figure: str = ORIGINAL  # whose motion is exported
     size: tuple[int, int] = (1280, 720)
     fps: float | None = None
+    every_animation: bool = True  # of a character, or else only the one on show
 
 
 class Exports:
@@ -63,7 +70,29 @@ class Exports:
         if self._studio.document.reduced is None:
             raise MocapError(_NO_REDUCTION)
         formats = sorted(holding("keys").items(), key=lambda entry: entry[0] == ".bvh")  # it has no keys
-        self._ask("Export reduced keys", dict(formats), self.reduced, "_reduced")
+        capture = self._studio.document.capture
+        if capture and is_character(capture.path):
+            own = input_format(capture.path)
+            formats = [(own.suffix, own.title), *formats]
+        self._ask("Export reduced keys", dict(formats), self.reduced, "_reduced", options="reduced")
+
+    def is_in_place(self, suffix: str) -> bool:
+        """Whether reduced keys in this format go into a copy of the file that was opened."""
+        document = self._studio.document
+        is_alone = document.capture is not None and not document.scene.props
+        return (
+            is_alone
+            and is_character(document.capture and document.capture.path)
+            and is_character(f"a{suffix}")
+        )
+
+    @property
+    def can_reduce_others(self) -> bool:
+        """Whether the reduction's settings can apply to the file's other animations too."""
+        document = self._studio.document
+        if not (reduced := document.reduced) or reduced.edited or not document.clip.origin.animations[1:]:
+            return False
+        return (reduced.start, reduced.end) == (0, document.last_frame)
 
     def ask_for_movie(self) -> None:
         formats = holding("movie") | {".png": "Still of this frame", "": "Folder of PNGs"}
@@ -148,11 +177,15 @@ class Exports:
         self._start(path, work)
 
     def reduced(self, path: Path) -> None:
-        prepared = self._studio.prepared
+        prepared, is_in_place = self._studio.prepared, self.is_in_place(path.suffix)
+        is_every = self.choices.every_animation and self.can_reduce_others
 
         def work(opened: Opened, document: Document, progress: Progress) -> str:
             if (reduced := document.reduced) is None:
                 raise MocapError(_NO_REDUCTION)
+            if is_in_place and document.capture and _is_unchanged(document.capture):
+                what = _write_character(document.capture, reduced, document.unit, is_every, path, progress)
+                return f"{path.name}: {what}"
             if reduced.edited or (document.capture and not document.scene.props):
                 reduction = prepare(document, prepared).reduction
                 assert reduction
@@ -172,3 +205,29 @@ class Exports:
             return f"{path.name}: {written.summary}"
 
         self._start(path, work)
+
+
+def _is_unchanged(capture: Capture) -> bool:
+    with reporting_to(silent), contextlib.suppress(MocapError):
+        if read_capture(capture.path, capture.reading).sha256 == capture.sha256:
+            return True
+    warn(f"{capture.path.name} has changed or gone since it was opened, so the export has none of its meshes")
+    return False
+
+
+def _write_character(
+    capture: Capture, reduced: Reduced, unit: str | None, is_every: bool, path: Path, progress: Progress
+) -> str:
+    """The keys on show bound the joints alone, so they are fitted again, for the skin."""
+    origin, is_cut = capture.clip.origin, (reduced.start, reduced.end) != (0, capture.clip.frame_count - 1)
+    assert origin.animation is not None
+    if reduced.edited:
+        write_edited(capture.path, origin.animations.index(origin.animation), reduced.animation, is_cut, path)
+        return f"the character, with the edited keys of {quoted(origin.animation)}"
+    options = reduced.asked.arguments(reduced.start, reduced.end, unit) | structs.asdict(capture.reading)
+    options |= (
+        {"animation": None, "start": None, "end": None} if is_every else {"animation": origin.animation}
+    )
+    made = mocapstudio.reduce(capture.path, **options, output=path, progress=progress)
+    sizes = f"{made.bytes:,} bytes from {made.source_bytes:,}"
+    return f"the character, with {counted(len(made.animations), 'animation')} reduced, {sizes}"

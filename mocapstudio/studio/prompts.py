@@ -36,7 +36,7 @@ class FileRequest:
     folder: Path
     then: Callable[[Path], object]
     name: str | None = None  # what a file to save is called at first; None to open one
-    options: Literal["reading", "traces", "motion", "movie"] | None = None  # settings shown with it
+    options: Literal["reading", "traces", "motion", "reduced", "movie"] | None = None  # shown with it
     targets: Callable[[Path], list[Path]] = lambda path: [path]  # the files that saving as `path` writes
 
     @property

@@ -15,7 +15,7 @@ import numpy as np
 from mocapstudio.files.characters.source import Source, Target, normalised, target_of
 from mocapstudio.formats.gltf.container import Buffer
 from mocapstudio.formats.gltf.reading import is_at_rest
-from mocapstudio.formats.gltf.rewriting import NewAnimation
+from mocapstudio.formats.gltf.rewriting import NewAnimation, spanning
 from mocapstudio.formats.gltf.samplers import Keys, PackedKeys, packed_keys, packed_times
 from mocapstudio.interpolation import curves
 from mocapstudio.interpolation.baking import CUBIC, LINEAR, playable_tracks
@@ -204,19 +204,8 @@ class Search:
                 track = replace(rest, values=track.values[:1])
             is_needed = (node, part) in self.moving or not is_at_rest(hierarchy, track)
             (written if is_needed else spare).append(track)
-        # An animation lasts as long as its keys, so one track is made to span it.
-        ends = {0.0, source.task.source.frame_count - 1.0}
-        reached = {float(time) for track in written for time in track.times[[0, -1]]} | source.ends_of(
-            carried
-        )
-        if not ends <= reached and (written or spare):
-            shortest = min(
-                written or spare[:1], key=lambda track: (track.tangents is not None, len(track.times))
-            )
-            times = np.union1d(shortest.times, list(ends))
-            spanning = replace(shortest, times=times, values=curves.of_track(shortest)(times))
-            written = [*(track for track in written if track is not shortest), spanning]
-        return written
+        frames, reached = source.task.source.frame_count, source.ends_of(carried)
+        return spanning(written or spare[: not {0, frames - 1} <= reached], frames, reached)
 
     def _channels(
         self, tracks: Sequence[Track], share: float, rounds_times: bool

@@ -27,6 +27,7 @@ from mocapstudio.reduction.task import make_task
 
 Target = tuple[int, Part]  # a node of the file, and a part of its transform
 
+CANNOT_CUT = "an animation with morph weights or the like is reduced whole, so give it no range"
 _STILLING_SHARE = 0.03  # of the bounds
 # A source that strays from straight lines between frames by this many tolerances is given finer frames.
 _MOST_BULGE, _FINEST_RATE = 0.25, 480
@@ -82,7 +83,7 @@ class Source:
         self.is_whole = not self.is_cut and task.step == 1
         self.others = {n for n in range(self.channel_count) if self.target(n) not in self.channels}
         if self.is_cut and self.others:
-            raise UsageError("--start and --end cannot cut an animation that has morph weights or the like")
+            raise UsageError(CANNOT_CUT)
         # A jump is no line between frames.
         self.jumps = {
             target

@@ -47,7 +47,9 @@ def read_gltf(path: PathLike, *, fps: float | None = None, animation: str | None
     elif not grid.holds_keys:
         cause = f"its keys lie on no grid of frames, so they are sampled at {1 / grid.frame_time:g} fps"
         notice(located(path, None, f"{cause} (--fps sets another rate)"))
-    keys = as_animation(hierarchy, channels, grid)
+    keys, rate = as_animation(hierarchy, channels, grid), 1 / grid.frame_time
+    if fps is None and abs(rate - round(rate)) < 1e-4 * rate:  # times made from a rounded 0.008333
+        keys = replace(keys, frame_time=1 / round(rate))
     clip = Sampler(keys).at(np.arange(grid.frame_count))
     is_sparse = any(1 < len(t.times) < grid.frame_count or t.curve == CUBIC for t in keys.tracks)
     clip.origin = origin._replace(animation=names[index], keys=keys if is_sparse else None)

@@ -2,20 +2,24 @@
 
 import base64
 from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import quote
 
 import msgspec
+import numpy as np
 
 from mocapstudio.formats.gltf.asset import Asset
 from mocapstudio.formats.gltf.container import DATA_URI, Buffer, Json, glb_pieces
 from mocapstudio.formats.gltf.hierarchy import Hierarchy, moved_by
+from mocapstudio.formats.gltf.reading import is_at_rest
 from mocapstudio.formats.gltf.repacking import repacked, sampler_slots
 from mocapstudio.formats.gltf.samplers import PackedKeys, packed_keys, packed_times
 from mocapstudio.formats.table import REWRITTEN_GLTF_MARK
-from mocapstudio.interpolation.baking import playable_tracks
-from mocapstudio.model.animation import Animation, Part
+from mocapstudio.interpolation.baking import LINEAR, baked_tracks, playable_tracks
+from mocapstudio.model.animation import Animation, Part, Track
+from mocapstudio.model.clip import Clip
 from mocapstudio.model.rates import frame_rate
 
 
@@ -28,15 +32,43 @@ class NewAnimation(NamedTuple):
 
 
 def new_animation(
-    hierarchy: Hierarchy, keys: Animation, name: str | None = None, start: float = 0.0
+    hierarchy: Hierarchy,
+    motion: Animation | Clip,
+    name: str | None = None,
+    start: float = 0.0,
+    always: Collection[tuple[int, Part]] = (),
 ) -> NewAnimation:
-    """From keys on the skeleton that reading the file gives, with frame 0 at `start` seconds."""
+    """From motion on the skeleton that reading the file gives, with frame 0 at `start` seconds.
+
+    A part that stays at rest gets no channel, unless it is among those to have one `always`.
+    """
+    tracks = baked_tracks(motion) if isinstance(motion, Clip) else playable_tracks(motion, with_steps=True)
+    needed = [t for t in tracks if (t.joint, t.target) in always or not is_at_rest(hierarchy, t)]
+    if not needed:
+        node, part = hierarchy.nodes[0], Part.ROTATION
+        needed = [Track(node, part, np.zeros(1), hierarchy.rest[part][:1], LINEAR[part])]
     channels = {}
-    for track in playable_tracks(keys):
-        part, times = Part(track.target), packed_times(start + track.times * keys.frame_time)
+    for track in spanning(needed, motion.frame_count):
+        part, times = Part(track.target), packed_times(start + track.times * motion.frame_time)
         scale = 1 / hierarchy.factors[part][hierarchy.place[track.joint]]
-        channels[track.joint, part] = packed_keys(track, times, keys.frame_time, scale)
-    return NewAnimation(channels, name, fps=frame_rate(keys.frame_time))
+        channels[track.joint, part] = packed_keys(track, times, motion.frame_time, scale)
+    return NewAnimation(channels, name, fps=frame_rate(motion.frame_time))
+
+
+def spanning(tracks: Sequence[Track], frame_count: int, reached: Collection[float] = ()) -> list[Track]:
+    """An animation lasts as long as its keys, so one track is held to any end that none has `reached`."""
+    ends = {0.0, frame_count - 1.0}
+    if not tracks or ends <= {*reached, *(float(time) for t in tracks for time in t.times[[0, -1]])}:
+        return list(tracks)
+    shortest = min(tracks, key=lambda track: (track.tangents is not None, len(track.times)))
+    times, tangents = np.union1d(shortest.times, list(ends)), None
+    own = np.searchsorted(times, shortest.times)
+    if shortest.tangents is not None:
+        tangents = np.zeros((len(times), *shortest.tangents.shape[1:]))
+        tangents[own[1:], 0], tangents[own[:-1], 1] = shortest.tangents[1:, 0], shortest.tangents[:-1, 1]
+    values = shortest.values[np.clip(np.arange(len(times)) - own[0], 0, len(own) - 1)]
+    held = replace(shortest, times=times, values=values, tangents=tangents)
+    return [held if track is shortest else track for track in tracks]
 
 
 def with_animations(

@@ -18,6 +18,7 @@ from mocapstudio.formats.gltf.packing import Packed, packed_vectors
 from mocapstudio.formats.gltf.samplers import packed_keys, packed_times, single
 from mocapstudio.formats.names import unique
 from mocapstudio.interpolation.baking import LINEAR, baked_tracks, playable_tracks
+from mocapstudio.interpolation.sampling import sample
 from mocapstudio.maths import quaternions
 from mocapstudio.maths.arrays import Bools, Floats
 from mocapstudio.model.animation import Animation, Part, Track
@@ -54,6 +55,18 @@ def write_motion(
     write_gltf(motion, path, unit.centimetres / 100, name)
 
 
+def _tracks(motion: Animation | Clip) -> tuple[Track, ...]:
+    """A clip that is still what its file's keys give keeps those keys."""
+    if isinstance(motion, Animation):
+        return playable_tracks(motion)
+    keys = motion.origin.keys
+    if keys and keys.skeleton is motion.skeleton and keys.frame_count == motion.frame_count:
+        pairs = zip(sample(keys).transforms, motion.transforms, strict=True)
+        if all(a is b or (a is not None and b is not None and np.array_equal(a, b)) for a, b in pairs):
+            return playable_tracks(keys, with_steps=True)
+    return baked_tracks(motion)
+
+
 def write_gltf(
     motion: Animation | Clip,
     path: PathLike,
@@ -68,7 +81,7 @@ def write_gltf(
     output_suffix(path, (".glb", ".gltf"))
     skeleton, buffer, stored = motion.skeleton, Buffer(), None
     with np.errstate(all="ignore"):  # overflow is reported once, by `single`
-        tracks = baked_tracks(motion) if isinstance(motion, Clip) else playable_tracks(motion)
+        tracks = _tracks(motion)
         pose = _still_pose(skeleton, tracks, metres_per_unit, precision)
         document: Json = {"asset": {"version": "2.0", "generator": "mocapstudio"}}
         document |= _scene(skeleton, pose) | _skinned_mesh(skeleton, pose, buffer, precision is not None)

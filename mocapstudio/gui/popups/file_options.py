@@ -45,6 +45,15 @@ def build_file_options(
             ui.combo(app.document.exportable, *figure, name="dialog.figure", width=260)
     elif request.options == "movie":
         _movie(ui, app)
+    elif request.options == "reduced":
+        with ui.shown_while(lambda: app.exports.is_in_place(suffix())):
+            is_edited = app.document.reduced and app.document.reduced.edited
+            keys = "the edited keys" if is_edited else "keys that keep its skin within the tolerance too"
+            ui.hint(f"The whole character is written, with {keys}.")
+            if app.exports.can_reduce_others:
+                label = f"Reduce all of its {len(app.document.clip.origin.animations)} animations"
+                tip = "Otherwise only the one on show is reduced, and the rest are copied"
+                ui.checkbox(label, *attribute(app.exports.choices, "every_animation"), tip, "dialog.every")
 
 
 def _rate_field(ui: Widgets, what: str, rate: Binding, tip: str, unset: str) -> None:

@@ -108,9 +108,12 @@ class CurveEditor(Strip):
                 alpha, width = (255, 2) if name == channel else (60, 1)
                 pen.line(self.place(frames, values[:, other.component]).tolist(), (*colour, alpha), width)
         self._paint_points(pen, plot)
-        drawn = self.app.document.drawn
+        drawn, note = self.app.document.drawn, ""
         if plot.owner.kind == "figure" and drawn and (method := drawn.performance.method):
             note = f"The figure now plays by {method}; an edit here makes it follow these curves."
+        elif plot.owner.kind == "reduced" and not self.app.document.reduced:
+            note = "These are the file's own keys. An edit goes to a copy, which plays beside the original."
+        if note:
             pen.text(
                 note, axis.right - self.px(8), self.px(3), align="right", most_width=axis.right - axis.left
             )

@@ -1,0 +1,28 @@
+"""Putting keys that were edited by hand back into their character."""
+
+from pathlib import Path
+
+from mocapstudio.files.characters.source import CANNOT_CUT
+from mocapstudio.files.characters.writing import write_character
+from mocapstudio.formats.gltf.asset import Asset
+from mocapstudio.formats.gltf.hierarchy import Hierarchy, moved_by
+from mocapstudio.formats.gltf.reading import read_channels
+from mocapstudio.formats.gltf.rewriting import new_animation, with_animations
+from mocapstudio.model.animation import Animation
+from mocapstudio.problems import UsageError
+
+
+def write_edited(path: Path, index: int, keys: Animation, is_cut: bool, output: Path) -> None:
+    """The character in `path`, with `keys` in place of one of its animations."""
+    asset = Asset(path)
+    hierarchy, listed = Hierarchy(asset), asset.document.animations
+    channels, grid = read_channels(asset, hierarchy, index)
+    targets = [moved_by(channel) for channel in listed[index].channels]
+    if is_cut and set(targets) - set(channels):
+        raise UsageError(CANNOT_CUT)
+
+    new = new_animation(hierarchy, keys, start=0.0 if is_cut else grid.start, always=channels)
+    carried = [] if is_cut else [n for n, target in enumerate(targets) if target not in new.channels]
+    new = new._replace(replaces=index, carried=carried)
+    animations = [new if number == index else number for number in range(len(listed))]
+    write_character(asset, with_animations(asset, animations, output))
