@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mocapstudio.document.capture import Reading
+from mocapstudio.files.changes import unit_unless_stated
 from mocapstudio.files.characters.search import Found, Search, as_it_is, deviations
 from mocapstudio.files.characters.source import Character, Source, target_of
 from mocapstudio.formats.animations import animation_names, chosen_animation
@@ -75,10 +76,12 @@ def reduce_character(
     indices = [index for index, each in enumerate(listed) if each.channels and only in (None, index)]
     if not indices:
         raise asset.refusal("there is no animation in it to reduce")
-    settings, sources = replace(settings, unit=settings.unit or "cm"), {}
+    given_unit, settings, sources = settings.unit, replace(settings, unit="cm"), {}
     for number, index in enumerate(indices):
         tick(0.1 * number / len(indices))
         sources[index] = Source(character, index, settings, reading.fps)
+    if given_unit is not None:
+        unit_unless_stated(sources[indices[0]].task.clip, given_unit)
     # An engine that goes from one animation to the next may leave a part that the second lacks where it was.
     moving = {
         target_of(track)

@@ -18,6 +18,7 @@ from mocapstudio.interpolation.sampling import Sampler, sample
 from mocapstudio.maths import quaternions
 from mocapstudio.maths.arrays import Floats
 from mocapstudio.model.animation import Animation, Part, Track
+from mocapstudio.model.clip import Origin
 from mocapstudio.model.rates import frame_rate
 from mocapstudio.problems import UsageError
 from mocapstudio.reduction.bounds import Judge, Resampled
@@ -76,9 +77,9 @@ class Source:
         if grid.frame_count > 1 and abs(span - (grid.frame_count - 1) * grid.frame_time) > grid.slack:
             grid = grid._replace(frame_time=span / (grid.frame_count - 1))  # so that its length stays
         self._grid = grid
-        self.task = task = make_task(
-            sample(as_animation(hierarchy, self.channels, grid)), settings, character.radii
-        )
+        clip = sample(as_animation(hierarchy, self.channels, grid))
+        clip.origin = Origin(described.name or asset.path.stem, path=asset.path, unit="cm")
+        self.task = task = make_task(clip, settings, character.radii)
         self.is_cut = task.end - task.start + 1 < grid.frame_count
         self.is_whole = not self.is_cut and task.step == 1
         self.others = {n for n in range(self.channel_count) if self.target(n) not in self.channels}
