@@ -1,5 +1,6 @@
 """The child process: all the code that touches ufbx. It answers one `Request` on its standard streams."""
 
+import contextlib
 import faulthandler
 import math
 import os
@@ -7,7 +8,9 @@ import pickle
 import re
 import sys
 from array import array
+from collections.abc import Iterator
 from itertools import chain, repeat
+from pathlib import Path
 from typing import Any
 
 import ufbx
@@ -35,7 +38,7 @@ _CAUSES = {
     "UnrecognizedFileFormatError": "this is not an FBX file",
     "TruncatedFileError": "the file is cut short",
     "UnsupportedVersionError": "this version of FBX cannot be read",
-    "MemoryLimitError": f"it unpacks to more than the limit of {_MEMORY_A_BYTE} times its size",
+    "OutOfMemoryError": f"it is damaged, or unpacks past the limit of {_MEMORY_A_BYTE} times its size",
     "NodeDepthLimitError": f"its nodes are nested deeper than the limit of {MAX_NODES:,}",
 }
 
@@ -91,8 +94,24 @@ def _moves(curve: Any) -> bool:
     return len(keys) > 1 and any(key.left.dy or key.right.dy for key in ends)
 
 
+@contextlib.contextmanager
+def _memory_limited(most: int) -> Iterator[None]:
+    """By the system, where that can: the binding takes ufbx's own `memory_limit` and ignores it."""
+    if sys.platform != "linux":
+        yield
+        return
+    import resource
+
+    before = resource.getrlimit(resource.RLIMIT_AS)
+    most += int(Path("/proc/self/statm").read_text().split()[0]) * resource.getpagesize()
+    resource.setrlimit(resource.RLIMIT_AS, (min(n for n in (most, *before) if n >= 0), before[1]))
+    try:
+        yield
+    finally:
+        resource.setrlimit(resource.RLIMIT_AS, before)
+
+
 def _load(request: Request) -> Any:
-    memory = {"memory_limit": _LEAST_MEMORY + _MEMORY_A_BYTE * len(request.content)}
     try:
         scene = ufbx.load_memory(
             request.content,
@@ -101,8 +120,6 @@ def _load(request: Request) -> Any:
             ignore_embedded=True,
             load_external_files=False,
             node_depth_limit=MAX_NODES,
-            temp_allocator=memory,
-            result_allocator=memory,
         )
     except ufbx.UfbxError as error:
         kind = "UnrecognizedFileFormatError" if "Not an FBX" in str(error) else type(error).__name__
@@ -192,7 +209,8 @@ def _tell_of_losses(request: Request, scene: Any, used: set[int], moving: list[A
 
 def _read(request: Request) -> Take:
     faulthandler.dump_traceback_later(request.patience + len(request.content) / _BYTES_A_SECOND, exit=True)
-    scene = _load(request)
+    with _memory_limited(_LEAST_MEMORY + _MEMORY_A_BYTE * len(request.content)):
+        scene = _load(request)
     settings, nodes = _keep(scene.settings), _items(scene.nodes)
     # Many exporters add a take with nothing in it.
     takes = [take for take in map(_Layers, _items(scene.anim_stacks)) if not take.is_empty]

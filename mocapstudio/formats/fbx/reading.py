@@ -47,7 +47,7 @@ def _ask_child(request: Request) -> Take:
         )
     except OSError as error:
         raise failure(f"the process that reads FBX cannot be started: {error.strerror}") from None
-    if done.stderr.startswith(b"Timeout"):  # the child's own watchdog, which also ends an orphan
+    if b"Timeout (" in done.stderr:  # the child's own watchdog, which also ends an orphan
         raise failure("ufbx, which reads FBX, did not finish with this file; it is probably damaged")
     if done.returncode == 1:
         last_words = done.stderr.decode(errors="replace").strip().rpartition("\n")[2]

@@ -3,6 +3,7 @@
 import json
 import random
 import runpy
+import sys
 import warnings
 from collections import Counter
 from pathlib import Path
@@ -13,6 +14,7 @@ import pytest
 import mocapstudio
 from mocapstudio import MocapError, MocapWarning
 from mocapstudio.formats.fbx import reading
+from mocapstudio.formats.fbx.records import Record, encoded
 from tests.support.fbx_text import (
     BY_AXIS,
     ORDERS,
@@ -234,6 +236,17 @@ def test_a_fault_in_ufbx_is_only_an_error(saved, tmp_path, monkeypatch, fault, c
     monkeypatch.setattr(reading, "PATIENCE", 0.3 if "True" in fault else 30)
     with pytest.raises(MocapError, match=cause):
         mocapstudio.load(saved(GOOD))
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux limits the child's memory")
+def test_a_small_file_may_not_unpack_to_a_huge_one(saved):
+    keys = [
+        Record(name, [np.zeros(20_000_000, kind)])
+        for name, kind in (("KeyTime", "<i8"), ("KeyValueFloat", "<f4"))
+    ]
+    curves = [Record("AnimationCurve", [np.int64(1), "\0\x01AnimCurve", ""], keys)]
+    with pytest.raises(MocapError, match="unpacks past the limit"):
+        mocapstudio.load(saved(encoded([Record("Objects", (), curves)])))
 
 
 def test_damaged_files_raise_only_the_projects_error(tmp_path):
