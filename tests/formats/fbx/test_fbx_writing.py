@@ -194,12 +194,21 @@ def test_a_count_is_kept(tmp_path, mode, count):
     assert apart(mocapstudio.load(tmp_path / "a.fbx").positions(), clip, 2).max() <= made.position_max + 1e-3
 
 
-def test_keys_edited_by_hand_are_what_is_written(tmp_path):
-    made = mocapstudio.reduce(clip := squat(), "1cm", unit="cm", curve="smooth")
-    first, *others = made.animation.tracks
-    edited = replace(
-        made.animation, tracks=(replace(first, values=first.values + np.array([0, 25, 0])), *others)
+def test_a_bound_given_with_a_count_comes_first(tmp_path):
+    clip, out = tumble(), tmp_path / "a.fbx"
+    made = mocapstudio.reduce(clip, count=170, joint_tolerances={"joint1": "3mm"}, unit="cm", output=out)
+    distances = apart(mocapstudio.load(out).positions(), clip, 2)
+    assert made.keys <= 170 and distances[:, clip.skeleton.index("joint1")].max() <= 0.3
+
+
+@pytest.mark.parametrize("kind", [{"curve": "smooth"}, {"method": "quat-rational"}])
+def test_keys_edited_by_hand_are_what_is_written(tmp_path, kind):
+    made = mocapstudio.reduce(clip := squat(), "1cm", unit="cm", **kind)
+    raised = (
+        replace(track, values=track.values + 25) if track.target == "translation" else track
+        for track in made.animation.tracks
     )
+    edited = replace(made.animation, tracks=tuple(raised))
     settings = replace(made._task.settings, tolerance=None, count=1)
     mocapstudio.save(reassess(edited, clip, settings), tmp_path / "a.fbx")
     back = mocapstudio.load(tmp_path / "a.fbx")
