@@ -119,6 +119,17 @@ def test_a_bad_frame_is_named(take, old, new, cause):
         mocapstudio.load(take)
 
 
+def test_a_fault_in_a_later_frame_is_named_too(take):
+    before, _, after = amc_text(motion()).rpartition("\nshin ")
+    for new, cause in {
+        "\nshin x": "line 21: 'x.*' is not a usable",
+        "\nshin 1 ": "line 21: bone 'shin' has 2",
+    }.items():
+        take.write_text(before + new + after)
+        with pytest.raises(MocapError, match=cause):
+            mocapstudio.load(take)
+
+
 @pytest.mark.parametrize(
     ("old", "new", "cause"),
     [

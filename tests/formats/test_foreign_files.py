@@ -5,6 +5,7 @@ import pytest
 
 import mocapstudio
 from tests.support.needs import FOREIGN, foreign_file, real_clip
+from tests.support.real_players import in_blender
 
 pytestmark = pytest.mark.filterwarnings("ignore::mocapstudio.MocapWarning")
 PROBED = [name for name, entry in FOREIGN.items() if "probe" in entry]
@@ -82,3 +83,27 @@ def test_the_verbs_take_it(name, cli, tmp_path):
         outcome = cli(verb, foreign_file(name), *more, *chosen)
         assert outcome.code == 0, outcome.err
         assert "file's unit is taken" not in outcome.err
+
+
+def test_blender_plays_the_bvh_of_a_scaled_rig_a_turned_one_and_markers(tmp_path):
+    names = "fbx/maya_kenney_character_7700_binary.fbx", "gltf/cesium_man.gltf", "trc/walk_free_01.trc"
+    clips = {
+        tmp_path / f"{n}.bvh": loaded(name).at(slice(12)) for n, name in enumerate((*names, "amc/49_04.amc"))
+    }
+    for path, clip in clips.items():
+        mocapstudio.save(clip, path)
+    joints = {
+        path: [n for n, joint in enumerate(c.skeleton.joints) if not joint.is_end_site]
+        for path, c in clips.items()
+    }
+    points = {
+        path: mocapstudio.from_arrays(
+            clip.positions()[:, joints[path]],
+            fps=round(1 / clip.frame_time),
+            layout="positions",
+            names=[clip.skeleton.names[node] for node in joints[path]],
+        )
+        for path, clip in clips.items()
+    }
+    for path, shown in in_blender(points).items():
+        assert np.abs(100 * shown.positions[::2] - points[path].positions()).max() < 0.01, path

@@ -16,6 +16,9 @@ for job in json.loads(Path(sys.argv[1]).read_text()):
         scene.render.fps = 7  # so that the rate found is the importer's
         (bpy.ops.import_scene.fbx if job["legacy"] else bpy.ops.wm.fbx_import)(filepath=job["file"])
         rate, first = scene.render.fps / scene.render.fps_base, 1
+    elif job["file"].endswith(".bvh"):
+        bpy.ops.import_anim.bvh(filepath=job["file"], global_scale=0.01)
+        first = 1
     else:
         bpy.ops.import_scene.gltf(filepath=job["file"])
     (armature,) = (thing for thing in scene.objects if thing.type == "ARMATURE")

@@ -93,7 +93,7 @@ class _Frames:
 
     def read(self, content: str) -> None:
         lines = content.replace("\r\n", "\n").replace("\r", "\n").split("\n")
-        bones, numbers, frame, is_cut = dict(self.bones), [], -1, False
+        bones, numbers, frame, is_cut = dict(self.bones), list[int](), -1, False
         for number, line in enumerate(lines, 1):
             if not (words := line.split()):
                 continue
@@ -103,6 +103,8 @@ class _Frames:
                     self.starts.append(number)
                     numbers.append(int(name))
                     frame += 1
+                    if frame == 1 and self._read_alike(lines, numbers):
+                        break
                     continue
                 if number == len(lines) and frame > 0:
                     is_cut = True
@@ -117,6 +119,35 @@ class _Frames:
             at = int(leaps[0]) + 1
             cause = f"frame {numbers[at]} follows frame {numbers[at - 1]}, and is read as the next one"
             warn(located(self.path, self.starts[at], cause))
+
+    def _read_alike(self, lines: list[str], numbers: list[int]) -> bool:
+        """All later frames at once, a bone at a time, if each has the lines of the first. They mostly do."""
+        (first, second), end = self.starts, len(lines)
+        while not lines[end - 1].strip():
+            end -= 1
+        period = second - first
+        count, spare = divmod(end - second + 1, period)
+        present = [bone for bone in self.bones.values() if bone.lines]
+        counters = [line.strip() for line in lines[second - 1 : end : period]]
+        if (
+            spare
+            or len(present) != period - 1
+            or not re.fullmatch(r"(?:[0-9]{1,15}\n)++", "\n".join([*counters, ""]))
+        ):
+            return False
+        found = []
+        for bone in present:
+            words, step = " ".join(lines[bone.lines[0] - 1 + period : end : period]).split(), bone.width + 1
+            if len(words) != count * step or set(words[::step]) != set(lines[bone.lines[0] - 1].split()[:1]):
+                return False
+            del words[::step]
+            found.append(words)
+        for bone, words in zip(present, found, strict=True):
+            bone.frames += range(1, count + 1)
+            bone.lines += range(bone.lines[0] + period, end + 1, period)
+            bone.words += words
+        self.starts[1:], numbers[1:] = range(second, end + 1, period), map(int, counters)
+        return True
 
     def _unusual(self, line: int, name: str, words: list[str], bones: dict[str, _Samples]) -> _Samples | None:
         """A keyword, a comment or a fault; or a bone's line after all, whose comment leaves `words`."""
@@ -166,7 +197,7 @@ class _Frames:
         if len(again := np.flatnonzero(np.diff(frames) == 0)):
             raise self.error(bone.lines[again[0] + 1], f"bone {quoted(name)} comes twice in one frame")
         try:
-            values = np.array(list(map(float, bone.words)))
+            values = np.fromiter(map(float, bone.words), float, len(bone.words))
         except ValueError:
             values = np.array([cell_number(word) for word in bone.words], float)
         if len(bad := np.flatnonzero(~(np.abs(values) < 1e30))):
