@@ -15,6 +15,7 @@ from mocapstudio.document.drawn import DrawnFigure, FigureFile
 from mocapstudio.document.figure_files import load_figure
 from mocapstudio.document.storage import load_document
 from mocapstudio.files.changes import keyed, unit_unless_stated, with_predictions_read
+from mocapstudio.files.folders import is_folder
 from mocapstudio.files.samples import DATA, FIRST_SAMPLE, SAMPLE_EVERY, sample_path
 from mocapstudio.formats.files import PathLike, located
 from mocapstudio.formats.scene.reading import read_scene
@@ -90,7 +91,9 @@ def open_source(given: Source, reading: Reading, source: PathLike | None = None)
         return Opened(clip=given.clip, document=given, path=path, reading=reading)
     if not isinstance(given, str | os.PathLike):
         raise UsageError(f"give a file's path or a clip, not {type(given).__name__}")
-    if input_format(path := Path(given)).read:
+    if is_folder(path := Path(given)):
+        raise MocapError(located(path, None, "this is a folder, not a file (`evaluate` compares a folder)"))
+    if input_format(path).read:
         _refuse_options(Reading(), source)
         return Opened(clip=reading.clip(path), path=path, reading=reading)
     document = open_document(path, reading, None if source is None else Path(source))

@@ -109,7 +109,7 @@ def _poses_in(path: Path, clip: Clip, reading: Reading) -> Poses:
     made = Reading(fps=reading.fps, **fitting).clip(path)
     if made.skeleton.is_marker_set and not clip.skeleton.is_marker_set:
         raise MocapError(
-            located(path, None, "it has positions, but no array 'rotations' for the clip's joints")
+            located(path, None, "it holds positions only, with no array 'rotations' for the clip's joints")
         )
     return _poses_of(made)
 

@@ -25,8 +25,7 @@ class _File:
         self.path, self.encoding, self.content = path, encoding, read_bytes(path, MAX_FILE_BYTES)
         content = self.content
         if len(content) < 2 or content[1] != _SIGNATURE or content[0] < 2:
-            cause = text.not_what_it_seems(content[:1024].decode("latin-1"), "a C3D file")
-            raise MocapError(located(path, None, cause))
+            raise MocapError(located(path, None, "this is not a C3D file"))
         self.start = (content[0] - 1) * _BLOCK
         self.processor = self.bytes_at(self.start + 3, 1)[0] or _INTEL
         if self.processor not in (_INTEL, _DEC, _MIPS):

@@ -10,8 +10,9 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
-from mocapstudio.formats.files import PathLike, check_writable, output_suffix
-from mocapstudio.problems import one_of
+from mocapstudio.formats.files import PathLike, check_writable, located, output_suffix
+from mocapstudio.formats.mistaken import why_mistaken
+from mocapstudio.problems import MocapError, one_of
 
 Content = Literal[
     "motion", "keys", "character", "traces", "movie", "plot", "report", "document", "figure", "scene"
@@ -31,6 +32,18 @@ def _code(module: str, function: str) -> Callable[..., Any]:
     return call
 
 
+def _reader(module: str, function: str) -> Callable[..., Any]:
+    def read(path: PathLike, **reading: Any) -> Any:
+        try:
+            return _code(module, function)(path, **reading)
+        except MocapError:
+            if cause := why_mistaken(path, input_format(path).suffix):
+                raise MocapError(located(path, None, cause)) from None
+            raise
+
+    return read
+
+
 class Format(NamedTuple):
     """`read(path, **reading)` gives a clip, and `write(motion, path, unit, first_frame)` stores one."""
 
@@ -48,7 +61,7 @@ class Format(NamedTuple):
 
 
 _READS_GLTF: dict[str, Any] = {
-    "read": _code("gltf.reading", "read_gltf"),
+    "read": _reader("gltf.reading", "read_gltf"),
     "takes": ("animation",),
     "is_scanned": True,
     "has_companions": True,
@@ -61,13 +74,13 @@ _GLTF: dict[str, Any] = _READS_GLTF | {
     "unit": "m",
     "needs_real_lengths": True,
 }
-_ARRAYS: dict[str, Any] = {"read": _code("arrays.reading", "read_arrays"), "takes": ("skeleton", "layout")}
+_ARRAYS: dict[str, Any] = {"read": _reader("arrays.reading", "read_arrays"), "takes": ("skeleton", "layout")}
 FORMATS = (
     Format(
         "BVH motion capture",
         ".bvh",
         ("motion", "keys"),
-        _code("bvh.reading", "read_bvh"),
+        _reader("bvh.reading", "read_bvh"),
         _code("bvh.writing", "write_motion"),
         ("positions", "encoding", "repair"),
         is_scanned=True,
@@ -79,7 +92,7 @@ FORMATS = (
         "FBX",
         ".fbx",
         ("motion", "keys"),
-        _code("fbx.reading", "read_fbx"),
+        _reader("fbx.reading", "read_fbx"),
         _code("fbx.writing", "write_motion"),
         ("animation",),
         unit="cm",
@@ -91,12 +104,12 @@ FORMATS = (
     Format(
         "Acclaim motion",
         ".amc",
-        read=_code("acclaim.amc", "read_amc"),
+        read=_reader("acclaim.amc", "read_amc"),
         takes=("skeleton", "encoding"),
         is_scanned=True,
         has_companions=True,
     ),
-    Format("Acclaim skeleton", ".asf", read=_code("acclaim.asf", "read_skeleton"), takes=("encoding",)),
+    Format("Acclaim skeleton", ".asf", read=_reader("acclaim.asf", "read_skeleton"), takes=("encoding",)),
     Format(
         "NumPy arrays",
         ".npz",
@@ -112,7 +125,7 @@ FORMATS = (
         "CSV table",
         ".csv",
         ("keys", "traces"),
-        _code("arrays.tables", "read_table"),
+        _reader("arrays.tables", "read_table"),
         takes=("skeleton", "layout", "animation", "encoding"),
         signature=rb"\A(joint,track,curve,frame,time,|(clip,)?(every|gap),(rank,)?method,(metric,|(joint,)?position_mean,))",
     ),
@@ -120,7 +133,7 @@ FORMATS = (
         "TRC for OpenSim",
         ".trc",
         ("traces",),
-        _code("trc_reading", "read_trc"),
+        _reader("trc_reading", "read_trc"),
         takes=("encoding",),
         is_scanned=True,
         signature=rb"\APathFileType\t4\t\(X/Y/Z\)\t{name}\n([^\r\n]*\n){2}[^\r\n]*\t{3}\n[^\r\n]*\n\n1\t0\.0{6,}\t",
@@ -129,7 +142,7 @@ FORMATS = (
         "C3D",
         ".c3d",
         ("traces",),
-        _code("c3d_reading", "read_c3d"),
+        _reader("c3d_reading", "read_c3d"),
         takes=("encoding",),
         is_scanned=True,
         signature=rb"SOFTWARE.{0,12}mocapstudio",

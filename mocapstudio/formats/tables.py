@@ -7,6 +7,7 @@ from collections.abc import Iterator
 
 from mocapstudio.formats import text
 from mocapstudio.formats.files import PathLike, located, read_bytes
+from mocapstudio.formats.mistaken import why_no_list
 from mocapstudio.problems import MocapError
 
 MAX_BYTES = 1 << 20
@@ -30,14 +31,14 @@ _EITHER_WAY = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}", re.ASCII)
 
 def read_lines(path: PathLike, encoding: str | None = None) -> Iterator[tuple[int, str]]:
     """Each line that is not blank, with its number."""
+    if cause := why_no_list(path):
+        raise MocapError(located(path, None, cause))
     content = read_bytes(path, MAX_BYTES)
     if content.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
         raise MocapError(located(path, None, "this is a workbook or an archive; save the table as CSV"))
     if content.startswith(b"{\\rtf"):
         raise MocapError(located(path, None, "this is rich text; save it as plain text"))
     lines = re.split(r"\r\n?|\n", text.decode(content, path, encoding).translate(_INVISIBLE))
-    if lines[0].strip().upper() == "HIERARCHY":
-        raise MocapError(located(path, None, "this is a BVH file, not a list"))
     for index in range(len(lines)):
         _join_broken_cell(lines, index)
         line = lines[index].rstrip()

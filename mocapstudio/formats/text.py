@@ -10,12 +10,6 @@ from mocapstudio.problems import MocapError, UsageError, quoted, warn
 # A few names are too little to tell code pages apart, so few are offered. Only wide text has zero bytes.
 _WIDE = ["utf_16", "utf_16_le", "utf_16_be", "utf_32"]
 _WESTERN = ["cp1252", "latin_1"]
-_OTHER_TEXTS: dict[str | tuple[str, ...], str] = {
-    "version https://git-lfs": "a Git LFS pointer (`git lfs pull` fetches the file)",
-    ("<!doctype html", "<html"): "a web page (download the raw file)",
-    "hierarchy": "a BVH file (its name must end in .bvh)",
-    "pathfiletype": "a TRC file (its name must end in .trc)",
-}
 
 
 def detected_encoding(sample: bytes) -> str | None:
@@ -37,17 +31,6 @@ def decode_as(content: bytes, encoding: str, path: PathLike) -> str:
         raise MocapError(located(path, None, f"the file is binary, or is not {encoding} text")) from None
     except (LookupError, ValueError):
         raise UsageError(f"there is no text encoding {quoted(encoding)}") from None
-
-
-def not_what_it_seems(content: str, expected: str) -> str:
-    """Why a text is refused, where it is not the `expected` thing at all."""
-    head = content[:1024].lstrip().lower()
-    if not head:
-        return "the file is empty"
-    for start, what in _OTHER_TEXTS.items():
-        if head.startswith(start) and not expected.startswith(what[:10]):
-            return f"this is {what}"
-    return f"this is not {expected}"
 
 
 def decode(content: bytes, path: PathLike, encoding: str | None = None, *, quietly: bool = False) -> str:

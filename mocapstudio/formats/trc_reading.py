@@ -5,7 +5,6 @@ from itertools import pairwise
 
 import numpy as np
 
-from mocapstudio.formats import text
 from mocapstudio.formats.files import PathLike, located
 from mocapstudio.formats.limits import check_size
 from mocapstudio.formats.marker_data import read_as_markers
@@ -24,7 +23,7 @@ def read_trc(path: PathLike, *, fps: float | None = None, encoding: str | None =
     head = lines[:_LONGEST_HEADER]
     top = next((at for at, line in enumerate(head) if re.match(r"\W*frame\s*#?\W+time\b", line, re.I)), None)
     if top is None:
-        cause = text.not_what_it_seems("\n".join(head), "a TRC file: no line starts with Frame# and Time")
+        cause = "this is not a TRC file: no line starts with Frame# and Time"
         raise MocapError(located(path, None, cause))
     separator = separator_of(lines[top][:16])
     facts = _facts(head[:top], separator)

@@ -253,7 +253,7 @@ def test_a_damaged_file_is_refused_with_its_cause_before_memory_is_taken(tmp_pat
     ("content", "cause"),
     [
         (b"", "empty"),
-        (b"HIERARCHY\nROOT a\n{", "not glTF"),
+        (b"HIERARCHY\nROOT a\n{", "a BVH file"),
         (b'{"format": 1}', "JSON, but not glTF"),
         (b'{"asset": {},\n"nodes": [,]}', "line 2: this is not valid JSON"),
         (b'{"asset": {"version": "2.0"}}', "no nodes"),

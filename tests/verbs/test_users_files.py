@@ -15,6 +15,7 @@ from mocapstudio.files.opening import open_document
 from mocapstudio.formats.scene.reading import read_scene
 from mocapstudio.formats.scene.writing import write_scene
 from mocapstudio.props.editing import set_texture
+from tests.support.marker_files import trc_text
 
 REDUCE = "reduce", "--tolerance", "1cm", "--unit", "cm"
 EVALUATE = "evaluate", "--methods", "quat-slerp,hold", "--every", 8, "--jobs", 1
@@ -170,3 +171,23 @@ def test_an_unsigned_folder_is_run_again_but_for_what_its_user_put_there(cli, re
     table.write_text(unsigned)
     os.utime(table, (1, 1))
     assert cli(*command).code == 0
+
+
+@pytest.mark.parametrize(
+    ("name", "arguments", "cause"),
+    [
+        ("m.txt", ["info"], "this is a TRC file of marker positions (its name must end in .trc)"),
+        ("m.glb", ["info"], "this is a TRC file"),
+        ("m.trc", ["compare", mocapstudio.sample_path("walk"), "--keys"], "marker positions, not a list"),
+        ("m.trc", ["trace", mocapstudio.sample_path("walk"), "-o", "o.csv", "--markers"], "not a list"),
+    ],
+)
+def test_a_trc_given_by_mistake_is_called_what_it_is(cli, tmp_path, monkeypatch, name, arguments, cause):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / name).write_text(trc_text())
+    outcome = cli(*arguments, name)
+    assert outcome.code == 1 and outcome.err.count("\n") == 1 and cause in outcome.err
+
+
+def test_a_folder_given_for_one_clip_points_to_the_verb_for_many(cli, tmp_path):
+    assert "a folder, not a file (`evaluate`" in cli("compare", tmp_path).err

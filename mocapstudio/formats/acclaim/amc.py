@@ -27,7 +27,7 @@ def read_amc(
 ) -> Clip:
     content = text.decode(read_bytes(path, MAX_BYTES), path, encoding, quietly=True)
     if not re.search(r"^\s*\d+\s*$", content[: 1 << 16].replace("\r", "\n"), re.M):
-        raise MocapError(located(path, None, text.not_what_it_seems(content, "AMC motion: it has no frame")))
+        raise MocapError(located(path, None, "this is not AMC motion: it has no frame"))
     asf_path = companion(path, skeleton) if skeleton else find_skeleton(Path(path), content[:1024])
     frames = _Frames(path, asf_path, read_asf(asf_path, encoding))
     frames.read(content)

@@ -69,7 +69,7 @@ class _Parser:
             elif words:
                 lines.append((number, words))
         if not self.sections.keys() & {"root", "bonedata"}:
-            raise self.error(None, "this is not an ASF skeleton: it has no :root or :bonedata")
+            raise self.error(None, "this is not an ASF skeleton, which AMC needs: it has no :root")
         units = {words[0].lower(): (number, words[1:]) for number, words in self.sections.get("units", [])}
         (length,) = self.numbers(units, "length", 1, 1.0)
         if length < 1 / _LARGEST:

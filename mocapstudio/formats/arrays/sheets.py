@@ -5,7 +5,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mocapstudio.formats import text
 from mocapstudio.formats.files import PathLike, located
 from mocapstudio.formats.number_tables import (
     Row,
@@ -69,7 +68,7 @@ def read_sheet(path: PathLike, encoding: str | None) -> Sheet:
     filled = [at for at, line in enumerate(lines) if line.strip(' \t,;|"\x1a')]
     content = [at for at in filled if not _COMMENT.match(lines[at])]
     if (first := next((at for at in content[:_LONGEST_HEADER] if _is_numbers(lines[at])), None)) is None:
-        cause = text.not_what_it_seems("\n".join(lines[:20]), "a table of motion: it has no row of numbers")
+        cause = "this is not a table of motion: it has no row of numbers"
         raise MocapError(located(path, None, cause))
     separator = separator_of(lines[first])
     rows = [row for row in rows_of(lines, first, separator) if not _COMMENT.match(lines[row[0] - 1])]

@@ -6,28 +6,13 @@ import re
 
 from mocapstudio.formats import text
 from mocapstudio.formats.files import PathLike, located, read_bytes
+from mocapstudio.formats.mistaken import recognised
 from mocapstudio.problems import MocapError
 
 MAX_BYTES = 2 << 30
 _SAMPLE_BYTES = 1 << 16
 
-_IMPOSTORS = (
-    (re.compile(rb"version https://(git-lfs|hawser)"), "a Git LFS pointer (`git lfs pull` fetches the file)"),
-    (
-        re.compile(rb"(/annex|(\.\./)*\.git/annex)/objects/"),
-        "a git-annex pointer (`git annex get` fetches it)",
-    ),
-    (
-        re.compile(rb"Kaydara FBX|\s*; FBX |.*FBXHeaderExtension", re.S),
-        "an FBX file (export it as BVH first)",
-    ),
-    (re.compile(rb"glTF"), "a binary glTF file"),
-    (re.compile(rb"PK\x03\x04.{26,100}\.npy|\x93NUMPY", re.S), "a NumPy file"),
-    (re.compile(rb"PK\x03\x04"), "a zip archive (unpack it first)"),
-    (re.compile(rb"\x1f\x8b"), "a gzip archive (unpack it first)"),
-    (re.compile(rb"\s*<(!doctype html|html)", re.I), "a web page (download the raw file)"),
-    (re.compile(rb".*?(\x00|([\x01-\x08\x0e-\x19].*?){8})", re.S), "a binary file"),
-)
+_BINARY = re.compile(rb".*?(\x00|([\x01-\x08\x0e-\x19].*?){8})", re.S)
 # No-break spaces count as spaces: they come with text copied from web pages.
 _SKIP = re.compile(rb"(?:\s+|\xc2\xa0|\x1a|(?:#|//)[^\r\n]*)*+")
 _WORD = re.compile(_SKIP.pattern + rb"([{}]|(?:[^\s{}\xc2]|\xc2(?!\xa0)){1,4096})")
@@ -60,14 +45,11 @@ class Source:
         self._warned_of_encoding = False
 
     def not_bvh(self) -> MocapError | None:
-        """The error for a file that is plainly something else."""
+        """The error for a file that is plainly something else, whatever words it may hold."""
         head = self.content[self.cursor : self.cursor + 1024]
-        if not head.strip() and len(head) < 1024:
-            return self.error("the file is empty", None)
-        for pattern, what in _IMPOSTORS:
-            if pattern.match(head):
-                return self.error(f"this is not BVH but {what}", None)
-        return None
+        if (found := recognised(head)) and found[1] != ".bvh":
+            return self.error(f"this is not BVH but {found[0]}", None)
+        return self.error("this is not BVH but a binary file", None) if _BINARY.match(head) else None
 
     def line_at(self, position: int) -> int:
         count = self.content.count

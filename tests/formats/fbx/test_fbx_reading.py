@@ -208,7 +208,8 @@ def test_repeated_names_are_told_apart(saved):
 GOOD = fbx_text(ARM, [Take("t", (0, 1), SWING)])
 BAD = {
     "the file is empty": "",
-    "this is not an FBX file": "HIERARCHY\nROOT Hips\n{\n" * 20,
+    "this is not an FBX file": "Some notes\n" * 20,
+    "this is a BVH file": "HIERARCHY\nROOT Hips\n{\n" * 20,
     "cut short": GOOD[: GOOD.index('C: "OP"')],
     "no skeleton, and nothing in it is animated": fbx_text([Model("cube", kind="Mesh")]),
     "exceed the limit": fbx_text(ARM, [Take("t", (0, 1e8), SWING)]),
