@@ -1,5 +1,6 @@
 """Finding what in a capture would spoil an analysis. An added T-pose is left out of every search."""
 
+import itertools
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal
@@ -20,6 +21,8 @@ _LEAST_GLITCH: dict[Part, float] = {"rotation": 10.0, "position": 0.015}
 _LEAST_JUMP: dict[Part, float] = {"rotation": 30.0, "position": 0.08}
 _STANDS_OUT = 4.0  # times the motion around it
 _AROUND = 5  # frames on either side
+_LONGEST_BURST = 0.13, 3  # seconds, or frames
+_COMES_BACK = 0.6  # of the lesser jump: how far apart the poses on either side of a burst may be
 _LEAST_FLIP = 90.0  # degrees
 _SHORTEST_FREEZE = 0.5, 10  # seconds, and frames
 
@@ -32,6 +35,16 @@ class Lurch:
     frame: int
     part: Part
     size: float
+
+
+@dataclass(frozen=True)
+class Burst:
+    """A glitch of several frames, from `start` to `end`: a jump away, and soon another back."""
+
+    joint: str
+    part: Part
+    start: int
+    end: int
 
 
 @dataclass(frozen=True)
@@ -58,6 +71,7 @@ class Faults:
     t_pose: bool
     glitches: list[Lurch]  # one frame out of line; the largest first
     jumps: list[Lurch]  # a sudden step that does not come back at once; the largest first
+    bursts: list[Burst]  # each between two of `jumps`
     euler_flips: list[EulerFlip]
     frozen_channels: list[Freeze]
     duplicate_frames: list[int]  # each the same as the frame before
@@ -70,13 +84,16 @@ def find_faults(clip: Clip) -> Faults:
     is_duplicate = (clip.coordinates[1:] == clip.coordinates[:-1]).all(axis=1)
     glitches: list[Lurch] = []
     jumps: list[Lurch] = []
+    bursts: list[Burst] = []
     with np.errstate(all="ignore"):
         span = skeleton_span(clip)
         for node, part, values in _moving_parts(clip):
             scale = 1.0 if part == "rotation" else span or np.inf
             spikes, steps = _lurches(values, _LEAST_GLITCH[part] * scale, _LEAST_JUMP[part] * scale)
+            name = clip.skeleton.names[node]
+            for start, stop in _bursts(values, steps, max(_LONGEST_BURST[0] / clip.frame_time, _LONGEST_BURST[1])):
+                bursts.append(Burst(name, part, first + start, first + stop - 1))
             for found, sizes in ((glitches, spikes), (jumps, steps)):
-                name = clip.skeleton.names[node]
                 found += [
                     Lurch(name, first + f, part, float(sizes[f])) for f in np.flatnonzero(sizes).tolist()
                 ]
@@ -91,6 +108,7 @@ def find_faults(clip: Clip) -> Faults:
         t_pose,
         largest_first(glitches),
         largest_first(jumps),
+        sorted(bursts, key=lambda burst: burst.start),
         flips,
         list(_freezes(clip, first, is_duplicate)),
         (np.flatnonzero(is_duplicate) + first + 1).tolist(),
@@ -143,6 +161,16 @@ def _lurches(values: Floats, least_glitch: float, least_jump: float) -> tuple[Fl
     is_jump = (speeds > np.maximum(least_jump, _STANDS_OUT * usual)) & (glitches[:-1] + glitches[1:] == 0)
     jumps[1:] = np.where(is_jump & np.isfinite(speeds), speeds, 0)
     return glitches, jumps
+
+
+def _bursts(values: Floats, jumps: Floats, longest: float) -> Iterator[tuple[int, int]]:
+    """The frames of a jump and of the next, where that soon undoes it."""
+    taken = 0
+    for start, stop in itertools.pairwise(np.flatnonzero(jumps).tolist()):
+        if start > taken and stop - start <= longest and not np.isnan(values[start:stop]).any():
+            apart = np.linalg.norm(_moves(values[start - 1], values[stop]))
+            if apart < _COMES_BACK * min(jumps[start], jumps[stop]):
+                yield start, (taken := stop)
 
 
 def _usual(values: Floats) -> Floats:

@@ -7,12 +7,16 @@ from mocapstudio.maths.arrays import Bools, Ints, frozen_ints, in_chunks, runs_o
 from mocapstudio.model.body import FOOT, Body, below_named
 from mocapstudio.model.clip import Clip
 from mocapstudio.model.roots import in_figures
+from mocapstudio.model.t_pose import has_added_t_pose
 from mocapstudio.model.units import skeleton_span
+from mocapstudio.model.up_axis import DIRECTIONS
 
 _PLANTED_SPEED = 0.12  # of the skeleton's span a second: about 28 cm/s for an adult
 _STEADYING_SECONDS = 0.04  # on either side of a frame, over which jitter cancels out
 _SHORTEST_CONTACT = 0.08  # seconds; a swinging foot stops for less where it turns back
 _FLOOR_GAP = 0.02  # of the skeleton's span
+_SKATING = 0.6  # of the hips' speed; a foot that swings is faster than they are
+_STANDING_PERCENTILE = 20  # of a node's heights
 
 
 def foot_nodes(body: Body) -> Ints:
@@ -26,6 +30,46 @@ def foot_nodes(body: Body) -> Ints:
         tips = {*feet, *(tip for tip in skeleton.tips.tolist() if is_low[tip])} - nodes
         nodes |= tips | {int(skeleton.parents[tip]) for tip in tips if skeleton.joints[tip].is_end_site}
     return frozen_ints(sorted(nodes))
+
+
+def separate_feet(body: Body) -> list[list[int]]:
+    """`foot_nodes`, foot by foot, each with its ankle first."""
+    feet: dict[int, list[int]] = {}
+    for node in foot_nodes(body).tolist():
+        feet[node] = feet.get(int(body.skeleton.parents[node]), [])
+        feet[node].append(node)
+    return [foot for node, foot in feet.items() if foot[0] == node]
+
+
+def contact_frames(clip: Clip) -> Bools:
+    """`(frames, nodes)`: where a node of a foot is meant to stay still, even if the whole foot skates.
+
+    That is where it is planted, and where its foot is low, level and much slower than the hips.
+    """
+    contacts, body, first = planted_frames(clip), Body(clip), int(has_added_t_pose(clip))
+    contacts[:first] = False
+    if clip.frame_count - first < 2:
+        return contacts
+    positions, up, span = clip.positions()[first:], DIRECTIONS[body.up], skeleton_span(clip)
+    frames, reach = np.arange(len(positions)), max(round(_STEADYING_SECONDS / 2 / clip.frame_time), 1)
+    before, after = np.maximum(frames - reach, 0), np.minimum(frames + reach, frames[-1])
+    seconds, still = ((after - before) * clip.frame_time)[:, None, None], _PLANTED_SPEED * span
+    for foot in separate_feet(body):
+        paths = positions[:, [body.roots[foot[0]], *foot]]
+        hips, speeds = np.split((paths[after] - paths[before]) / seconds, [1], axis=1)
+        heights = paths[:, 1:] @ up
+        is_low = heights < np.percentile(heights, _STANDING_PERCENTILE, axis=0) + _FLOOR_GAP * span
+        sizes = np.linalg.norm(speeds, axis=-1)
+        slide = speeds[frames, sizes.argmin(axis=1), None] * (up == 0)
+        skates = np.linalg.norm(slide, axis=-1) < _SKATING * np.linalg.norm(hips * (up == 0), axis=-1)
+        contacts[first:, foot] |= is_low & skates & (np.linalg.norm(speeds - slide, axis=-1) < still)
+    brief = _SHORTEST_CONTACT / clip.frame_time
+    for column in (contacts[first:, n] for n in foot_nodes(body)):
+        for run in runs_of(~column):
+            column[run] = run.stop - run.start < brief / 2 and 0 < run.start < run.stop < len(column)
+        for run in runs_of(column):
+            column[run] = run.stop - run.start >= min(brief, len(column))
+    return contacts
 
 
 def planted_frames(clip: Clip) -> Bools:

@@ -77,6 +77,27 @@ def solve(table: Floats, start: Floats, goal: Goal) -> tuple[Floats, float]:
     return (best, miss) if miss < at_start - 1e-8 else (start, at_start)
 
 
+def follow(tables: Floats, points: Floats, targets: Floats, orientations: Floats, weight: float) -> Floats:
+    """States `(frames, rows, 3)` for a chain and a goal on each frame, each the nearest solution to zero.
+
+    `weight` is the orientation's. No other solution is sought, so a motion's frames never leap apart.
+    """
+    count = len(tables)
+    spaces, weights = np.tile(np.eye(3).ravel(), (count, 1)), np.tile([1.0, weight], (count, 1))
+    goals = np.concatenate([spaces, points, targets, orientations, weights], axis=1)
+    if tables.shape[2:] != (WIDTH,) or goals.shape != (count, 21):
+        raise ValueError("the tables and the goals disagree in shape")
+    states = np.zeros((*tables.shape[:2], 3))
+    _descend_each(frozen(tables), frozen(goals), states)
+    return states
+
+
+@compiled
+def _descend_each(tables: Floats, goals: Floats, states: Floats) -> None:
+    for frame in range(len(tables)):
+        _descend(tables[frame], goals[frame], states[frame], 60, 1e-6)
+
+
 @compiled
 def _triple(row: Floats, at: int) -> Triple:
     return row[at], row[at + 1], row[at + 2]

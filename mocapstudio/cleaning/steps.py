@@ -1,0 +1,170 @@
+"""The steps that are asked for, taken in their order, with a record of what each changed."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from numbers import Real
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+from msgspec import Struct, structs
+
+from mocapstudio.maths import quaternions
+from mocapstudio.maths.arrays import runs_of
+from mocapstudio.maths.filtering import parse_cutoff
+from mocapstudio.model.clip import Clip
+from mocapstudio.model.faults import Lurch, find_faults
+from mocapstudio.model.marker_sets import Gap, find_gaps
+from mocapstudio.model.up_axis import AXES, DIRECTIONS, guess_up_axis
+from mocapstudio.problems import UsageError
+
+Step = Literal["glitch", "gap", "filter", "lock feet", "in place", "loop", "floor"]
+
+_ROUNDING = 1e-8
+
+
+class Steps(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+    """What is done to a clip once it is read, in the order in which it is done."""
+
+    clean: bool = False  # repair glitches and gaps
+    filter: float | Literal["auto"] | None = None  # Hz
+    lock_feet: bool = False
+    in_place: bool = False
+    loop: bool | tuple[int, int] = False  # or the very frames, which a document saves since its keys need them
+    floor: float | None = None  # in the file's unit
+
+    def __post_init__(self) -> None:
+        if self.filter is not None:
+            structs.force_setattr(self, "filter", parse_cutoff(self.filter))
+        if self.floor is not None:
+            if not (isinstance(self.floor, Real) and math.fabs(self.floor) < 1e15):
+                raise UsageError(f"--floor takes a height in the file's unit, such as 0, not {self.floor!r}")
+            structs.force_setattr(self, "floor", float(self.floor))
+        for name in ("clean", "lock_feet", "in_place"):
+            structs.force_setattr(self, name, bool(getattr(self, name)))
+
+    @property
+    def asked(self) -> dict[str, Any]:
+        """The steps that are switched on."""
+        values = {name: getattr(self, name) for name in Steps.__struct_fields__}
+        return {name: value for name, value in values.items() if value is not None and value is not False}
+
+    def in_words(self, cutoff: float | None = None) -> str:
+        """Such as 'glitches and gaps repaired, and filtered at 6 Hz'. `cutoff` is the one that auto chose."""
+        hertz = cutoff or self.filter
+        words = {
+            "clean": "glitches and gaps repaired",
+            "filter": "filtered at each clip's own cutoff (auto)"
+            if isinstance(hertz, str | None)
+            else f"filtered at {hertz:g} Hz{' (auto)' * (self.filter == 'auto')}",
+            "lock_feet": "feet locked",
+            "in_place": "in place",
+            "loop": "looped",
+            "floor": f"on a floor at {self.floor or 0:g}",
+        }
+        return ", ".join(words[name] for name in self.asked)
+
+
+class Change(NamedTuple):
+    """What a step did to one part of one joint, from the source's frame `start` to `end`."""
+
+    step: Step
+    joint: str
+    part: Literal["rotation", "position", "scale"]
+    start: int
+    end: int
+    frame: int  # where the change is largest
+    size: float | None  # in degrees or file units; None for a gap, which had no value
+
+
+@dataclass(eq=False)
+class Cleaned:
+    source: Clip
+    steps: Steps
+    clip: Clip
+    changes: list[Change] = field(default_factory=list)
+    cutoff: float | None = None
+    cycle: tuple[int, int] | None = None  # the source's frames that the loop is made of
+    jumps_left: list[Lurch] = field(default_factory=list)
+    gaps_left: list[Gap] = field(default_factory=list)
+
+    @property
+    def first_frame(self) -> int:
+        return self.cycle[0] if self.cycle else 0
+
+    def described(self) -> dict[str, Any]:
+        """For the JSON of any job on this clip."""
+        return {name: getattr(self.steps, name) for name in Steps.__struct_fields__} | {
+            "loop": bool(self.cycle),
+            "cutoff": self.cutoff,
+            "cycle": self.cycle and list(self.cycle),
+            "summary": self.in_words(),
+        }
+
+    def in_words(self) -> str:
+        return self.steps.in_words(self.cutoff)
+
+    def count(self, step: Step) -> int:
+        return sum(change.step == step for change in self.changes)
+
+    def take(self, step: Step, made: Clip) -> None:
+        if made is not self.clip:
+            self.changes += sorted(_changes(step, self.clip, made, self.first_frame), key=lambda it: it.start)
+            self.clip = made
+
+
+def cleaned(source: Clip, steps: Steps) -> Cleaned:
+    # Here, so that opening a clip as it is need not wait for them.
+    from mocapstudio.cleaning import foot_locking, gaps, glitches, looping, placing, smoothing
+
+    done = Cleaned(source, Steps(**steps.asked), source)
+    if not source.frame_count:
+        raise UsageError("there is nothing to clean: the clip has a skeleton but no frames")
+    if steps.clean:
+        faults = find_faults(source)
+        done.take("glitch", glitches.without_glitches(source, faults))
+        done.take("gap", gaps.without_gaps(done.clip))
+        mended = {(it.joint, it.part, frame) for it in done.changes for frame in (it.start, it.end + 1)}
+        done.jumps_left = [it for it in faults.jumps if (it.joint, it.part, it.frame) not in mended]
+        done.gaps_left = find_gaps(done.clip)
+    if steps.filter is not None:
+        done.cutoff = smoothing.best_cutoff(done.clip) if steps.filter == "auto" else steps.filter
+        done.take("filter", smoothing.filtered(done.clip, done.cutoff))
+    if steps.lock_feet:
+        done.take("lock feet", foot_locking.lock_feet(done.clip))
+    if steps.in_place or steps.loop or steps.floor is not None:
+        up = DIRECTIONS[AXES.index(guess_up_axis(source))]
+        if steps.in_place:
+            done.take("in place", placing.in_place(done.clip, up))
+        if steps.loop:
+            is_kept = isinstance(steps.loop, tuple) and 0 <= steps.loop[0] < steps.loop[1] - 2 < source.frame_count - 2
+            done.cycle = steps.loop if isinstance(steps.loop, tuple) and is_kept else looping.best_cycle(done.clip, up)
+            done.clip = done.clip.at(slice(done.cycle[0], done.cycle[1] + 1))
+            done.clip.origin = done.clip.origin._replace(keys=None)
+            done.take("loop", looping.closed(done.clip, up, travels=not steps.in_place))
+        if steps.floor is not None:
+            done.take("floor", placing.on_floor(done.clip, steps.floor, up))
+    return done
+
+
+def _changes(step: Step, old: Clip, new: Clip, first: int) -> Iterator[Change]:
+    sizes: dict[Any, Any] = {
+        "rotation": np.degrees(quaternions.angle_between(old.rotations, new.rotations)),
+        "position": np.linalg.norm(new.translations - old.translations, axis=-1),
+    }
+    sizes["position"][np.isnan(sizes["position"])] = 0.0
+    if step == "gap":
+        sizes["position"][np.isnan(old.translations[..., 0]) & ~np.isnan(new.translations[..., 0])] = np.inf
+    if old.scales is not None and new.scales is not None:
+        sizes["scale"] = np.abs(new.scales - old.scales).max(axis=-1)
+    for part, table in sizes.items():
+        for node in np.flatnonzero((table > _ROUNDING).any(axis=0)).tolist():
+            runs = runs_of(table[:, node] > _ROUNDING)
+            if step not in ("glitch", "gap", "lock feet"):  # the others are on the whole clip
+                runs = [slice(runs[0].start, runs[-1].stop)]
+            for run in runs:
+                worst = run.start + int(table[run, node].argmax())
+                size = None if step == "gap" else float(table[worst, node])
+                frames = (first + frame for frame in (run.start, run.stop - 1, worst))
+                start, end, frame = frames
+                yield Change(step, old.skeleton.names[node], part, start, end, frame, size)
