@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from mocapstudio.rig.figure import Figure as Figure
     from mocapstudio.rig.performance import Performance as Performance
     from mocapstudio.verbs.arrays import from_arrays as from_arrays
+    from mocapstudio.verbs.clean import clean as clean
     from mocapstudio.verbs.clips import load as load, save as save
     from mocapstudio.verbs.compare import Comparison as Comparison, compare as compare
     from mocapstudio.verbs.convert import convert as convert
@@ -40,7 +41,17 @@ if TYPE_CHECKING:
 _HOMES = {
     **{
         f"verbs.{verb}": (verb,)
-        for verb in ("convert", "download", "evaluate", "info", "methods", "reduce", "render", "trace")
+        for verb in (
+            "clean",
+            "convert",
+            "download",
+            "evaluate",
+            "info",
+            "methods",
+            "reduce",
+            "render",
+            "trace",
+        )
     },
     "verbs.compare": ("Comparison", "compare"),
     "verbs.reduction_result": ("Reduction",),

@@ -13,6 +13,7 @@ from mocapstudio.model.clip import Clip
 from mocapstudio.model.coordinates import layout_of
 from mocapstudio.model.feet import contact_frames, separate_feet
 from mocapstudio.model.units import bone_lengths, skeleton_span, spread_positions
+from mocapstudio.model.up_axis import DIRECTIONS
 from mocapstudio.problems import UsageError
 from mocapstudio.rig import solver
 
@@ -57,7 +58,7 @@ def find_legs(clip: Clip) -> list[Leg]:
     return legs
 
 
-def lock_feet(clip: Clip, contacts: Bools | None = None) -> Clip:
+def lock_feet(clip: Clip, contacts: Bools | None = None, up: Floats | None = None) -> Clip:
     """`clip` with each node of a foot still through each of its `contacts`, `(frames, nodes)`.
 
     By default they are the clip's own `contact_frames`. Only hips, knees, ankles and toes turn.
@@ -66,7 +67,8 @@ def lock_feet(clip: Clip, contacts: Bools | None = None) -> Clip:
         raise UsageError("--lock-feet turns the joints of legs, and a marker set has none")
     if not (legs := find_legs(clip)):
         raise UsageError("--lock-feet needs a leg with a hip, a knee and a foot, and none was found")
-    contacts = contact_frames(clip) if contacts is None else contacts
+    up = DIRECTIONS[Body(clip).up] if up is None else up
+    contacts = contact_frames(clip, up) if contacts is None else contacts
     if contacts.shape != (clip.frame_count, len(clip.skeleton)):
         raise UsageError("contacts need a row for each frame and a column for each node")
     positions, transforms = clip.positions(), editable(clip)
@@ -74,11 +76,15 @@ def lock_feet(clip: Clip, contacts: Bools | None = None) -> Clip:
     for leg in legs:
         shift = _foot_shift(positions, contacts, leg, release)
         ankle, ball, tip = (
-            positions[:, node] + shift + _hold(positions[:, node] + shift, contacts[:, node], release, farthest)
+            positions[:, node]
+            + shift
+            + _hold(positions[:, node] + shift, contacts[:, node], release, farthest)
             for node in (leg.ankle, leg.ball, leg.ball if leg.tip is None else leg.tip)
         )
         axes = _hinge_axes(clip, leg, positions)
-        strays = np.abs(np.stack([ankle, ball], axis=1) - positions[:, [leg.ankle, leg.ball]]).max(axis=(1, 2))
+        strays = np.abs(np.stack([ankle, ball], axis=1) - positions[:, [leg.ankle, leg.ball]]).max(
+            axis=(1, 2)
+        )
         for frames in in_chunks(np.flatnonzero(strays > _UNDER), len(clip.skeleton)):
             own = {node: each[frames] for node, each in axes.items()}
             turns = _turns(clip.at(frames), leg, own, ankle[frames], ball[frames], tip[frames])
@@ -95,7 +101,7 @@ def _foot_shift(positions: Floats, contacts: Bools, leg: Leg, release: float) ->
     steps = np.einsum("fn,fnk->fk", weights, np.diff(positions[:, leg.foot], axis=0))
     steps /= np.maximum(weights.sum(axis=1, keepdims=True), 1)
     slid = np.cumsum(np.pad(steps, ((1, 0), (0, 0))), axis=0)
-    return _hold(slid, contacts[:, leg.foot].any(axis=1), release, np.inf)
+    return _hold(slid, contacts[:, leg.foot].sum(axis=1) > 0, release, np.inf)
 
 
 def _hold(path: Floats, is_planted: Bools, release: float, farthest: float) -> Floats:
@@ -120,11 +126,15 @@ def _hinge_axes(clip: Clip, leg: Leg, positions: Floats) -> dict[int, Floats]:
     layout, found = layout_of(clip.skeleton), {}
     for node in (leg.hip, leg.knee, leg.ankle):
         count = int((layout.turn_columns[node] >= 0).sum())
-        found[node] = np.tile(np.eye(3) if count == 3 else layout.turn_axes[node, :count], (len(positions), 1, 1))
+        found[node] = np.tile(
+            np.eye(3) if count == 3 else layout.turn_axes[node, :count], (len(positions), 1, 1)
+        )
         if count == 2:  # the first axis is the parent's
             fixed = quaternions.rotate(clip.skeleton.rest_rotations[node], layout.turn_axes[node, 0])
             found[node][:, 0] = quaternions.rotate(quaternions.conjugate(clip.rotations[:, node]), fixed)
-    if found[leg.knee].shape[1] == 3:  # a knee is a hinge, whatever its channels: the way that it mostly bends
+    if (
+        found[leg.knee].shape[1] == 3
+    ):  # a knee is a hinge, whatever its channels: the way that it mostly bends
         rotations, places = world_poses(clip.at(np.linspace(0, clip.frame_count - 1, 100).astype(int)))
         normals = np.cross(*np.diff(places[:, [leg.hip, leg.knee, leg.ankle]], axis=1).swapaxes(0, 1))
         usual = quaternions.rotate(quaternions.conjugate(rotations[:, leg.knee]), normals).sum(axis=0)
@@ -160,7 +170,7 @@ def _turns(
     goal = (foot / length, (ball - places[:, leg.hip]) / length, _arc(foot, ball - ankle))
     angles = solver.follow(tables, *goal, _ORIENTATION_WEIGHT if foot.any() else 0.0)[..., :1]
 
-    turns, whole = {}, quaternions.IDENTITY
+    turns, whole = dict[int, Floats](), quaternions.IDENTITY
     for row, (node, axis) in enumerate(rows):
         turn = quaternions.from_rotation_vectors(axis * angles[:, row])
         turns[node] = quaternions.multiply(turns.get(node, quaternions.IDENTITY), turn)

@@ -32,7 +32,9 @@ def without_gaps(clip: Clip) -> Clip:
             if (seconds > _BRIEF or len(ends) < 2) and len(donors) >= _DONORS[0]:
                 made = _carried(positions, marker, donors[: _DONORS[1]], ends, run)
             if made is None and len(ends) == 2:
-                outer = [f for f in (run.start - 2, run.stop + 1) if 0 <= f < len(path) and not gaps[f, marker]]
+                outer = [
+                    f for f in (run.start - 2, run.stop + 1) if 0 <= f < len(path) and not gaps[f, marker]
+                ]
                 known = sorted(ends + outer) if seconds <= _LONGEST_CURVED else ends
                 made = polynomial_through(known, path[known], run)
             if made is not None:

@@ -71,14 +71,14 @@ def closed(cycle: Clip, up: Floats, travels: bool) -> Clip:
     travel = np.tile((path[-1] - path[0]) * (up == 0) * travels, (cycle.frame_count, 1))
     for node in carriers(cycle):
         onward[node] = into_parent(cycle, node, travel)[-1]
-    for values, offset in zip(transforms, (0.0, onward, 0.0), strict=True):
+    for values in transforms:
         if values is not None:
             nodes = (values != values[:1]).any(axis=(0, 2))
             moving, sign = values[:, nodes], np.ones((1, 1))
             if values.shape[-1] == 4:  # after a whole turn, a quaternion is its own negative
                 moving = quaternions.sign_aligned(moving)
                 sign = np.where(quaternions.dot(moving[0], moving[-1]) < 0, -1.0, 1.0)[:, None]
-            seam = sign * moving[0] + np.broadcast_to(offset, values.shape[1:])[nodes] - moving[-1]
+            seam = sign * moving[0] + (onward[nodes] if values is transforms.translations else 0) - moving[-1]
             moving += last * np.nan_to_num(seam)
             kink = np.nan_to_num(sign * (moving[1] - moving[0]) - (moving[-1] - moving[-2])) / 2
             values[:, nodes] = moving - easing * sign * kink - easing[::-1] * kink

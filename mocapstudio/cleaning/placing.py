@@ -104,7 +104,9 @@ def _shifted(clip: Clip, shifts: Floats) -> Clip:
     for node in nodes:
         if not set(POSITIONS) <= set(own := joints[node].channels):
             if any(channel.axis < 0 for channel in own):
-                raise UsageError(f"the root {quoted(joints[node].name)} is a hinge or a slide, so it cannot be moved")
+                raise UsageError(
+                    f"the root {quoted(joints[node].name)} is a hinge or a slide, so it cannot be moved"
+                )
             joints[node] = replace(joints[node], channels=(*POSITIONS, *(c for c in own if not c.moves)))
     clip = with_channels(clip, tuple(joints))
     clip.origin, transforms = origin, editable(clip)

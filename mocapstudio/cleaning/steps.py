@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from numbers import Real
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, Self
 
 import numpy as np
 from msgspec import Struct, structs
@@ -15,7 +15,7 @@ from mocapstudio.maths.filtering import parse_cutoff
 from mocapstudio.model.clip import Clip
 from mocapstudio.model.faults import Lurch, find_faults
 from mocapstudio.model.marker_sets import Gap, find_gaps
-from mocapstudio.model.up_axis import AXES, DIRECTIONS, guess_up_axis
+from mocapstudio.model.up_axis import AXES, DIRECTIONS, guess_up_axis, parse_axis
 from mocapstudio.problems import UsageError
 
 Step = Literal["glitch", "gap", "filter", "lock feet", "in place", "loop", "floor"]
@@ -30,8 +30,11 @@ class Steps(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     filter: float | Literal["auto"] | None = None  # Hz
     lock_feet: bool = False
     in_place: bool = False
-    loop: bool | tuple[int, int] = False  # or the very frames, which a document saves since its keys need them
+    loop: bool | tuple[int, int] = (
+        False  # or the very frames, which a document saves since its keys need them
+    )
     floor: float | None = None  # in the file's unit
+    up: str | None = None  # for those that need it, in place of a guess
 
     def __post_init__(self) -> None:
         if self.filter is not None:
@@ -40,14 +43,25 @@ class Steps(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
             if not (isinstance(self.floor, Real) and math.fabs(self.floor) < 1e15):
                 raise UsageError(f"--floor takes a height in the file's unit, such as 0, not {self.floor!r}")
             structs.force_setattr(self, "floor", float(self.floor))
+        if self.up is not None:
+            structs.force_setattr(self, "up", parse_axis(self.up))
         for name in ("clean", "lock_feet", "in_place"):
             structs.force_setattr(self, name, bool(getattr(self, name)))
 
     @property
     def asked(self) -> dict[str, Any]:
         """The steps that are switched on."""
-        values = {name: getattr(self, name) for name in Steps.__struct_fields__}
+        values = {name: getattr(self, name) for name in Steps.__struct_fields__ if name != "up"}
         return {name: value for name, value in values.items() if value is not None and value is not False}
+
+    def with_steps(self, steps: "Steps") -> Self:
+        """With these in place of its own."""
+        return structs.replace(self, **{name: getattr(steps, name) for name in Steps.__struct_fields__})
+
+    def described(self, cutoff: float | None = None) -> dict[str, Any]:
+        """Those that are on, the `cutoff` in Hz if it is known, and a `summary`."""
+        given = self.asked | ({"loop": True} if self.loop else {})
+        return given | ({"cutoff": cutoff} if cutoff else {}) | {"summary": self.in_words(cutoff)}
 
     def in_words(self, cutoff: float | None = None) -> str:
         """Such as 'glitches and gaps repaired, and filtered at 6 Hz'. `cutoff` is the one that auto chose."""
@@ -94,18 +108,10 @@ class Cleaned:
 
     def described(self) -> dict[str, Any]:
         """For the JSON of any job on this clip."""
-        return {name: getattr(self.steps, name) for name in Steps.__struct_fields__} | {
-            "loop": bool(self.cycle),
-            "cutoff": self.cutoff,
-            "cycle": self.cycle and list(self.cycle),
-            "summary": self.in_words(),
-        }
+        return self.steps.described(self.cutoff) | ({"cycle": list(self.cycle)} if self.cycle else {})
 
     def in_words(self) -> str:
         return self.steps.in_words(self.cutoff)
-
-    def count(self, step: Step) -> int:
-        return sum(change.step == step for change in self.changes)
 
     def take(self, step: Step, made: Clip) -> None:
         if made is not self.clip:
@@ -117,7 +123,7 @@ def cleaned(source: Clip, steps: Steps) -> Cleaned:
     # Here, so that opening a clip as it is need not wait for them.
     from mocapstudio.cleaning import foot_locking, gaps, glitches, looping, placing, smoothing
 
-    done = Cleaned(source, Steps(**steps.asked), source)
+    done = Cleaned(source, Steps().with_steps(steps), source)
     if not source.frame_count:
         raise UsageError("there is nothing to clean: the clip has a skeleton but no frames")
     if steps.clean:
@@ -130,20 +136,22 @@ def cleaned(source: Clip, steps: Steps) -> Cleaned:
     if steps.filter is not None:
         done.cutoff = smoothing.best_cutoff(done.clip) if steps.filter == "auto" else steps.filter
         done.take("filter", smoothing.filtered(done.clip, done.cutoff))
+    if not steps.asked.keys() - {"clean", "filter"}:
+        return done
+    up = DIRECTIONS[AXES.index(parse_axis(steps.up or guess_up_axis(source)))]
     if steps.lock_feet:
-        done.take("lock feet", foot_locking.lock_feet(done.clip))
-    if steps.in_place or steps.loop or steps.floor is not None:
-        up = DIRECTIONS[AXES.index(guess_up_axis(source))]
-        if steps.in_place:
-            done.take("in place", placing.in_place(done.clip, up))
-        if steps.loop:
-            is_kept = isinstance(steps.loop, tuple) and 0 <= steps.loop[0] < steps.loop[1] - 2 < source.frame_count - 2
-            done.cycle = steps.loop if isinstance(steps.loop, tuple) and is_kept else looping.best_cycle(done.clip, up)
-            done.clip = done.clip.at(slice(done.cycle[0], done.cycle[1] + 1))
-            done.clip.origin = done.clip.origin._replace(keys=None)
-            done.take("loop", looping.closed(done.clip, up, travels=not steps.in_place))
-        if steps.floor is not None:
-            done.take("floor", placing.on_floor(done.clip, steps.floor, up))
+        done.take("lock feet", foot_locking.lock_feet(done.clip, up=up))
+    if steps.in_place:
+        done.take("in place", placing.in_place(done.clip, up))
+    if steps.loop:
+        start, end = steps.loop if isinstance(steps.loop, tuple) else (0, 0)
+        done.cycle = (start, end) if 0 <= start < end - 2 < source.frame_count - 2 else None
+        done.cycle = start, end = done.cycle or looping.best_cycle(done.clip, up)
+        done.clip = done.clip.at(slice(start, end + 1))
+        done.clip.origin = done.clip.origin._replace(keys=None)
+        done.take("loop", looping.closed(done.clip, up, travels=not steps.in_place))
+    if steps.floor is not None:
+        done.take("floor", placing.on_floor(done.clip, steps.floor, up))
     return done
 
 
@@ -165,6 +173,5 @@ def _changes(step: Step, old: Clip, new: Clip, first: int) -> Iterator[Change]:
             for run in runs:
                 worst = run.start + int(table[run, node].argmax())
                 size = None if step == "gap" else float(table[worst, node])
-                frames = (first + frame for frame in (run.start, run.stop - 1, worst))
-                start, end, frame = frames
+                start, end, frame = (first + frame for frame in (run.start, run.stop - 1, worst))
                 yield Change(step, old.skeleton.names[node], part, start, end, frame, size)

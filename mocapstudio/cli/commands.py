@@ -197,6 +197,24 @@ def trace(given: dict[str, Any]) -> None:
 
 @_command(
     FILE,
+    option("--output -o OUT", Path, f"A {listed('motion')} file; for markers, also .trc, .c3d or .csv."),
+    JSON,
+    option("--keep-glitches", bool, "Leave glitches and gaps as they are.", shared.CLEANING),
+    *(each for each in shared.READING_OPTIONS if each is not shared.CLEAN),
+    *(*shared.STEPS_OF_CLEAN, shared.SOURCE),
+)
+def clean(given: dict[str, Any]) -> None:
+    """Repair a clip's glitches and gaps, and tell what changed, by joint and frame.
+
+    Every other value stays as it is, unless more steps are asked for.
+    """
+    if "output" not in given:
+        notice("nothing is written without -o OUT")
+    _run("clean", given)
+
+
+@_command(
+    FILE,
     option("OUT", Path, f"A {listed('motion')} file.", name="output", required=True),
     *(PLUGINS, JSON),
     option("--resample FPS", float, "A new frame rate.", _CHANGES),
@@ -261,6 +279,7 @@ def download(given: dict[str, Any]) -> None:
     option("--screenshot OUT.png", Path, "Save a picture of the window, and close it."),
     option("--frame F", int, "Open paused on this frame."),
     *(METHODS, shared.PREDICTIONS, PLUGINS, *shared.KEYING, *shared.READING_OPTIONS, shared.SOURCE),
+    *shared.STEPS_OF_CLEAN,
 )
 def studio(given: dict[str, Any]) -> None:
     """Open the window."""

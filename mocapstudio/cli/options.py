@@ -10,7 +10,7 @@ import typer
 from mocapstudio.formats.table import listed
 
 Texts = list[str]  # the option may be repeated
-KEYS, READING, SCORING = "Keys and range", "Reading the file", "Scoring"
+KEYS, READING, SCORING, CLEANING = "Keys and range", "Reading the file", "Scoring", "Cleaning"
 
 
 def option(
@@ -92,8 +92,18 @@ SCORE_OPTIONS = (
     ),
 )
 SOURCE = option("--source FILE", Path, "The clip for a document whose own has moved or changed.", READING)
-# The unit, and one for each field of `Reading`. Every command that opens a clip has them all.
+CLEAN = option("--clean", bool, "First repair the glitches and gaps that `info` finds.", CLEANING)
+STEPS_OF_CLEAN = (
+    option("--lock-feet", bool, "Stop planted feet from skating.", CLEANING),
+    option("--in-place", bool, "Remove the travel along the floor.", CLEANING),
+    option("--loop", bool, "Keep the best cycle, and close it smoothly.", CLEANING),
+    option("--floor H", float, "Stand the clip at this height, in the file's unit, such as 0.", CLEANING),
+    option("--up X|Y|Z", str, "The up axis for those, such as -Y, in place of a guess.", CLEANING),
+)
+# The unit, and one for each other field of `Reading`. Every command that opens a clip has them all.
 READING_OPTIONS = (
+    CLEAN,
+    option("--filter HZ|auto", str, "Smooth the clip with a zero-lag Butterworth at this cutoff.", CLEANING),
     option(
         "--unit U",
         str,

@@ -1,7 +1,7 @@
 """All that a report, a table or a plot shows, for one clip or for many."""
 
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from mocapstudio.comparison.metrics import METRICS
 from mocapstudio.comparison.ranking import Standing
@@ -38,6 +38,7 @@ class Findings:
     cautions: list[str] = field(default_factory=list)
     left_out: list[tuple[str, str]] = field(default_factory=list)  # what, and why
     settings: dict[str, str] = field(default_factory=dict)
+    cleaning: dict[str, Any] | None = None  # the steps that were taken on each clip first
 
     @property
     def methods(self) -> list[str]:

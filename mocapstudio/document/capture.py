@@ -9,15 +9,18 @@ from typing import Annotated, Literal
 
 from msgspec import Meta, structs
 
-from mocapstudio.document.viewing import Saved
+from mocapstudio.cleaning.steps import Cleaned, Steps, cleaned
 from mocapstudio.formats.files import located
 from mocapstudio.formats.table import input_format
 from mocapstudio.model.clip import Clip
 from mocapstudio.problems import UsageError, warn
 
+# Only `clean` and the studio offer these: a loop has other frames, and a score has a floor of its own.
+STEPS_OF_CLEAN = ("lock_feet", "in_place", "loop", "floor", "up")
 
-class Reading(Saved, frozen=True):
-    """How a clip is read. Every verb and every command offers each field, and a document saves it."""
+
+class Reading(Steps, frozen=True):
+    """How a clip is read, and then cleaned. A document saves each field, and every verb offers it."""
 
     fps: Annotated[float, Meta(gt=0)] | None = None
     positions: Literal["replace", "add"] = "replace"
@@ -28,6 +31,7 @@ class Reading(Saved, frozen=True):
     layout: str | None = None
 
     def __post_init__(self) -> None:
+        super().__post_init__()
         if self.skeleton is not None:
             if not isinstance(self.skeleton, str | os.PathLike):
                 raise UsageError("--skeleton is a file's path; from_arrays takes a clip that is loaded")
@@ -35,6 +39,10 @@ class Reading(Saved, frozen=True):
             structs.force_setattr(self, "skeleton", os.path.abspath(self.skeleton))  # noqa: PTH100
         if self.animation is not None:
             structs.force_setattr(self, "animation", str(self.animation))
+
+    @property
+    def raw(self) -> "Reading":
+        return self.with_steps(Steps())
 
     def is_self_contained(self, path: Path) -> bool:
         """Whether this file is all that its clip is read from."""
@@ -44,7 +52,13 @@ class Reading(Saved, frozen=True):
         )
 
     def clip(self, path: Path) -> Clip:
-        """Any step that is to be taken on every clip belongs here."""
+        done = self.cleaned(source := self._read(path))
+        return done.clip if done else source
+
+    def cleaned(self, source: Clip) -> Cleaned | None:
+        return cleaned(source, self) if self.asked else None
+
+    def _read(self, path: Path) -> Clip:
         if (known := input_format(path)).read is None:
             raise UsageError(located(path, None, "this is not a file of captured motion"))
         if self.fps is not None and not (isinstance(self.fps, Real) and 1e-9 <= self.fps <= 1e9):
@@ -60,7 +74,21 @@ class Capture:
     path: Path  # absolute
     sha256: str
     reading: Reading
-    clip: Clip
+    clip: Clip  # after any steps
+    cleaned: Cleaned | None = None
+
+    @property
+    def first_frame(self) -> int:
+        """The file's frame that is frame 0 of `clip`."""
+        return self.cleaned.first_frame if self.cleaned else 0
+
+    def with_steps(self, steps: Steps) -> "Capture":
+        """These in place of its own, taken on the clip as it was read."""
+        source, reading = self.cleaned.source if self.cleaned else self.clip, self.reading.with_steps(steps)
+        done = reading.cleaned(source)
+        if done and done.cycle:
+            reading = structs.replace(reading, loop=done.cycle)
+        return Capture(self.path, self.sha256, reading, done.clip if done else source, done)
 
 
 def file_hash(path: Path) -> str:
@@ -75,5 +103,5 @@ def file_hash(path: Path) -> str:
 
 
 def read_capture(path: Path, reading: Reading) -> Capture:
-    clip = reading.clip(path)
-    return Capture(path.resolve(), file_hash(path), reading, clip)
+    clip = reading.raw.clip(path)
+    return Capture(path.resolve(), file_hash(path), reading, clip).with_steps(reading)

@@ -8,6 +8,7 @@ from typing import TypeVar
 
 import numpy as np
 
+from mocapstudio.cleaning.steps import Cleaned
 from mocapstudio.document.capture import Capture
 from mocapstudio.document.drawn import DrawnFigure
 from mocapstudio.document.layers import (
@@ -85,6 +86,11 @@ class Document:
             return self.drawn.motion
         timing = self.drawn.performance if self.drawn else self.scene
         return _props_alone(self.scene) if self.scene.props else _nothing(timing.fps, timing.frame_count)
+
+    @property
+    def cleaned(self) -> Cleaned | None:
+        """What the capture's cleaning steps did, if it has any."""
+        return self.capture.cleaned if self.capture else None
 
     @property
     def last_frame(self) -> int:

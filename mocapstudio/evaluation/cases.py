@@ -31,7 +31,9 @@ def studio_command(file: Path, reading: Reading, flags: dict[str, object]) -> st
     """A line for this system's shell that works from any folder. Flags that are None are left out."""
     words = ["mocapstudio", "studio", str(file.absolute())]
     changed = {
-        name: value for name, value in structs.asdict(reading).items() if value != getattr(Reading(), name)
+        name.replace("_", "-"): True if name == "loop" else value
+        for name, value in structs.asdict(reading).items()
+        if value != getattr(Reading(), name)
     }
     for name, value in (flags | changed).items():
         if value is not None:

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
+from mocapstudio.cleaning.steps import Cleaned
 from mocapstudio.comparison.compare import ScoreTable, compare_keyed
 from mocapstudio.comparison.findings import Case, Findings, Means
 from mocapstudio.comparison.metrics import METRICS
@@ -33,6 +34,7 @@ def write_report(
     scoring: ScoreOptions,
     predictions: Mapping[str, Path | None],
     result: ScoreTable,
+    cleaned: Cleaned | None,
 ) -> None:
     """`result` is the comparison of `choices` and `predictions`. The methods also run at other spacings."""
     chosen = {choice.label: choice.translated(scoring.translation) for choice in choices}
@@ -53,7 +55,8 @@ def write_report(
     findings = Findings(
         title=f"{counted(len(result.methods), 'method')} on {file.name}",
         summary=f"Frames {result.start} to {result.end}: {counted(len(result.keys), 'key')}, and "
-        f"{counted(result.scored_frames, 'frame')} scored. Intervals need many clips.",
+        f"{counted(result.scored_frames, 'frame')} scored. Intervals need many clips."
+        + (f" The clip was cleaned first: {cleaned.in_words()}." if cleaned else ""),
         spacing="every",
         unit=result.unit,
         clips=1,
@@ -71,6 +74,7 @@ def write_report(
         settings={
             "file": f"{file.name}, SHA-256 {file_hash(file)}",
             "frame rate": f"{1 / clip.frame_time:.5g} fps",
+            **({"cleaning": cleaned.in_words()} if cleaned else {}),
             "translation": scoring.translation or "each method's own",
             **{
                 name: ", ".join(v) or "none found" if isinstance(v, list) else str(v)

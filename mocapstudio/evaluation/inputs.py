@@ -36,7 +36,7 @@ class Entry:
             return
         with reporting_to(silent):  # its task tells all that
             try:
-                clip = open_source(self.path, reading).whole
+                clip = open_source(self.path, reading.raw).whole
             except MocapError as error:
                 self.error = bare(str(error), self.path)
                 return

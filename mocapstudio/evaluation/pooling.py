@@ -132,9 +132,11 @@ class Pool:
             for row, spacing in enumerate(options.spacings)
         }
         joints = {name: _ratios(*sums[..., 0]).mean(axis=0) for name, sums in self._joint_sums.items()}
+        cleaning = options.reading.in_words()
         return Findings(
             title=f"{counted(len(columns), 'method')} on {counted(clips, 'clip')}",
-            summary=self._summary(),
+            summary=self._summary() + (f" Each clip was cleaned first: {cleaning}." if cleaning else ""),
+            cleaning=options.reading.described() if cleaning else None,
             spacing=options.spacing_name,
             unit=self.census.unit,
             clips=clips,

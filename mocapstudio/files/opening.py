@@ -6,15 +6,18 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 from msgspec import structs
 
+from mocapstudio.cleaning.steps import Cleaned, Steps
 from mocapstudio.document.capture import Capture, Reading, file_hash
 from mocapstudio.document.document import Document, dense, made_document, new_document
 from mocapstudio.document.drawn import DrawnFigure, FigureFile
 from mocapstudio.document.figure_files import load_figure
 from mocapstudio.document.storage import load_document
-from mocapstudio.files.changes import keyed, unit_unless_stated, with_predictions_read
+from mocapstudio.files.changes import keyed, own_keys, unit_unless_stated, with_predictions_read
+from mocapstudio.files.cleaning import with_capture
 from mocapstudio.files.folders import is_folder
 from mocapstudio.files.samples import DATA, FIRST_SAMPLE, SAMPLE_EVERY, sample_path
 from mocapstudio.formats.files import PathLike, located
@@ -22,6 +25,7 @@ from mocapstudio.formats.scene.reading import read_scene
 from mocapstudio.formats.table import input_format, readable
 from mocapstudio.model.clip import Clip
 from mocapstudio.problems import MocapError, UsageError, reporting_to, silent
+from mocapstudio.props.scene import Scene
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -32,6 +36,12 @@ class Opened:
     document: Document | None = None
     path: Path | None
     reading: Reading
+    cleaned: Cleaned | None = None  # how `clip` came from what was read
+
+    @property
+    def cleaning(self) -> dict[str, Any] | None:
+        """For the JSON of a job on it."""
+        return self.cleaned.described() if self.cleaned else None
 
     @property
     def name(self) -> str:
@@ -70,10 +80,56 @@ class Opened:
     def as_document(self) -> Document:
         if self.document:
             return self.document
-        path, clip = self.path or Path(self.name), self.clip
-        return replace(
-            new_document(Capture(path.resolve(), file_hash(path), self.reading, clip)), unit=self.unit
-        )
+        return replace(new_document(self._capture()), unit=self.unit)
+
+    def _capture(self) -> Capture:
+        path, reading = self.path or Path(self.name), self.reading
+        if self.cleaned and self.cleaned.cycle:
+            reading = structs.replace(reading, loop=self.cleaned.cycle)
+        return Capture(path.resolve(), file_hash(path), reading, self.clip, self.cleaned)
+
+    def _with_steps(self, steps: Steps) -> "Opened":
+        """With these besides any that it has."""
+        if not steps.asked:
+            return self
+        document = self.document
+        if document and document.capture:
+            document = _with_more_steps(document, steps)
+            assert document.capture
+            reading = self.reading.with_steps(document.capture.reading)
+            return Opened(
+                clip=document.clip,
+                document=document,
+                path=self.path,
+                reading=reading,
+                cleaned=document.cleaned,
+            )
+        source, reading = self.cleaned.source if self.cleaned else self.clip, _merged(self.reading, steps)
+        if document:  # a figure or a scene, whose motion stands in for a capture
+            source = source.at(slice(None))
+            source.origin = source.origin._replace(files=tuple(filter(None, self.files)))
+        done = reading.cleaned(source)
+        assert done
+        made = replace(self, clip=done.clip, reading=reading, cleaned=done)
+        if document:
+            scene, keys = (
+                document.scene if document.has_figure else Scene(),
+                document.keys or own_keys(document),
+            )
+            raw = replace(made._capture(), clip=self.clip, cleaned=None)
+            document = replace(document, capture=raw, drawn=None, scene=scene, keys=tuple(keys))
+            made = replace(made, document=with_capture(document, made._capture()))
+        return made
+
+
+def _merged(reading: Reading, steps: Steps) -> Reading:
+    return structs.replace(reading, **steps.asked, up=steps.up or reading.up)
+
+
+def _with_more_steps(document: Document, steps: Steps) -> Document:
+    if document.capture is None:
+        raise UsageError("in the studio, only captured motion can be cleaned, and not a figure or a scene")
+    return with_capture(document, document.capture.with_steps(_merged(document.capture.reading, steps)))
 
 
 Source = PathLike | Clip | Document | Opened
@@ -81,14 +137,19 @@ Source = PathLike | Clip | Document | Opened
 
 def open_source(given: Source, reading: Reading, source: PathLike | None = None) -> Opened:
     """`source` is the clip to use for a saved document whose own has moved or changed."""
+    return _opened(given, reading.raw, source)._with_steps(reading)
+
+
+def _opened(given: Source, reading: Reading, source: PathLike | None) -> Opened:
     if isinstance(given, Clip | Document | Opened):
         _refuse_options(reading, source)
         if isinstance(given, Opened):
             return given
         if isinstance(given, Clip):
             return Opened(clip=given, path=given.origin.path, reading=reading)
-        path, reading = (given.capture.path, given.capture.reading) if given.capture else (None, reading)
-        return Opened(clip=given.clip, document=given, path=path, reading=reading)
+        capture = given.capture
+        path, reading = (capture.path, capture.reading) if capture else (None, reading)
+        return Opened(clip=given.clip, document=given, path=path, reading=reading, cleaned=given.cleaned)
     if not isinstance(given, str | os.PathLike):
         raise UsageError(f"give a file's path or a clip, not {type(given).__name__}")
     if is_folder(path := Path(given)):
@@ -99,7 +160,7 @@ def open_source(given: Source, reading: Reading, source: PathLike | None = None)
     document = open_document(path, reading, None if source is None else Path(source))
     if document.is_empty:
         raise MocapError(located(path, None, "there is nothing in it that moves: no clip, figure or prop"))
-    return Opened(clip=document.clip, document=document, path=path, reading=reading)
+    return Opened(clip=document.clip, document=document, path=path, reading=reading, cleaned=document.cleaned)
 
 
 def files_read(paths: Iterable[Path], reading: Reading) -> list[Path | None]:
@@ -108,7 +169,7 @@ def files_read(paths: Iterable[Path], reading: Reading) -> list[Path | None]:
     for path in paths:
         files.append(path)
         with reporting_to(silent), contextlib.suppress(MocapError):  # its task tells that
-            files += () if reading.is_self_contained(path) else open_source(path, reading).files
+            files += () if reading.is_self_contained(path) else open_source(path, reading.raw).files
     return files
 
 
@@ -117,7 +178,9 @@ def open_document(path: Path, reading: Reading | None = None, source: Path | Non
     reading, known = reading or Reading(), input_format(path)
     if known.read:
         return open_source(path, reading, source).as_document()
-    _refuse_options(reading, None if "document" in known.holds else source)
+    if reading.asked:
+        return _with_more_steps(open_document(path, reading.raw, source), reading)
+    _refuse_options(reading.raw, None if "document" in known.holds else source)
     if "document" in known.holds:
         return with_predictions_read(load_document(path, source, also_search=[DATA / "bvh"]))
     if "scene" in known.holds:

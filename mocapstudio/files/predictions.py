@@ -38,6 +38,10 @@ class Prediction:
         self.skeleton, self.frame_time = source.skeleton, source.frame_time
         self.frame_count = source.frame_count
 
+    def beside(self, source: Clip) -> "Prediction":
+        """The same poses, for a clip with the same frames."""
+        return Prediction(source, self._poses, self.first, self.path)
+
     def at(self, frames: Ints) -> Clip:
         own = np.clip(frames, self.first, self.last)
         return overlaid(self._poses.at(own - self.first), self.source, frames, own != frames)

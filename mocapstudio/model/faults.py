@@ -91,7 +91,9 @@ def find_faults(clip: Clip) -> Faults:
             scale = 1.0 if part == "rotation" else span or np.inf
             spikes, steps = _lurches(values, _LEAST_GLITCH[part] * scale, _LEAST_JUMP[part] * scale)
             name = clip.skeleton.names[node]
-            for start, stop in _bursts(values, steps, max(_LONGEST_BURST[0] / clip.frame_time, _LONGEST_BURST[1])):
+            for start, stop in _bursts(
+                values, steps, max(_LONGEST_BURST[0] / clip.frame_time, _LONGEST_BURST[1])
+            ):
                 bursts.append(Burst(name, part, first + start, first + stop - 1))
             for found, sizes in ((glitches, spikes), (jumps, steps)):
                 found += [

@@ -3,13 +3,12 @@
 import numpy as np
 
 from mocapstudio.maths import quaternions
-from mocapstudio.maths.arrays import Bools, Ints, frozen_ints, in_chunks, runs_of
+from mocapstudio.maths.arrays import Bools, Floats, Ints, frozen_ints, in_chunks, runs_of
 from mocapstudio.model.body import FOOT, Body, below_named
 from mocapstudio.model.clip import Clip
 from mocapstudio.model.roots import in_figures
 from mocapstudio.model.t_pose import has_added_t_pose
 from mocapstudio.model.units import skeleton_span
-from mocapstudio.model.up_axis import DIRECTIONS
 
 _PLANTED_SPEED = 0.12  # of the skeleton's span a second: about 28 cm/s for an adult
 _STEADYING_SECONDS = 0.04  # on either side of a frame, over which jitter cancels out
@@ -41,7 +40,7 @@ def separate_feet(body: Body) -> list[list[int]]:
     return [foot for node, foot in feet.items() if foot[0] == node]
 
 
-def contact_frames(clip: Clip) -> Bools:
+def contact_frames(clip: Clip, up: Floats) -> Bools:
     """`(frames, nodes)`: where a node of a foot is meant to stay still, even if the whole foot skates.
 
     That is where it is planted, and where its foot is low, level and much slower than the hips.
@@ -50,7 +49,7 @@ def contact_frames(clip: Clip) -> Bools:
     contacts[:first] = False
     if clip.frame_count - first < 2:
         return contacts
-    positions, up, span = clip.positions()[first:], DIRECTIONS[body.up], skeleton_span(clip)
+    positions, span = clip.positions()[first:], skeleton_span(clip)
     frames, reach = np.arange(len(positions)), max(round(_STEADYING_SECONDS / 2 / clip.frame_time), 1)
     before, after = np.maximum(frames - reach, 0), np.minimum(frames + reach, frames[-1])
     seconds, still = ((after - before) * clip.frame_time)[:, None, None], _PLANTED_SPEED * span

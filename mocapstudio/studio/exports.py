@@ -26,6 +26,7 @@ from mocapstudio.problems import MocapError, UsageError, counted, notice, quoted
 from mocapstudio.rendering.preparing import prepare
 from mocapstudio.studio.files import Files
 from mocapstudio.studio.tasks import Progress
+from mocapstudio.verbs.character_reduction import reduce_in_place
 
 _NO_REDUCTION = "there is no reduction to export; make one on the Reduce tab"
 
@@ -92,7 +93,8 @@ class Exports:
         document = self._studio.document
         if not (reduced := document.reduced) or reduced.edited or not document.clip.origin.animations[1:]:
             return False
-        return (reduced.start, reduced.end) == (0, document.last_frame)
+        # Cleaning steps were chosen for this one animation.
+        return (reduced.start, reduced.end) == (0, document.last_frame) and not document.cleaned
 
     def ask_for_movie(self) -> None:
         formats = holding("movie") | {".png": "Still of this frame", "": "Folder of PNGs"}
@@ -209,7 +211,7 @@ class Exports:
 
 def _is_unchanged(capture: Capture) -> bool:
     with reporting_to(silent), contextlib.suppress(MocapError):
-        if read_capture(capture.path, capture.reading).sha256 == capture.sha256:
+        if read_capture(capture.path, capture.reading.raw).sha256 == capture.sha256:
             return True
     warn(f"{capture.path.name} has changed or gone since it was opened, so the export has none of its meshes")
     return False
@@ -220,14 +222,14 @@ def _write_character(
 ) -> str:
     """The keys on show bound the joints alone, so they are fitted again, for the skin."""
     origin, is_cut = capture.clip.origin, (reduced.start, reduced.end) != (0, capture.clip.frame_count - 1)
+    is_cut |= bool(capture.reading.loop)
     assert origin.animation is not None
     if reduced.edited:
         write_edited(capture.path, origin.animations.index(origin.animation), reduced.animation, is_cut, path)
         return f"the character, with the edited keys of {quoted(origin.animation)}"
-    options = reduced.asked.arguments(reduced.start, reduced.end, unit) | structs.asdict(capture.reading)
-    options |= (
-        {"animation": None, "start": None, "end": None} if is_every else {"animation": origin.animation}
-    )
-    made = mocapstudio.reduce(capture.path, **options, output=path, progress=progress)
+    settings = reduced.asked.settings(reduced.start, reduced.end, unit)
+    settings = replace(settings, start=None, end=None) if is_every else settings
+    reading = structs.replace(capture.reading, animation=None if is_every else origin.animation)
+    made = reduce_in_place(capture.path, reading, settings, path, False, progress)
     sizes = f"{made.bytes:,} bytes from {made.source_bytes:,}"
     return f"the character, with {counted(len(made.animations), 'animation')} reduced, {sizes}"

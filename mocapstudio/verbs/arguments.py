@@ -9,7 +9,7 @@ from typing import Any, TypeVar, cast
 
 from msgspec import structs
 
-from mocapstudio.document.capture import Reading
+from mocapstudio.document.capture import STEPS_OF_CLEAN, Reading
 from mocapstudio.formats.files import PathLike
 from mocapstudio.formats.key_lists import keys_or_file
 from mocapstudio.interpolation.choices import MethodLike, choose
@@ -31,7 +31,7 @@ def reads_clips(function: Function) -> Function:
     added = [
         inspect.Parameter(entry.name, inspect.Parameter.KEYWORD_ONLY, default=entry.default)
         for entry in structs.fields(Reading)
-        if entry.name not in signature.parameters
+        if entry.name not in (*signature.parameters, *STEPS_OF_CLEAN, function.__name__)
     ]
     spelled_out = signature.replace(parameters=[*own, *added])
 

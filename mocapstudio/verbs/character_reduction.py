@@ -39,7 +39,13 @@ class CharacterReduction(Reduction):
     def animations(self) -> list[dict[str, Any]]:
         """The figures of each animation."""
         return [
-            {"name": each.name, "changed": each.is_changed, **each.fitted.to_dict(), **_sizes([each])}
+            {
+                "name": each.name,
+                "changed": each.is_changed,
+                **each.fitted.to_dict(),
+                **_sizes([each]),
+                "cleaning": each.cleaning,
+            }
             for each in self._character.results
         ]
 
@@ -110,6 +116,9 @@ def reduce_in_place(
         output=str(output) if output else None,
         bytes=size_of(files) if output else None,
         seconds=round(time.perf_counter() - began, 3),
+        cleaning=(results[0].cleaning if len(results) == 1 else reading.described())
+        if reading.asked
+        else None,
         _name=path.name,
         _character=character,
         _reading=reading,

@@ -46,6 +46,7 @@ class Comparison(ScoreTable, Result):
     Its table has a row for each method, or with `per_joint`, for each method and joint.
     """
 
+    cleaning: Mapping[str, Any] | None = None  # what was done to the clip first
     _name: str = field(default="", compare=False)
     _metrics: tuple[str, ...] = field(default=(), compare=False)  # shown besides the usual ones
     _per_joint: bool = field(default=False, compare=False)
@@ -67,8 +68,9 @@ class Comparison(ScoreTable, Result):
         unit = "cm" if self.unit == "cm" else "file units"
         yield (
             f"{printable(self._name)}, frames {self.start} to {self.end}: {counted(len(self.keys), 'key')}, "
-            f"{counted(self.scored_frames, 'frame')} scored, in {unit}\n"
+            f"{counted(self.scored_frames, 'frame')} scored, in {unit}"
         )
+        yield f"cleaned first: {self.cleaning['summary']}\n" if self.cleaning else ""
         yield self._ranking()
         if not all(score.passes_through_keys for score in self.methods.values()):
             yield "\n* does not pass through every key"
@@ -172,6 +174,8 @@ def compare(
     score. `predictions` are clips or files made elsewhere, by name, with the skeleton and rate of `clip`.
     `report` is a web page to write.
 
+    `clean` repairs the clip's glitches and gaps first, and `filter` smooths it; predictions are left alone.
+
     A plugin that fails gets a `MocapWarning` and an entry in `failed`, and the others go on.
 
     >>> mocapstudio.compare("walk.bvh", every=8).methods["quat-slerp"].position_mean
@@ -197,8 +201,20 @@ def compare(
             from mocapstudio.evaluation.clip_report import write_report  # matplotlib is slow to import
 
             file = opened.path or Path(opened.name)
-            write_report(Path(report), file, opened.reading, subject.clip, choices, options, files, result)
+            write_report(
+                Path(report),
+                file,
+                opened.reading,
+                subject.clip,
+                choices,
+                options,
+                files,
+                result,
+                opened.cleaned,
+            )
             notice(f"wrote {report}")
     if options.unit is None and (report or "foot_skate" in shown):
         notice(f"foot skate takes the file's unit to be {result.body['file_unit']} (--unit sets it)")
-    return Comparison(**vars(result), _name=opened.name, _metrics=shown, _per_joint=per_joint)
+    return Comparison(
+        **vars(result), cleaning=opened.cleaning, _name=opened.name, _metrics=shown, _per_joint=per_joint
+    )

@@ -55,6 +55,7 @@ class Evaluation(Result):
             },
             "left_out": dict(found.left_out),
             "cautions": found.cautions,
+            "cleaning": found.cleaning,
         }
 
     def __iter__(self) -> Iterator[Row]:
@@ -79,7 +80,8 @@ class Evaluation(Result):
             cells.append(written_interval(s.behind_interval, column_format(columns[-1].values(), 4)))
             name = printable(s.method) + ("*" if s.method in findings.off_keys else "")
             table.add_row(str(place), name, *cells[: len(headings)], style="bold" if place == 1 else None)
-        yield from (f"{findings.title}: {findings.heading}\n", table)
+        yield f"{findings.title}: {findings.heading}"
+        yield from (f"cleaned first: {findings.cleaning['summary']}\n" if findings.cleaning else "", table)
         if findings.off_keys:
             yield "\n* does not pass through every key"
 
@@ -124,7 +126,8 @@ def evaluate(
         if label is None and isinstance(each, str | os.PathLike):
             paths.append(Path(each))
         else:
-            opened = open_source(each, Reading() if isinstance(each, Clip) else read_as)
+            # Its task takes the steps.
+            opened = open_source(each, Reading() if isinstance(each, Clip) else read_as.raw)
             loaded.append((str(opened.clip.origin.name or "clip" if label is None else label), opened))
     with method_names(methods, plugins) as names, contextlib.ExitStack() as scratch:
         folder = Path(scratch.enter_context(tempfile.TemporaryDirectory()) if output is None else output)

@@ -182,6 +182,7 @@ def fault_lines(facts: dict[str, Any]) -> dict[str, list[str]]:
         "added T-pose": ["frame 0 (--start 1 leaves it out)"] * facts["t_pose"],
         "one-frame glitches": lurches("glitches"),
         "sudden jumps": lurches("jumps"),
+        "bursts": [f"{it['joint']} on frames {it['start']} to {it['end']}" for it in facts["bursts"]],
         "Euler flips": [
             f"{joint} {'wraps by 360°' if kind == 'wrap' else 'flips'} on {_frames(frames)}"
             for (joint, kind), frames in flips.items()

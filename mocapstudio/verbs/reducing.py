@@ -75,6 +75,7 @@ def reduce_one(opened: Opened, settings: Settings, output: Path | None, tick: Ti
         output=str(output) if output else None,
         bytes=output.stat().st_size if output else None,
         seconds=round(time.perf_counter() - began, 3),
+        cleaning=opened.cleaning,
         _name=opened.name,
     )
 

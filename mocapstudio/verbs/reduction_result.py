@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from mocapstudio.problems import Tick
 from mocapstudio.reduction.result import FittedKeys
@@ -22,6 +22,7 @@ class Reduction(FittedKeys, Result):
     output: str | None
     bytes: int | None
     seconds: float  # after loading
+    cleaning: dict[str, Any] | None = None  # what was done to the clip first
     _name: str
 
     def __iter__(self) -> Iterator[Row]:

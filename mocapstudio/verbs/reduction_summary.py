@@ -27,6 +27,7 @@ class Summary:
 def flat_row(figures: dict[str, Any]) -> Row:
     row = {name: value for name, value in figures.items() if not isinstance(value, dict | list)}
     row |= {f"position_max_{name}": p["position_max"] for name, p in figures.get("players", {}).items()}
+    row |= {"cleaning": cleaning["summary"]} if (cleaning := figures.get("cleaning")) else {}
     return row | {"foot_slide": (figures.get("foot_slide") or {}).get("distance")}
 
 
@@ -60,6 +61,8 @@ def summary_lines(summary: Summary) -> Iterator["str | Table"]:
         "between frames": _length(summary, figures["midpoint_max"]),
         "worst rotation": f"{figures['rotation_max']:.2f}°",
     }
+    if cleaning := figures["cleaning"]:
+        rows = {"cleaned first": cleaning["summary"], **rows}
     if animations:
         del rows["numbers stored"]
         sizes = f"{figures['animation_bytes']:,}, from {figures['source_animation_bytes']:,}"
@@ -135,4 +138,6 @@ def summary_table(summaries: Sequence[Summary]) -> Iterator["str | Table"]:
             printable(figures["output"] or ""),
         )
     yield table
+    cleanings = (summary.figures["cleaning"] for summary in summaries)
+    yield from dict.fromkeys(f"cleaned first: {cleaning['summary']}" for cleaning in cleanings if cleaning)
     yield from _advice(summaries)

@@ -13,7 +13,7 @@ import typer
 
 import mocapstudio
 from mocapstudio.cli.app import app
-from mocapstudio.cli.options import READING_OPTIONS
+from mocapstudio.cli.options import READING_OPTIONS, STEPS_OF_CLEAN
 from mocapstudio.document.capture import Reading
 from mocapstudio.document.storage import save_document
 from mocapstudio.files.changes import Changes, changed
@@ -119,7 +119,7 @@ def through_the_window(verb, file, output):
 def test_every_kind_of_input_is_tried():
     kinds = KINDS + READ_ONLY_KINDS
     assert {s for s in readable() if any(kind.endswith(s) for kind in kinds)} == set(readable())
-    assert {*JOBS, "methods", "download"} == set(COMMANDS)
+    assert {*JOBS, "methods", "download", "clean"} == set(COMMANDS)
 
 
 @pytest.mark.parametrize("kind", READ_ONLY_KINDS)
@@ -135,7 +135,10 @@ def test_the_three_doors_open_the_same(cli, inputs, kind):
 def test_a_function_has_every_option_of_its_command(verb):
     offered = {option.name for option in COMMANDS[verb].params} - {"as_json"}
     assert offered == set(inspect.signature(getattr(mocapstudio, verb)).parameters) - {"progress"}
-    assert {option.name for option in READING_OPTIONS} == {"unit", *Reading.__struct_fields__}
+    assert {option.name for option in (*READING_OPTIONS, *STEPS_OF_CLEAN)} == {
+        "unit",
+        *Reading.__struct_fields__,
+    }
 
 
 @pytest.mark.parametrize("kind", KINDS)

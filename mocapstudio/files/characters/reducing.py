@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -34,6 +34,7 @@ class ReducedAnimation(NamedTuple):
     skin_max: float
     size: int  # in bytes, with its JSON
     source_size: int
+    cleaning: dict[str, Any] | None
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,7 +80,7 @@ def reduce_character(
     given_unit, settings, sources = settings.unit, replace(settings, unit="cm"), {}
     for number, index in enumerate(indices):
         tick(0.1 * number / len(indices))
-        sources[index] = Source(character, index, settings, reading.fps)
+        sources[index] = Source(character, index, settings, reading)
     if given_unit is not None:
         unit_unless_stated(sources[indices[0]].task.clip, given_unit)
     # An engine that goes from one animation to the next may leave a part that the second lacks where it was.
@@ -105,7 +106,11 @@ def reduce_character(
     animations = [(found[index].new if index in found else None) or index for index in range(len(listed))]
     reduced = ReducedCharacter(asset, animations, compress, any(not s.is_whole for s in sources.values()))
     files = reduced.files(output)
-    if size_of(files) > reduced.source_size and not reduced.is_cut:
+    if (
+        size_of(files) > reduced.source_size
+        and not reduced.is_cut
+        and not any(s.is_cleaned for s in sources.values())
+    ):
         found = {index: as_it_is(source) for index, source in sources.items()}
         reduced = replace(reduced, animations=range(len(listed)))
         files = reduced.files(output)
@@ -144,4 +149,6 @@ def _measured(name: str, source: Source, found: Found) -> ReducedAnimation:
     skin = source.judge.with_bounds(Bounds(np.ones(len(keys.skeleton)), np.pi, task.promised.shells))
     skin_max = float(deviations(source, found, ["web"], skin)[0].length_ratios[::2].max()) * task.report_scale
     size = asset.animation_bytes(source.index)
-    return ReducedAnimation(name, found.new is not None, fitted, source_count, skin_max, found.size, size)
+    return ReducedAnimation(
+        name, found.new is not None, fitted, source_count, skin_max, found.size, size, source.cleaning
+    )

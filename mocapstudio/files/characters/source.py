@@ -6,6 +6,8 @@ from functools import cached_property
 
 import numpy as np
 
+from mocapstudio.cleaning.steps import Cleaned
+from mocapstudio.document.capture import Reading
 from mocapstudio.formats.gltf.asset import Asset
 from mocapstudio.formats.gltf.hierarchy import Hierarchy, moved_by
 from mocapstudio.formats.gltf.reading import as_animation, key_times, read_channels
@@ -60,12 +62,10 @@ class Character:
 class Source:
     """`own` has the animation's keys on the frames of `task`, and `judge` measures against its curves."""
 
-    def __init__(
-        self, character: Character, index: int, settings: Settings, fps: float | None = None
-    ) -> None:
+    def __init__(self, character: Character, index: int, settings: Settings, reading: Reading) -> None:
         self.character, self.index = character, index
         asset, hierarchy = character.asset, character.hierarchy
-        self.channels, grid = read_channels(asset, hierarchy, index, fps)
+        self.channels, grid = read_channels(asset, hierarchy, index, reading.fps)
         self._described = described = asset.document.animations[index]
         self.channel_count = len(described.channels)
         inputs = [described.samplers[channel.sampler].input for channel in described.channels]
@@ -79,9 +79,17 @@ class Source:
         self._grid = grid
         clip = sample(as_animation(hierarchy, self.channels, grid))
         clip.origin = Origin(described.name or asset.path.stem, path=asset.path, unit="cm")
+        done = reading.cleaned(clip)
+        self.cleaning, self.is_cleaned = (
+            done.described() if done else None,
+            bool(done and done.clip is not clip),
+        )
+        if done:
+            clip = done.clip
+            self._add_channels_for(done)
         self.task = task = make_task(clip, settings, character.radii)
         self.is_cut = task.end - task.start + 1 < grid.frame_count
-        self.is_whole = not self.is_cut and task.step == 1
+        self.is_whole = not self.is_cut and task.step == 1 and not self.is_cleaned
         self.others = {n for n in range(self.channel_count) if self.target(n) not in self.channels}
         if self.is_cut and self.others:
             raise UsageError(CANNOT_CUT)
@@ -114,6 +122,16 @@ class Source:
             self.judge = Judge(source, task.promised, True)
         share = 0.0 if task.tolerance is None or settings.pin else _STILLING_SHARE
         self.own, self.share_taken = stilled(self.own, hierarchy.rest, self.judge, share)
+
+    def _add_channels_for(self, done: Cleaned) -> None:
+        """Cleaning may move a part that the file has no keys for."""
+        hierarchy, skeleton = self.character.hierarchy, done.clip.skeleton
+        for change in done.changes:
+            place = skeleton.index(change.joint)
+            part = Part.TRANSLATION if change.part == "position" else Part(change.part)
+            rest = hierarchy.rest[part][place] / hierarchy.factors[part][place]
+            target = skeleton.joints[place].id, part
+            self.channels.setdefault(target, Keys(self._seconds[:1], rest[None, None], "LINEAR"))
 
     def target(self, channel: int) -> Target | None:
         return moved_by(self._described.channels[channel])
