@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mocapstudio.cleaning.revising import editable, revised
+from mocapstudio.cleaning.revising import editable, first_moving_frame, revised
 from mocapstudio.maths import quaternions
 from mocapstudio.maths.arrays import Bools, Floats, in_chunks, runs_of
 from mocapstudio.model.aligning import world_poses
@@ -21,6 +21,11 @@ _RELEASE = 0.25  # seconds, over which a foot goes back to its own path
 _FARTHEST_HELD = 0.02  # of the skeleton's span: a heel or a toe that strays further is pivoting
 _ORIENTATION_WEIGHT = 0.02  # small, so that a leg that is too short lifts its heel before it slips
 _MOST_STRAIGHTENING = 0.6  # of a knee's bend, since a knee that snaps straight pops
+_SHORTEST_THIGH = 0.7  # of the shin
+_CLEARANCE = 0.013  # of the span: 3 cm for an adult, to which a ball that scrapes along the floor is lifted
+_SCRAPING = 0.05  # of the span a second
+_LIFTING = 0.04  # seconds; a lift is spread over twice this, on either side
+_FLOOR_PERCENTILE = 5
 _UNDER = 1e-9
 
 
@@ -50,7 +55,7 @@ def find_legs(clip: Clip) -> list[Leg]:
         whole = above_ankle[joints[-1]]
         knee = min(joints[:-1], key=lambda node: abs(2 * above_ankle[node] - whole))
         shin = above_ankle[knee]
-        hip = min(joints[joints.index(knee) + 1 :], key=lambda node: abs(above_ankle[node] - 2 * shin))
+        hip = next((node for node in joints if above_ankle[node] > (1 + _SHORTEST_THIGH) * shin), joints[-1])
         ball = next((node for node in foot if node in body.feet), foot[-1])
         below = [node for node in skeleton.children[ball] if lengths[node] and ball in skeleton.turning]
         if 0 < shin < above_ankle[hip]:
@@ -72,19 +77,25 @@ def lock_feet(clip: Clip, contacts: Bools | None = None, up: Floats | None = Non
     if contacts.shape != (clip.frame_count, len(clip.skeleton)):
         raise UsageError("contacts need a row for each frame and a column for each node")
     positions, transforms = clip.positions(), editable(clip)
-    release, farthest = max(_RELEASE / clip.frame_time, 2), _FARTHEST_HELD * skeleton_span(clip)
+    release, span = max(_RELEASE / clip.frame_time, 2), skeleton_span(clip)
+    level, first = positions * (up == 0), first_moving_frame(clip)
+    floor = np.percentile((positions[first:, [leg.ball for leg in legs]] @ up).min(axis=1), _FLOOR_PERCENTILE)
     for leg in legs:
-        shift = _foot_shift(positions, contacts, leg, release)
+        shift = _foot_shift(level, contacts, leg, release)
         ankle, ball, tip = (
             positions[:, node]
             + shift
-            + _hold(positions[:, node] + shift, contacts[:, node], release, farthest)
+            + _hold(level[:, node] + shift, contacts[:, node], release, _FARTHEST_HELD * span)
             for node in (leg.ankle, leg.ball, leg.ball if leg.tip is None else leg.tip)
         )
+        lift = _lift((ball[first:] - floor * up) / span, up, clip.frame_time) * span
+        for path in (ankle, ball, tip):
+            path[first:] += lift[:, None] * up
         axes = _hinge_axes(clip, leg, positions)
         strays = np.abs(np.stack([ankle, ball], axis=1) - positions[:, [leg.ankle, leg.ball]]).max(
             axis=(1, 2)
         )
+        strays[:first] = 0
         for frames in in_chunks(np.flatnonzero(strays > _UNDER), len(clip.skeleton)):
             own = {node: each[frames] for node, each in axes.items()}
             turns = _turns(clip.at(frames), leg, own, ankle[frames], ball[frames], tip[frames])
@@ -119,6 +130,19 @@ def _hold(path: Floats, is_planted: Bools, release: float, farthest: float) -> F
                 away = np.minimum(np.abs(np.arange(run.start, run.stop) - edge) / reach, 1)[:, None]
                 shift[run] += shift[edge] * (1 - away * away * (3 - 2 * away))
     return shift
+
+
+def _lift(path: Floats, up: Floats, frame_time: float) -> Floats:
+    """What keeps a ball clear of the floor while it moves. `path` is in spans, with the floor at zero."""
+    from scipy.ndimage import maximum_filter1d, uniform_filter1d
+
+    speeds = (
+        np.linalg.norm(np.diff(path * (up == 0), axis=0, prepend=path[:1] * (up == 0)), axis=1) / frame_time
+    )
+    needed = np.clip(_CLEARANCE - path @ up, 0, _CLEARANCE) * np.minimum(speeds / _SCRAPING, 1)
+    reach = round(_LIFTING / frame_time / 2)
+    lift = maximum_filter1d(needed, 4 * reach + 1)
+    return uniform_filter1d(uniform_filter1d(lift, 2 * reach + 1), 2 * reach + 1)
 
 
 def _hinge_axes(clip: Clip, leg: Leg, positions: Floats) -> dict[int, Floats]:
