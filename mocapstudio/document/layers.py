@@ -251,7 +251,7 @@ class Reduced(Source):
     def caption(self, motion: Motion, mean_error: str) -> str:
         assert isinstance(motion, ReducedMotion)
         reduction, unit = motion.reduction, "cm" if motion.unit else "units"
-        return f"{reduction.key_share:.1%} kept, within {reduction.position_max:.3g} {unit}"
+        return f"{reduction.key_share:.1%} kept, within {round(reduction.position_max, 6):.3g} {unit}"
 
 
 class ReducedMotion(Spliced):

@@ -49,7 +49,7 @@ _LOWER_TABS = {
     "scores": ("Scores", "Every figure of the comparison"),
     "joints": ("Per joint", "Each joint's distance from the original, the largest first"),
     "keys": ("Reduced keys", "The keys that the reduction keeps for each joint"),
-    "curves": ("Curves", "Edit any channel of a figure, a prop or a reduction"),
+    "curves": ("Curves", "Edit any channel of a figure, a prop, a reduction or a keyed file"),
 }
 _STATISTICS = {
     False: ("Mean", "Over time, the mean of the joints; per joint, the mean of the frames"),

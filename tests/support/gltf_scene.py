@@ -107,7 +107,10 @@ class GltfScene:
 
     def vertices(self, animation, seconds):
         """(times, vertices, 3), of every mesh, with every morph target at full weight."""
-        world, found = self.world(animation, seconds), []
+        return self.skinned(self.world(animation, seconds))
+
+    def skinned(self, world):
+        found = []
         for index, node in enumerate(self.nodes):
             for primitive in self.json["meshes"][node["mesh"]]["primitives"] if "mesh" in node else ():
                 attributes, matrices = primitive["attributes"], world[:, [index]]

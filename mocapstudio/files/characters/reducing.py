@@ -19,7 +19,7 @@ from mocapstudio.formats.gltf.hierarchy import Hierarchy
 from mocapstudio.formats.gltf.reading import as_animation, is_at_rest, read_channels
 from mocapstudio.formats.gltf.rewriting import NewAnimation, with_animations
 from mocapstudio.interpolation.sampling import Sampler
-from mocapstudio.problems import Tick, counted, notice, quoted, within
+from mocapstudio.problems import Tick, notice, within
 from mocapstudio.reduction.bounds import Bounds, Deviation
 from mocapstudio.reduction.players import PLAYERS
 from mocapstudio.reduction.result import FittedKeys, Stored, summarise
@@ -114,9 +114,8 @@ def reduce_character(
         found = {index: as_it_is(source) for index, source in sources.items()}
         reduced = replace(reduced, animations=range(len(listed)))
         files = reduced.files(output)
-    if same := [names[index] for index in found if found[index].new is None]:
-        what = counted(len(same), "animation") if same[1:] else f"animation {quoted(same[0])}"
-        notice(located(path, None, f"no smaller keys hold the bounds for {what}, so the file's own stay"))
+    if all(each.new is None for each in found.values()):
+        notice(located(path, None, "no smaller keys hold the bounds, so the file's own stay"))
     results = [_measured(names[index], sources[index], found[index]) for index in indices]
     tick(1.0)
     return replace(reduced, results=results), files

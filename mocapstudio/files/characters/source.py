@@ -31,7 +31,8 @@ from mocapstudio.reduction.task import make_task
 Target = tuple[int, Part]  # a node of the file, and a part of its transform
 
 CANNOT_CUT = "an animation with morph weights or the like is reduced whole, so give it no range"
-_STILLING_SHARE = 0.03  # of the bounds
+# The least and most of the bounds for holding tracks still, which saves most in a short animation.
+_STILLING_SHARES, _SHORT_FRAMES = (0.03, 0.25), 60
 # A source that strays from straight lines between frames by this many tolerances is given finer frames.
 _MOST_BULGE, _FINEST_RATE = 0.25, 480
 
@@ -120,7 +121,8 @@ class Source:
             )
             self.own = Animation(source.skeleton, source.frame_time, source.frame_count, tracks + unkeyed)
             self.judge = Judge(source, task.promised, True)
-        share = 0.0 if task.tolerance is None or settings.pin else _STILLING_SHARE
+        least, most = (0.0, 0.0) if task.tolerance is None or settings.pin else _STILLING_SHARES
+        share = max(least, most * min(_SHORT_FRAMES / task.source.frame_count, 1))
         self.own, self.share_taken = stilled(self.own, hierarchy.rest, self.judge, share)
 
     def _add_channels_for(self, done: Cleaned) -> None:
