@@ -55,9 +55,8 @@ def _as_poses(rig: SourceTracks, animation: Animation) -> Iterator[Track]:
     keyed = np.concatenate([[0, animation.period], *(track.times for track in animation.tracks)])
     frames = np.unique(np.clip(keyed.round(), 0, animation.period))
     for node, slot in np.argwhere(rig.has_track).tolist():
-        times, part = frames if rig.moves[node, slot] else frames[:1], PARTS[slot]
-        values = rig.frames(node, slot)[times.astype(np.int64)]
-        yield Track(rig.skeleton.joints[node].id, part, times, values, LINEAR[part])
+        values, part = rig.frames(node, slot).take(frames.astype(np.int64), axis=0, mode="clip"), PARTS[slot]
+        yield Track(rig.skeleton.joints[node].id, part, frames, values, LINEAR[part])
 
 
 class Splitter:
@@ -140,13 +139,19 @@ class Splitter:
                 strays[:, node, slot]
                 * is_above[:, node]
                 * np.where(nodes < 0, slot == ROTATION, self._levers[node, slot])
-                * (len(keys) > 1)
-                * ~np.isin(samples, keys)
+                * self._has_room(keys, samples)
                 for (node, slot), keys in self._keys.items()
             ],
             axis=1,
         )
         return blame.argmax(axis=1), blame.max(axis=1)
+
+    def _has_room(self, keys: Ints, samples: Ints) -> Bools:
+        """For a key that would help on each sample. A whole pose is never put between two frames."""
+        is_enclosed = (
+            self._whole_poses & np.isin(samples - 1, keys) & np.isin(samples + 1, keys) & (samples % 2 == 1)
+        )
+        return ~np.isin(samples, keys) & ~is_enclosed & (len(keys) > 1)
 
     def _add_keys(
         self, played: list[Playback], samples: Ints, nodes: Ints, excess: Floats, spare: float

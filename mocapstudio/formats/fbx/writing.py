@@ -23,7 +23,7 @@ from mocapstudio.model.clip import Clip
 from mocapstudio.model.rates import frame_rate
 from mocapstudio.model.skeleton import Joint, Skeleton
 from mocapstudio.model.units import Unit
-from mocapstudio.problems import MocapError
+from mocapstudio.problems import MocapError, quoted, warn
 from mocapstudio.reduction.euler_keys import euler_angles, euler_skeleton, euler_tracks, own_order
 
 _TICKS = 46_186_158_000  # a second
@@ -86,6 +86,7 @@ def write_fbx(
         rate, name = frame_rate(keys.frame_time), _storable(name or Path(path).stem)
         (stop,) = _ticks(np.array([keys.period]), keys.frame_time)
         skeleton, curves = _curves(skeleton, keys)
+        _warn_of_flattening(skeleton, curves)
         scene.add_take(name, stop, scene.add_skeleton(skeleton, curves), curves, keys.frame_time)
         spans = [Record(f"{kind}Time", [np.int64(0), stop]) for kind in ("Local", "Reference")]
         takes.append(Record("Take", [name], spans))
@@ -121,6 +122,19 @@ def _curves(skeleton: Skeleton, keys: Animation) -> tuple[Skeleton, _Curves]:
         times, values = curves.get((0, 0), (ends[:1], np.array([joints[0].offset])))
         curves[0, 0] = (ends := np.union1d(times, ends)), splines.linear(times, values, ends)
     return Skeleton(tuple(joints)), curves
+
+
+def _warn_of_flattening(skeleton: Skeleton, curves: _Curves) -> None:
+    """Blender works a key's rotation out from its matrix, which then no longer tells it."""
+    for (node, part), (_, scales) in curves.items():
+        if part != 2 or not skeleton.children[node]:
+            continue
+        signs = np.sign(scales)
+        is_flat = (signs.any(axis=1) & ~signs.all(axis=1)).any()
+        if is_flat or (signs[1:] * signs[:-1] < 0).any():
+            cause = f"the scale of {quoted(skeleton.names[node])} passes through zero along an axis"
+            warn(f"{cause}, and there Blender may misplace the joints below it")
+            return
 
 
 def _storable(name: str) -> str:

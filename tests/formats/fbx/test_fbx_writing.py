@@ -163,6 +163,16 @@ def test_any_length_and_rate_come_back(tmp_path, frames, rate):
     assert np.allclose(back.positions(), made.positions(), atol=1e-4)
 
 
+def test_a_flattened_joint_is_written_with_a_warning(tmp_path):
+    clip = random_clip(1, 5)
+    scales = np.ones_like(clip.translations)
+    scales[2, 1, 0] = 0
+    flat = Clip(clip.skeleton, 1 / 30, clip.rotations, clip.translations, scales)
+    with pytest.warns(mocapstudio.MocapWarning, match="'joint1' passes through zero"):
+        mocapstudio.save(flat, tmp_path / "a.fbx", unit=1)
+    assert apart(mocapstudio.load(tmp_path / "a.fbx").positions(), flat, 2).max() < 1e-4
+
+
 def test_a_reduction_is_sparse_and_opens_with_its_keys(cli, tmp_path):
     arguments = "reduce", WALK, "--tolerance", "1cm", "--unit", "cm", "--json", "-o"
     in_gltf = json.loads(cli(*arguments, tmp_path / "a.glb").out)
@@ -192,6 +202,15 @@ def test_a_count_is_kept(tmp_path, mode, count):
     made = mocapstudio.reduce(clip := tumble(), count=count, mode=mode, unit="cm", output=tmp_path / "a.fbx")
     assert 0.8 * count <= made.keys <= count
     assert apart(mocapstudio.load(tmp_path / "a.fbx").positions(), clip, 2).max() <= made.position_max + 1e-3
+
+
+def test_whole_poses_are_counted_though_the_root_stays_put(tmp_path):
+    clip = random_clip(2, degrees=150)
+    clip = Clip.from_coordinates(clip.skeleton, 1 / 30, clip.coordinates * (np.arange(21) >= 3))
+    made = mocapstudio.reduce(clip, "3mm", mode="poses", unit="cm", output=tmp_path / "a.fbx")
+    frames = list(made.key_frames)
+    assert 2 < made.keys == len(set(frames)) < clip.frame_count
+    assert np.abs(mocapstudio.load(tmp_path / "a.fbx").positions() - clip.positions())[frames].max() < 1e-4
 
 
 def test_a_bound_given_with_a_count_comes_first(tmp_path):
