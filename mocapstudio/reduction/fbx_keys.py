@@ -5,7 +5,6 @@ from dataclasses import replace
 
 import numpy as np
 
-from mocapstudio.interpolation.baking import playable_tracks
 from mocapstudio.interpolation.sampling import sample
 from mocapstudio.maths.arrays import frozen
 from mocapstudio.model.animation import Animation
@@ -39,11 +38,12 @@ def fbx_keys(reduction: FittedKeys, centimetres: float, tick: Tick) -> tuple[Tas
         source = sample(animation)
         tolerances = np.full(len(source.skeleton), _EDITS_KEPT_TO * (skeleton_span(source) or 1.0))
         bounds = Bounds(frozen(tolerances), math.radians(1))
-        if not settings.whole_poses:
-            animation = replace(animation, tracks=playable_tracks(animation))
     elif not is_straight:
         animation, tick = reduce_task(task, within(tick, 0, 0.6)).animation, within(tick, 0.6, 1)
-    return task, Splitter(source, animation, settings.whole_poses, centimetres).split(bounds, tick)
+    splitter = Splitter(
+        source, animation, settings.whole_poses, centimetres, is_edited=task.tolerance is None
+    )
+    return task, splitter.split(bounds, tick)
 
 
 def _within_count(task: Task, most: int, centimetres: float, tick: Tick) -> Animation:

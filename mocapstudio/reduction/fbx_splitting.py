@@ -13,12 +13,12 @@ from itertools import permutations
 import numpy as np
 
 from mocapstudio.interpolation import curves
-from mocapstudio.interpolation.baking import LINEAR
+from mocapstudio.interpolation.baking import LINEAR, playable_tracks
 from mocapstudio.interpolation.sampling import Sampler
 from mocapstudio.maths import quaternions
 from mocapstudio.maths.arrays import Bools, Floats, Ints, in_chunks
 from mocapstudio.model.animation import Animation, Part, Track
-from mocapstudio.model.channels import ROTATIONS
+from mocapstudio.model.channels import ROTATIONS, Channel
 from mocapstudio.model.clip import Clip
 from mocapstudio.model.skeleton import Joint, Skeleton
 from mocapstudio.problems import Tick, silent
@@ -50,6 +50,12 @@ def _best_order(joint: Joint, track: Track) -> Order:
     return min(permutations(ROTATIONS), key=cost)
 
 
+def _part_of(track: Track) -> Part:
+    if isinstance(target := track.target, Part):
+        return target
+    return Part.ROTATION if target.turns else Part.TRANSLATION if target.moves else Part.SCALE
+
+
 def _as_poses(rig: SourceTracks, animation: Animation) -> Iterator[Track]:
     """The source on the animation's key frames, as tracks of whole parts."""
     keyed = np.concatenate([[0, animation.period], *(track.times for track in animation.tracks)])
@@ -62,19 +68,32 @@ def _as_poses(rig: SourceTracks, animation: Animation) -> Iterator[Track]:
 class Splitter:
     """Holds the samples on which each track has a key. New keys lie on the animation's own curves."""
 
-    def __init__(self, source: Clip, animation: Animation, whole_poses: bool, centimetres: float) -> None:
+    def __init__(
+        self,
+        source: Clip,
+        animation: Animation,
+        whole_poses: bool,
+        centimetres: float,
+        is_edited: bool = False,
+    ) -> None:
         self._rig, self._whole_poses, self._centimetres = SourceTracks(source), whole_poses, centimetres
         self._samples, self._rounding = all_samples(source.frame_count), Rounding(source, silent)
-        # FBX has no limits, and neither had the fit.
+        # FBX has no limits, and neither had the fit. Keys edited by hand are played within them.
         skeleton = Skeleton(tuple(replace(joint, limits=None) for joint in animation.skeleton.joints))
-        tracks = tuple(_as_poses(self._rig, animation)) if whole_poses else animation.tracks
+        played = animation if is_edited else replace(animation, skeleton=skeleton)
+        tracks = tuple(_as_poses(self._rig, animation)) if whole_poses else playable_tracks(played)
         self._animation = replace(animation, skeleton=skeleton, tracks=tracks)
         # New whole poses are the capture's own instead.
         self._fitted: Playback = Resampled(source) if whole_poses else Sampler(self._animation)
         self._tracks = {(skeleton.index_of_id(t.joint), PARTS.index(Part(t.target))): t for t in tracks}
-        self._keys = {
-            slot: np.unique(np.rint(2 * t.times).astype(np.int64)) for slot, t in self._tracks.items()
-        }
+        # A track that had to be baked starts from the keys that it was made of.
+        keyed = defaultdict[tuple[int, Part | Channel], list[float]](list)
+        for track in tracks if whole_poses else animation.tracks:
+            keyed[track.joint, _part_of(track)] += np.clip(track.times, 0, animation.period).tolist()
+        self._keys: dict[tuple[int, int], Ints] = {}
+        for place, track in self._tracks.items():
+            times = [*track.times[[0, -1]], *keyed[track.joint, track.target] * (len(track.times) > 1)]
+            self._keys[place] = np.unique(np.rint(2 * np.array(times)).astype(np.int64))
         self._orders = {joint.id: own_order(joint) for joint in skeleton.joints}
         for (node, slot), track in self._tracks.items():
             if slot == ROTATION:

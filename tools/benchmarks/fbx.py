@@ -1,4 +1,4 @@
-"""FBX: the keys that a reduction keeps, its error as real programs play it, and the time to read and write."""
+"""FBX: the keys that a reduction keeps, its error in real programs, and the time to read and write."""
 
 import os
 import sys

@@ -1,5 +1,6 @@
 """Reading an FBX file into a clip. ufbx runs in a child process, so its crash or hang is only an error."""
 
+import codecs
 import os
 import pickle
 import subprocess
@@ -21,7 +22,7 @@ _CHILD = f"import sys; sys.path[:] = sys.argv[1:]; from {__package__}.child impo
 
 def read_fbx(path: PathLike, *, fps: float | None = None, animation: str | None = None) -> Clip:
     """One take, in centimetres with Y up. FBX times are in seconds, so `fps` is the rate to sample at."""
-    content = read_bytes(path, MAX_FILE_BYTES)
+    content = read_bytes(path, MAX_FILE_BYTES).removeprefix(codecs.BOM_UTF8)  # which an editor may add
     take = _ask_child(Request(os.fspath(path), content, fps and float(fps), animation, PATIENCE))
     with np.errstate(all="ignore"):  # what overflows is refused
         clip, keys = clip_of(take, path)

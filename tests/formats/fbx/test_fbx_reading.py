@@ -264,7 +264,7 @@ def test_damaged_files_raise_only_the_projects_error(tmp_path):
 
 
 def test_a_folder_is_read_by_worker_processes(saved, cli, tmp_path):
-    saved(GOOD), saved(GOOD, "b.FBX"), saved(GOOD[:900], "c.fbx")
+    saved(GOOD), saved("\ufeff" + GOOD.replace("\n", "\r\n"), "b.FBX"), saved(GOOD[:900], "c.fbx")
     done = cli("reduce", tmp_path, "--tolerance", "1mm", "--jobs", 2, "--json")
     assert ["error" in row for row in json.loads(done.out)["files"]] == [False, False, True]
     done = cli("evaluate", tmp_path, "-o", tmp_path / "out", "--every", 4, "--methods", "hold", "--jobs", 2)

@@ -18,6 +18,7 @@ from mocapstudio.model.clip import Clip
 from mocapstudio.model.skeleton import Joint, Skeleton
 from mocapstudio.reduction.bounds import Resampled
 from mocapstudio.reduction.reduce import reassess
+from mocapstudio.reduction.settings import Settings
 from tests.support.clips import random_clip, reference_positions
 from tests.support.gltf_player import GltfPlayer
 from tests.support.motions import after_reference_pose, spin, squat
@@ -232,6 +233,18 @@ def test_keys_edited_by_hand_are_what_is_written(tmp_path, kind):
     mocapstudio.save(reassess(edited, clip, settings), tmp_path / "a.fbx")
     back = mocapstudio.load(tmp_path / "a.fbx")
     assert apart(back.positions(), mocapstudio.sample(edited), 2).max() < 0.15
+
+
+def test_a_files_own_keys_stay_sparse_once_edited(tmp_path):
+    mocapstudio.reduce(squat(), "1cm", unit="cm", output=tmp_path / "a.fbx")
+    clip = mocapstudio.load(tmp_path / "a.fbx")
+    keys = replace(
+        clip.origin.keys, tracks=tuple(replace(t, values=t.values * 1.1) for t in clip.origin.keys.tracks)
+    )
+    mocapstudio.save(reassess(keys, clip, Settings(count=1, unit="cm")), tmp_path / "b.fbx")
+    back = mocapstudio.load(tmp_path / "b.fbx")
+    assert apart(back.positions(), mocapstudio.sample(keys), 2).max() < 0.15
+    assert max(len(track.times) for track in back.origin.keys.tracks) < clip.frame_count / 2
 
 
 def test_a_bound_that_float32_cannot_hold_writes_nothing(tmp_path):
