@@ -12,6 +12,7 @@ import numpy as np
 from mocapstudio.interpolation.wrapping import Fitted, Keys, Loop, looped
 from mocapstudio.maths import control_curves, quaternions, six_d, splines
 from mocapstudio.maths.arrays import Floats
+from mocapstudio.maths.expmap import ExpmapCurve
 from mocapstudio.maths.rational import RationalSpline
 from mocapstudio.maths.rotation_spline import RotationSpline
 from mocapstudio.maths.squad import Squad
@@ -99,7 +100,12 @@ def _by_component(curve: Callable[..., Fitted], keys: Keys, **options: float) ->
     return lambda at: quaternions.normalised(components(at))
 
 
+def _expmap(is_cubic: bool, keys: Keys) -> Fitted:
+    return ExpmapCurve(keys.times, keys.values, is_cubic)
+
+
 def _by_rotation_vector(curve: Callable[[Keys], Fitted], keys: Keys) -> Fitted:
+    """Each the 2π-equivalent nearest to the one before, which may lead into the singular shell."""
     vectors = curve(keys._replace(values=quaternions.continuous_rotation_vectors(keys.values)))
     return lambda at: quaternions.from_rotation_vectors(vectors(at))
 
@@ -132,6 +138,8 @@ ROTATION_CURVES: dict[str, Callable[..., Fitted]] = {
     "rot6d-cubic": _six_d,
     "expmap-linear": partial(_by_rotation_vector, _linear),
     "expmap-cubic": partial(_by_rotation_vector, _natural),
+    "expmap-linear-reparameterised": partial(_expmap, False),
+    "expmap-cubic-reparameterised": partial(_expmap, True),
     "expmap-slerp": _expmap_slerp,
     "bezier": partial(_by_component, _bezier),
     "bspline": partial(_by_component, _bspline),
@@ -144,7 +152,7 @@ _STEP_CURVES: dict[str, Callable[..., Fitted]] = {"hold": _hold}
 WITH_TENSION = ("cardinal", "catmull-rom")
 # How many keys beyond a span's own two shape it. A natural spline's say shrinks by half or more a key.
 _REACH = {"cardinal": 1, "catmull-rom": 1, "parabolic": 1, "squad": 1, "bspline": 2} | dict.fromkeys(
-    ("natural", "rational", "rotation-spline", "rot6d-cubic"), 40
+    ("natural", "rational", "rotation-spline", "rot6d-cubic", "expmap-cubic-reparameterised"), 40
 )
 _REACH["expmap-cubic"] = 2  # over many laps its vectors would wind up, and the motion run wild
 
