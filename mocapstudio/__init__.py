@@ -36,6 +36,7 @@ if TYPE_CHECKING:
     from mocapstudio.verbs.reduction_result import Reduction as Reduction
     from mocapstudio.verbs.render import render as render
     from mocapstudio.verbs.trace import trace as trace
+    from mocapstudio.verbs.train import train as train
 
 # Imported on first use, so that `mocapstudio --help` does not wait for NumPy and Numba.
 _HOMES = {
@@ -51,6 +52,7 @@ _HOMES = {
             "reduce",
             "render",
             "trace",
+            "train",
         )
     },
     "verbs.compare": ("Comparison", "compare"),

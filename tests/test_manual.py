@@ -11,6 +11,7 @@ import pytest
 import mocapstudio
 from mocapstudio.cli.app import COMMANDS
 from mocapstudio.interpolation.methods import METHODS
+from tests.support.needs import require_pytorch
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -56,6 +57,8 @@ def test_every_command_has_an_example():
 
 @pytest.mark.parametrize("arguments", EXAMPLES, ids=" ".join)
 def test_a_command_runs(cli, folder, arguments):
+    if arguments[0] == "train":
+        require_pytorch()
     before = set(folder.iterdir())
     outcome = cli(*arguments)
     assert outcome.code == 0, outcome.err

@@ -275,6 +275,22 @@ def download(given: dict[str, Any]) -> None:
 
 
 @_command(
+    option("PATH", list[Path], "Clips, or folders of them.", name="clips", required=True),
+    option("--output -o OUT.npz", Path, "For --methods learned:weights=OUT.npz.", required=True),
+    option("--init shipped|scratch|FILE", str, "The weights to start from; the shipped ones by default."),
+    option("--steps N", int, "How long to train; by default, two steps for each second of motion."),
+    option("--seed N", int, "For every random choice; 0 by default."),
+    *(JSON, *(each for each in shared.READING_OPTIONS if each.name != "unit")),
+)
+def train(given: dict[str, Any]) -> None:
+    """Fit the learned method to your own clips, and write its weights.
+
+    It needs PyTorch, which using the weights does not.
+    """
+    _run("train", given, "Training", writes=True)
+
+
+@_command(
     option("[FILE]", Path, f"A {listed()} file; a sample by default.", name="file"),
     option("--screenshot OUT.png", Path, "Save a picture of the window, and close it."),
     option("--frame F", int, "Open paused on this frame."),

@@ -9,8 +9,7 @@ from mocapstudio.comparison.options import ScoreOptions, find_body
 from mocapstudio.comparison.protocols import Scorer, require_cover
 from mocapstudio.interpolation.choices import ORIGINAL, Choice, choose
 from mocapstudio.interpolation.keying import KeyedMotion, Keying, require_frames_to_score
-from mocapstudio.interpolation.methods import BUILT_IN, DEFAULT_METHOD
-from mocapstudio.interpolation.plugins import MethodError
+from mocapstudio.interpolation.methods import BUILT_IN, DEFAULT_METHOD, MethodError
 from mocapstudio.interpolation.splicing import Translated
 from mocapstudio.model.clip import Clip, Motion
 from mocapstudio.model.units import skeleton_span

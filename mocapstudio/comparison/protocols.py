@@ -11,7 +11,8 @@ from mocapstudio.comparison.normalising import CONTEXT, Spread, training_spread
 from mocapstudio.comparison.tally import HISTORY, Stretch, Tally
 from mocapstudio.interpolation.choices import ORIGINAL, Choice
 from mocapstudio.interpolation.keying import KeyedMotion, Keying
-from mocapstudio.interpolation.plugins import MethodError, Plugin
+from mocapstudio.interpolation.methods import MethodError
+from mocapstudio.interpolation.plugins import Plugin
 from mocapstudio.interpolation.splicing import overlaid
 from mocapstudio.maths.arrays import Ints, frozen_ints, in_chunks
 from mocapstudio.maths.threads import worked_ahead

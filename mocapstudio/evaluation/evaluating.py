@@ -1,6 +1,7 @@
 """The whole job, from the clips to the output folder."""
 
 import contextlib
+import hashlib
 import importlib
 import re
 from collections.abc import Iterable, Iterator, Sequence
@@ -179,6 +180,7 @@ def _manifest(
         versions=manifest.versions(),
         options=run.options,
         plugins={name: manifest.plugin_record(name, folder) for name in plugins},
+        weights={label: hashlib.sha256(held).hexdigest() for label, held in run.bundle.weights.items()},
         clips=[
             structs.replace(
                 known.get(entry.sha256, blank),

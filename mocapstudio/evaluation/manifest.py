@@ -16,6 +16,7 @@ from mocapstudio.files.folders import find_clips
 from mocapstudio.formats.files import located
 from mocapstudio.interpolation.choices import choose, is_registered
 from mocapstudio.interpolation.plugin_loading import file_of, package_of
+from mocapstudio.learned.weights import digest_of
 from mocapstudio.parallel.transfer import code_digest
 from mocapstudio.problems import MocapError, printable, quoted, warn
 
@@ -46,6 +47,7 @@ class Manifest(Struct, kw_only=True):
     versions: dict[str, str]
     options: Options
     plugins: dict[str, PluginRecord]  # by method
+    weights: dict[str, str] = {}  # the hash of each user's file, by label
     clips: list[ClipRecord]
     cautions: list[str]
     failed_methods: dict[str, str]
@@ -78,6 +80,7 @@ def read_manifest(path: Path) -> Manifest:
 def recorded_entries(manifest: Manifest, path: Path, also_search: Sequence[Path]) -> list[Entry]:
     """The very clips of `manifest`, where it says or else, by their content, in `also_search`."""
     _check_plugins(manifest, path)
+    _check_weights(manifest, path)
     for name, now in versions().items():
         if (then := manifest.versions.get(name, "")) != now:
             change = "mocapstudio's code has changed" if name == "code" else f"{name} was {then} and is {now}"
@@ -99,6 +102,12 @@ def recorded_entries(manifest: Manifest, path: Path, also_search: Sequence[Path]
             raise MocapError(located(path, None, cause))
         entries.append(Entry(clip.name, found or file, clip.sha256, error=None if found else clip.error))
     return entries
+
+
+def _check_weights(manifest: Manifest, path: Path) -> None:
+    for label, sha256 in manifest.weights.items():
+        if (file := choose(label).file) and digest_of(file) != sha256:
+            raise MocapError(located(path, None, f"the weights {printable(str(file))} have changed since"))
 
 
 def _check_plugins(manifest: Manifest, path: Path) -> None:

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mocapstudio.interpolation.choices import Choice, choose
-from mocapstudio.interpolation.methods import DEFAULT_METHOD, KeySamples
+from mocapstudio.interpolation.methods import DEFAULT_METHOD, KeySamples, Learned, Poser
 from mocapstudio.interpolation.pose_curves import PoseCurves
 from mocapstudio.interpolation.sampling import Sampler
 from mocapstudio.interpolation.splicing import Spliced
@@ -143,6 +143,15 @@ def animate(source: Clip | Sampler, keys: NDArray[Any], choice: Choice) -> Anima
     return replace(animation, tracks=tuple(map(translated, animation.tracks)))
 
 
+def _made(source: Clip, keys: Ints, choice: Choice) -> Animation | Poser:
+    if PoseCurves.suits(source, choice):
+        return PoseCurves(_pose_keys(source, keys), choice)
+    is_limited = any(joint.limits for joint in source.skeleton.joints)
+    if isinstance(choice.method, Learned) and not (choice.translation or is_limited):
+        return choice.method.poser(_pose_keys(source, keys), choice.settings)
+    return animate(source, keys, choice)
+
+
 class KeyedMotion(Spliced):
     """A method's motion from the first key to the last, and the original outside them.
 
@@ -150,12 +159,7 @@ class KeyedMotion(Spliced):
     """
 
     def __init__(self, source: Clip, keys: Ints, choice: Choice) -> None:
-        made = (
-            PoseCurves(_pose_keys(source, keys), choice)
-            if PoseCurves.suits(source, choice)
-            else animate(source, keys, choice)
-        )
-        super().__init__(source, made, keys[0], keys[-1])
+        super().__init__(source, _made(source, keys, choice), keys[0], keys[-1])
         self._keys, self._key_gaps = keys, source.at(keys).gaps if source.skeleton.is_marker_set else None
 
     def _sampled(self, frames: Ints) -> Clip:

@@ -1,20 +1,39 @@
 """The interpolation methods that users name, and how each turns whole-pose keys into tracks."""
 
 import math
+import os
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
-from typing import Literal, NamedTuple
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Literal, NamedTuple, Protocol
 
 import numpy as np
 
 from mocapstudio.maths import quaternions
-from mocapstudio.maths.arrays import Floats
+from mocapstudio.maths.arrays import Floats, Ints, frozen
 from mocapstudio.model.animation import Animation, Curve, Part, Track
-from mocapstudio.model.channels import POSITIONS, ROTATIONS, SCALES
+from mocapstudio.model.channels import POSITIONS, ROTATIONS, SCALES, Channel
 from mocapstudio.model.clip import Clip
 from mocapstudio.model.skeleton import JointKind
+from mocapstudio.problems import MocapError, quoted
+
+if TYPE_CHECKING:
+    from mocapstudio.learned.motion import Inbetweens
 
 Family = Literal["euler", "quaternion", "expmap", "other"]
+Setting = float | bool | str  # a text names a file
+Settings = Mapping[str, Setting]
+
+
+class MethodError(MocapError):
+    """A plugin failed, or a method's file. `method` is its name, and `cause` the message without it."""
+
+    def __init__(self, method: str, cause: str) -> None:
+        super().__init__(method, cause)
+        self.method, self.cause = method, cause
+
+    def __str__(self) -> str:
+        return f"method {quoted(self.method)} failed: {self.cause}"
 
 
 class KeySamples(NamedTuple):
@@ -25,10 +44,18 @@ class KeySamples(NamedTuple):
     frame_count: int
 
 
+class Poser(Protocol):
+    """Gives what `Sampler` would for a method's tracks, without their being made."""
+
+    @property
+    def gives_coordinates(self) -> bool: ...
+    def at(self, frames: Ints) -> Clip: ...
+
+
 @dataclass(frozen=True)
 class Option:
     name: str
-    default: float | bool
+    default: Setting
     summary: str
     low: float = -math.inf
     high: float = math.inf
@@ -47,24 +74,28 @@ class Method:
         default=None, kw_only=True
     )  # None if unknown
 
-    def animate(self, keys: KeySamples, settings: Mapping[str, float | bool]) -> Animation:
+    def animate(self, keys: KeySamples, settings: Settings) -> Animation:
         """Tracks for these keys. `settings` has a value for each of the method's options."""
         poses = keys.poses
         return Animation(
             poses.skeleton, poses.frame_time, keys.frame_count, tuple(self._tracks(keys, settings))
         )
 
-    def curve(self, settings: Mapping[str, float | bool]) -> Curve:
-        return Curve(self.value_curve, tuple((k, v) for k, v in settings.items() if k != UNWRAP.name))
+    def curve(self, settings: Settings) -> Curve:
+        return Curve(self.value_curve, tuple((k, float(v)) for k, v in settings.items() if k == TENSION.name))
+
+    def turning_curve(self, settings: Settings) -> Curve:
+        suffix = "-reparameterised" if settings.get(REPARAMETERISE.name) else ""
+        return Curve(f"{self.rotation_curve}{suffix}")
 
     @staticmethod
-    def key_coordinates(poses: Clip, settings: Mapping[str, float | bool]) -> Floats:
+    def key_coordinates(poses: Clip, settings: Settings) -> Floats:
         if not settings.get(UNWRAP.name, True):
             return poses.coordinates
         turns = [channel.turns for _, channel in poses.skeleton.columns]
         return np.where(turns, _unwrapped(poses.coordinates), poses.coordinates)
 
-    def _tracks(self, keys: KeySamples, settings: Mapping[str, float | bool]) -> Iterator[Track]:
+    def _tracks(self, keys: KeySamples, settings: Settings) -> Iterator[Track]:
         (times, poses, _), curve = keys, self.curve(settings)
         skeleton = poses.skeleton
         by_channel = [
@@ -77,7 +108,10 @@ class Method:
                 if by_channel[node]:
                     yield Track(skeleton.joints[node].id, channel, times, coordinates[:, column, None], curve)
         if self.rotation_curve is not None:
-            rotations, rotation_curve = quaternions.sign_aligned(poses.rotations), Curve(self.rotation_curve)
+            rotations, rotation_curve = (
+                quaternions.sign_aligned(poses.rotations),
+                self.turning_curve(settings),
+            )
             for node, joint in enumerate(skeleton.joints):
                 channels = set(joint.channels)
                 if channels.intersection(ROTATIONS):
@@ -86,6 +120,40 @@ class Method:
                     yield Track(joint.id, Part.TRANSLATION, times, poses.translations[:, node], curve)
                 if channels.intersection(SCALES) and poses.scales is not None:
                     yield Track(joint.id, Part.SCALE, times, poses.scales[:, node], curve)
+
+
+class Learned(Method):
+    """The network of `mocapstudio.learned`, which is imported only when it is used."""
+
+    def weights(self, settings: Settings) -> Mapping[str, np.ndarray]:
+        from mocapstudio.learned.weights import SHIPPED, read_weights
+
+        return read_weights(weights_file(settings) or SHIPPED)
+
+    def poser(self, keys: KeySamples, settings: Settings) -> "Inbetweens":
+        """It knows nothing of limits."""
+        from mocapstudio.learned.motion import Inbetweens
+
+        try:
+            weights = self.weights(settings)
+        except MocapError as error:
+            raise MethodError(self.name, str(error)) from None
+        has_hinges = any(channel is Channel.ANGLE for _, channel in keys.poses.skeleton.columns)
+        wound = self.key_coordinates(keys.poses, settings) if has_hinges else None
+        return Inbetweens(weights, keys.times, keys.poses, wound)
+
+    def animate(self, keys: KeySamples, settings: Settings) -> Animation:
+        """A key on every frame, joined by the cubic."""
+        frames = frozen(np.union1d(keys.times, np.arange(np.ceil(keys.times[0]), keys.times[-1])))
+        poses = self.poser(keys, settings).at(frames)
+        baked = super().animate(KeySamples(frames, poses, keys.frame_count), {UNWRAP.name: False})
+        return replace(baked, _baked_from=keys.times)
+
+
+def weights_file(settings: Settings) -> Path | None:
+    """The user's own, if the settings name one."""
+    # Unlike `Path.expanduser` this never raises. A shell leaves the ~ of `weights=~/w.npz` as it is.
+    return Path(os.path.expanduser(str(name))) if (name := settings.get(WEIGHTS.name)) else None  # noqa: PTH111
 
 
 def _unwrapped(degrees: Floats) -> Floats:
@@ -97,6 +165,8 @@ def _unwrapped(degrees: Floats) -> Floats:
 
 UNWRAP = Option("unwrap", True, "take each step from key to key the short way round")
 TENSION = Option("tension", 0.0, "0 is Catmull-Rom, 1 stops at every key, -1 doubles the slopes", -1.0, 1.0)
+REPARAMETERISE = Option("reparameterise", True, "keep rotation vectors clear of the singular shell at 2π")
+WEIGHTS = Option("weights", "", "a .npz file from `mocapstudio train`, in place of the shipped weights")
 
 # Plugins join these as they are registered.
 METHODS: dict[str, Method] = {
@@ -174,6 +244,7 @@ METHODS: dict[str, Method] = {
             "Straight lines through rotation vectors",
             "linear",
             "expmap-linear",
+            (REPARAMETERISE,),
             continuity="C0",
         ),
         Method(
@@ -190,6 +261,7 @@ METHODS: dict[str, Method] = {
             "A natural cubic through rotation vectors",
             "natural",
             "expmap-cubic",
+            (REPARAMETERISE,),
             continuity="C2",
         ),
         Method(
@@ -228,6 +300,15 @@ METHODS: dict[str, Method] = {
             "natural",
             "rot6d-cubic",
             continuity="C2",
+        ),
+        Learned(
+            "learned",
+            "other",
+            "The cubic, corrected by a small network that fits any skeleton",
+            "natural",
+            "natural",
+            (WEIGHTS,),
+            continuity="C1",
         ),
         Method(
             "hold",

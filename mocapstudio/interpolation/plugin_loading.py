@@ -12,8 +12,8 @@ from pathlib import Path
 from types import ModuleType
 from typing import TYPE_CHECKING
 
-from mocapstudio.interpolation.methods import METHODS
-from mocapstudio.interpolation.plugins import MethodError, Plugin, guarded, plugin_name, register
+from mocapstudio.interpolation.methods import METHODS, MethodError
+from mocapstudio.interpolation.plugins import Plugin, guarded, plugin_name, register
 from mocapstudio.problems import MocapError, printable, quoted, warn
 
 if TYPE_CHECKING:

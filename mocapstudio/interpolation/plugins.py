@@ -3,7 +3,7 @@
 import itertools
 import re
 import traceback
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -11,7 +11,7 @@ from typing import Any, TypeVar, overload
 
 import numpy as np
 
-from mocapstudio.interpolation.methods import BUILT_IN, METHODS, KeySamples, Method
+from mocapstudio.interpolation.methods import BUILT_IN, METHODS, KeySamples, Method, MethodError, Settings
 from mocapstudio.maths import quaternions, splines
 from mocapstudio.maths.arrays import Floats, Ints, frozen
 from mocapstudio.model.animation import Animation, Curve, Part, Track
@@ -23,17 +23,6 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 _NAME = re.compile(r"[^\W\d_][\w.+-]*")
 _RESERVED = ("all", "original", "reduced")
 _LARGEST = 1e100  # errors are squared, and must not overflow
-
-
-class MethodError(MocapError):
-    """A plugin failed. `method` is its name, and `cause` the message without it."""
-
-    def __init__(self, method: str, cause: str) -> None:
-        super().__init__(method, cause)
-        self.method, self.cause = method, cause
-
-    def __str__(self) -> str:
-        return f"method {quoted(self.method)} failed: {self.cause}"
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -52,7 +41,7 @@ class KeyPoses:
 class Plugin(Method):
     function: Callable[[KeyPoses], Any] = field(kw_only=True)
 
-    def animate(self, keys: KeySamples, settings: Mapping[str, float | bool]) -> Animation:
+    def animate(self, keys: KeySamples, settings: Settings) -> Animation:
         times, poses, frame_count = keys
         frames = np.union1d(times, np.arange(np.ceil(times[0]), times[-1]))
         kind = np.float64 if (times % 1).any() else np.int64  # a drawn figure's keys may be between frames
@@ -80,7 +69,7 @@ class Plugin(Method):
             for node, joint in enumerate(poses.skeleton.joints):
                 scales = splines.linear(times, poses.scales[:, node], frames)
                 tracks.append(Track(joint.id, Part.SCALE, frames, scales, Curve("linear")))
-        return Animation(poses.skeleton, poses.frame_time, frame_count, tuple(tracks))
+        return Animation(poses.skeleton, poses.frame_time, frame_count, tuple(tracks), times)
 
     def _checked(
         self, what: str, array: np.ndarray, width: int, frames: Floats, skeleton: Skeleton

@@ -50,7 +50,7 @@ class PoseCurves:
             self._values = fit(curve, method.key_coordinates(poses, choice.settings)[..., None])
         else:
             rotations = quaternions.sign_aligned(poses.rotations.take(poses.skeleton.turning, axis=1))
-            self._rotations = fit(Curve(method.rotation_curve), rotations)
+            self._rotations = fit(method.turning_curve(choice.settings), rotations)
             self._values = fit(curve, poses.translations[:, self._moving])
 
     def at(self, frames: Ints) -> Clip:

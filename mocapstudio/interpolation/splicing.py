@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from mocapstudio.interpolation.pose_curves import PoseCurves
+from mocapstudio.interpolation.methods import Poser
 from mocapstudio.interpolation.sampling import Sampler
 from mocapstudio.maths.arrays import Bools, Ints
 from mocapstudio.model.animation import Animation
@@ -47,7 +47,7 @@ class Spliced:
     def __init__(
         self,
         source: Clip,
-        animation: Animation | PoseCurves,
+        animation: Animation | Poser,
         first: int,
         last: int,
         origin: int = 0,

@@ -73,6 +73,7 @@ class Animation:
     frame_time: float
     frame_count: int
     tracks: tuple[Track, ...]
+    _baked_from: Floats | None = None  # the key poses' times, where a method gives a key on every frame
 
     def __post_init__(self) -> None:
         if not 0 < self.frame_time < math.inf or self.frame_count < 1:
@@ -91,6 +92,13 @@ class Animation:
     def period(self) -> int:
         """Frames from the first to the last. In a loop those two are the same instant."""
         return self.frame_count - 1
+
+    @property
+    def _pose_times(self) -> Floats:
+        """Of whole-pose keys."""
+        if self._baked_from is not None:
+            return self._baked_from
+        return self.tracks[0].times if self.tracks else np.empty(0)
 
     def __repr__(self) -> str:
         keys = sum(len(track.times) for track in self.tracks)

@@ -1,4 +1,4 @@
-"""What goes with a task to a process that may share no files with this one: its clip, and the plugins."""
+"""What goes with a task to a process that may share no files with this one: its clip, plugins and weights."""
 
 import atexit
 import contextlib
@@ -19,6 +19,7 @@ from mocapstudio.formats.table import input_format
 from mocapstudio.interpolation import plugin_loading
 from mocapstudio.interpolation.choices import Choice, choose
 from mocapstudio.interpolation.plugins import Plugin, register
+from mocapstudio.learned.weights import SHIPPED, content_of
 from mocapstudio.problems import MocapError, quoted
 
 _MAX_BYTES = 4 << 30
@@ -30,7 +31,7 @@ _hashes_here: dict[str, str] = {}  # by the sender's, which can differ if it had
 @functools.cache
 def code_digest() -> str:
     """Tells two checkouts apart, where a version number would not."""
-    files = sorted(Path(__file__).parents[1].rglob("*.py"), key=Path.as_posix)
+    files = [*sorted(Path(__file__).parents[1].rglob("*.py"), key=Path.as_posix), SHIPPED]
     return hashlib.sha256(b"".join(file.read_bytes() for file in files).replace(b"\r\n", b"\n")).hexdigest()
 
 
@@ -75,10 +76,11 @@ class MethodBundle(NamedTuple):
     files: tuple[_PackedPlugin, ...]
     packages: dict[str, str]  # of installed plugins, by method
     functions: dict[str, Callable[..., Any]]  # those that the running program itself registered
+    weights: dict[str, bytes]  # the user's own, by label
 
     @classmethod
     def for_methods(cls, choices: Iterable[Choice]) -> "MethodBundle":
-        files, packages, functions = {}, {}, {}
+        files, packages, functions, choices = {}, {}, {}, list(choices)
         for plugin in (choice.method for choice in choices if isinstance(choice.method, Plugin)):
             if file := plugin_loading.file_of(plugin.name):
                 files[file.path] = _PackedPlugin(file.path, file.sha256, file.sources)
@@ -86,7 +88,8 @@ class MethodBundle(NamedTuple):
                 packages[plugin.name] = package
             else:
                 functions[plugin.name] = plugin.function
-        return cls(code_digest(), tuple(files.values()), packages, functions)
+        weights = {choice.label: content_of(choice.file) for choice in choices if choice.file}
+        return cls(code_digest(), tuple(files.values()), packages, functions, weights)
 
     @property
     def has_plugins(self) -> bool:
@@ -108,13 +111,34 @@ class MethodBundle(NamedTuple):
                 for name, package in self.packages.items():
                     if plugin_loading.package_of(choose(name).method.name) != package:
                         raise MocapError(f"method {quoted(name)} needs the package {package}")
-                return {label: choose(label) for label in labels}
+                return {label: self._choice(label) for label in labels}
             except MocapError as error:
                 raise WorkerError(f"on a worker, {error}") from None
+
+    def _choice(self, label: str) -> Choice:
+        choice = choose(label)
+        if choice.file is None:
+            return choice
+        with contextlib.suppress(MocapError):
+            if content_of(choice.file) == self.weights[label]:
+                return choice
+        return choice.reading(_copy_of(self.weights[label]))
 
 
 class WorkerError(MocapError):
     """A worker is unfit for any task, so the whole job stops."""
+
+
+def _scratch_folder() -> Path:
+    folder = Path(tempfile.mkdtemp(prefix="mocapstudio-plugin-"))
+    atexit.register(shutil.rmtree, folder, ignore_errors=True)
+    return folder
+
+
+@functools.lru_cache(maxsize=8)
+def _copy_of(weights: bytes) -> Path:
+    (file := _scratch_folder() / "weights.npz").write_bytes(weights)
+    return file
 
 
 def _on_disk(file: _PackedPlugin) -> Path:
@@ -122,8 +146,7 @@ def _on_disk(file: _PackedPlugin) -> Path:
     with contextlib.suppress(OSError):
         if all((file.path.parent / name).read_bytes() == source for name, source in file.sources.items()):
             return file.path
-    folder = Path(tempfile.mkdtemp(prefix="mocapstudio-plugin-"))
-    atexit.register(shutil.rmtree, folder, ignore_errors=True)
+    folder = _scratch_folder()
     for name, source in file.sources.items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_bytes(source)

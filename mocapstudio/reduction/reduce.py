@@ -138,7 +138,7 @@ class _Reducer:
                 f"{'with the pins and bounds given' if has_bounds else floor}"
             )
         if settings.whole_poses and animation.tracks:
-            found = poses.Posed(animation.tracks[0].times.astype(np.int64), animation, deviation)
+            found = poses.Posed(animation._pose_times.astype(np.int64), animation, deviation)
             judge = self._judge.with_bounds(
                 replace(task.promised, tolerances=np.full(len(task.source.skeleton), span))
             )

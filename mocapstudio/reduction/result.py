@@ -134,8 +134,7 @@ def summarise(
     settings, tracks, scale = task.settings, animation.tracks, task.report_scale
     numbers, key_frames = sum(map(_numbers_besides_times, tracks)), None
     if settings.whole_poses:
-        times = tracks[0].times if tracks else ()
-        key_frames = tuple(task.frame_number(time) for time in times)
+        key_frames = tuple(task.frame_number(time) for time in animation._pose_times)
         keys, numbers = len(key_frames), numbers + len(key_frames)
     else:
         keys = count_keys(animation)

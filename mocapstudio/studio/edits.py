@@ -12,7 +12,7 @@ from mocapstudio.files.changes import check_keys
 from mocapstudio.formats.names import unique
 from mocapstudio.interpolation.choices import Choice, choose
 from mocapstudio.interpolation.keying import frame_range
-from mocapstudio.interpolation.methods import FAMILIES, METHODS, Family
+from mocapstudio.interpolation.methods import FAMILIES, METHODS, Family, Setting
 from mocapstudio.model.markers import Marker, markers_on
 from mocapstudio.model.units import Unit
 from mocapstudio.particles.settings import default_emitter, default_forces
@@ -57,7 +57,7 @@ def show_method(document: Document, method: str, shown: bool) -> Document:
     return document.with_methods(sorted(labels, key=lambda x: order.index(x.partition(":")[0])))
 
 
-def set_option(document: Document, method: str, option: str, value: float | bool) -> Document:
+def set_option(document: Document, method: str, option: str, value: Setting) -> Document:
     if (old := chosen(document, method)) is None:
         return document
     settings = old.settings | {option: value}

@@ -19,10 +19,12 @@ from mocapstudio.formats.markers import read_markers, write_markers
 from mocapstudio.formats.names import unique
 from mocapstudio.formats.table import format_of, holding, input_format, readable
 from mocapstudio.interpolation.choices import ORIGINAL, REDUCED
-from mocapstudio.interpolation.methods import METHODS
+from mocapstudio.interpolation.methods import METHODS, WEIGHTS
+from mocapstudio.learned.weights import read_weights
 from mocapstudio.problems import MocapError, counted, notice, warn
 from mocapstudio.rendering.preparing import Prepared, prepare
 from mocapstudio.studio.autosave import Autosave, claim_abandoned
+from mocapstudio.studio.edits import set_option
 from mocapstudio.studio.prompts import FileRequest, Question
 from mocapstudio.studio.studio import Studio
 
@@ -273,6 +275,14 @@ class Files:
             lambda _: with_predictions(document, [f"{name}={path}"]),
             take,
         )
+
+    def ask_to_load_weights(self) -> None:
+        self.ask("Choose the learned method's weights", {".npz": "Weights"}, self.load_weights)
+
+    def load_weights(self, path: Path) -> None:
+        read_weights(path)
+        changed = set_option(self.studio.document, "learned", WEIGHTS.name, str(path.absolute()))
+        self.studio.edit("Choose weights", changed)
 
     def ask_to_load_markers(self) -> None:
         formats = dict.fromkeys((".txt", ".csv", ".tsv", ".markers", ".mrk"), "Marker file")

@@ -69,7 +69,7 @@ def convert(
     with method_names(method, plugins) as names:
         choice = choose(names[0]) if names else None
     opened = open_source(clip, Reading(**reading))
-    check_outputs([*opened.files, *key_files, *listed(plugins)], [output])
+    check_outputs([*opened.files, *key_files, *listed(plugins), choice.file if choice else None], [output])
     source, document = opened.whole, opened.document
     changes_unit = known.needs_real_lengths or new_unit or (known.unit and not document)
     if unit is not None:

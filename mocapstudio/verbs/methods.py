@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-from mocapstudio.interpolation.choices import choose_all
+from mocapstudio.interpolation.choices import choose_all, typed_setting
 from mocapstudio.interpolation.methods import Method
 from mocapstudio.verbs.arguments import Paths, method_names
 from mocapstudio.verbs.results import Result, Row, table_of
@@ -38,14 +38,14 @@ class MethodList(Result):
             names = ", ".join(option.name for option in method.options)
             table.add_row(method.name, method.continuity or "unknown", names, method.summary)
         settings = {
-            f"{option.name}={str(option.default).lower().removesuffix('.0')}": option.summary
+            f"{option.name}={typed_setting(option.default) or 'FILE'}": option.summary
             for method in self.known
             for option in method.options
         } | {"translation": "linear, cubic or original, in place of any method's own"}
         yield table
         yield "\nC0 is continuous in pose, C1 also in velocity, and C2 also in acceleration."
         yield "Options follow a colon, as in euler-cardinal:tension=0.5. With their defaults:"
-        yield from (f"  {setting:13}{summary}" for setting, summary in settings.items())
+        yield from (f"  {setting:21}{summary}" for setting, summary in settings.items())
 
 
 def methods(*, plugins: Paths | None = None) -> MethodList:

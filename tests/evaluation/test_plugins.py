@@ -10,9 +10,9 @@ import mocapstudio
 from mocapstudio import Clip
 from mocapstudio.interpolation.choices import choose, is_registered
 from mocapstudio.interpolation.keying import KeyedMotion
-from mocapstudio.interpolation.methods import METHODS
+from mocapstudio.interpolation.methods import METHODS, MethodError
 from mocapstudio.interpolation.plugin_loading import load_plugin_file
-from mocapstudio.interpolation.plugins import MethodError, method
+from mocapstudio.interpolation.plugins import method
 from mocapstudio.model.reshaping import reordered, scaled
 from tests.support.clips import random_clip
 

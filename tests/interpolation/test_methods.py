@@ -243,7 +243,7 @@ def test_each_method_equals_its_definition_in_scipy(method, degrees):
         assert degrees_apart(made.rotations[:, 0], DIRECT[method](clip).as_quat()).max() < 1e-6
 
 
-@pytest.mark.parametrize("method", [name for name in METHODS if name != "hold"])
+@pytest.mark.parametrize("method", [name for name in METHODS if name not in ("hold", "learned")])
 def test_each_method_is_as_smooth_as_it_declares_and_no_smoother(method):
     animation = mocapstudio.key(random_clip(3, joints=1, degrees=90), method, keys=UNEVEN)
     jumps = np.zeros(2)

@@ -1,5 +1,6 @@
 """What some tests need from the machine: real clips and outside programs."""
 
+import importlib.util
 import json
 import os
 import warnings
@@ -40,3 +41,7 @@ def require(present, packages):
     """Skips a test whose outside programs are missing, except in CI, where it must run."""
     if not present:
         (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)(f"needs {packages}")
+
+
+def require_pytorch():
+    require(importlib.util.find_spec("torch"), "PyTorch, from the extra `train`")

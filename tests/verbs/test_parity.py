@@ -119,7 +119,7 @@ def through_the_window(verb, file, output):
 def test_every_kind_of_input_is_tried():
     kinds = KINDS + READ_ONLY_KINDS
     assert {s for s in readable() if any(kind.endswith(s) for kind in kinds)} == set(readable())
-    assert {*JOBS, "methods", "download", "clean"} == set(COMMANDS)
+    assert {*JOBS, "methods", "download", "clean", "train"} == set(COMMANDS)
 
 
 @pytest.mark.parametrize("kind", READ_ONLY_KINDS)

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from functools import partial
+from pathlib import Path
 
 import dearpygui.dearpygui as dpg
 
@@ -15,7 +16,7 @@ from mocapstudio.gui.controls.widgets import Widgets, fields_of
 from mocapstudio.gui.state import WindowState
 from mocapstudio.gui.timeline_panel.score_tables import build_scores
 from mocapstudio.interpolation.colours import colour_of
-from mocapstudio.interpolation.methods import FAMILIES, METHODS, Family, Method, Option
+from mocapstudio.interpolation.methods import FAMILIES, METHODS, Family, Method, Option, Setting
 from mocapstudio.problems import counted
 from mocapstudio.studio import edits
 
@@ -179,7 +180,7 @@ def _options(ui: Widgets, app: WindowState, method: Method) -> None:
 
 
 def _option(ui: Widgets, app: WindowState, method: Method, option: Option) -> None:
-    def get() -> float:
+    def get() -> Setting:
         choice = edits.chosen(app.document, method.name)
         return choice.settings[option.name] if choice else option.default
 
@@ -187,10 +188,20 @@ def _option(ui: Widgets, app: WindowState, method: Method, option: Option) -> No
     name, tip = f"option.{method.name}.{option.name}", option.summary[0].upper() + option.summary[1:]
     if isinstance(option.default, bool):
         ui.checkbox(option.name, lambda: bool(get()), put, tip, name)
+    elif isinstance(option.default, str):
+        with dpg.group(horizontal=True, horizontal_spacing=ui.px(2)):
+            ui.button(
+                lambda: Path(str(get())).name or "shipped…",
+                app.files.ask_to_load_weights,
+                "Use weights from `mocapstudio train` in place of the shipped ones",
+                name,
+                width=116,
+            )
+            ui.button("×", partial(put, ""), "Use the shipped weights", f"{name}.clear", get)
     else:
         limits = option.low, option.high
         ui.slider(
-            get,
+            lambda: float(get()),
             lambda value: put(round(value * 20) / 20),
             limits,
             lambda v: f"{option.name} {v:g}",
