@@ -21,6 +21,7 @@ from mocapstudio.problems import MocapError, UsageError, counted, notice
 
 COMMANDS: dict[str, Callable[..., None]] = {}
 _CHANGES, _PROTOCOL, _GOAL, _BOUNDS = "Changes", "Protocol", "How far to reduce (give one)", "More bounds"
+_STEPS, _GAIT = "What is traced, step by step", "Gait"
 
 
 def _command(*declared: inspect.Parameter) -> Callable[[Callable[[dict[str, Any]], None]], None]:
@@ -174,24 +175,43 @@ def reduce(given: dict[str, Any]) -> None:
     FILE,
     option("--output -o OUT", Path, f"A {listed('traces')} file to write."),
     option("--plot OUT.png", Path, "Draw the traces."),
-    option("--joints all|ends|NAME,…", Texts, "Joints to trace; the end sites by default."),
+    option("--joints all|ends|NAME,…", Texts, "Joints to trace, such as 'Left*'; the end sites by default."),
     option("--markers FILE", Path, "Markers, one a line: name joint x y z."),
     *(METHODS, PLUGINS, FORCE, JSON),
+    option("--angles", bool, "Trace joint angles, in degrees and unwrapped, in place of positions.", _STEPS),
+    option("--order ZXY", str, "The angles' order; by default, each joint's own.", _STEPS),
+    option(
+        "--relative-to JOINT", Texts, "Measure in this joint's frame, or in that of three points.", _STEPS
+    ),
+    option(
+        "--filter HZ|auto",
+        str,
+        "Low-pass the traced values, before any rates: a zero-lag Butterworth.",
+        _STEPS,
+    ),
+    option("--resample FPS", float, "Write at this frame rate.", _STEPS),
+    option("--events OUT.csv", Path, "Write foot contacts, with stride time, length and cadence.", _GAIT),
+    option(
+        "--cycles", bool, "Trace over 0 to 100% of each gait cycle; a plot shows their mean and SD.", _GAIT
+    ),
+    option("--mean", bool, "With --cycles, write their mean and SD in place of each.", _GAIT),
+    option("--feet A,B", Texts, "The feet's joints or markers, in place of a guess.", _GAIT),
     option("--velocities", bool, "Add vx, vy and vz, per second.", "CSV"),
     option("--accelerations", bool, "Add ax, ay and az, per second².", "CSV"),
     option("--long", bool, "A row for each marker and frame, for pandas and R.", "CSV"),
+    option("--header-units", bool, "Put units in the header, as in Hips.x (cm).", "CSV"),
     option("--decimal-comma", bool, "Decimal commas, and semicolons between cells.", "CSV"),
-    option("--decimals N", int, "Decimal places, also for TRC; 6 by default.", "CSV"),
+    option("--decimals N", int, "Decimal places, also for TRC and .mot; 6 by default.", "CSV"),
     *(*shared.KEYING, *shared.KEYING_BY_ERROR, *shared.READING_OPTIONS, shared.SOURCE),
 )
 def trace(given: dict[str, Any]) -> None:
-    """Write or draw the world positions of joints or markers on every frame.
+    """Write or draw the positions of joints or markers, joint angles, and gait.
 
     They follow the original motion, or any methods; "original" may be one of those.
     A saved document brings its own keys, methods, markers and range.
     """
-    if not {"output", "plot"} & set(given):
-        raise UsageError("name a file to write, with -o OUT.csv or --plot OUT.png")
+    if not {"output", "plot", "events"} & set(given):
+        raise UsageError("name a file to write, with -o OUT.csv or --plot OUT.png, or --events OUT.csv")
     _run("trace", given, writes=True)
 
 

@@ -58,7 +58,7 @@ def changed(document: Document, changes: Changes) -> Document:
     if changes.unit is not None:
         document = replace(document, unit=unit_unless_stated(document.clip, changes.unit))
     if changes.markers is not None:
-        markers = read_markers(changes.markers, document.skeleton)
+        markers = read_markers(changes.markers, document.dressed(document.original), unit=document.unit)
         document = replace(document, markers=markers)
     if changes.predictions:
         document = with_predictions(document, changes.predictions)

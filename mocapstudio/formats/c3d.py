@@ -50,7 +50,7 @@ def c3d_labels(traces: Traces) -> list[str]:
 def fill_c3d(file: Path, traces: Traces, method: str, labels: list[str]) -> None:
     """Write one method's traces, which are in centimetres, into `file` in millimetres."""
     points = np.ones((4, len(labels), traces.frame_count))
-    points[:3] = traces.positions(method).T
+    points[:3] = traces.values(method).T
     if (np.abs(points) > np.finfo(np.float32).max / 10).any():
         raise MocapError("the clip's lengths are too large for C3D")
     points[:3] *= 10
@@ -58,6 +58,8 @@ def fill_c3d(file: Path, traces: Traces, method: str, labels: list[str]) -> None
     for name, value in (("RATE", [frame_rate(traces.frame_time)]), ("UNITS", ["mm"]), ("LABELS", labels)):
         content["parameters"]["POINT"][name]["value"] = value
     content.add_parameter("MANUFACTURER", "SOFTWARE", "mocapstudio")
+    if traces.cutoff:
+        content.add_parameter("PROCESSING", "FILTER_CUTOFF_HZ", float(traces.cutoff))
     content["data"]["points"] = points
     try:
         content.write(str(file))

@@ -1,5 +1,6 @@
 """Joint names, and lists of them, as people type them."""
 
+import fnmatch
 import re
 import unicodedata
 from collections import defaultdict
@@ -9,6 +10,7 @@ from mocapstudio.model.skeleton import Skeleton
 from mocapstudio.problems import UsageError, near_match, quoted
 
 _QUOTES = "\"'“”‘’"
+_WILDCARD = re.compile(r"[*?]|\[.+\]")
 
 
 def _folded(name: str) -> str:
@@ -37,14 +39,23 @@ class JointFinder:
         nodes = self._candidates(name)
         return nodes[0] if len(nodes) == 1 else None
 
+    def matching(self, pattern: str) -> list[int]:
+        """The nodes that a pattern with *, ? or [LR] fits, with or without their prefix, in file order."""
+        if not _WILDCARD.search(pattern):
+            return []
+        named = (self._alike, self._unprefixed)
+        return sorted({n for by in named for name in fnmatch.filter(by, _folded(pattern)) for n in by[name]})
+
     def why_not(self, name: str) -> str:
         if nodes := self._candidates(name):
             return f"{quoted(name)} could be {' or '.join(quoted(self._names[node]) for node in nodes[:3])}"
+        if _WILDCARD.search(name):
+            return f"no joint matches {quoted(name)}{near_match(name.strip('*?')[:100], self._names)}"
         return f"there is no joint {quoted(name)}{near_match(name[:100], self._names)}"
 
 
 def choose_nodes(skeleton: Skeleton, joints: str | Iterable[str]) -> list[int]:
-    """The nodes of 'all', 'ends' or 'NAME,NAME', each once. A name may itself hold commas or spaces."""
+    """The nodes of 'all', 'ends' or 'NAME,Left*', each once. A name may itself hold commas, spaces or *."""
     finder = JointFinder(skeleton)
 
     def named(text: str) -> list[int] | None:
@@ -53,7 +64,7 @@ def choose_nodes(skeleton: Skeleton, joints: str | Iterable[str]) -> list[int]:
         if name.lower() in groups and name not in skeleton.names:
             return groups[name.lower()]
         node = next((node for node in map(finder.find, (text.strip(), name)) if node is not None), None)
-        return None if node is None else [node]
+        return (finder.matching(name) or None) if node is None else [node]
 
     def split(text: str, separator: str, finer: bool) -> list[int]:
         """Takes the longest run of pieces that is a name, again and again."""

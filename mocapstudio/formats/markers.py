@@ -1,26 +1,47 @@
 """Marker request files: one marker a line, `name joint x y z`, or the same table from a spreadsheet."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from functools import cache
 from typing import NamedTuple
+
+import numpy as np
 
 from mocapstudio.formats import tables
 from mocapstudio.formats.files import PathLike, located, replacing
 from mocapstudio.formats.joint_lists import JointFinder
 from mocapstudio.formats.tables import SEPARATORS, SPACES, cell_number, split_cells
+from mocapstudio.maths.arrays import Floats
+from mocapstudio.model.clip import Clip, Motion
 from mocapstudio.model.markers import Marker
 from mocapstudio.model.skeleton import Skeleton
+from mocapstudio.model.units import UNIT_WORDS, parse_unit, real_unit, spread_poses
 from mocapstudio.problems import MocapError, UsageError, counted, notice, quoted, warn
 
 _LONGEST_LINE = 20_000  # characters
 _MOST_WARNINGS = 20
 _NOTE = re.compile(r"//|#(?![^\sa-z]+[!?]$|N/?[AVD]$|##)")  # but not a spreadsheet's error, such as #DIV/0!
 _JOINT_WORDS = "joint|bone|segment|node|body|parent"
+_UNIT = rf"(?i:{'|'.join(sorted(UNIT_WORDS, key=len, reverse=True))})"
+_LENGTH = re.compile(rf"(.*?[\d.,])\s*({_UNIT})")
 _HEADINGS = {
     "name": re.compile(r"(marker|point) ?(name|label)?s?|names?|labels?"),
     "joint": re.compile(rf"(parent )?({_JOINT_WORDS}) ?(name)?s?"),
-    **{axis: re.compile(rf"((offset|local|position|pos|d) ?)?{axis}( ?offset)?( [cm]?m)?") for axis in "xyz"},
+    **{
+        axis: re.compile(rf"((offset|local|position|pos|d) ?)?{axis}( ?offset)?( (in )?{_UNIT})?")
+        for axis in "xyz"
+    },
+    "unit": re.compile(r"(offset |length )?units?"),
 }
+
+
+def _amount(cell: str) -> str:
+    """A length's number, without any unit."""
+    return found[1] if (found := _LENGTH.fullmatch(cell)) else cell
+
+
+def _number(cell: str) -> float | None:
+    return cell_number(_amount(cell))
 
 
 class _Row(NamedTuple):
@@ -28,11 +49,18 @@ class _Row(NamedTuple):
 
     name: str
     joint: str
-    offset: list[str]
+    offset: list[str]  # each may end in a unit
 
     @property
     def has_numbers(self) -> bool:
-        return len(self.offset) == 3 and all(cell_number(cell) is not None for cell in self.offset)
+        return len(self.offset) == 3 and all(_number(cell) is not None for cell in self.offset)
+
+    def in_units(self, units: list[str]) -> "_Row":
+        """With these units on its bare numbers."""
+        if not self.has_numbers:
+            return self
+        cells = zip(self.offset, units, strict=True)
+        return self._replace(offset=[f"{c} {unit}".strip() if c == _amount(c) else c for c, unit in cells])
 
     @property
     def is_whole(self) -> bool:
@@ -44,10 +72,25 @@ class _Header(NamedTuple):
     columns: dict[str, int]
     width: int
     is_usual: bool  # it has only name, joint, x, y and z, in that order
+    units: list[str]  # of x, y and z, or ''
 
 
-def read_markers(path: PathLike, skeleton: Skeleton, encoding: str | None = None) -> tuple[Marker, ...]:
-    """The file's markers. One on an unknown joint is skipped with a warning; a bad offset is refused."""
+def read_markers(
+    path: PathLike, figure: Motion | Skeleton, encoding: str | None = None, unit: str | None = None
+) -> tuple[Marker, ...]:
+    """The file's markers. One on an unknown joint is skipped with a warning; a bad offset is refused.
+
+    An offset in real lengths is turned into the figure's `unit`, which is guessed if need be.
+    """
+    motion = Clip.at_rest(figure) if isinstance(figure, Skeleton) else figure
+    skeleton = motion.skeleton
+
+    @cache
+    def centimetres() -> Floats:
+        """The real length of each node's own axes, which any scale stretches."""
+        axes = spread_poses(motion, 9).world_matrices()[..., :3]
+        return np.median(np.linalg.norm(axes, axis=-2), axis=0) * real_unit(motion, unit).centimetres
+
     finder = JointFinder(skeleton)
     found: list[tuple[int, _Row, int]] = []
     skipped: list[tuple[int, _Row | None]] = []
@@ -76,13 +119,34 @@ def read_markers(path: PathLike, skeleton: Skeleton, encoding: str | None = None
         raise MocapError(
             located(path, None, "the file has no usable marker; each line is 'name joint x y z'")
         )
-    _refuse_unclear_numbers(path, [(number, cell) for number, row, _ in found for cell in row.offset])
-    return tuple(_marker(row, skeleton, node) for _, row, node in found)
+    _refuse_unclear_numbers(
+        path, [(number, _amount(cell)) for number, row, _ in found for cell in row.offset]
+    )
+    markers = []
+    for number, row, node in found:
+        try:
+            x, y, z = _offset(row, node, centimetres)
+        except UsageError as error:
+            raise MocapError(
+                located(path, number, f"the offset of marker {quoted(row.name)} {error.args[0]}")
+            ) from None
+        markers.append(Marker(row.name or skeleton.names[node], skeleton.joints[node].id, (x, y, z)))
+    return tuple(markers)
 
 
-def _marker(row: _Row, skeleton: Skeleton, node: int) -> Marker:
-    x, y, z = (cell_number(cell) or 0.0 for cell in row.offset or "000")
-    return Marker(row.name or skeleton.names[node], skeleton.joints[node].id, (x, y, z))
+def _offset(row: _Row, node: int, centimetres: Callable[[], Floats]) -> list[float]:
+    numbers = [_number(cell) or 0.0 for cell in row.offset or "000"]
+    units = [cell.removeprefix(_amount(cell)).strip() for cell in row.offset]
+    if not any(units):
+        return numbers
+    if any(number and not unit for number, unit in zip(numbers, units, strict=True)):
+        raise UsageError("has a unit on only some of its numbers; give each one")
+    real = np.multiply(numbers, [parse_unit(unit or "cm").centimetres for unit in units])
+    with np.errstate(all="ignore"):
+        own = real / centimetres()[node]
+    if not np.isfinite(own).all():
+        raise UsageError("is too large for the scale of its joint")
+    return list(own.tolist())
 
 
 def _readings(path: PathLike, encoding: str | None) -> Iterator[tuple[int, bool, list[_Row]]]:
@@ -98,12 +162,8 @@ def _readings(path: PathLike, encoding: str | None) -> Iterator[tuple[int, bool,
     for index, (number, line) in enumerate(lines):
         if headers[index]:
             header = headers[index]
-            if re.search(r"[(\[]\s*([cm]?m|in)\w*\s*[)\]]", line):
-                notice(
-                    located(path, number, "offsets are read in the clip's own unit, whatever this line says")
-                )
             continue
-        readings = list(_ways_to_read(line, header))
+        readings = [row.in_units(header.units) if header else row for row in _ways_to_read(line, header)]
         is_title = index < first_header
         if is_title and not any(row.has_numbers for row in readings):
             continue
@@ -118,19 +178,31 @@ def _header(line: str) -> _Header | None:
         return None
     is_comment = line.lstrip().startswith("#")
     for separator in SEPARATORS:
-        cells = split_cells(line.lstrip("# ") if is_comment and separator == SPACES else line, separator)
+        cells = split_cells(line, separator)
+        if separator == SPACES:  # x (cm) is one heading
+            cells = split_cells(re.sub(rf"\s+(?=[(\[]{_UNIT}[)\]])", "", line.lstrip("# ")), SPACES)
         columns: dict[str, int] = {}
         for index, cell in enumerate(cells):
             for field, pattern in _HEADINGS.items():
                 if pattern.fullmatch(tables.heading(cell)):
                     columns.setdefault(field, index)
         has_enough = "joint" in columns and ("name" in columns or len(columns) == 4)
-        if has_enough and all(cell_number(cell) is None for cell in cells):
-            if is_comment and (separator == SPACES or cells[0] != "#"):
-                return None  # a column of row numbers may be headed #; anything else is a comment
+        if has_enough and all(_number(cell) is None for cell in cells):
+            units = _units_of_headings([cells[columns[axis]] for axis in "xyz" if axis in columns])
+            # A column of row numbers may be headed #. Anything else is a comment, unless it gives a unit.
+            if is_comment and (separator == SPACES or cells[0] != "#") and not any(units):
+                return None
             is_usual = list(columns) == list(_HEADINGS)[: sum(map(bool, cells))]
-            return _Header(separator, columns, len(cells), is_usual)
+            return _Header(separator, columns, len(cells), is_usual, units)
     return None
+
+
+def _units_of_headings(headings: list[str]) -> list[str]:
+    """From 'x (mm)' or 'x_mm'. A unit that only one of them gives is meant for all."""
+    found = [re.search(rf"[(\[_ ]\s*({_UNIT})\s*[)\]]?$", cell) for cell in headings]
+    units = [each[1] if each else "" for each in found]
+    stated = set(units) - {""}
+    return units if len(stated) > 1 and len(units) == 3 else [max(stated, default="")] * 3
 
 
 def _ways_to_read(line: str, header: _Header | None) -> Iterator[_Row]:
@@ -165,17 +237,25 @@ def _under_header(line: str, header: _Header) -> _Row | None:
         offset = _offset_cells(
             [cell for cell in cells[max(columns.values()) + 1 :] if cell], header.separator
         )
-    return _Row(
-        cells[columns.get("name", columns["joint"])], cells[columns["joint"]], offset if any(offset) else []
-    )
+    name, joint = cells[columns.get("name", columns["joint"])], cells[columns["joint"]]
+    row = _Row(name, joint, offset if any(offset) else [])
+    return row.in_units([cells[columns["unit"]]] * 3) if "unit" in columns else row
 
 
 def _offset_cells(cells: list[str], separator: str) -> list[str]:
     """The cells after the joint, without a note at their end."""
     cells = cells[: next((i for i, cell in enumerate(cells) if _NOTE.match(cell)), len(cells))]
-    if separator != SPACES and cells[3:] and cell_number(cells[3]) is None:
+    if (
+        cells[3:]
+        and re.fullmatch(rf"[(\[]?{_UNIT}[)\]]?", cells[3])
+        and (separator != SPACES or not cells[4:])
+    ):
+        return _Row("", "", _offset_cells(cells[:3], separator)).in_units([cells[3].strip("()[]")] * 3).offset
+    if separator == SPACES:  # 8 cm is one length
+        cells = re.sub(rf"(?<=\d)\0(?={_UNIT},?(\0|$))", " ", "\0".join(cells)).split("\0") if cells else []
+    if separator != SPACES and cells[3:] and _number(cells[3]) is None:
         cells = cells[:3]
-    if len(cells) == 3 and all(cell_number(cell.rstrip(",")) is not None for cell in cells):
+    if len(cells) == 3 and all(_number(cell.rstrip(",")) is not None for cell in cells):
         return [cell.rstrip(",") for cell in cells]
     # Such as "1 2 3" in one cell, "(1, 2, 3)" or "1,2,3".
     joined = re.sub(r"^[(\[](.*)[)\]]$", r"\1", re.split(r"\s# ", " ".join(cells))[0].strip()).strip()
@@ -186,7 +266,7 @@ def _offset_cells(cells: list[str], separator: str) -> list[str]:
 def _offset_fault(row: _Row) -> str:
     start = f"the offset of marker {quoted(row.name)}"
     for cell in row.offset:
-        if cell_number(cell) is None:
+        if _number(cell) is None:
             return f"{start} needs three numbers, and {quoted(cell) if cell else 'an empty cell'} is not one"
     hint = "; decimal commas need semicolons or spaces between the values" if len(row.offset) > 3 else ""
     return f"{start} needs three numbers, not {len(row.offset)}{hint}"

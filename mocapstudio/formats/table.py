@@ -147,6 +147,7 @@ FORMATS = (
         is_scanned=True,
         signature=rb"SOFTWARE.{0,12}mocapstudio",
     ),
+    Format("Angles for OpenSim", ".mot", ("traces",), signature=rb"\nsoftware=mocapstudio\n"),
     Format("MP4 movie", ".mp4", ("movie",)),
     Format("Animated GIF", ".gif", ("movie",)),
     Format("PNG picture", ".png", ("traces", "movie", "plot"), signature=rb"tEXtSoftware\0mocapstudio"),

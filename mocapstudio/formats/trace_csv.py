@@ -1,50 +1,20 @@
-"""Marker traces as CSV."""
+"""Traces and gait events as CSV."""
 
 import codecs
 import csv
 import io
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from functools import partial
+from collections.abc import Mapping, Sequence
+from pathlib import Path
 
 import numpy as np
 
 from mocapstudio.formats.files import PathLike, replacing, write_pieces
 from mocapstudio.formats.names import as_text, unique
 from mocapstudio.formats.number_rows import fixed_rows
-from mocapstudio.maths.arrays import Floats, Ints
+from mocapstudio.formats.trace_tables import Block, TraceOptions, TraceTable
 from mocapstudio.maths.threads import worked_ahead
+from mocapstudio.model.gait.strides import Event, Gait
 from mocapstudio.model.traces import Traces
-from mocapstudio.problems import UsageError
-
-DECIMALS = 6
-MOST_DECIMALS = 15
-
-
-@dataclass(frozen=True, kw_only=True)
-class TraceOptions:
-    """How to lay out a CSV file. TRC uses only `decimals`, and the other formats none."""
-
-    velocities: bool = False
-    accelerations: bool = False
-    long: bool = False  # a row for each marker on each frame
-    decimal_comma: bool = False  # and semicolons between the cells
-    decimals: int = DECIMALS
-
-    def __post_init__(self) -> None:
-        if not 0 <= self.decimals <= MOST_DECIMALS:
-            raise UsageError(f"decimals is a number from 0 to {MOST_DECIMALS}, not {self.decimals}")
-
-    @property
-    def columns(self) -> list[str]:
-        return [
-            kind + axis for kind in ["", *"v" * self.velocities, *"a" * self.accelerations] for axis in "xyz"
-        ]
-
-    @property
-    def time_decimals(self) -> int:
-        """Never so few that two frames get the same time."""
-        return max(self.decimals, DECIMALS)
 
 
 def csv_line(cells: Sequence[str], separator: str = ",") -> bytes:
@@ -53,48 +23,67 @@ def csv_line(cells: Sequence[str], separator: str = ",") -> bytes:
     return (text.getvalue()[:-2] + "\n").encode(errors="replace")
 
 
+def _marks(options: TraceOptions) -> tuple[str, str]:
+    return (";", ",") if options.decimal_comma else (",", ".")
+
+
+def _header(columns: Mapping[str, str], names: Sequence[str], options: TraceOptions) -> bytes:
+    """`columns` have their units, and `names` are the users' words that the file holds."""
+    cells = [f"{name} ({unit})" if unit and options.header_units else name for name, unit in columns.items()]
+    # This dialect is for spreadsheets, and Excel reads UTF-8 only after the mark.
+    needs_mark = options.decimal_comma and not "".join(names).isascii()
+    return codecs.BOM_UTF8 * needs_mark + csv_line(cells, _marks(options)[0])
+
+
+def _cells(texts: Sequence[str], options: TraceOptions) -> bytes:
+    """Each with a separator after it."""
+    return csv_line([*map(as_text, texts), ""], _marks(options)[0])[:-1] if texts else b""
+
+
 def write_trace_csv(traces: Traces, path: PathLike, options: TraceOptions | None = None) -> None:
-    options = options or TraceOptions()
-    separator, point = ";," if options.decimal_comma else ",."
-    names = unique(as_text(marker.name) for marker in traces.markers)
-    columns = options.columns
-    header = ["marker", *columns] if options.long else [f"{name}.{c}" for name in names for c in columns]
-    several = len(traces.motions) > 1
+    with replacing(path) as file:
+        fill_trace_csv(file, TraceTable(traces, options or TraceOptions()))
 
-    def cell(text: str) -> bytes:
-        return csv_line([text, ""], separator)[:-1]
 
-    def lines(table: Floats, first_decimals: list[int]) -> bytes:
-        decimals = first_decimals + [options.decimals] * (table.shape[1] - len(first_decimals))
-        return fixed_rows(table, decimals, separator, point)
+def fill_trace_csv(file: Path, table: TraceTable) -> None:
+    traces, options = table.traces, table.options
+    marks, names = _marks(options), unique(as_text(marker.name) for marker in traces.markers)
+    words = table.words[len(traces.motions) == 1 :]
+    columns = dict.fromkeys(words, "") | {name: "s" * (name == "time") for name in table.clock}
+    if options.long:
+        columns |= dict.fromkeys(table.subjects, "") | table.columns()
+    else:
+        for name, order in zip(names, traces.orders or ["XYZ"] * len(names), strict=True):
+            columns |= {f"{name}.{column}": unit for column, unit in table.columns(order).items()}
+    clock_places = [options.time_decimals * (name == "time") for name in table.clock]
+    described = zip(names, *list(table.subjects.values())[1:], strict=True)
+    subjects = [marks[0].encode() + _cells(cells, options) for cells in described]
 
-    name_cells = [separator.encode() + cell(name) for name in names]
-
-    def body(method: bytes, chunk: tuple[Ints, Floats]) -> bytes:
-        frames, values = chunk
-        clock = np.column_stack([frames, frames * traces.frame_time])
+    def body(block: Block) -> bytes:
+        lead, (count, _, width) = _cells([block.words[word] for word in words], options), block.values.shape
         if options.long:
-            rows = iter(lines(values.reshape(-1, len(columns)), []).splitlines(keepends=True))
-            starts = lines(clock, [0, options.time_decimals]).splitlines()
-            return b"".join(method + start + name + next(rows) for start in starts for name in name_cells)
-        text = lines(np.hstack([clock, values.reshape(len(frames), -1)]), [0, options.time_decimals])
-        return method + method.join(text.splitlines(keepends=True)) if method else text
+            text = fixed_rows(block.values.reshape(-1, width), [options.decimals] * width, *marks)
+            rows = iter(text.splitlines(keepends=True))
+            starts = fixed_rows(block.clock, clock_places, *marks).splitlines()
+            return b"".join(lead + start + subject + next(rows) for start in starts for subject in subjects)
+        numbers = np.hstack([block.clock, block.values.reshape(count, -1)])
+        text = fixed_rows(numbers, clock_places + [options.decimals] * width * len(names), *marks)
+        return lead + lead.join(text.splitlines(keepends=True)) if lead else text
 
-    with replacing(path) as temporary, temporary.open("wb") as stream:
-        # This dialect is for spreadsheets, and Excel reads UTF-8 only after the mark.
-        if options.decimal_comma and not "".join(names).isascii():
-            stream.write(codecs.BOM_UTF8)
-        stream.write(csv_line(["method"] * several + ["frame", "time", *header], separator))
-        for label in traces.motions:
-            method = cell(as_text(label)) if several else b""
-            write_pieces(stream, worked_ahead(partial(body, method), trace_values(traces, label, options)))
+    with file.open("wb") as stream:
+        stream.write(_header(columns, names, options))
+        write_pieces(stream, worked_ahead(body, table.blocks(options.long)))
 
 
-def trace_values(traces: Traces, label: str, options: TraceOptions) -> Iterator[tuple[Ints, Floats]]:
-    """Runs of frames with their values, `(frames, markers, columns)`."""
-    if not options.velocities and not options.accelerations:
-        yield from traces.chunks(label)
-        return
-    for frames, positions, velocities, accelerations in traces.chunks_with_rates(label):
-        parts = [positions] + [velocities] * options.velocities + [accelerations] * options.accelerations
-        yield frames, np.concatenate(parts, axis=-1)
+def fill_events_csv(file: Path, gaits: Mapping[str, Gait], length_unit: str, options: TraceOptions) -> None:
+    units = {"time": "s", "length": length_unit, "speed": f"{length_unit}/s", "cadence": "steps/min"}
+    kinds = [name.rpartition("_")[2] for name in Event._fields]
+    places = [{"frame": 0, "time": options.time_decimals}.get(kind, options.decimals) for kind in kinds[1:]]
+    columns = {name: units.get(kind, "") for name, kind in zip(Event._fields, kinds, strict=True)}
+    several, feet = len(gaits) > 1, [foot for gait in gaits.values() for foot in gait.feet]
+    with file.open("wb") as stream:
+        stream.write(_header(dict.fromkeys(["method"] * several, "") | columns, feet, options))
+        for label, gait in gaits.items():
+            for foot, *numbers in gait.events:
+                row = fixed_rows(np.array([numbers], np.float64), places, *_marks(options))
+                stream.write(_cells([label] * several + [str(foot)], options) + row)

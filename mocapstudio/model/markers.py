@@ -5,9 +5,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from mocapstudio.maths import quaternions
 from mocapstudio.maths.arrays import Floats
 from mocapstudio.model.clip import Clip
+from mocapstudio.model.joint_angles import world_rotation
 from mocapstudio.model.skeleton import Skeleton, Vector
+from mocapstudio.model.units import skeleton_span
+
+_LEAST_LEAP, _LEAST_RATIO = 0.03, 4.0  # of the figure's span, and times the steps after
 
 
 @dataclass(frozen=True)
@@ -29,3 +34,31 @@ def marker_positions(clip: Clip, markers: Sequence[Marker]) -> Floats:
         return clip.positions().take(nodes, axis=1)
     points = np.array([(*marker.offset, 1.0) for marker in markers])
     return np.einsum("fmij,mj->fmi", clip.world_matrices()[:, nodes], points)
+
+
+def seen_from(clip: Clip, reference: Sequence[int], positions: Floats) -> Floats:
+    """World `positions` in one node's frame, or in the frame that three nodes span.
+
+    That has its origin at the first, X towards the second, and Y on the third's side.
+    """
+    origin, *others = np.moveaxis(clip.positions()[:, reference], 1, 0)
+    if others:
+        along, beside = (other - origin for other in others)
+        normal = np.cross(along, beside)
+        axes = np.stack([along, np.cross(normal, along), normal], axis=1)
+        axes /= np.linalg.norm(axes, axis=2, keepdims=True)
+    else:
+        turn = world_rotation(clip.skeleton, clip.rotations, reference[0])
+        axes = quaternions.rotate(turn[:, None], np.eye(3))
+    return (positions - origin[:, None]) @ axes.transpose(0, 2, 1)
+
+
+def starts_apart(clip: Clip) -> bool:
+    """Whether most of a marker set leaps away from frame 0, as in the traces of a clip with a T-pose."""
+    if not clip.skeleton.is_marker_set or clip.frame_count < 3:
+        return False
+    steps = np.linalg.norm(np.diff(clip.at(slice(0, 6)).positions(), axis=0), axis=2)
+    if not (seen := np.isfinite(steps).all(axis=0)).any():
+        return False
+    first, *later = np.percentile(steps[:, seen], 60, axis=1)
+    return bool(first > _LEAST_RATIO * max(later) and first > _LEAST_LEAP * skeleton_span(clip))

@@ -20,6 +20,7 @@ _SPELLED_OUT = {
     "inch": "in",
     "inches": "in",
 }  # fmt: skip
+UNIT_WORDS = (*CENTIMETRES, *_SPELLED_OUT)
 
 # An adult's longest run of bones, from toe to fingertip.
 _HUMAN_SPAN_CM = 230.0

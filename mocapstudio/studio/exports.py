@@ -2,7 +2,7 @@
 
 import contextlib
 from collections.abc import Callable
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -18,7 +18,6 @@ from mocapstudio.files.opening import Opened, open_source
 from mocapstudio.files.outputs import check_outputs
 from mocapstudio.files.traces import trace_paths
 from mocapstudio.formats.table import holding, input_format, output_format
-from mocapstudio.formats.trace_csv import TraceOptions
 from mocapstudio.interpolation.choices import ORIGINAL
 from mocapstudio.interpolation.keying import frame_range, require_frames_to_score
 from mocapstudio.interpolation.splicing import Spliced
@@ -26,6 +25,7 @@ from mocapstudio.problems import MocapError, UsageError, counted, notice, quoted
 from mocapstudio.rendering.preparing import prepare
 from mocapstudio.studio.files import Files
 from mocapstudio.studio.tasks import Progress
+from mocapstudio.studio.trace_choices import TraceChoices
 from mocapstudio.verbs.character_reduction import reduce_in_place
 
 _NO_REDUCTION = "there is no reduction to export; make one on the Reduce tab"
@@ -35,7 +35,7 @@ _NO_REDUCTION = "there is no reduction to export; make one on the Reduce tab"
 class ExportChoices:
     """What the export dialogs set. They last from one export to the next."""
 
-    traces: TraceOptions = field(default_factory=TraceOptions)
+    traces: TraceChoices = field(default_factory=TraceChoices)
     left_out: frozenset[str] = frozenset()  # figures whose traces are not exported
     figure: str = ORIGINAL  # whose motion is exported
     size: tuple[int, int] = (1280, 720)
@@ -50,7 +50,8 @@ class Exports:
 
     def ask_for_traces(self) -> None:
         def targets(path: Path) -> list[Path]:
-            return trace_paths(self._traced_labels(), path)
+            events = self.choices.traces.events_path(path)
+            return [*trace_paths(self._traced_labels(), path), *([events] if events else [])]
 
         self._ask(
             "Export traces", holding("traces"), self.traces, "_traces", options="traces", targets=targets
@@ -142,18 +143,15 @@ class Exports:
     def traces(self, path: Path) -> None:
         if not (labels := self._traced_labels()):
             raise UsageError("nothing was exported: tick at least one figure in the export dialog")
-        options, left_out = self.choices.traces, self.choices.left_out - {ORIGINAL}
-        layout: dict[str, Any] = (
-            asdict(options) if path.suffix.lower() == ".csv" else {"decimals": options.decimals}
-        )
+        left_out = self.choices.left_out - {ORIGINAL}
+        options = self.choices.traces.arguments(path, self._studio.document.skeleton)
 
         def work(opened: Opened, document: Document, progress: Progress) -> str:
-            shown = replace(opened, document=replace(document.without(*left_out), markers=document.traced))
+            marked = document.markers if options["angles"] else document.traced
+            shown = replace(opened, document=replace(document.without(*left_out), markers=marked))
             # The dialog has asked about every file that this replaces.
-            made = mocapstudio.trace(shown, path, methods=labels, force=True, progress=progress, **layout)
-            markers, frames = len(document.traced), document.end - document.start + 1
-            names = ", ".join(file.name for file in made.outputs)
-            return f"{names}: {counted(markers, 'marker')} on {counted(frames, 'frame')}"
+            made = mocapstudio.trace(shown, path, methods=labels, force=True, progress=progress, **options)
+            return f"{', '.join(file.name for file in made.outputs)}: {made._summary}"
 
         self._start(path, work)
 

@@ -291,9 +291,8 @@ class Files:
     def load_markers(self, path: Path) -> None:
         document = self.studio.document
         self.studio.messages.dismiss()
-        markers = read_markers(
-            path, document.skeleton, document.capture.reading.encoding if document.capture else None
-        )
+        encoding = document.capture.reading.encoding if document.capture else None
+        markers = read_markers(path, document.dressed(document.original), encoding, document.unit)
         self.studio.edit("Load markers", replace(document, markers=markers))
         notice(f"Loaded {counted(len(markers), 'marker')} from {path.name}")
 

@@ -15,7 +15,7 @@ from mocapstudio.files.outputs import check_outputs
 from mocapstudio.files.traces import export_traces
 from mocapstudio.formats.files import PathLike, located
 from mocapstudio.formats.table import format_of, input_format, output_format
-from mocapstudio.formats.trace_csv import TraceOptions
+from mocapstudio.formats.trace_tables import TraceOptions
 from mocapstudio.interpolation.baking import baked_tracks
 from mocapstudio.interpolation.choices import ORIGINAL
 from mocapstudio.model.animation import Animation

@@ -1,31 +1,35 @@
-"""`trace`: the paths of joints or markers."""
+"""`trace`: the paths of joints or markers, joint angles, and gait."""
 
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Iterable
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
+
+import numpy as np
 
 from mocapstudio.document.capture import Reading
 from mocapstudio.files.changes import Changes
 from mocapstudio.files.opening import Source, open_source
 from mocapstudio.files.outputs import check_outputs
-from mocapstudio.files.traces import check_trace_output, export_traces, trace_paths
-from mocapstudio.formats.files import PathLike
+from mocapstudio.files.traces import check_trace_output, export_table, trace_paths
+from mocapstudio.formats.files import PathLike, check_writable, output_suffix
 from mocapstudio.formats.joint_lists import choose_nodes
 from mocapstudio.formats.markers import read_markers
 from mocapstudio.formats.table import output_format
-from mocapstudio.formats.trace_csv import DECIMALS, TraceOptions, trace_values
+from mocapstudio.formats.trace_tables import DECIMALS, TraceOptions, TraceTable
 from mocapstudio.interpolation.choices import ORIGINAL, choose_all, split_methods
 from mocapstudio.interpolation.keying import DEFAULT_EVERY, KeyedMotion, choose_keys, frame_range
 from mocapstudio.interpolation.methods import DEFAULT_METHOD
-from mocapstudio.maths.arrays import Floats
+from mocapstudio.interpolation.resampling import check_rate
+from mocapstudio.maths.filtering import Cutoff, parse_cutoff
 from mocapstudio.model.clip import Clip, Motion
-from mocapstudio.model.markers import Marker, markers_on
-from mocapstudio.model.rates import frame_rate
+from mocapstudio.model.joint_angles import own_order
+from mocapstudio.model.markers import Marker, markers_on, starts_apart
+from mocapstudio.model.reshaping import parse_order
 from mocapstudio.model.skeleton import Skeleton
 from mocapstudio.model.t_pose import has_added_t_pose
 from mocapstudio.model.traces import Traces
-from mocapstudio.problems import Tick, UsageError, counted, notice, one_of, printable, quoted
+from mocapstudio.problems import MocapError, Tick, UsageError, counted, notice, quoted, warn
 from mocapstudio.verbs.arguments import (
     Frames,
     Methods,
@@ -37,53 +41,11 @@ from mocapstudio.verbs.arguments import (
     reads_clips,
     unit_text,
 )
-from mocapstudio.verbs.results import Result, Row
 from mocapstudio.verbs.subjects import subject_of
+from mocapstudio.verbs.tracing import Tracing
+from mocapstudio.verbs.walking import Walking
 
-
-@dataclass(frozen=True, repr=False)
-class Tracing(Result):
-    """What `trace` gives. Its table has a row for each method, frame and marker, as a long CSV file has."""
-
-    _traces: Traces
-    _options: TraceOptions
-    outputs: tuple[Path, ...]
-
-    def positions(self, method: str | None = None) -> Floats:
-        """World positions `(frames, markers, 3)` under one method, by default the first."""
-        if method is not None and method not in self._traces.motions:
-            raise UsageError(f"{quoted(method)} was not traced; choose {one_of(self._traces.motions)}")
-        return self._traces.positions(method or next(iter(self._traces.motions)))
-
-    def to_dict(self) -> dict[str, Any]:
-        traces = self._traces
-        return {
-            "outputs": [str(file) for file in self.outputs],
-            "methods": list(traces.motions),
-            "markers": [marker.name for marker in traces.markers],
-            "start": traces.start,
-            "end": traces.end,
-            "fps": frame_rate(traces.frame_time),
-            "unit": "cm" if traces.unit else "file",
-        }
-
-    def __iter__(self) -> Iterator[Row]:
-        traces, columns = self._traces, self._options.columns
-        for label in traces.motions:
-            for frames, values in trace_values(traces, label, self._options):
-                for frame, rows in zip(frames.tolist(), values.tolist(), strict=True):
-                    clock = {"method": label, "frame": frame, "time": frame * traces.frame_time}
-                    for marker, row in zip(traces.markers, rows, strict=True):
-                        yield clock | {"marker": marker.name} | dict(zip(columns, row, strict=True))
-
-    def _shown(self) -> Iterator[str]:
-        size = (
-            f"{counted(len(self._traces.markers), 'marker')} on {counted(self._traces.frame_count, 'frame')}"
-        )
-        for file in self.outputs:
-            yield f"wrote {printable(str(file))}{'' if file.suffix.lower() == '.png' else f': {size}'}"
-        if not self.outputs:
-            yield f"{size}, for {printable(', '.join(self._traces.motions))}"
+_FRAMES_SAMPLED = 3000  # in looking for gimbal lock
 
 
 @reads_clips
@@ -92,12 +54,22 @@ def trace(
     output: PathLike | None = None,
     *,
     plot: PathLike | None = None,
+    events: PathLike | None = None,
     joints: Names | None = None,
     markers: PathLike | None = None,
     methods: Methods | None = None,
+    angles: bool = False,
+    order: str | None = None,
+    relative_to: Names | None = None,
+    filter: float | str | None = None,
+    resample: float | None = None,
+    cycles: bool = False,
+    mean: bool = False,
+    feet: Names | None = None,
     velocities: bool = False,
     accelerations: bool = False,
     long: bool = False,
+    header_units: bool = False,
     decimal_comma: bool = False,
     decimals: int = DECIMALS,
     every: int | None = None,
@@ -117,60 +89,194 @@ def trace(
     """The world positions of `joints`, or of the markers in the file `markers`; by default, of the end sites.
 
     They follow the original motion, or any `methods`, of which "original" may be one. Keys are chosen as in
-    `compare`. A saved document brings its own keys, methods, markers and range. `output` is a .csv, .trc or
-    .c3d file to write, and `plot` a .png.
+    `compare`. A saved document brings its own keys, methods, markers and range. `output` is a .csv, .trc,
+    .c3d or .mot file to write, `plot` a .png, and `events` a .csv for the foot contacts.
 
-    >>> mocapstudio.trace("walk.bvh", joints="LeftHand,RightHand", unit="cm").to_pandas()
+    `angles` traces joint angles in degrees instead, in `order` or else each joint's own. `filter` is a cutoff
+    in Hz, or "auto", for the traced values. `cycles` gives them over 0 to 100% of each gait cycle, or with
+    `mean`, the cycles' mean and standard deviation.
+
+    >>> mocapstudio.trace("walk.bvh", joints="*Hand", filter=6, velocities=True, unit="cm").to_pandas()
+    >>> mocapstudio.trace("walk.bvh", unit="cm").events.to_pandas()
     """
-    named = list(dict.fromkeys(map(Path, filter(None, (output, plot)))))
+    named = list(dict.fromkeys(map(Path, (path for path in (output, plot) if path))))
     frames, key_files = key_frames(keys)
-    if plot is not None:
-        output_format(plot, "plot")
-    suffixes = [check_trace_output(path) for path in named]
-    if (velocities or accelerations or long or decimal_comma) and named and ".csv" not in suffixes:
-        raise UsageError("--velocities, --accelerations, --long and --decimal-comma need a .csv output")
     layout = TraceOptions(
         velocities=velocities,
         accelerations=accelerations,
         long=long,
         decimal_comma=decimal_comma,
+        header_units=header_units,
+        mean=mean,
         decimals=decimals,
     )
+    if plot is not None:
+        output_format(plot, "plot")
+    suffixes, events_file = {check_trace_output(path) for path in named}, _events_file(events, named)
+    angles, cutoff = angles or ".mot" in suffixes, None if filter is None else parse_cutoff(filter)
+    _check_choices(suffixes, layout, bool(events), angles, order, cycles, resample)
     with method_names(methods, plugins) as names:
         opened = open_source(clip, Reading(**reading), source)
         flags = Changes(methods=names, every=every, keys=frames, start=start, end=end, unit=unit_text(unit))
         subject = subject_of(opened, flags, with_original=True)
         first, last = frame_range(subject.clip, subject.start, subject.end)
-        if subject.start is None and has_added_t_pose(subject.clip) and not (velocities or accelerations):
-            notice("frame 0 is an added T-pose, and is written too (--start 1 leaves it out)")
+        original = subject.dressed(subject.clip)
         chosen = subject.document.markers if subject.document else ()
-        if not chosen or joints is not None or markers is not None:
-            chosen = choose_markers(
-                subject.dressed(subject.clip).skeleton, joints, markers, opened.reading.encoding
-            )
+        is_named = joints is not None or markers is not None
+        if is_named or not chosen:
+            chosen = choose_markers(original, joints, markers, opened.reading.encoding, subject.unit)
         subject, motions = subject.keyed_by_error(flags, tolerance, count, max_angle), {}
         if subject.methods != [] or not opened.document:
             motions = choose_motions(
                 subject.clip, subject.methods, subject.every, subject.keys, subject.start, subject.end
             )
     motions = {label: subject.dressed(motion) for label, motion in {**motions, **subject.others}.items()}
-    traces = Traces(motions, chosen, first, last, subject.file_unit)
-    derived = [file for path in named for file in trace_paths(motions, path) if file != path]
-    check_outputs([*opened.files, *key_files, markers, *listed(plugins)], named, derived, force)
-    watched = replace(traces, progress=progress)
-    return Tracing(
-        traces, layout, tuple(file for path in named for file in export_traces(watched, path, layout))
+    skeleton, orders = original.skeleton, list[str]()
+    reference = _reference(skeleton, relative_to, angles)
+    if angles:
+        nodes = _turning(skeleton, chosen if is_named or subject.document else (), is_named)
+        chosen = markers_on(skeleton, nodes)
+        orders = [order.strip().upper() if order else own_order(skeleton.joints[node]) for node in nodes]
+    traces = Traces(
+        motions,
+        chosen,
+        first,
+        last,
+        subject.file_unit,
+        source=motions.get(ORIGINAL, original),
+        is_cleaned=opened.cleaned is not None,
+        reference=reference,
+        orders=tuple(orders),
+        fps=resample,
+        has_t_pose=first == 0 and (has_added_t_pose(subject.clip) or starts_apart(subject.clip)),
     )
+    traces.require_frames_for(layout.rates)
+    traces = _filtered(traces, cutoff)
+    derived = [file for path in named for file in trace_paths(motions, path) if file != path]
+    check_outputs(
+        [*opened.files, *key_files, markers, *listed(plugins)], [*named, events_file], derived, force
+    )
+    walking = Walking(traces, feet)
+    table = TraceTable(traces, layout, walking.cycles() if cycles else None)
+    if named or not events:
+        _advise(table, is_range_given=subject.start is not None, is_smoothed=bool(opened.reading.filter))
+    gaits = {events_file: walking.gaits} if events_file else {}
+    written = export_table(table.watched_by(progress), named, gaits)
+    return Tracing(table, walking, tuple(written), events_file, opened.cleaning)
+
+
+def _events_file(events: PathLike | None, named: list[Path]) -> Path | None:
+    if events is None:
+        return None
+    output_suffix(events, [".csv"])
+    check_writable(events)
+    if Path(events).resolve() in [path.resolve() for path in named]:
+        raise UsageError("--events needs a file of its own, apart from the traces'")
+    return Path(events)
+
+
+def _check_choices(
+    suffixes: set[str],
+    layout: TraceOptions,
+    has_events: bool,
+    angles: bool,
+    order: str | None,
+    cycles: bool,
+    resample: float | None,
+) -> None:
+    has_dialect = (layout.decimal_comma or layout.header_units) and not has_events
+    if (layout.rates or layout.long or has_dialect) and suffixes and ".csv" not in suffixes:
+        raise UsageError(
+            "--velocities, --accelerations, --long, --header-units and --decimal-comma need a .csv output"
+        )
+    if angles and suffixes & {".trc", ".c3d"}:
+        raise UsageError("TRC and C3D hold positions; --angles go to a .csv or .mot file, or a plot")
+    if cycles and suffixes - {".csv", ".png"}:
+        raise UsageError("--cycles go to a .csv file or a plot")
+    if layout.mean and not cycles:
+        raise UsageError("--mean is the mean of the gait cycles, so it needs --cycles")
+    if order is not None:
+        parse_order(order)
+        if not angles:
+            raise UsageError("--order is the order of the joint angles, so it needs --angles")
+    if resample is not None:
+        check_rate(resample)
+        if cycles:
+            raise UsageError("--cycles have a row for each percent, so --resample does not apply")
+
+
+def _reference(skeleton: Skeleton, relative_to: Names | None, angles: bool) -> tuple[int, ...]:
+    if relative_to is None:
+        return ()
+    nodes = tuple(choose_nodes(skeleton, relative_to))
+    if len(nodes) != 1 and (angles or len(nodes) != 3):
+        wanted = "one joint for angles" if angles else "one joint, or three points that span a frame"
+        raise UsageError(f"--relative-to takes {wanted}, not {len(nodes)}")
+    if skeleton.is_marker_set and len(nodes) == 1:
+        notice("one marker gives an origin but no axes, so the world's stay (--relative-to takes three too)")
+    return nodes
+
+
+def _turning(skeleton: Skeleton, markers: tuple[Marker, ...], is_named: bool) -> list[int]:
+    """The markers' joints that turn. If none does and none was named, every joint that does."""
+    if skeleton.is_marker_set or not len(skeleton.turning):
+        what = "a marker set has no joints" if skeleton.is_marker_set else "no joint of this skeleton turns"
+        raise MocapError(f"{what}, so there are no angles to trace")
+    turning = skeleton.turning.tolist()
+    nodes = list(dict.fromkeys(skeleton.index_of_id(marker.joint) for marker in markers))
+    kept = [node for node in nodes if node in turning]
+    fixed = [
+        quoted(skeleton.names[n]) for n in nodes if n not in turning and not skeleton.joints[n].is_end_site
+    ]
+    if is_named and not kept:
+        raise UsageError(f"{quoted(skeleton.names[nodes[0]])} does not turn, so it has no angles")
+    if is_named and fixed:
+        others = f" and {len(fixed) - 1} more" if fixed[1:] else ""
+        notice(f"{fixed[0]}{others} cannot turn, and so got no angles")
+    return kept or turning
+
+
+def _filtered(traces: Traces, cutoff: Cutoff | None) -> Traces:
+    if cutoff == "auto":
+        cutoff = traces.cutoff_by_residuals()
+        notice(f"residual analysis chose a cutoff of {cutoff:g} Hz")
+    return replace(traces, cutoff=cutoff)
+
+
+def _advise(table: TraceTable, is_range_given: bool, is_smoothed: bool) -> None:
+    traces, options = table.traces, table.options
+    if traces.has_t_pose and not is_range_given and not table.cycles:
+        how = ", apart from the motion and with rates of zero" if options.rates else ""
+        how = how or ", unfiltered" * bool(traces.cutoff)
+        notice(f"frame 0 is an added T-pose, and is written too{how} (--start 1 leaves it out)")
+    if options.rates and not (traces.cutoff or is_smoothed):
+        notice(
+            "rates magnify a capture's noise, so filter first (--filter takes a cutoff, such as 6, or auto)"
+        )
+    if traces.cutoff and traces.fps and traces.source_rate > traces.fps <= 2 * traces.cutoff:
+        warn(f"{traces.fps:g} fps is too few for motion of up to {traces.cutoff:g} Hz, which will alias")
+    if options.header_units and not traces.unit and not traces.orders:
+        notice("the file's unit is not known, so the header says 'file units' (--unit sets it)")
+    if traces.orders and (frames := traces.moving):
+        sample = traces.original.at(np.array(frames[:: -(-len(frames) // _FRAMES_SAMPLED)]))
+        if locked := traces.joint_angles.near_gimbal_lock(sample):
+            others = f" and {counted(len(locked) - 1, 'other joint')}" if locked[1:] else ""
+            notice(
+                f"the angles of {quoted(sample.skeleton.names[locked[0]])}{others} pass near gimbal lock, "
+                "where the first and last swing widely (--order chooses another order)"
+            )
 
 
 def choose_markers(
-    skeleton: Skeleton,
+    motion: Motion,
     joints: str | Iterable[str] | None,
     marker_file: PathLike | None,
     encoding: str | None = None,
+    unit: str | None = None,
 ) -> tuple[Marker, ...]:
     """The joints named and then the file's markers; with neither, the end sites."""
-    from_file = () if marker_file is None else read_markers(marker_file, skeleton, encoding)
+    skeleton = motion.skeleton
+    from_file = () if marker_file is None else read_markers(marker_file, motion, encoding, unit)
     if joints is None and from_file:
         return from_file
     return markers_on(skeleton, choose_nodes(skeleton, "ends" if joints is None else joints)) + from_file

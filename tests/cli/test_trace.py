@@ -9,7 +9,7 @@ from PIL import Image
 import mocapstudio
 from mocapstudio import Clip, MocapError, Skeleton
 from mocapstudio.files.traces import export_traces
-from mocapstudio.formats.trace_csv import TraceOptions
+from mocapstudio.formats.trace_tables import TraceOptions
 from mocapstudio.interpolation.colours import colour_of
 from mocapstudio.model.channels import POSITIONS
 from mocapstudio.model.markers import Marker
@@ -215,7 +215,7 @@ def test_if_one_methods_file_fails_none_is_replaced(tmp_path):
 
 def test_the_plot_draws_each_methods_positions_and_its_distance_from_the_original():
     motions = choose_motions(CLIP, "original,quat-slerp", every=8)
-    panels = trace_figure(Traces(motions, choose_markers(CLIP.skeleton, "joint0,joint3", None), 2, 39)).axes
+    panels = trace_figure(Traces(motions, choose_markers(CLIP, "joint0,joint3", None), 2, 39)).axes
     keyed = mocapstudio.interpolate(CLIP, every=8).positions()[2:, node := NAMES.index("joint3")]
     drawn = [{line.get_color(): line.get_xydata() for line in panel.lines} for panel in panels[4:]]
     for axis in range(3):
@@ -247,7 +247,7 @@ def test_a_plot_needs_no_other_output(cli, tmp_path):
 @pytest.mark.parametrize(
     ("flags", "suffix", "code", "message"),
     [
-        ([], ".xlsx", 2, ".csv, .trc, .c3d or .png"),
+        ([], ".xlsx", 2, ".csv, .trc, .c3d, .mot or .png"),
         (["--joints", "joint1,jiont2"], ".csv", 2, "did you mean 'joint2'"),
         (["--velocities"], ".trc", 2, "need a .csv output"),
         (["--velocities", "--end", 1], ".csv", 1, "too few frames"),

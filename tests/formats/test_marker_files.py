@@ -94,6 +94,27 @@ def test_the_clips_encoding_is_used_only_for_a_file_that_is_not_unicode(tmp_path
     assert read_markers(path, SKELETON, "shift_jis") == (Marker("頭", 12),)
 
 
+@pytest.mark.parametrize(
+    "content",
+    [
+        "a Head 0 8cm -25mm",
+        "a Head 0 8 cm -25 mm",
+        "a Head 0 80 -25 mm  # a note",
+        "a Head 0, 0.08m, -0.025m",
+        "a,Head,0,8,-2.5,cm",
+        "a;Head;0;8 CM;-2,5 centimetres",
+        "name,joint,x (mm),y (mm),z (mm)\na,Head,0,80,-25",
+        "name,joint,x_m,y_m,z_m\na,Head,0,8cm,-0.025",
+        "name joint x [cm] y [cm] z [cm]\na Head 0 8 -2.5",
+        "# name joint x y z (mm)\na Head 0 80 -25",
+        "unit,name,joint,x,y,z\nmm,a,Head,0,80,-25",
+    ],
+)
+def test_an_offset_may_have_units(tmp_path, content):
+    (marker,) = read_markers(written(tmp_path, content, "markers.txt"), SKELETON, unit="dm")
+    assert (marker.name, marker.offset) == ("a", pytest.approx((0, 0.8, -0.25)))
+
+
 def test_many_skipped_markers_end_in_one_summary(read):
     with pytest.warns(MocapWarning) as caught:
         assert read(TYPED + "a Nowhere\n" * 500) == MARKERS
@@ -108,6 +129,8 @@ def test_many_skipped_markers_end_in_one_summary(read):
         ("a Head 1 2 3 4", "three numbers, not 4"),
         ("a,Head,1,,3", "three numbers"),
         ("a,Head,1,5,2,5,3,5", "decimal commas need semicolons"),
+        ("a Head 1 2 3cm", "a unit on only some"),
+        ("a Head 1 2 3ft", "'3ft' is not one"),
         ("a Head 1 nan 3", "'nan' is not one"),
         ("a Head 1 1e999 3", "'1e999' is not one"),
         ("a,Head,#DIV/0!,2,3", "'#DIV/0!' is not one"),
@@ -158,6 +181,8 @@ def test_written_markers_read_back_exactly(tmp_path_factory, markers):
         ('"Arm, left"; "left foot"', [3, 1]),
         ("Head Left Foot Hand", [2, 1, 4]),
         (["Head", "Arm, left"], [2, 3]),
+        ("*left*,Hips", [1, 3, 0]),
+        ("H?[an]d *foot", [2, 4, 1]),
     ],
 )
 def test_joint_lists(typed, nodes):

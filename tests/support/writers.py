@@ -12,7 +12,7 @@ from mocapstudio.files.traces import export_traces
 from mocapstudio.formats import movies
 from mocapstudio.formats.markers import write_markers
 from mocapstudio.formats.scene.writing import write_scene
-from mocapstudio.formats.trace_csv import TraceOptions
+from mocapstudio.formats.trace_tables import TraceOptions
 from mocapstudio.model.markers import markers_on
 from mocapstudio.model.traces import Traces
 from mocapstudio.props.scene import Prop, Scene

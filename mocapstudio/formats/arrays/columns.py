@@ -13,12 +13,13 @@ from mocapstudio.model.channels import Channel
 from mocapstudio.model.clip import Clip
 from mocapstudio.model.coordinates import rest_coordinates
 from mocapstudio.model.skeleton import Skeleton
+from mocapstudio.model.units import UNIT_WORDS, parse_unit
 from mocapstudio.problems import UsageError, counted, notice, quoted, warn
 
 _HEADING = re.compile(
     r"(?P<joint>.+?)[._ :/-]+(?:(?P<channel>[xyz](?:position|rotation|scale))"
-    r"|(?:(?P<kind>q|quat(?:ernion)?|r|rot(?:ation)?|t|p|pos(?:ition)?|trans(?:lation)?|v|a)[._ :-]?)?"
-    r"(?P<axis>[xyzw])|[a-z]{0,4}[._]?(?P<number>\d{1,2}))(?:\s*[(\[][^)\]]*[)\]])?",
+    r"|(?:(?P<kind>q|quat(?:ernion)?|r|rot(?:ation)?|t|p|pos(?:ition)?|trans(?:lation)?|[va]r?)[._ :-]?)?"
+    r"(?P<axis>[xyzw])|[a-z]{0,4}[._]?(?P<number>\d{1,2}))(?:\s*[(\[](?P<unit>[^)\]]*)[)\]])?",
     re.I,
 )
 _MOST_OTHER_COLUMNS = 3
@@ -65,10 +66,20 @@ def arrays_by_heading(
                 raise UsageError(f"two columns are called {quoted(header[column])}")
             group[joint][axis] = column
     if are_points:
-        points = table[:, _columns(moves, "xyz")]
-        return {"positions": points, "names": np.array(list(moves), str)}, Layout("positions")
+        return _points(parsed, moves, table), Layout("positions")
     assert rig
     return _rotations(turns, moves, table, rig.skeleton, layout)
+
+
+def _points(headings: list[re.Match[str]], moves: dict[str, dict[str, int]], table: Floats) -> Arrays:
+    """In centimetres, and with a `unit` that says so, if the headings have units."""
+    columns = _columns(moves, "xyz")
+    arrays: Arrays = {"positions": table[:, columns], "names": np.array(list(moves), str)}
+    units = [(headings[column]["unit"] or "").strip().lower() for column in columns.flat]
+    if units and set(units).issubset(UNIT_WORDS):
+        sizes = np.reshape([parse_unit(unit).centimetres for unit in units], columns.shape)
+        arrays |= {"positions": arrays["positions"] * sizes, "unit": np.array("cm")}
+    return arrays
 
 
 def _columns(groups: dict[str, dict[str, int]], axes: str | list[str]) -> np.ndarray:

@@ -56,7 +56,8 @@ def read_table(
         if not (stated and stated.kind == "positions"):
             sheet.refuse_gaps(table, kept)
         clip = named_arrays_clip(path, arrays, fps or _rate(sheet, table), rig, stated)
-    clip.origin = clip.origin._replace(animations=methods, animation=chosen)
+    unit = str(arrays["unit"]) if "unit" in arrays else clip.origin.unit
+    clip.origin = clip.origin._replace(animations=methods, animation=chosen, unit=unit)
     return clip
 
 

@@ -87,6 +87,8 @@ class Dialogs:
             if isinstance(wanted, Question):
                 self._question(ui, wanted, width)
             elif isinstance(wanted, FileRequest):
+                if wanted.options == "traces":  # it has the most settings
+                    list_height = max(min(ui.px(170), room - ui.px(510)), ui.px(70))
                 picker = FileDialog(ui, self._app, wanted, list_height)
                 self._accept, self._cancel = picker.accept, picker.cancel
             elif wanted == "download":

@@ -56,6 +56,7 @@ class FileDialog:
         options = Widgets(ui.look, self._refusing)
         build_file_options(options, app, request, self._format)
         ui.adopt(options)
+        ui.watch(lambda: options.is_typing, self._forget_problem)
         ui.text(lambda: self._problem or " ", theme.WARNING, wrap=0)
         with ui.row():
             self._accept = ui.button(request.verb, self.accept, name="dialog.accept", width=96, primary=True)
@@ -76,6 +77,9 @@ class FileDialog:
 
     def _complain(self, error: MocapError) -> None:
         self._problem = str(error)[0].upper() + str(error)[1:]
+
+    def _forget_problem(self, is_being_mended: bool) -> None:
+        self._problem = "" if is_being_mended else self._problem
 
     def _take_focus(self) -> None:
         self._focus_in -= 1

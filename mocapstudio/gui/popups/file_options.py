@@ -1,8 +1,6 @@
 """The settings that a file dialog shows below the file's name."""
 
 from collections.abc import Callable
-from dataclasses import replace
-from functools import partial
 from itertools import permutations
 from typing import Any
 
@@ -12,16 +10,11 @@ from msgspec import structs
 from mocapstudio.formats.arrays.layouts import LAYOUTS
 from mocapstudio.gui.controls import theme
 from mocapstudio.gui.controls.widgets import Binding, Widgets, attribute, fields_of, parse_number
+from mocapstudio.gui.popups.trace_options import build_trace_options
 from mocapstudio.gui.state import WindowState
 from mocapstudio.studio.prompts import FileRequest
 from mocapstudio.verbs.render import parse_size
 
-_CSV_SWITCHES = {
-    "velocities": ("Velocities", "Add vx, vy and vz, per second"),
-    "accelerations": ("Accelerations", "Add ax, ay and az, per second²"),
-    "long": ("Long layout", "A row for each marker on each frame, for pandas and R"),
-    "decimal_comma": ("Decimal commas", "With semicolons between the cells"),
-}
 _LABELS, _READING_LABELS = 64, 96
 _ORDERS = ["".join(order) for order in permutations("XYZ")]
 _LAYOUTS: dict[Any, str] = {
@@ -38,7 +31,7 @@ def build_file_options(
     if request.options == "reading":
         _reading(ui, app, request)
     elif request.options == "traces":
-        _traces(ui, app, suffix)
+        build_trace_options(ui, app, suffix)
     elif request.options == "motion":
         with ui.row("Figure", _LABELS):
             figure = attribute(app.exports.choices, "figure")
@@ -109,32 +102,6 @@ def _reading(ui: Widgets, app: WindowState, request: FileRequest) -> None:
             )
             tip = "Fill NaN and infinity from the neighbouring frames"
             ui.checkbox("Repair", *reading("repair"), tip, "dialog.repair")
-
-
-def _traces(ui: Widgets, app: WindowState, suffix: Callable[[], str]) -> None:
-    choices, labels = app.exports.choices, app.document.exportable
-
-    def include(label: str, on: bool) -> None:
-        choices.left_out = choices.left_out - {label} if on else choices.left_out | {label}
-
-    def switch(**changes: Any) -> None:
-        choices.traces = replace(choices.traces, **changes)
-
-    with ui.row("Figures", _LABELS), dpg.group():
-        dpg.bind_item_theme(dpg.last_container(), ui.look.compact)
-        for first in range(0, len(labels), 2):
-            with dpg.group(horizontal=True, xoffset=ui.px(270)):
-                for label in labels[first : first + 2]:
-                    get = partial(lambda label: label not in choices.left_out, label)
-                    ui.checkbox(label, get, partial(include, label), name=f"dialog.figure.{label}")
-    with ui.shown_while(lambda: suffix() in (".trc", ".c3d")):
-        text = "With several figures, each gets a file of its own, named after it."
-        if not app.document.unit:
-            text += f" The file's unit is not set, and is taken to be {app.reducer.unit.spoken}."
-        ui.hint(text)
-    with ui.shown_while(lambda: suffix() == ".csv"), ui.row("With", _LABELS):
-        for setting, (label, tip) in _CSV_SWITCHES.items():
-            ui.checkbox(label, *fields_of(lambda: choices.traces, switch)(setting), tip, f"dialog.{setting}")
 
 
 def _movie(ui: Widgets, app: WindowState) -> None:

@@ -31,7 +31,12 @@ def build_markers_tab(ui: Widgets, app: WindowState, commands: dict[str, Command
     forms.command_row(ui, commands, load_markers="Load…", save_markers="Save…", clear_markers="Clear all")
     _trails(ui, app)
     dpg.add_spacer(height=ui.px(2))
-    ui.command(commands["export_traces"], tip="As CSV, TRC, C3D or a plot (Ctrl+E)", width=-1, primary=True)
+    ui.command(
+        commands["export_traces"],
+        tip="Positions, joint angles or gait, as a table, for OpenSim, or as a plot (Ctrl+E)",
+        width=-1,
+        primary=True,
+    )
 
 
 def _end_sites(app: WindowState, ui: Widgets, skeleton: Skeleton) -> None:

@@ -1,0 +1,87 @@
+"""A joint's turn away from its rest pose, as three intrinsic angles in degrees."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import reduce
+
+import numpy as np
+
+from mocapstudio.maths import euler, quaternions
+from mocapstudio.maths.arrays import Floats
+from mocapstudio.model.channels import ROTATIONS
+from mocapstudio.model.clip import Clip
+from mocapstudio.model.skeleton import Joint, Skeleton
+
+_USUAL_ORDER = "ZXY"
+_NEAR_LOCK = np.cos(np.radians(80))
+_SWING = np.radians(45)
+
+
+def own_order(joint: Joint) -> str:
+    """That of its rotation channels, and then any axes that it lacks."""
+    own = [channel[0] for channel in joint.channels if channel in ROTATIONS]
+    return "".join(dict.fromkeys([*own, *_USUAL_ORDER]))
+
+
+def world_rotation(skeleton: Skeleton, rotations: Floats, node: int) -> Floats:
+    """Of one node, from local rotations `(..., nodes, 4)`. Unlike its matrix, it holds no scale."""
+    chain = [node]
+    while (parent := skeleton.joints[chain[-1]].parent) >= 0:
+        chain.append(parent)
+    return reduce(quaternions.multiply, (rotations[..., each, :] for each in reversed(chain)))
+
+
+@dataclass(frozen=True)
+class JointAngles:
+    """Each node turns from its parent, or from `reference`. Its angles come in the order of their turns."""
+
+    nodes: Sequence[int]
+    orders: Sequence[str]
+    reference: int | None = None
+
+    def along(self, clips: Iterable[Clip], opening: Clip) -> Iterator[Floats]:
+        """`(frames, nodes, 3)` for consecutive clips, with no wrap or flip anywhere.
+
+        They start from the channels of `opening` where those are the same angles, so a file's own come back.
+        """
+        known, before = self._first_guide(opening), None
+        for clip in clips:
+            turns = self._turns(clip)
+            guide = np.full((len(turns) + 1, len(self.nodes), 3), np.nan)
+            guide[0] = known  # a row for the frame before, which the first then follows as any other does
+            led = np.concatenate([turns[:1] if before is None else before, turns])
+            angles = euler.continuous_angles(led, self._axes, guide)[1:]
+            known, before = angles[-1], turns[-1:]
+            yield angles
+
+    def near_gimbal_lock(self, clip: Clip) -> list[int]:
+        """The nodes whose middle angle comes within 10° of a right angle, where the other two then swing."""
+        angles = np.radians(next(self.along([clip], clip)))
+        is_near = (np.abs(np.cos(angles[..., 1])) < _NEAR_LOCK).any(axis=0)
+        swings = np.ptp(angles[..., 2], axis=0) > _SWING
+        return np.array(self.nodes)[is_near & swings].tolist()
+
+    @property
+    def _axes(self) -> np.ndarray:
+        return np.array([["XYZ".index(axis) for axis in order] for order in self.orders])
+
+    def _turns(self, clip: Clip) -> Floats:
+        rest, now = (self._seen(clip.skeleton, q) for q in (clip.skeleton.rest_rotations, clip.rotations))
+        return quaternions.multiply(quaternions.conjugate(rest), now)
+
+    def _seen(self, skeleton: Skeleton, rotations: Floats) -> Floats:
+        if self.reference is None:
+            return rotations[..., self.nodes, :]
+        world = np.stack([world_rotation(skeleton, rotations, node) for node in self.nodes], axis=-2)
+        back = quaternions.conjugate(world_rotation(skeleton, rotations, self.reference))
+        return quaternions.multiply(back[..., None, :], world)
+
+    def _first_guide(self, opening: Clip) -> Floats:
+        guide = np.tile([np.nan, 0.0, np.nan], (len(self.nodes), 1))  # the middle one within ±90°
+        if opening.is_from_coordinates and self.reference is None:
+            skeleton = opening.skeleton
+            for row, (node, order) in enumerate(zip(self.nodes, self.orders, strict=True)):
+                columns = [skeleton.column_of.get((node, ROTATIONS["XYZ".index(axis)])) for axis in order]
+                if order == own_order(skeleton.joints[node]) and columns[0] is not None:
+                    guide[row] = [0.0 if c is None else opening.coordinates[0, c] for c in columns]
+        return guide
