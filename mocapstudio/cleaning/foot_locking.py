@@ -14,7 +14,7 @@ from mocapstudio.model.coordinates import layout_of
 from mocapstudio.model.feet import contact_frames, separate_feet
 from mocapstudio.model.units import bone_lengths, skeleton_span, spread_positions
 from mocapstudio.model.up_axis import DIRECTIONS
-from mocapstudio.problems import UsageError
+from mocapstudio.problems import UsageError, warn
 from mocapstudio.rig import solver
 
 _RELEASE = 0.25  # seconds, over which a foot goes back to its own path
@@ -26,6 +26,7 @@ _CLEARANCE = 0.013  # of the span: 3 cm for an adult, to which a ball that scrap
 _SCRAPING = 0.05  # of the span a second
 _LIFTING = 0.04  # seconds; a lift is spread over twice this, on either side
 _FLOOR_PERCENTILE = 5
+_LEAST_PLANTED = 0.35  # of the frames with a foot on the floor
 _UNDER = 1e-9
 
 
@@ -36,6 +37,10 @@ class Leg(NamedTuple):
     ball: int  # the node that is held first; the ankle itself, if it has nothing below it
     tip: int | None
     foot: list[int]
+
+    @property
+    def held(self) -> list[int]:
+        return [self.ankle, self.ball, self.ball if self.tip is None else self.tip]
 
 
 def find_legs(clip: Clip) -> list[Leg]:
@@ -76,32 +81,45 @@ def lock_feet(clip: Clip, contacts: Bools | None = None, up: Floats | None = Non
     contacts = contact_frames(clip, up) if contacts is None else contacts
     if contacts.shape != (clip.frame_count, len(clip.skeleton)):
         raise UsageError("contacts need a row for each frame and a column for each node")
-    positions, transforms = clip.positions(), editable(clip)
-    release, span = max(_RELEASE / clip.frame_time, 2), skeleton_span(clip)
-    level, first = positions * (up == 0), first_moving_frame(clip)
-    floor = np.percentile((positions[first:, [leg.ball for leg in legs]] @ up).min(axis=1), _FLOOR_PERCENTILE)
-    for leg in legs:
-        shift = _foot_shift(level, contacts, leg, release)
-        ankle, ball, tip = (
-            positions[:, node]
-            + shift
-            + _hold(level[:, node] + shift, contacts[:, node], release, _FARTHEST_HELD * span)
-            for node in (leg.ankle, leg.ball, leg.ball if leg.tip is None else leg.tip)
-        )
-        lift = _lift((ball[first:] - floor * up) / span, up, clip.frame_time) * span
-        for path in (ankle, ball, tip):
-            path[first:] += lift[:, None] * up
+    first, transforms = first_moving_frame(clip), editable(clip)
+    positions, span = clip.positions(), skeleton_span(clip)
+    lowest = (positions[first:, [leg.ball for leg in legs]] @ up).min(axis=1)
+    is_down = lowest < np.percentile(lowest, _FLOOR_PERCENTILE) + _CLEARANCE * span
+    if is_down.any() and contacts[first:][is_down].any(axis=1).mean() < _LEAST_PLANTED:
+        warn("the feet are seldom planted, as on a treadmill or in a clip that is in place, so none is locked")
+        return clip
+    places = _wanted_places(positions[first:] / span, contacts[first:], legs, up, clip.frame_time) * span
+    for leg, wanted in zip(legs, places, strict=True):
+        wanted = np.concatenate([positions[:first, leg.held], wanted])
+        ankle, ball, tip = wanted.swapaxes(0, 1)
         axes = _hinge_axes(clip, leg, positions)
-        strays = np.abs(np.stack([ankle, ball], axis=1) - positions[:, [leg.ankle, leg.ball]]).max(
-            axis=(1, 2)
-        )
-        strays[:first] = 0
-        for frames in in_chunks(np.flatnonzero(strays > _UNDER), len(clip.skeleton)):
+        strays = np.abs(wanted - positions[:, leg.held]).max(axis=(1, 2))
+        for frames in in_chunks(np.flatnonzero(strays > _UNDER * span), len(clip.skeleton)):
             own = {node: each[frames] for node, each in axes.items()}
             turns = _turns(clip.at(frames), leg, own, ankle[frames], ball[frames], tip[frames])
             for node, turn in turns.items():
                 transforms.rotations[frames, node] = quaternions.multiply(clip.rotations[frames, node], turn)
     return revised(clip, transforms)
+
+
+def _wanted_places(positions: Floats, contacts: Bools, legs: list[Leg], up: Floats, frame_time: float) -> Floats:
+    """`(legs, frames, 3, 3)`: for the nodes that each has `held`. Lengths are in spans."""
+    level, release = positions * (up == 0), max(_RELEASE / frame_time, 2)
+    heights = np.array([positions[:, leg.ball] @ up for leg in legs])
+    floor, contacts = np.percentile(heights.min(axis=0), _FLOOR_PERCENTILE), contacts.copy()
+    places = np.array([positions[:, leg.held] for leg in legs])
+    for leg, paths, height in zip(legs, places, heights, strict=True):
+        # A ball that comes down beside a planted heel is held from then on, and not lifted with that heel.
+        contacts[:, leg.ball] |= (height < floor + _CLEARANCE) & contacts[:, leg.foot].any(axis=1)
+        shift = _foot_shift(level, contacts, leg, release)
+        for n, node in enumerate(leg.held):
+            paths[:, n] += shift + _hold(level[:, node] + shift, contacts[:, node], release, _FARTHEST_HELD)
+    balls = places[:, :, 1] * (up == 0)
+    speeds = np.linalg.norm(np.diff(balls, axis=1, prepend=balls[:, :1]), axis=-1) / frame_time
+    for _ in range(3):  # where the lowest moments were scrapes, the floor is higher than it seemed
+        lifts = _lifts(floor + _CLEARANCE - heights, speeds, frame_time)
+        floor = np.percentile((heights + lifts).min(axis=0), _FLOOR_PERCENTILE)
+    return places + lifts[..., None, None] * up
 
 
 def _foot_shift(positions: Floats, contacts: Bools, leg: Leg, release: float) -> Floats:
@@ -132,14 +150,11 @@ def _hold(path: Floats, is_planted: Bools, release: float, farthest: float) -> F
     return shift
 
 
-def _lift(path: Floats, up: Floats, frame_time: float) -> Floats:
-    """What keeps a ball clear of the floor while it moves. `path` is in spans, with the floor at zero."""
+def _lifts(depths: Floats, speeds: Floats, frame_time: float) -> Floats:
+    """A smooth rise that is at least the depth, wherever a ball moves."""
     from scipy.ndimage import maximum_filter1d, uniform_filter1d
 
-    speeds = (
-        np.linalg.norm(np.diff(path * (up == 0), axis=0, prepend=path[:1] * (up == 0)), axis=1) / frame_time
-    )
-    needed = np.clip(_CLEARANCE - path @ up, 0, _CLEARANCE) * np.minimum(speeds / _SCRAPING, 1)
+    needed = np.clip(depths, 0, 2 * _CLEARANCE) * np.minimum(speeds / _SCRAPING, 1)
     reach = round(_LIFTING / frame_time / 2)
     lift = maximum_filter1d(needed, 4 * reach + 1)
     return uniform_filter1d(uniform_filter1d(lift, 2 * reach + 1), 2 * reach + 1)

@@ -7,8 +7,9 @@ from mocapstudio.cleaning.revising import editable, first_moving_frame, revised
 from mocapstudio.maths import quaternions
 from mocapstudio.maths.arrays import Floats
 from mocapstudio.model.clip import Clip
-from mocapstudio.model.loops import is_loop
-from mocapstudio.model.marker_sets import bridged
+from mocapstudio.model.roots import in_figures
+from mocapstudio.model.units import skeleton_span
+from mocapstudio.model.marker_sets import bridged, gathered
 from mocapstudio.problems import UsageError, counted
 
 _SHORTEST, _LONGEST = 0.4, 5.0  # seconds
@@ -16,7 +17,8 @@ _FEWEST_STEPS = 3
 _SEARCH_RATE = 30  # poses a second, before the ends are refined
 _LOOK_AHEAD = 0.1  # seconds, over which a difference in speed counts as one in position
 _NEAR_ENOUGH = 1e-4  # of a cycle's own variance; among seams this good, the shortest cycle wins
-_EASING = 0.15  # seconds on either side of the seam, over which the speeds come to agree
+_TWIST_REACH = 0.03  # of the skeleton's span: how far from a joint its own turning is seen
+_EASING = 0.1  # seconds on either side of the seam, over which the speeds come to agree
 
 
 def best_cycle(clip: Clip, up: Floats) -> tuple[int, int]:
@@ -26,18 +28,16 @@ def best_cycle(clip: Clip, up: Floats) -> tuple[int, int]:
         raise UsageError(f"--loop needs {_FEWEST_STEPS + 1} frames or more, not {counted(count, 'frame')}")
     moving = clip.at(slice(first, None))
     stride = max(min(int(rate / _SEARCH_RATE), count // 20), 1)
-    poses = bridged(moving).positions() - (centre_path(moving) * (up == 0))[:, None]
-    if clip.gaps is not None:  # what is made up for a long gap would spoil every match
-        poses = poses[:, (missing := clip.gaps.mean(axis=0)) <= np.median(missing)]
-    poses = (poses - poses.mean(axis=0)).reshape(count, -1)
+    poses = _poses(moving, up)
     frames = np.arange(count)
     before, after = np.maximum(frames - stride, 0), np.minimum(frames + stride, count - 1)
     speeds = (poses[after] - poses[before]) / (after - before)[:, None]
-    states = np.concatenate([poses, speeds * _LOOK_AHEAD * rate], axis=1)
+    states = np.concatenate([poses, speeds * _LOOK_AHEAD * rate], axis=1, dtype=np.float32)
     sums, squares = (
         np.cumsum(np.insert(each, 0, 0, axis=0), axis=0) for each in (poses, quaternions.dot(poses, poses))
     )
-    if not squares[-1] > 0 or (is_loop(clip, first) and count <= _LONGEST * rate):
+    is_closed = np.square(poses[0] - poses[-1]).sum() <= _NEAR_ENOUGH * squares[-1] / count
+    if not squares[-1] > 0 or (is_closed and count <= _LONGEST * rate):
         return first, clip.frame_count - 1
 
     def best(starts: range, lengths: range) -> tuple[int, int]:
@@ -62,6 +62,22 @@ def best_cycle(clip: Clip, up: Floats) -> tuple[int, int]:
         range(max(length - stride, shortest), length + stride + 1),
     )
     return first + start, first + start + length
+
+
+def _poses(clip: Clip, up: Floats) -> Floats:
+    """A row a frame, of places around the figure's middle, less their means."""
+    path = (centre_path(clip) * (up == 0))[:, None]
+    if clip.skeleton.is_marker_set:
+        # Not force plates or stray points, nor markers that would be made up for much of the time.
+        seen = np.nan_to_num(clip.translations) == gathered(clip).translations
+        counts = seen.all(axis=-1).sum(axis=0) * (np.abs(np.diff(clip.translations, axis=0)) > 0).any(axis=(0, 2))
+        poses = bridged(clip).translations[:, counts >= np.median(counts)] - path
+    else:
+        matrices = clip.world_matrices()[:, in_figures(clip.skeleton)]
+        axes = matrices[..., :2] / np.maximum(np.linalg.norm(matrices[..., :2], axis=-2, keepdims=True), 1e-300)
+        reach = _TWIST_REACH * (skeleton_span(clip) or 1.0)
+        poses = np.concatenate([(matrices[..., 3] - path)[..., None], reach * axes], axis=-1)
+    return (poses - poses.mean(axis=0)).reshape(len(poses), -1)
 
 
 def closed(cycle: Clip, up: Floats, travels: bool) -> Clip:

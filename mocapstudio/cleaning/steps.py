@@ -16,11 +16,12 @@ from mocapstudio.model.clip import Clip
 from mocapstudio.model.faults import Lurch, find_faults
 from mocapstudio.model.marker_sets import Gap, find_gaps
 from mocapstudio.model.up_axis import AXES, DIRECTIONS, guess_up_axis, parse_axis
-from mocapstudio.problems import UsageError
+from mocapstudio.problems import UsageError, quoted, warn
 
 Step = Literal["glitch", "gap", "filter", "lock feet", "in place", "loop", "floor"]
 
 _ROUNDING = 1e-8
+_POOR_SEAM = 45.0  # degrees
 
 
 class Steps(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
@@ -128,10 +129,9 @@ def cleaned(source: Clip, steps: Steps) -> Cleaned:
         raise UsageError("there is nothing to clean: the clip has a skeleton but no frames")
     if steps.clean:
         faults = find_faults(source)
-        done.take("glitch", glitches.without_glitches(source, faults))
+        done.take("glitch", mended := glitches.without_glitches(source, faults))
         done.take("gap", gaps.without_gaps(done.clip))
-        mended = {(it.joint, it.part, frame) for it in done.changes for frame in (it.start, it.end + 1)}
-        done.jumps_left = [it for it in faults.jumps if (it.joint, it.part, it.frame) not in mended]
+        done.jumps_left = faults.jumps and find_faults(mended).jumps
         done.gaps_left = find_gaps(done.clip)
     if steps.filter is not None:
         done.cutoff = smoothing.best_cutoff(done.clip) if steps.filter == "auto" else steps.filter
@@ -150,6 +150,9 @@ def cleaned(source: Clip, steps: Steps) -> Cleaned:
         done.clip = done.clip.at(slice(start, end + 1))
         done.clip.origin = done.clip.origin._replace(keys=None)
         done.take("loop", looping.closed(done.clip, up, travels=not steps.in_place))
+        turns = [it for it in done.changes if it.step == "loop" and it.part == "rotation"]
+        if turns and ((worst := max(turns, key=lambda it: it.size or 0)).size or 0) > _POOR_SEAM:
+            warn(f"no stretch repeats well: closing the best turns {quoted(worst.joint)} by {worst.size:.0f}°")
     if steps.floor is not None:
         done.take("floor", placing.on_floor(done.clip, steps.floor, up))
     return done

@@ -48,9 +48,9 @@ def step_lines(done: Cleaned, centimetres: float | None) -> dict[str, str]:
         if done.source.skeleton.is_marker_set:
             lines["gaps"] = f"{gaps:,} filled" if gaps or done.gaps_left else "none found"
     if jumps := [f"{it.joint} on frame {it.frame}" for it in done.jumps_left]:
-        lines["jumps left"] = f"{len(jumps):,} not soon undone: {_first_few(jumps)}"
+        lines["jumps left"] = _first_few(jumps)
     if unfilled := [f"{it.marker} on {frames_in_words(it.start, it.end)}" for it in done.gaps_left]:
-        lines["gaps left"] = f"{len(unfilled):,} with nothing to go by: {_first_few(unfilled)}"
+        lines["gaps left"] = _first_few(unfilled)
     if done.cutoff:
         lines["filter"] = f"{done.cutoff:g} Hz{' (auto)' * (steps.filter == 'auto')}; {extent('filter')}"
     if steps.lock_feet:
@@ -66,4 +66,4 @@ def step_lines(done: Cleaned, centimetres: float | None) -> dict[str, str]:
 
 
 def _first_few(texts: list[str]) -> str:
-    return ", ".join(texts[:_NAMED]) + ", …" * (len(texts) > _NAMED)
+    return ", ".join(texts[:_NAMED]) + f" and {len(texts) - _NAMED:,} more" * (len(texts) > _NAMED)

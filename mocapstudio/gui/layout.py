@@ -15,6 +15,7 @@ from mocapstudio.gui.controls.widgets import Widgets, attribute
 from mocapstudio.gui.menus import build_menus
 from mocapstudio.gui.state import WindowState
 from mocapstudio.gui.tabs.animate import build_animate_tab
+from mocapstudio.gui.tabs.clean import build_clean_tab
 from mocapstudio.gui.tabs.compare import build_compare_tab
 from mocapstudio.gui.tabs.markers import build_markers_tab
 from mocapstudio.gui.tabs.model import build_model_tab
@@ -35,6 +36,7 @@ _SIDE_WIDTH, _BAR, _SPLITTER = 344, theme.ROW + 12, 5
 _LEAST_VIEW, _LEAST_LOWER = 140, 40
 
 _SIDE_TABS = {
+    "clean": ("Clean", "Repair, filter, lock feet and loop the clip", build_clean_tab),
     "compare": ("Compare", "Keys, methods and their ranking", build_compare_tab),
     "reduce": ("Reduce", "Few keys, within a distance that you choose", build_reduce_tab),
     "markers": ("Markers", "Points to trace, their trails, and export", build_markers_tab),
@@ -104,7 +106,7 @@ class Layout:
         with self._panel("side_tabs", ui.look.bar):
             tabs = [(name, (label, tip)) for name, (label, tip, _) in _SIDE_TABS.items()]
             for row in (tabs[:4], tabs[4:]):
-                ui.choice(dict(row), *attribute(app, "side_tab"), "tab", True, 79.5)
+                ui.choice(dict(row), *attribute(app, "side_tab"), "tab", True, 79.5 * (len(row) <= 4))
         for name, (_, _, build) in _SIDE_TABS.items():
             is_split = name == "compare"  # into panes that scroll by themselves
             with self._page("side", name, ui.look.clear if is_split else ui.look.padded, not is_split):

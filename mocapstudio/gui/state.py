@@ -8,6 +8,7 @@ from mocapstudio.gui.controls.pointer import Pointer
 from mocapstudio.gui.controls.time_axis import TimeAxis
 from mocapstudio.props.scene import Prop
 from mocapstudio.rendering.renderer import Renderer
+from mocapstudio.studio.cleaning import Cleaner
 from mocapstudio.studio.downloads import Downloads
 from mocapstudio.studio.exports import Exports
 from mocapstudio.studio.figure_editor import FigureEditor
@@ -28,6 +29,7 @@ class WindowState:
         self.downloads = Downloads(self.files)
         self.exports, self.figure_files = Exports(self.files), FigureFiles(self.files)
         self.reducer, self.graph, self.editor = Reducer(studio), Graph(studio), FigureEditor(studio)
+        self.cleaner = Cleaner(studio)
         self.modelling, self.posing = Modelling(self.editor), Posing(self.editor)
         self.side_tab, self.lower_tab = "compare", "plot"
         self.lower_share = 0.2  # of the window's height, for the plots

@@ -58,10 +58,12 @@ def contact_frames(clip: Clip, up: Floats) -> Bools:
         hips, speeds = np.split((paths[after] - paths[before]) / seconds, [1], axis=1)
         heights = paths[:, 1:] @ up
         is_low = heights < np.percentile(heights, _STANDING_PERCENTILE, axis=0) + _FLOOR_GAP * span
-        sizes = np.linalg.norm(speeds, axis=-1)
-        slide = speeds[frames, sizes.argmin(axis=1), None] * (up == 0)
-        skates = np.linalg.norm(slide, axis=-1) < _SKATING * np.linalg.norm(hips * (up == 0), axis=-1)
-        contacts[first:, foot] |= is_low & skates & (np.linalg.norm(speeds - slide, axis=-1) < still)
+        slides = speeds[frames, np.linalg.norm(speeds, axis=-1).argmin(axis=1)] * (up == 0)
+        skates = np.linalg.norm(slides, axis=-1) < _SKATING * np.linalg.norm(hips[:, 0] * (up == 0), axis=-1)
+        for run in runs_of(skates & is_low.any(axis=1)):
+            # A skate is steady, unlike the slowing of a foot that lands.
+            besides = np.linalg.norm(speeds[run] - np.median(slides[run], axis=0), axis=-1)
+            contacts[first:][run, foot] |= is_low[run] & (besides < still)
     brief = _SHORTEST_CONTACT / clip.frame_time
     for column in (contacts[first:, n] for n in foot_nodes(body)):
         for run in runs_of(~column):

@@ -55,7 +55,7 @@ class Studio:
     ) -> None:
         """Start afresh on another document."""
         document = prepared.document
-        for kind in ("prepare", "reduce"):
+        for kind in ("prepare", "reduce", "clean"):
             self.tasks.cancel(kind)
         self.history, self.prepared = History(document), prepared
         self.path, self._saved = path, document if is_saved else None
