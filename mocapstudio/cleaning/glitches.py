@@ -49,7 +49,9 @@ def without_glitches(clip: Clip, faults: Faults) -> Clip:
 
 def _bridge(values: Floats, known: list[int], run: slice) -> None:
     if values.shape[-1] == 4:
-        values[run] = quaternions.normalised(polynomial_through(known, quaternions.sign_aligned(values[known]), run))
+        values[run] = quaternions.normalised(
+            polynomial_through(known, quaternions.sign_aligned(values[known]), run)
+        )
     else:
         values[run] = polynomial_through(known, values[known], run)
 
@@ -62,7 +64,7 @@ def polynomial_through(frames: list[int], values: Floats, run: slice) -> Floats:
 
 
 def _mend_limbs(clip: Clip, mended: Transforms, spoilt: dict[int, Bools]) -> None:
-    """A solver that flips a knee turns the thigh and the foot to match, so the knee alone cannot be put right.
+    """A solver that flips a knee turns the thigh and foot to match, so the knee cannot be mended alone.
 
     Where mending has jolted a limb, all its joints are bridged over those frames, if that is smoother.
     """
@@ -71,11 +73,13 @@ def _mend_limbs(clip: Clip, mended: Transforms, spoilt: dict[int, Bools]) -> Non
     def jolt(transforms: Transforms, limb: list[int], run: slice) -> float:
         around = slice(max(run.start - 2, 0), run.stop + 2)
         part = Transforms(*(None if each is None else each[around] for each in transforms))  # type: ignore[arg-type]
-        places = kinematics.world_positions(skeleton, part)[:, [c for n in limb for c in skeleton.children[n]]]
+        places = kinematics.world_positions(skeleton, part)[
+            :, [c for n in limb for c in skeleton.children[n]]
+        ]
         return float(np.linalg.norm(np.diff(places, 2, axis=0), axis=-1).max(initial=0))
 
-    for limb in _limbs(skeleton) if spoilt else ():
-        for run in runs_of(np.any([spoilt[node] for node in limb if node in spoilt] or [[False]], axis=0)):
+    for limb in (limb for limb in _limbs(skeleton) if spoilt.keys() & limb):
+        for run in runs_of(np.any([spoilt[node] for node in limb if node in spoilt], axis=0)):
             if (after := jolt(mended, limb, run)) > jolt(clip.transforms, limb, run) + least:
                 kept = mended.rotations[run].copy()
                 for node in np.intersect1d(limb, skeleton.turning):

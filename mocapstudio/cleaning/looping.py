@@ -7,9 +7,9 @@ from mocapstudio.cleaning.revising import editable, first_moving_frame, revised
 from mocapstudio.maths import quaternions
 from mocapstudio.maths.arrays import Floats
 from mocapstudio.model.clip import Clip
+from mocapstudio.model.marker_sets import bridged, gathered
 from mocapstudio.model.roots import in_figures
 from mocapstudio.model.units import skeleton_span
-from mocapstudio.model.marker_sets import bridged, gathered
 from mocapstudio.problems import UsageError, counted
 
 _SHORTEST, _LONGEST = 0.4, 5.0  # seconds
@@ -48,9 +48,9 @@ def best_cycle(clip: Clip, up: Floats) -> tuple[int, int]:
                 seams, means = states[a] - states[b], (sums[b] - sums[a]) / length
                 variances = (squares[b] - squares[a]) / length - quaternions.dot(means, means)
                 # Standing still has no seam, and is no cycle.
-                costs = (quaternions.dot(seams, seams) + _NEAR_ENOUGH * squares[-1] / count) / np.maximum(
-                    variances, 1e-12 * squares[-1] / count
-                )
+                costs = (
+                    np.einsum("ij,ij->i", seams, seams) + _NEAR_ENOUGH * squares[-1] / count
+                ) / np.maximum(variances, 1e-12 * squares[-1] / count)
                 found.append((costs.min() * length**0.5, fitting[costs.argmin()], length))
         return min(found)[1:]
 
@@ -70,11 +70,15 @@ def _poses(clip: Clip, up: Floats) -> Floats:
     if clip.skeleton.is_marker_set:
         # Not force plates or stray points, nor markers that would be made up for much of the time.
         seen = np.nan_to_num(clip.translations) == gathered(clip).translations
-        counts = seen.all(axis=-1).sum(axis=0) * (np.abs(np.diff(clip.translations, axis=0)) > 0).any(axis=(0, 2))
+        counts = seen.all(axis=-1).sum(axis=0) * (np.abs(np.diff(clip.translations, axis=0)) > 0).any(
+            axis=(0, 2)
+        )
         poses = bridged(clip).translations[:, counts >= np.median(counts)] - path
     else:
         matrices = clip.world_matrices()[:, in_figures(clip.skeleton)]
-        axes = matrices[..., :2] / np.maximum(np.linalg.norm(matrices[..., :2], axis=-2, keepdims=True), 1e-300)
+        axes = matrices[..., :2] / np.maximum(
+            np.linalg.norm(matrices[..., :2], axis=-2, keepdims=True), 1e-300
+        )
         reach = _TWIST_REACH * (skeleton_span(clip) or 1.0)
         poses = np.concatenate([(matrices[..., 3] - path)[..., None], reach * axes], axis=-1)
     return (poses - poses.mean(axis=0)).reshape(len(poses), -1)

@@ -152,7 +152,9 @@ def cleaned(source: Clip, steps: Steps) -> Cleaned:
         done.take("loop", looping.closed(done.clip, up, travels=not steps.in_place))
         turns = [it for it in done.changes if it.step == "loop" and it.part == "rotation"]
         if turns and ((worst := max(turns, key=lambda it: it.size or 0)).size or 0) > _POOR_SEAM:
-            warn(f"no stretch repeats well: closing the best turns {quoted(worst.joint)} by {worst.size:.0f}°")
+            warn(
+                f"no stretch repeats well: closing the best turns {quoted(worst.joint)} by {worst.size:.0f}°"
+            )
     if steps.floor is not None:
         done.take("floor", placing.on_floor(done.clip, steps.floor, up))
     return done

@@ -15,6 +15,7 @@ _STEADYING_SECONDS = 0.04  # on either side of a frame, over which jitter cancel
 _SHORTEST_CONTACT = 0.08  # seconds; a swinging foot stops for less where it turns back
 _FLOOR_GAP = 0.02  # of the skeleton's span
 _SKATING = 0.6  # of the hips' speed; a foot that swings is faster than they are
+_UNSTEADY = 0.2  # of that speed: how far a skate may vary
 _STANDING_PERCENTILE = 20  # of a node's heights
 
 
@@ -59,11 +60,12 @@ def contact_frames(clip: Clip, up: Floats) -> Bools:
         heights = paths[:, 1:] @ up
         is_low = heights < np.percentile(heights, _STANDING_PERCENTILE, axis=0) + _FLOOR_GAP * span
         slides = speeds[frames, np.linalg.norm(speeds, axis=-1).argmin(axis=1)] * (up == 0)
-        skates = np.linalg.norm(slides, axis=-1) < _SKATING * np.linalg.norm(hips[:, 0] * (up == 0), axis=-1)
+        pace = np.linalg.norm(hips * (up == 0), axis=-1)
+        skates = np.linalg.norm(slides, axis=-1) < _SKATING * pace[:, 0]
         for run in runs_of(skates & is_low.any(axis=1)):
             # A skate is steady, unlike the slowing of a foot that lands.
             besides = np.linalg.norm(speeds[run] - np.median(slides[run], axis=0), axis=-1)
-            contacts[first:][run, foot] |= is_low[run] & (besides < still)
+            contacts[first:][run, foot] |= is_low[run] & (besides < np.maximum(still, _UNSTEADY * pace[run]))
     brief = _SHORTEST_CONTACT / clip.frame_time
     for column in (contacts[first:, n] for n in foot_nodes(body)):
         for run in runs_of(~column):

@@ -77,14 +77,14 @@ def solve(table: Floats, start: Floats, goal: Goal) -> tuple[Floats, float]:
     return (best, miss) if miss < at_start - 1e-8 else (start, at_start)
 
 
-def follow(tables: Floats, points: Floats, targets: Floats, orientations: Floats, weight: float) -> Floats:
+def follow(tables: Floats, goal: Goal) -> Floats:
     """States `(frames, rows, 3)` for a chain and a goal on each frame, each the nearest solution to zero.
 
-    `weight` is the orientation's. No other solution is sought, so a motion's frames never leap apart.
+    The goal's point, target and orientation have a row for each frame. No other solution is sought.
     """
     count = len(tables)
-    spaces, weights = np.tile(np.eye(3).ravel(), (count, 1)), np.tile([1.0, weight], (count, 1))
-    goals = np.concatenate([spaces, points, targets, orientations, weights], axis=1)
+    spaces, weights = np.tile(goal.space.ravel(), (count, 1)), np.tile(goal[4:], (count, 1))
+    goals = np.concatenate([spaces, *goal[1:4], weights], axis=1)
     if tables.shape[2:] != (WIDTH,) or goals.shape != (count, 21):
         raise ValueError("the tables and the goals disagree in shape")
     states = np.zeros((*tables.shape[:2], 3))

@@ -62,7 +62,9 @@ class Cleaner:
         def take(made: Capture) -> None:
             if (now := studio.document.capture) is capture:  # and not undone, or another clip, meanwhile
                 frame = studio.playback.frame + now.first_frame - made.first_frame
-                notice(f"Cleaned: {made.cleaned.in_words()}" if made.cleaned else "The clip is as it was read")
+                notice(
+                    f"Cleaned: {made.cleaned.in_words()}" if made.cleaned else "The clip is as it was read"
+                )
                 studio.edit(title, with_capture(studio.document, made))
                 if made.first_frame != now.first_frame and not studio.playback.playing:
                     studio.playback.pause_at(studio.document, frame)

@@ -58,7 +58,9 @@ def build_clean_tab(ui: Widgets, app: WindowState, commands: dict[str, Command])
                         "clean.height",
                         -1,
                     )
-    ui.rebuilt(lambda: app.document.cleaned and (app.document.cleaned, app.document.unit), partial(_report, app))
+    ui.rebuilt(
+        lambda: app.document.cleaned and (app.document.cleaned, app.document.unit), partial(_report, app)
+    )
 
 
 def _report(app: WindowState, ui: Widgets, shown: tuple[Cleaned, str | None]) -> None:
