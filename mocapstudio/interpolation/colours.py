@@ -29,7 +29,7 @@ _HEX = {
     "expmap-cubic": "5fdc7f",
     "rot6d-cubic": "f0506e",
     "hold": "a67c52",
-    "learned": "ff2d2d",
+    "learned": "b6ff2e",
 }
 
 

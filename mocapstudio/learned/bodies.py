@@ -12,7 +12,8 @@ Singles = NDArray[np.float32]
 
 _COINCIDENT = 1e-3  # of the longest bone
 _STRETCH = 1.5  # a link whose length changes by more than this factor is no bone
-_MOST_LOOSE = 64  # points taken together, since the network's work grows as their square
+# The network's work grows as the square of the points that it takes together.
+_MOST_LOOSE, _MOST_POINTS = 64, 256
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,4 +83,7 @@ def find_bodies(parents: Ints, positions: Floats) -> list[Body]:
     groups = [np.flatnonzero((roots == root) & ~is_merged) for root in np.unique(roots[moves])]
     loose = np.array([group[0] for group in groups if len(group) == 1], np.int64)
     clouds = np.array_split(loose, -(-len(loose) // _MOST_LOOSE)) if len(loose) else []
-    return [Body(nodes, subtree(linked, nodes)) for nodes in (*(g for g in groups if len(g) > 1), *clouds)]
+    # In a huge tree, the points on the longest bones lead and the rest follow.
+    ranks = np.where(linked < 0, -np.inf, -longest)
+    trees = [np.sort(g[ranks[g].argsort(kind="stable")[:_MOST_POINTS]]) for g in groups if len(g) > 1]
+    return [Body(nodes, subtree(linked, nodes)) for nodes in (*trees, *clouds)]

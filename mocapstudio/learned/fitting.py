@@ -22,7 +22,7 @@ Vector = tuple[float, float, float]
 
 _STEPS = 2  # always as many, or the motion would jump where their number changed
 _STILL = 1e-5  # radians, or parts of the body: less than this between keys is rounding
-_LOCAL, _POWER = 0.7, 1.0
+_LOCAL = 0.7  # the share of a joint's play that comes from the keys nearby, and not from all
 
 
 class Freedoms(NamedTuple):

@@ -17,12 +17,13 @@ from mocapstudio.model.clip import Clip
 from mocapstudio.model.coordinates import Transforms
 
 _LONGEST = 2.0  # seconds: over longer gaps the network fades out, and at twice this it has no say
+_LARGEST = 1e25  # corrections are kept in single precision
 _PULL = 1.0  # how much more the network's positions count than the cubic's joints
 
 
 class _Correction(NamedTuple):
     nodes: Ints
-    shapes: Floats  # (gaps, points, 3, BUMPS + 2): weights on the bumps and the seams
+    shapes: Singles  # (gaps, points, 3, BUMPS + 2): weights on the bumps and the seams
     doubt: Floats  # (keys, points)
     trust: float
 
@@ -57,7 +58,7 @@ class Inbetweens:
         if hinges := self._cubic.hinges:  # poses cannot show the network more than half a turn
             self._say *= np.abs(np.diff(hinges.degrees, axis=0)).max(axis=1, initial=0) < 180
         keys = predicting.Keys(times, poses, poses.positions(), self._cubic)
-        if not self._say.any():
+        if not (self._say.any() and 1 / _LARGEST < np.abs(keys.positions).max() < _LARGEST):
             return
         bodies = find_bodies(poses.skeleton.parents, keys.positions)
         self._corrections = [self._correction(weights, body, keys) for body in bodies]
@@ -72,7 +73,7 @@ class Inbetweens:
         up = predicting.guess_up(weights, body, keys, gaps)
         trust = predicting.trust(weights, body, keys, gaps, up)
         said = predicting.predict(weights, body, keys, windows_of(self._times, gaps, 0, len(lengths)), up)
-        shapes = np.zeros((len(lengths), len(body.nodes), 3, BUMPS + 2))
+        shapes = np.zeros((len(lengths), len(body.nodes), 3, BUMPS + 2), np.float32)
         doubt = np.zeros(shapes.shape[:2])
         shapes[gaps, ..., :BUMPS] = said.bumps * (trust * self._say[gaps, None, None, None])
         doubt[gaps] = said.doubt

@@ -20,9 +20,12 @@ from mocapstudio.model.clip import Clip
 from mocapstudio.model.kinematics import world_positions
 
 _POINTS_AT_ONCE = 800  # gaps × points: their features stay in the processor's cache
-_VOTERS, _SURE = 12, 0.4  # gaps that are asked the way up, and how much of their vote an axis needs
-_TRIALS, _GOODWILL = 32, 2  # keys that are hidden, and how many trials' worth of trust there is without any
+_VOTERS, _SURE = 12, 0.5  # gaps that are asked the way up, and how much of their vote an axis needs
+_TRIALS, _GOODWILL = 32, 1  # keys that are hidden, and how many trials' worth of trust there is without any
 _STRENGTHS = np.linspace(0, 1.25, 11)
+# A trial's gap is twice the real ones, which flatters the network: half of it helping there is no help here.
+_NO_HELP, _ALL_HELP = 0.4, 0.9
+_STRANGER = 0.75  # the most trust for a body in which no way up can be seen
 
 _pools, _limiting = functools.cache(ThreadpoolController), threading.Lock()
 
@@ -67,7 +70,7 @@ def predict(
         with _on_one_thread():
             said = network.answer(weights, told, body.tree, network.Operations())
         doubt = said.doubt + np.log((told.roughness + 1e-5) * told.sizes[:, None])
-        parts.append((said.bumps * told.sizes[:, None, None, None], doubt, said.up))
+        parts.append((said.bumps * told.sizes[:, None, None, None].astype(np.float32), doubt, said.up))
     return Prediction(*map(np.concatenate, zip(*parts, strict=True)))
 
 
@@ -80,11 +83,11 @@ def guess_up(weights: Mapping[str, Singles], body: Body, keys: Keys, gaps: Ints)
 
 
 def trust(weights: Mapping[str, Singles], body: Body, keys: Keys, gaps: Ints, up: Floats) -> float:
-    """From 0 to 1: how much of the network's correction best restores keys hidden from it, in turn."""
-    times = keys.times
+    """From 0 to 1: by how much of the network's correction best restores keys hidden from it, in turn."""
+    times, most = keys.times, 1.0 if up.any() else _STRANGER
     hidden = _spread(np.intersect1d(gaps, gaps + 1), _TRIALS)
     if not len(hidden):
-        return 1.0
+        return most
     # Each trial's other keys go on one time line, far apart.
     near = hidden[:, None] + np.delete(np.arange(-SIDE - 1, SIDE + 2), SIDE + 1)
     is_key = (near >= 0) & (near < len(times))
@@ -103,4 +106,5 @@ def trust(weights: Mapping[str, Singles], body: Body, keys: Keys, gaps: Ints, up
     wanted = (keys.positions[hidden] - trial.on_cubic(times[hidden] + origins))[:, body.nodes]
     errors = np.linalg.norm(_STRENGTHS[:, None, None, None] * made - wanted, axis=-1).mean(axis=2)
     best = _STRENGTHS[np.sqrt(errors).sum(axis=1).argmin()]
-    return float(min((len(hidden) * best + _GOODWILL) / (len(hidden) + _GOODWILL), 1))
+    helping = (len(hidden) * best + _GOODWILL) / (len(hidden) + _GOODWILL)
+    return float(np.interp(helping, [_NO_HELP, _ALL_HELP], [0, most]))

@@ -114,6 +114,7 @@ def trained(
         ),
     )
     is_halved = bool(torch.cpu.get_capabilities().get("avx512_bf16"))  # elsewhere bfloat16 is the slower
+    warming = min(40, steps / 4)
     for step in range(steps):
         shares = []
         for _ in range(_BATCHES):
@@ -123,7 +124,9 @@ def trained(
         torch.nn.utils.clip_grad_norm_(weights.values(), 1.0)
         for optimiser in optimisers:
             for group in optimiser.param_groups:
-                group["lr"] = optimiser.defaults["lr"] * min((step + 1) / 40, 1, (1 - step / steps) / 0.7)
+                group["lr"] = optimiser.defaults["lr"] * min(
+                    (step + 1) / warming, 1, (1 - step / steps) / 0.7
+                )
             optimiser.step()
             optimiser.zero_grad()
         stepped(float(np.mean(shares)))

@@ -136,7 +136,7 @@ def test_free_points_with_no_bones_or_rotations(count):
     places = WALK.positions()[:, :count]
     joints = tuple(Joint(n, f"m{n}", -1, channels=POSITIONS) for n in range(places.shape[1]))
     cloud = Clip.from_coordinates(Skeleton(joints), WALK.frame_time, places.reshape(len(places), -1))
-    assert 0.1 < ratio(cloud, every=20) < 1.05
+    assert ratio(cloud, every=20) < (0.97 if count is None else 1.05)
     assert (filled(cloud).rotations == [0, 0, 0, 1]).all()
 
 
@@ -202,6 +202,16 @@ def test_a_hinge_keyed_two_turns_on_makes_them():
     np.testing.assert_allclose(made.coordinates[:, 0], clip.coordinates[:, 0], atol=1e-6)
 
 
+@pytest.mark.parametrize("scale", [1e-60, 1e60])
+def test_lengths_beyond_single_precision_get_the_cubic(scale):
+    clip = rebuilt(WALK, translations=WALK.translations * scale)
+    np.testing.assert_allclose(filled(clip).rotations, filled(clip, "quat-cubic").rotations, atol=1e-12)
+
+
+def test_a_tree_too_large_to_take_whole():
+    assert ratio(random_clip(0, frames=30, joints=900, degrees=9), every=7) < 1.1
+
+
 def test_a_still_pose_stays_still():
     still = WALK.at(np.full(161, 40))
     np.testing.assert_array_equal(filled(still).positions(), filled(still, "quat-cubic").positions())
@@ -209,7 +219,7 @@ def test_a_still_pose_stays_still():
 
 @pytest.mark.parametrize("seed", range(4))
 def test_on_smooth_motion_of_a_random_tree_it_is_hardly_worse_than_the_cubic(seed):
-    assert ratio(random_clip(seed, frames=200, joints=4 + 5 * seed), every=6 + seed) < 1.1
+    assert ratio(random_clip(seed, frames=200, joints=4 + 5 * seed), every=4 + seed) < 1.1
 
 
 def test_a_network_that_does_harm_is_found_out_from_the_keys_and_fades(tmp_path):

@@ -28,9 +28,9 @@ def error(method):
 
 
 def test_training_from_scratch_learns_to_beat_the_cubic(pytorch, cli, tmp_path):
-    done = cli("train", WALK, "-o", tmp_path / "w.npz", "--init", "scratch", "--steps", 25, "--json")
-    assert done.code == 0 and "step 3 of 25" in done.err
-    assert json.loads(done.out).items() >= {"clips": 1, "frames": 331, "steps": 25, "seed": 0}.items()
+    done = cli("train", WALK, "-o", tmp_path / "w.npz", "--init", "scratch", "--steps", 14, "--json")
+    assert done.code == 0 and "step 2 of 14" in done.err
+    assert json.loads(done.out).items() >= {"clips": 1, "frames": 331, "steps": 14, "seed": 0}.items()
     assert error(f"learned:weights={tmp_path / 'w.npz'}") < 0.95 * error("quat-cubic")
 
 

@@ -19,6 +19,7 @@ from mocapstudio.interpolation.methods import BUILT_IN
 from mocapstudio.model.t_pose import has_added_t_pose
 
 SPACINGS = (4, 8, 16, 32)
+CLASSICAL = [name for name in BUILT_IN if name != "learned"]  # which has its own bench
 ROUNDS = 7
 PER_METHOD, TWO_CORES = 10.0, 1.6  # the least ratios
 
@@ -60,7 +61,7 @@ def evaluated(folder, jobs):
     with tempfile.TemporaryDirectory() as output:
         command = [sys.executable, "-m", "mocapstudio", "evaluate", folder, "-o", output, "--jobs", str(jobs)]
         began = time.time()
-        subprocess.run([*command, "--methods", ",".join(BUILT_IN)], check=True, capture_output=True)
+        subprocess.run([*command, "--methods", ",".join(CLASSICAL)], check=True, capture_output=True)
         seconds = time.time() - began
         written = [file.stat().st_mtime for file in Path(output, ".cache").iterdir()]
         with Path(output, "results.csv").open(encoding="utf-8") as stream:
@@ -96,7 +97,7 @@ def main():
         rounds.append((plain, *one, *two, beside))
     # A shared machine's speed drifts, so each ratio is taken within its round.
     plain, whole, scoring, whole_on_two, scoring_on_two, beside = np.transpose(rounds)
-    methods = len(BUILT_IN)
+    methods = len(CLASSICAL)
     print(f"{len(starts)} clips × {len(SPACINGS)} spacings; the median and range of {ROUNDS} rounds\n")
     print(f"the plain way, for slerp's position error: {np.median(plain):.2f} s\n")
     print(f"{f'{methods} methods, every metric':32}one core     two  {'per method':26}two cores")

@@ -184,6 +184,9 @@ def _option(ui: Widgets, app: WindowState, method: Method, option: Option) -> No
         choice = edits.chosen(app.document, method.name)
         return choice.settings[option.name] if choice else option.default
 
+    def shortened(text: str) -> str:
+        return text if len(text) <= 12 else f"{text[:11].rstrip()}…"
+
     put = partial(app.edit, f"Set {option.name}", edits.set_option, method.name, option.name)
     name, tip = f"option.{method.name}.{option.name}", option.summary[0].upper() + option.summary[1:]
     if isinstance(option.default, bool):
@@ -191,9 +194,9 @@ def _option(ui: Widgets, app: WindowState, method: Method, option: Option) -> No
     elif isinstance(option.default, str):
         with dpg.group(horizontal=True, horizontal_spacing=ui.px(2)):
             ui.button(
-                lambda: Path(str(get())).name or "shipped…",
+                lambda: shortened(Path(str(get())).stem) or "Weights…",
                 app.files.ask_to_load_weights,
-                "Use weights from `mocapstudio train` in place of the shipped ones",
+                "Use weights that the train command made, in place of the shipped ones",
                 name,
                 width=116,
             )
