@@ -11,6 +11,7 @@ import pytest
 import mocapstudio
 from mocapstudio.cli.app import COMMANDS
 from mocapstudio.interpolation.methods import METHODS
+from tests.support.gltf_files import character
 from tests.support.needs import require_pytorch
 
 ROOT = Path(__file__).parents[1]
@@ -38,6 +39,7 @@ def folder(tmp_path, monkeypatch):
     walk = mocapstudio.load(shutil.copy(mocapstudio.sample_path("walk"), tmp_path))
     for name, frames in {"a": slice(0, 70), "b": slice(100, 170)}.items():
         mocapstudio.save(walk.at(frames), tmp_path / "clips" / f"{name}.bvh")
+    character(frames=31).write(tmp_path / "hero.glb")
     mocapstudio.save(mocapstudio.interpolate(walk), tmp_path / "made.npz")
     np.save(tmp_path / "output.npy", walk.rotations[..., [3, 0, 1, 2]])
     (tmp_path / "markers.txt").write_text("nose Head 0 8 10\n")

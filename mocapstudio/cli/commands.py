@@ -165,6 +165,7 @@ def reduce(given: dict[str, Any]) -> None:
     """Reduce a clip to few keys that stay within a tolerance of it.
 
     The bound is checked on the output as it will be played.
+    A glTF character keeps its meshes and all else, and the bound covers its skin.
     """
     if not {"output", "plot"} & set(given):
         notice("nothing is written without -o OUT")

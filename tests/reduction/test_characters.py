@@ -306,3 +306,16 @@ def test_real_characters(tmp_path, name, centimetres, player):
     result, _ = checked(path, output, centimetres, player=player)
     assert result.bytes < result.source_bytes
     assert_no_new_complaints(path, output)
+
+
+def test_a_mesh_that_is_not_decoded_is_bounded_by_its_box(tmp_path):
+    made = character(frames=40, names=["Walk"])
+    before = GltfScene(made.write(tmp_path / "a.glb"))
+    primitive = made.json["meshes"][0]["primitives"][0]
+    primitive["extensions"] = {"KHR_draco_mesh_compression": {"bufferView": (view := made.view(b"DRACO"))}}
+    for accessor in primitive["attributes"].values():
+        del made.json["accessors"][accessor]["bufferView"]
+    assert reduce(made.write(tmp_path / "a.glb"), "5mm", output=tmp_path / "b.glb").key_share < 0.5
+    after, seconds = GltfScene(tmp_path / "b.glb"), np.arange(40) / 30
+    apart = before.skinned(after.world(0, seconds)) - before.vertices(0, seconds)
+    assert np.linalg.norm(apart, axis=-1).max() <= 0.5 and after.view(view) == b"DRACO"

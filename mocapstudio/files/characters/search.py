@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import NamedTuple
 
 import msgspec
@@ -29,6 +30,8 @@ _COARSENESS = {
     False: (64, 8, 2, 1, 1 / 2, 1 / 4, 1 / 16, 0),
 }
 _TIME_ERROR, _MANY_TIMES = 1e-3, 300  # frames, and how many times make it worth compressing them
+_MOST_WORK = 250_000  # tracks × frames × nodes, up to which each track is tried with fewer bits
+_MOST_BITS_CUT = 3
 _LIMIT = 0.997  # the rest is for players that work in float32
 
 
@@ -68,48 +71,81 @@ class Search:
     quantise: bool
 
     def smallest(self, tick: Tick) -> Found:
-        source, task = self.source, self.source.task
-        self._budgets = Budgets(SourceTracks(task.source), task.promised)
-        packed = [self._packed(candidate) for candidate in candidates(source, self.compress, tick)]
-        options = [*([as_it_is(source)] if source.is_whole else []), *filter(None, packed)]
-        if not options:
+        source = self.source
+        options = [
+            (packed, candidate)
+            for candidate in candidates(source, self.compress, tick)
+            if (packed := self._packed(candidate))
+        ]
+        found = [as_it_is(source)] if source.is_whole else []
+        for (best, share), candidate in sorted(options, key=lambda option: option[0][0].size)[:2]:
+            found += [best, self._squeezed(best, candidate, share, tick)]
+        if not found:
             raise MocapError(
                 "the tolerance is too tight for glTF, whose numbers have seven digits; loosen it"
             )
-        return min(options, key=lambda found: found.size)
+        return min(found, key=lambda each: each.size)
 
-    def _packed(self, candidate: Candidate) -> Found | None:
-        source, settings, carried = self.source, self.source.task.settings, candidate.carried
-        numbers = source.others | {n for n in range(source.channel_count) if source.target(n) in carried}
-        tracks = self._written([t for t in candidate.tracks if target_of(t) not in carried], numbers)
-        curve = "linear" if settings.whole_poses else settings.track_curve
-        players = ["web", *["blender"] * (not self.compress and curve in PLAYERS["blender"].curves)]
-        failed = None
+    @cached_property
+    def _budgets(self) -> Budgets:
+        return Budgets(SourceTracks(self.source.task.source), self.source.task.promised)
+
+    def _packed(self, candidate: Candidate) -> tuple[Found, float] | None:
+        """With the share of the bounds that each track's rounding was given."""
+        tracks, failed = self._written(candidate), None
         for coarseness in _COARSENESS[self.compress] if self.quantise else (0,):
             try:
                 channels = self._channels(tracks, coarseness * candidate.share, coarseness >= 0.25)
             except MocapError:  # keys that float32 times cannot tell apart
                 continue
             content = [
-                array.values.tobytes() for keys in channels.values() for array in (keys.times, keys.rows)
+                part.values.tobytes() for keys in channels.values() for part in (keys.times, keys.rows)
             ]
-            keys = {target: each.read_back() for target, each in channels.items()}
-            new = NewAnimation(channels, None, source.index, numbers)
-            found = Found(
-                new, keys | {target: source.channels[target] for target in carried}, candidate.own, 0
-            )
-            if content != failed and all(_holds(deviations(source, found, [name])[0]) for name in players):
-                size = self._size(channels) + source.character.asset.animation_bytes(source.index, numbers)
-                return found._replace(
-                    new=new._replace(fps=source.rate_to_state(keys.values(), numbers)), size=size
-                )
+            if content != failed and (found := self._verified(candidate, channels)):
+                return found, coarseness * candidate.share
             failed = content
         return None
 
-    def _written(self, tracks: Sequence[Track], carried: Collection[int]) -> list[Track]:
+    def _squeezed(self, found: Found, candidate: Candidate, share: float, tick: Tick) -> Found:
+        """With fewer bits for each track that can do without them, the longest first."""
+        tracks, clip = self._written(candidate), self.source.task.source
+        if not (self.compress and share) or len(tracks) * clip.frame_count * len(clip.skeleton) > _MOST_WORK:
+            return found
+        tracks.sort(key=lambda track: -len(track.times))
+        for fewer in range(1, _MOST_BITS_CUT + 1):
+            coarser, able = self._channels(tracks, share * 2**fewer, False), list[Track]()
+            for track, (target, keys) in zip(tracks, coarser.items(), strict=True):
+                assert found.new
+                tick(1.0)
+                channels = {**found.new.channels, target: found.new.channels[target]._replace(rows=keys.rows)}
+                if smaller := self._verified(candidate, channels):
+                    found, able = smaller, [*able, track]
+            tracks = able
+        return found
+
+    def _verified(self, candidate: Candidate, channels: dict[Target, PackedKeys]) -> Found | None:
+        source, settings, carried = self.source, self.source.task.settings, self._carried(candidate)
+        curve = "linear" if settings.whole_poses else settings.track_curve
+        players = ["web", *["blender"] * (not self.compress and curve in PLAYERS["blender"].curves)]
+        keys = {target: each.read_back() for target, each in channels.items()}
+        new = NewAnimation(channels, None, source.index, carried)
+        found = Found(new, keys | {t: source.channels[t] for t in candidate.carried}, candidate.own, 0)
+        if not all(_holds(deviations(source, found, [name])[0]) for name in players):
+            return None
+        size = self._size(channels) + source.character.asset.animation_bytes(source.index, carried)
+        return found._replace(new=new._replace(fps=source.rate_to_state(keys.values(), carried)), size=size)
+
+    def _carried(self, candidate: Candidate) -> set[int]:
+        """The numbers of the file's channels that stay as they are."""
+        source = self.source
+        return source.others | {
+            n for n in range(source.channel_count) if source.target(n) in candidate.carried
+        }
+
+    def _written(self, candidate: Candidate) -> list[Track]:
         """One key for whatever stays still, and none where no animation of the file takes it from rest."""
         source, hierarchy = self.source, self.source.character.hierarchy
-        given = {target_of(track): track for track in tracks}
+        given, carried = {target_of(track): track for track in candidate.tracks}, self._carried(candidate)
         skipped, written, spare = set(map(source.target, carried)), list[Track](), list[Track]()
         for node, part in (target for target in source.channels if target not in skipped):
             rest = Track(node, part, np.zeros(1), hierarchy.rest[part][[hierarchy.place[node]]], LINEAR[part])

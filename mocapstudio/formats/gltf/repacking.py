@@ -212,7 +212,8 @@ class _Layout:
         first = {key: value for key, value in first.items() if key in ("name", "extras")}
         document["buffers"] = [first | {"byteLength": len(out)}] if out else []
         for view in self._expanded:
-            view |= {"buffer": 1, "byteOffset": length}
+            view.pop("byteOffset", None)
+            view |= {"buffer": 1} | ({"byteOffset": length} if length else {})
             length += view["byteLength"] + -view["byteLength"] % 4
         if names := list(
             dict.fromkeys(n for v in self._expanded for n in schema.MESHOPT if n in v["extensions"])
