@@ -52,6 +52,8 @@ def _run(verb: str, given: dict[str, Any], doing: str = "", writes: bool = False
     elif writes:
         for line in result._shown():
             notice(line)
+        for line in result._printed():
+            print(line)
     elif text := result._text(styled=sys.stdout.isatty()):
         print(text)
     if isinstance(failed := getattr(result, "failed", 0), int) and failed:

@@ -11,6 +11,7 @@ from mocapstudio.formats.table import listed
 
 Texts = list[str]  # the option may be repeated
 KEYS, READING, SCORING, CLEANING = "Keys and range", "Reading the file", "Scoring", "Cleaning"
+RIG = "Your own character"
 
 
 def option(
@@ -125,4 +126,8 @@ READING_OPTIONS = (
         "channels or positions.",
         READING,
     ),
+    option("--rest-frame N", int, "Make this frame the rest pose. No joint moves.", RIG),
+    option("--rename FILE", Path, "New names for joints, one pair a line: old new.", RIG),
+    option("--onto CHARACTER", Path, "Put the motion on the skeleton in this file.", RIG),
+    option("--map FILE", Path, "Correct the match, one pair a line, as `convert` prints it.", RIG),
 )

@@ -10,9 +10,11 @@ from typing import Annotated, Literal
 from msgspec import Meta, structs
 
 from mocapstudio.cleaning.steps import Cleaned, Steps, cleaned
+from mocapstudio.document import rigging
 from mocapstudio.formats.files import located
 from mocapstudio.formats.table import input_format
 from mocapstudio.model.clip import Clip
+from mocapstudio.model.up_axis import Axis
 from mocapstudio.problems import UsageError, warn
 
 # Only `clean` and the studio offer these: a loop has other frames, and a score has a floor of its own.
@@ -29,6 +31,10 @@ class Reading(Steps, frozen=True):
     animation: str | None = None
     skeleton: str | None = None  # a file's path
     layout: str | None = None
+    rest_frame: int | None = None
+    rename: rigging.Table | None = None
+    onto: str | None = None  # a character's path
+    map: rigging.Table | None = None
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -39,6 +45,28 @@ class Reading(Steps, frozen=True):
             structs.force_setattr(self, "skeleton", os.path.abspath(self.skeleton))  # noqa: PTH100
         if self.animation is not None:
             structs.force_setattr(self, "animation", str(self.animation))
+        for name, value in rigging.checked(self.rest_frame, self.rename, self.onto, self.map).items():
+            structs.force_setattr(self, name, value)
+
+    @property
+    def files(self) -> dict[str, Path]:
+        """Those that its fields name."""
+        given = {name: getattr(self, name) for name in ("skeleton", *rigging.STEPS)}
+        return {name: Path(value) for name, value in given.items() if isinstance(value, str)}
+
+    @property
+    def changes_rig(self) -> bool:
+        return any(getattr(self, name) is not None for name in rigging.STEPS)
+
+    def with_rig(self, other: "Reading") -> "Reading":
+        """With the rest frame, names, character and map of `other`."""
+        return structs.replace(self, **{name: getattr(other, name) for name in rigging.STEPS})
+
+    def rigged(self, clip: Clip, up: Axis | None = None) -> Clip:
+        """`clip` with the rest pose, the names and the character asked for. `up` is its own, if known."""
+        clip = clip if self.rest_frame is None else rigging.with_rest_frame(clip, self.rest_frame)
+        clip = clip if self.rename is None else rigging.renamed(clip, self.rename)
+        return rigging.put_onto(clip, Path(self.onto), self.map, Reading().clip, up) if self.onto else clip
 
     @property
     def raw(self) -> "Reading":
@@ -48,11 +76,11 @@ class Reading(Steps, frozen=True):
         """Whether this file is all that its clip is read from."""
         known = input_format(path)
         return bool(known.read) and not (
-            known.has_companions or (self.skeleton and "skeleton" in known.takes)
+            known.has_companions or self.changes_rig or (self.skeleton and "skeleton" in known.takes)
         )
 
     def clip(self, path: Path) -> Clip:
-        done = self.cleaned(source := self._read(path))
+        done = self.cleaned(source := self.rigged(self._read(path)))
         return done.clip if done else source
 
     def cleaned(self, source: Clip) -> Cleaned | None:

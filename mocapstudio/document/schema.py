@@ -22,6 +22,9 @@ class SavedSource(Saved, frozen=True):
     path: str  # from the document's folder, with forward slashes
     sha256: str
     reading: Reading = field(default_factory=Reading)
+    files: dict[str, str] = field(
+        default_factory=dict
+    )  # those of `reading` again, from the document's folder
 
 
 class SavedKeys(Saved, frozen=True):

@@ -10,7 +10,7 @@ from pathlib import Path
 from msgspec import structs
 
 from mocapstudio.document import schema
-from mocapstudio.document.capture import file_hash, read_capture
+from mocapstudio.document.capture import Reading, file_hash, read_capture
 from mocapstudio.document.document import Document
 from mocapstudio.document.drawn_storage import restored_drawing, saved_drawing
 from mocapstudio.document.json_files import read_json, write_json
@@ -47,7 +47,12 @@ def save_document(document: Document, path: Path) -> None:
     saved = schema.SavedDocument(
         format=schema.FORMAT,
         version=2,
-        source=schema.SavedSource(relative(capture.path), capture.sha256, capture.reading)
+        source=schema.SavedSource(
+            relative(capture.path),
+            capture.sha256,
+            capture.reading,
+            {name: relative(file) for name, file in capture.reading.files.items()},
+        )
         if capture
         else None,
         figure=saved_drawing(document.drawn, relative) if document.drawn else None,
@@ -108,7 +113,7 @@ def load_document(path: Path, source: Path | None = None, also_search: Iterable[
         capture, changed = None, False
         if saved.source:
             capture = read_capture(
-                source or _find_source(path, saved.source, also_search), saved.source.reading
+                source or _find_source(path, saved.source, also_search), _found_reading(path, saved.source)
             )
             if changed := capture.sha256 != saved.source.sha256:
                 warn(f"{capture.path.name} is not the clip that {path.name} was saved with")
@@ -135,6 +140,14 @@ def _find_source(path: Path, saved: schema.SavedSource, also_search: Iterable[Pa
         if saved.sha256 and file_hash(candidate) == saved.sha256:
             return candidate
     raise SourceProblem(path, expected, changed=bool(file_hash(expected)))
+
+
+def _found_reading(path: Path, saved: schema.SavedSource) -> Reading:
+    """A character or a skeleton is looked for where it lay from the document, and then where it was."""
+    places = {name: _absolute(saved.files[name], path) for name in saved.reading.files if name in saved.files}
+    return structs.replace(
+        saved.reading, **{name: str(file) for name, file in places.items() if file_hash(file)}
+    )
 
 
 def _restored(saved: schema.SavedDocument, actors: Document, changed: bool) -> Document:

@@ -24,7 +24,8 @@ from mocapstudio.formats.files import PathLike, located
 from mocapstudio.formats.scene.reading import read_scene
 from mocapstudio.formats.table import input_format, readable
 from mocapstudio.model.clip import Clip
-from mocapstudio.problems import MocapError, UsageError, reporting_to, silent
+from mocapstudio.model.up_axis import Axis
+from mocapstudio.problems import MocapError, UsageError, notice, reporting_to, silent
 from mocapstudio.props.scene import Scene
 
 
@@ -88,6 +89,20 @@ class Opened:
             reading = structs.replace(reading, loop=self.cleaned.cycle)
         return Capture(path.resolve(), file_hash(path), reading, self.clip, self.cleaned)
 
+    def _with_rig(self, reading: Reading, up: Axis | None) -> "Opened":
+        """Of a document, its motion alone: its keys, markers and props belong to the joints that it had."""
+        if not reading.changes_rig:
+            return self
+        clip = self.clip
+        if self.document:
+            notice(f"only the motion of {self.name} is used, without its range, keys, markers or props")
+            clip, files = clip.at(slice(None)), tuple(filter(None, self.files))
+            clip.origin = clip.origin._replace(name=self.whole.origin.name, files=files, unit=self.unit)
+            up = up or self.document.stage.up
+        return Opened(
+            clip=reading.rigged(clip, up), path=self.path, reading=self.reading.raw.with_rig(reading)
+        )
+
     def _with_steps(self, steps: Steps) -> "Opened":
         """With these besides any that it has."""
         if not steps.asked:
@@ -135,9 +150,15 @@ def _with_more_steps(document: Document, steps: Steps) -> Document:
 Source = PathLike | Clip | Document | Opened
 
 
-def open_source(given: Source, reading: Reading, source: PathLike | None = None) -> Opened:
-    """`source` is the clip to use for a saved document whose own has moved or changed."""
-    return _opened(given, reading.raw, source)._with_steps(reading)
+def open_source(
+    given: Source, reading: Reading, source: PathLike | None = None, up: Axis | None = None
+) -> Opened:
+    """`source` is the clip to use for a saved document whose own has moved or changed.
+
+    `up` is the clip's own up axis, in place of a guess, for putting it onto a character.
+    """
+    opened = _opened(given, reading.raw.with_rig(Reading()), source)
+    return opened._with_rig(reading, up)._with_steps(reading)
 
 
 def _opened(given: Source, reading: Reading, source: PathLike | None) -> Opened:

@@ -100,6 +100,7 @@ FORMATS = (
         is_scanned=True,
         signature=rb"\AKaydara FBX Binary.{0,600}CreatorS\x0b\0\0\0mocapstudio",
     ),
+    Format("VRM avatar", ".vrm", ("character",), **_READS_GLTF),
     Format("VRM animation", ".vrma", ("character",), **_READS_GLTF),
     Format(
         "Acclaim motion",

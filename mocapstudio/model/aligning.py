@@ -31,19 +31,22 @@ def local_transforms(skeleton: Skeleton, rotations: Floats, positions: Floats) -
     return Transforms(quaternions.multiply(undone, rotations), quaternions.rotate(undone, bones), None)
 
 
+def rest_pose(clip: Clip) -> Clip:
+    """One frame. A skeleton does not hold its nodes' scales, so those are the first frame's."""
+    rest = Clip.at_rest(clip.skeleton)
+    if not clip.frame_count or (scales := clip.at(slice(0, 1)).scales) is None:
+        return rest
+    transforms = rest.transforms._replace(scales=np.where(scales == 0, 1.0, scales))
+    return Clip.from_transforms(clip.skeleton, 1.0, transforms)
+
+
 def world_aligned(clip: Clip, rest: Clip | None = None) -> Clip:
     """`clip` on a skeleton whose zero pose is `rest`, one frame; by default, its own rest pose.
 
     Every joint has three rotation channels, and position channels only if it needs them.
     """
     old = clip.skeleton
-    if rest is None:
-        rest = Clip.at_rest(old)
-        if clip.frame_count:  # a skeleton does not hold its nodes' scales
-            scales = clip.at(slice(0, 1)).scales
-            scales = None if scales is None else np.where(scales == 0, 1.0, scales)
-            rest = Clip.from_transforms(old, 1.0, rest.transforms._replace(scales=scales))
-    rest_rotations, rest_positions = world_poses(rest)
+    rest_rotations, rest_positions = world_poses(rest or rest_pose(clip))
     undone = quaternions.conjugate(rest_rotations)
     offsets = local_transforms(old, quaternions.multiply(rest_rotations, undone), rest_positions)[1][0]
     rotations, translations = (np.empty((clip.frame_count, len(old), width)) for width in (4, 3))

@@ -11,6 +11,7 @@ from mocapstudio.maths.arrays import Bools, Floats, Ints, frozen
 from mocapstudio.model import kinematics
 from mocapstudio.model.animation import Animation
 from mocapstudio.model.coordinates import Transforms, from_transforms, rest_coordinates, to_transforms
+from mocapstudio.model.matches import Match
 from mocapstudio.model.skeleton import Skeleton
 from mocapstudio.problems import UsageError
 
@@ -39,6 +40,8 @@ class Origin(NamedTuple):
     animations: tuple[str, ...] = ()  # all that the file holds, if its format can hold several
     animation: str | None = None  # which of those this is
     keys: Animation | None = None  # the file's own sparse keys, which give the whole clip
+    humanoid: tuple[tuple[str, int], ...] = ()  # a VRM file's name for each part, with its joint's id
+    match: Match | None = None  # if it was put onto another file's skeleton
 
 
 class Clip:

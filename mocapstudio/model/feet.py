@@ -75,9 +75,9 @@ def contact_frames(clip: Clip, up: Floats) -> Bools:
     return contacts
 
 
-def planted_frames(clip: Clip) -> Bools:
+def planted_frames(clip: Clip, feet: Ints | None = None) -> Bools:
     """`(frames, nodes)`: where a node of a foot stays still, on the floor or on anything else."""
-    frames, nodes = np.arange(clip.frame_count), foot_nodes(Body(clip))
+    frames, nodes = np.arange(clip.frame_count), foot_nodes(Body(clip)) if feet is None else feet
     planted = np.zeros((len(frames), len(clip.skeleton)), dtype=bool)
     if len(frames) < 2 or not len(nodes):
         return planted

@@ -48,9 +48,9 @@ class Limbs:
             parent = skeleton.parents[node]
             self._reach[parent] = max(self._reach[parent], self._lengths[parent] + self._reach[node])
         self._size = self._reach[self.root]
-        self._pairs = self._find_pairs() if np.isfinite([self._size, self._rest.sum()]).all() else []
-        self.legs = next((pair for pair in self._pairs if not self._is_named_as_arm(pair[0])), None)
-        self.arms = next((p for p in self._pairs if not self.legs or p[0][0] != self.legs[0][0]), None)
+        self.pairs = self._find_pairs() if np.isfinite([self._size, self._rest.sum()]).all() else []
+        self.legs = next((pair for pair in self.pairs if not self._is_named_as_arm(pair[0])), None)
+        self.arms = next((p for p in self.pairs if not self.legs or p[0][0] != self.legs[0][0]), None)
 
     def _seen_from_root(self, matrices: Floats) -> Floats:
         axes, place = matrices[:, self.root, :, :3], matrices[:, self.root, None, :, 3]
@@ -146,7 +146,7 @@ class Limbs:
         if self._is_level_at_rest:
             down = self._run(self.legs)
             floor = self._rest[self.legs[0][-1]] @ down - _LEVEL * down @ down
-            pairs += [p for p in self._pairs if p not in pairs and self._rest[p[0][-1]] @ down > floor]
+            pairs += [p for p in self.pairs if p not in pairs and self._rest[p[0][-1]] @ down > floor]
         return [limb for pair in pairs for limb in pair]
 
     def rising(self, positions: Floats) -> Floats:

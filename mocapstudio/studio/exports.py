@@ -81,7 +81,9 @@ class Exports:
     def is_in_place(self, suffix: str) -> bool:
         """Whether reduced keys in this format go into a copy of the file that was opened."""
         document = self._studio.document
-        is_alone = document.capture is not None and not document.scene.props
+        is_alone = document.capture is not None and not (
+            document.scene.props or document.capture.reading.changes_rig
+        )
         return (
             is_alone
             and is_character(document.capture and document.capture.path)
@@ -163,7 +165,7 @@ class Exports:
             clip = dense(document.dressed(motion.whole() if isinstance(motion, Spliced) else motion)).at(
                 slice(None)
             )
-            clip.origin = clip.origin._replace(name=self._files.stem)
+            clip.origin = clip.origin._replace(name=self._files.stem, match=document.clip.origin.match)
             written = mocapstudio.convert(
                 clip,
                 path,

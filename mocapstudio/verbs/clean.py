@@ -129,7 +129,7 @@ def clean(
         check_outputs(opened.files, [output])
         if is_markers:
             _write_markers(opened, Path(output), own_unit)
-        elif is_character(clip) and is_character(output):
+        elif is_character(clip) and is_character(output) and not opened.reading.changes_rig:
             _write_character(opened, done, Path(output))
         else:
             convert(opened, output, unit=own_unit if known and known.unit else None)

@@ -7,10 +7,12 @@ import numpy as np
 
 from mocapstudio.document.capture import Reading
 from mocapstudio.files.changes import unit_unless_stated
+from mocapstudio.files.characters.retargeted import write_onto_character
+from mocapstudio.files.characters.writing import is_character
 from mocapstudio.files.opening import Source, open_source
 from mocapstudio.files.outputs import check_outputs
 from mocapstudio.formats.files import PathLike
-from mocapstudio.formats.table import output_format
+from mocapstudio.formats.table import input_format, output_format
 from mocapstudio.interpolation.baking import keyed_on
 from mocapstudio.interpolation.choices import Choice, MethodLike, choose
 from mocapstudio.interpolation.keying import DEFAULT_EVERY, KeyedMotion, choose_keys, frame_range
@@ -26,6 +28,7 @@ from mocapstudio.model.up_axis import Axis, guess_up_axis, parse_axis
 from mocapstudio.problems import UsageError, counted, notice
 from mocapstudio.verbs.arguments import Frames, Paths, key_frames, listed, method_names, reads_clips
 from mocapstudio.verbs.results import Written
+from mocapstudio.verbs.retargeted import Retargeted
 
 
 @reads_clips
@@ -52,9 +55,15 @@ def convert(
     `method` replaces the frames between keys, as in `interpolate`. `resample` is a new frame rate, and
     `order` a new rotation order. `from_up` and `unit` describe the clip, in place of a guess.
 
+    `onto` is a character's file: the motion is put on its skeleton first, and from glTF to glTF its meshes
+    are kept. The result then lists the match, which `map` corrects: a file, or a dictionary of names.
+
     >>> mocapstudio.convert("walk.bvh", "walk.glb", start=1, unit="cmu")
+    >>> mocapstudio.convert("walk.bvh", "hero-walk.glb", onto="hero.glb", map={"Neck1": "neck_02"})
     """
-    known, (frames, key_files) = output_format(output, "motion"), key_frames(keys)
+    read_as, (frames, key_files) = Reading(**reading), key_frames(keys)
+    known = output_format(output, "character" if is_character(output) else "motion")
+    known = known if known.write else input_format("a.glb")  # a .vrm is one, and needs a character's
     old_up, new_up = (None if each is None else parse_axis(each) for each in (from_up, to_up))
     old_unit, new_unit = (None if each is None else parse_unit(each) for each in (unit, to_unit))
     if order is not None:
@@ -68,9 +77,15 @@ def convert(
             raise UsageError(f"{fact} with Y up (--unit and --from-up describe the input)")
     with method_names(method, plugins) as names:
         choice = choose(names[0]) if names else None
-    opened = open_source(clip, Reading(**reading))
+    opened = open_source(clip, read_as, up=old_up)
+    if read_as.onto:  # it is now in the character's world, whatever was said of its own
+        old_up, unit, old_unit = (None, None, None) if opened.unit else (None, unit, old_unit)
+        if unit is not None:
+            notice("with --onto, --unit is taken to be the character's")
     check_outputs([*opened.files, *key_files, *listed(plugins), choice.file if choice else None], [output])
-    source, document = opened.whole, opened.document
+    source, document, match = opened.whole, opened.document, opened.clip.origin.match
+    if not (match and is_character(match.character)):
+        output_format(output, "motion")
     changes_unit = known.needs_real_lengths or new_unit or (known.unit and not document)
     if unit is not None:
         old_unit = parse_unit(unit_unless_stated(opened.clip, unit))
@@ -93,7 +108,8 @@ def convert(
     if known.needs_real_lengths:
         made = bridged_for(made, f"a {known.suffix} file")
         motion = made if straight_between is None else keyed_on(made, straight_between)
-        known.write(motion, output, old_unit or real_unit(source, None), first, source.origin.name)
+        if not (match and write_onto_character(motion, match, Path(output), source.origin.name)):
+            known.write(motion, output, old_unit or real_unit(source, None), first, source.origin.name)
     else:
         if new_unit is None and old_unit and known.unit:
             new_unit = parse_unit(known.unit)
@@ -103,9 +119,10 @@ def convert(
             made = scaled(made, (old_unit or real_unit(source, None)).centimetres / new_unit.centimetres)
         known.write(made, output, new_unit, first)
     figures = {"nodes": len(made.skeleton), "frames": made.frame_count, "bytes": Path(output).stat().st_size}
-    return Written(
-        Path(output), figures, f"{counted(figures['nodes'], 'node')}, {counted(figures['frames'], 'frame')}"
-    )
+    summary = f"{counted(figures['nodes'], 'node')}, {counted(figures['frames'], 'frame')}"
+    if match and read_as.onto:
+        return Retargeted(Path(output), figures, summary, opened.name, match)
+    return Written(Path(output), figures, summary)
 
 
 def _interpolated_range(

@@ -124,7 +124,9 @@ def reduce(
             _plot([outcome.result for outcome in reductions._outcomes.values() if outcome.result], plot)
             return reductions
         target, step = None if output is None else Path(output), within(tick, 0, 1 if plot is None else 1 / 8)
-        opened = None if is_in_place(given[0], Path(f"out{suffix}")) else open_source(given[0], read_as)
+        opened = (
+            None if is_in_place(given[0], Path(f"out{suffix}"), read_as) else open_source(given[0], read_as)
+        )
         file = Path(opened.name if opened else given[0])
         if folder:
             target = _in_folder(file, folder / f"{file.stem}{suffix}", format if opened is None else suffix)

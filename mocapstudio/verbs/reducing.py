@@ -56,9 +56,9 @@ class Reductions(Result):
             yield from summary_table(summaries)
 
 
-def is_in_place(given: object, output: Path | None) -> bool:
-    """A glTF file that is to stay glTF keeps all that it holds."""
-    return is_character(given) and (output is None or is_character(output))
+def is_in_place(given: object, output: Path | None, reading: Reading) -> bool:
+    """A glTF file that is to stay glTF, on the skeleton that it has, keeps all that it holds."""
+    return is_character(given) and not reading.changes_rig and (output is None or is_character(output))
 
 
 def reduce_one(opened: Opened, settings: Settings, output: Path | None, tick: Tick) -> Reduction:
@@ -129,7 +129,7 @@ def _fill(order: _Order, path: Path) -> tuple[Summary, dict[str, bytes]]:
     with tempfile.TemporaryDirectory(prefix="mocapstudio-") as scratch:
         output = Path(scratch, order.output.name) if order.bundle and order.output else order.output
         settings = Settings(**order.settings)
-        if is_in_place(path, output):
+        if is_in_place(path, output, order.reading):
             reduction: Reduction = reduce_in_place(path, order.reading, settings, output, order.force, tick)
         else:
             reduction = reduce_one(open_source(path, order.reading), settings, output, tick)
@@ -143,7 +143,7 @@ def _delivered(order: _Order, outcome: Outcome[tuple[Summary, dict[str, bytes]]]
     summary, sent = outcome.result or (None, {})
     error = outcome.error and about(order.file, outcome.error)
     try:
-        if order.output and sent and is_in_place(order.file, order.output):
+        if order.output and sent and is_in_place(order.file, order.output, order.reading):
             files = {order.output.with_name(name): content for name, content in sent.items()}
             write_character(Asset(order.file), files, order.force)
         elif order.output and sent:

@@ -44,6 +44,10 @@ class Result:
         """That row as the command prints it. With no cells, a batch prints the whole result."""
         return {}
 
+    def _printed(self) -> Iterable[str]:
+        """What a job that writes a file also has for standard output."""
+        return ()
+
     def to_pandas(self) -> Any:
         """Its table as a `pandas.DataFrame`."""
         import pandas
@@ -52,7 +56,8 @@ class Result:
 
     def _text(self, styled: bool = False) -> str:
         """At full width: a table squeezed to fit would cut numbers short."""
-        return "\n".join(part if isinstance(part, str) else _drawn(part, styled) for part in self._shown())
+        parts = (*self._printed(), *self._shown())
+        return "\n".join(part if isinstance(part, str) else _drawn(part, styled) for part in parts)
 
     def __repr__(self) -> str:
         return for_python(self._text())

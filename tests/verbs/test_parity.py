@@ -36,6 +36,7 @@ KINDS = ["walk.bvh", "walk.npz", "walk.mocap.json", "arm.mocap.json", "arm.figur
 KINDS += ["walk.glb", "07_01.amc", "trial.trc"]
 # These take the same way as one of those, once they are read.
 READ_ONLY_KINDS = ["walk.gltf", "walk.vrma", "walk.fbx", "07.asf", "trial.c3d", "trial.csv", "walk.npy"]
+READ_ONLY_KINDS += ["walk.vrm"]
 METHODS = "euler-linear,quat-slerp"
 SHARED = {"start": 0, "end": 24, "unit": "cm"}
 # For each verb, its arguments and the suffix of what it writes.
@@ -57,6 +58,7 @@ def inputs(tmp_path_factory):
     for suffix in (".bvh", ".npz", ".glb", ".gltf", ".fbx"):
         mocapstudio.save(walk, folder / f"walk{suffix}")
     shutil.copy(folder / "walk.glb", folder / "walk.vrma")
+    shutil.copy(folder / "walk.glb", folder / "walk.vrm")
     np.save(folder / "walk.npy", walk.coordinates)
     (folder / "07.asf").write_text(acclaim.asf_text())
     (folder / "07_01.amc").write_text(acclaim.amc_text(acclaim.motion(40)))

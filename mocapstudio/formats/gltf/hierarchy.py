@@ -47,6 +47,17 @@ def _nodes_named_in(tree: Any) -> Iterator[int]:
             pending += item
 
 
+def humanoid_bones(asset: Asset) -> tuple[tuple[str, int], ...]:
+    """A VRM file's name for each part of the body, with its node. Version 0 has a list, and 1 a table."""
+    avatar = asset.document.extension("VRMC_vrm_animation", "VRMC_vrm", "VRM")
+    bones = _within(avatar, "humanoid", "humanBones")
+    listed = [(_within(bone, "bone"), bone) for bone in bones] if isinstance(bones, list) else []
+    named = (
+        (name, _within(bone, "node")) for name, bone in (bones.items() if isinstance(bones, dict) else listed)
+    )
+    return tuple((name, node) for name, node in named if isinstance(name, str) and isinstance(node, int))
+
+
 class Hierarchy:
     """The same for every animation of a file. Arrays go by the skeleton's order, with parents first.
 

@@ -10,7 +10,7 @@ import numpy as np
 from mocapstudio.formats.animations import animation_names, chosen_animation
 from mocapstudio.formats.files import PathLike, located
 from mocapstudio.formats.gltf.asset import Asset
-from mocapstudio.formats.gltf.hierarchy import SCALE_NOISE, Hierarchy, moved_by
+from mocapstudio.formats.gltf.hierarchy import SCALE_NOISE, Hierarchy, humanoid_bones, moved_by
 from mocapstudio.formats.gltf.samplers import Keys
 from mocapstudio.formats.gltf.timing import Grid, grid_of
 from mocapstudio.formats.limits import check_size
@@ -34,7 +34,9 @@ def read_gltf(path: PathLike, *, fps: float | None = None, animation: str | None
     """`fps` is the rate at which the keys are sampled, in place of the one that they lie on."""
     asset = Asset(path)
     hierarchy, names = Hierarchy(asset), animation_names([each.name for each in asset.document.animations])
-    origin = Origin(Path(path).stem, None, Path(path), "cm", asset.buffer_files, names)
+    origin = Origin(
+        Path(path).stem, None, Path(path), "cm", asset.buffer_files, names, humanoid=humanoid_bones(asset)
+    )
     index = chosen_animation(path, names, animation)
     if index is None or not asset.document.animations[index].channels:
         clip = _skeleton_alone(hierarchy, 1 / fps if fps else 0.0)
