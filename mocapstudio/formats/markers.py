@@ -162,6 +162,10 @@ def _readings(path: PathLike, encoding: str | None) -> Iterator[tuple[int, bool,
     for index, (number, line) in enumerate(lines):
         if headers[index]:
             header = headers[index]
+            odd = re.search(r"\b[xyz]\s*[(\[]([^)\]]+)", line, re.I)
+            if odd and header and not any(header.units):
+                cause = f"{quoted(odd[1])} is no unit that is known, so offsets are read in the clip's own"
+                warn(located(path, number, cause))
             continue
         readings = [row.in_units(header.units) if header else row for row in _ways_to_read(line, header)]
         is_title = index < first_header
@@ -199,7 +203,7 @@ def _header(line: str) -> _Header | None:
 
 def _units_of_headings(headings: list[str]) -> list[str]:
     """From 'x (mm)' or 'x_mm'. A unit that only one of them gives is meant for all."""
-    found = [re.search(rf"[(\[_ ]\s*({_UNIT})\s*[)\]]?$", cell) for cell in headings]
+    found = [re.search(rf"[(\[_ ]\s*({_UNIT})\s*[)\]]?$", tables.plain(cell)) for cell in headings]
     units = [each[1] if each else "" for each in found]
     stated = set(units) - {""}
     return units if len(stated) > 1 and len(units) == 3 else [max(stated, default="")] * 3

@@ -52,7 +52,8 @@ def fill_trc(
             table = np.column_stack(
                 [counts + 1, counts * traces.frame_time, 10 * positions.reshape(len(counts), -1)]
             )
-            stream.write(fixed_rows(table, decimals, "\t"))
+            # OpenSim refuses a row that ends in an empty cell, so the last marker's gaps are spelled out.
+            stream.write(fixed_rows(table, decimals, "\t").replace(b"\t\t\t\n", b"\tNaN\tNaN\tNaN\n"))
 
 
 def fill_mot(

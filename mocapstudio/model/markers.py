@@ -12,6 +12,7 @@ from mocapstudio.model.joint_angles import world_rotation
 from mocapstudio.model.skeleton import Skeleton, Vector
 from mocapstudio.model.units import skeleton_span
 
+_IN_LINE = 1e-6
 _LEAST_LEAP, _LEAST_RATIO = 0.03, 4.0  # of the figure's span, and times the steps after
 
 
@@ -40,11 +41,14 @@ def seen_from(clip: Clip, reference: Sequence[int], positions: Floats) -> Floats
     """World `positions` in one node's frame, or in the frame that three nodes span.
 
     That has its origin at the first, X towards the second, and Y on the third's side.
+    Where the three are in one line, all is NaN.
     """
     origin, *others = np.moveaxis(clip.positions()[:, reference], 1, 0)
     if others:
         along, beside = (other - origin for other in others)
         normal = np.cross(along, beside)
+        sine = np.linalg.norm(normal, axis=1) / np.prod(np.linalg.norm([along, beside], axis=2), axis=0)
+        normal[sine < _IN_LINE] = np.nan
         axes = np.stack([along, np.cross(normal, along), normal], axis=1)
         axes /= np.linalg.norm(axes, axis=2, keepdims=True)
     else:

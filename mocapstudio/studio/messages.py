@@ -26,7 +26,7 @@ _IN_THE_WINDOW = {
     "joints": "the Markers tab",
     "feet": "“Feet” in the Export dialog",
     "order": "“order” in the Export dialog",
-    "filter": "“Filter” in the Export dialog",
+    "filter": "“Filter”",
     "every": "the key spacing",
     "keys": "the timeline",
     "methods": "the Compare tab",

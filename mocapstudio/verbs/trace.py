@@ -156,7 +156,7 @@ def trace(
     check_outputs(
         [*opened.files, *key_files, markers, *listed(plugins)], [*named, events_file], derived, force
     )
-    walking = Walking(traces, feet)
+    walking = Walking(traces, feet, subject.document.stage.up if subject.document else None)
     table = TraceTable(traces, layout, walking.cycles() if cycles else None)
     if named or not events:
         _advise(table, is_range_given=subject.start is not None, is_smoothed=bool(opened.reading.filter))

@@ -22,10 +22,11 @@ _ALIGNED = np.cos(np.radians(30))
 class Walking:
     traces: Traces
     named_feet: Names | None = None
+    up: str | None = None
 
     @cached_property
     def _body(self) -> Body:
-        return Body(self.traces.original)
+        return Body(self.traces.original, up=self.up)
 
     @cached_property
     def _feet(self) -> list[Foot]:
@@ -45,7 +46,7 @@ class Walking:
         gait = self._gait_of(self.traces.original)
         if gait.belt_speed:
             notice(
-                f"the ground moves at {gait.belt_speed:.3g} {self.traces.length_unit}/s, as on a treadmill, "
+                f"the ground moves at {gait.belt_speed:.4g} {self.traces.length_unit}/s, as on a treadmill, "
                 "and strides are measured along it"
             )
         return gait

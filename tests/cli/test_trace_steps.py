@@ -291,6 +291,23 @@ def test_a_refusal_names_the_cause_and_writes_nothing(tmp_path, monkeypatch, nam
     assert not list(tmp_path.iterdir())
 
 
+def test_three_joints_in_one_line_span_no_frame():
+    straight = Clip.from_coordinates(
+        (walk := mocapstudio.load(WALK)).skeleton, 1, np.zeros_like(walk.coordinates)
+    )
+    with pytest.raises(MocapError, match="come into one line"):
+        mocapstudio.trace(straight, relative_to="LeftUpLeg,LeftLeg,LeftFoot").positions()
+
+
+def test_a_gap_in_a_trc_files_last_marker_is_spelled_out_as_opensim_needs(tmp_path):
+    points = np.ones((3, 2, 3))
+    points[1, 1] = np.nan
+    mocapstudio.trace(marker_clip(["a", "b"], 0.01, points), tmp_path / "a.trc", unit="cm")
+    rows = (tmp_path / "a.trc").read_text().splitlines()[6:]
+    assert [row.split("\t")[7:] for row in rows] == [["10.000000"], ["NaN"], ["10.000000"]]
+    np.testing.assert_array_equal(mocapstudio.load(tmp_path / "a.trc").positions(), points)
+
+
 def test_markers_have_no_angles():
     with pytest.raises(MocapError, match="a marker set has no joints"):
         mocapstudio.trace(marker_clip(["a"], 0.01, np.zeros((5, 1, 3))), angles=True)

@@ -104,6 +104,7 @@ def test_the_clips_encoding_is_used_only_for_a_file_that_is_not_unicode(tmp_path
         "a,Head,0,8,-2.5,cm",
         "a;Head;0;8 CM;-2,5 centimetres",
         "name,joint,x (mm),y (mm),z (mm)\na,Head,0,80,-25",
+        "name,joint,x（mm）,y（mm）,z（mm）\na,Head,0,80,-25",
         "name,joint,x_m,y_m,z_m\na,Head,0,8cm,-0.025",
         "name joint x [cm] y [cm] z [cm]\na Head 0 8 -2.5",
         "# name joint x y z (mm)\na Head 0 80 -25",
@@ -113,6 +114,11 @@ def test_the_clips_encoding_is_used_only_for_a_file_that_is_not_unicode(tmp_path
 def test_an_offset_may_have_units(tmp_path, content):
     (marker,) = read_markers(written(tmp_path, content, "markers.txt"), SKELETON, unit="dm")
     assert (marker.name, marker.offset) == ("a", pytest.approx((0, 0.8, -0.25)))
+
+
+def test_an_unknown_unit_in_the_header_is_not_passed_over(read):
+    with pytest.warns(MocapWarning, match="'ft' is no unit that is known"):
+        assert read("name,joint,x (ft),y (ft),z (ft)\na,Head,1,2,3") == (Marker("a", 12, (1, 2, 3)),)
 
 
 def test_many_skipped_markers_end_in_one_summary(read):

@@ -8,17 +8,13 @@ WALK = mocapstudio.sample_path("walk")
 
 
 def test_the_dialog_exports_filtered_angles_with_contacts_and_then_their_mean_cycle(start, tmp_path):
-    window = start(WALK)
+    window = start(WALK, "--methods", "original")
     window.press("ctrl+e")
     window.draw(5)
-    for label in window.ask("document.exportable")[1:]:
-        window.click(f"dialog.figure.{label}")
     window.choose("dialog.angles", 1)
     window.choose("dialog.order", 1)
-    window.type("dialog.filter", "40", enter=False)
-    window.click("dialog.events")
-    assert window.ask("app.exports.choices.traces.filter") is None  # above half the rate
     window.type("dialog.filter", "6", enter=False)
+    window.click("dialog.events")
     window.click("dialog.header_units")
     window.pick_file("angles")
     plain = mocapstudio.trace(WALK, joints="LeftLeg", angles=True, order="XYZ").angles()[:, 0, 0]

@@ -61,7 +61,8 @@ def _layout(choices: TraceChoices, setting: str) -> Binding:
 
 def _switches(ui: Widgets, choices: TraceChoices, switches: dict[str, tuple[str, str]]) -> None:
     for setting, (label, tip) in switches.items():
-        ui.checkbox(label, *_layout(choices, setting), tip, f"dialog.{setting}")
+        with dpg.group():  # or its tip would take a column too
+            ui.checkbox(label, *_layout(choices, setting), tip, f"dialog.{setting}")
 
 
 def _figures(ui: Widgets, app: WindowState) -> None:
@@ -141,7 +142,8 @@ def _steps(ui: Widgets, app: WindowState, choices: TraceChoices, suffix: Callabl
 def _gait(ui: Widgets, app: WindowState, choices: TraceChoices, suffix: Callable[[], str]) -> None:
     with _columns(ui, "Gait"):
         tip = "Also write a table of contacts, stride times, lengths and cadence, as NAME_events.csv"
-        ui.checkbox("Foot contacts", *attribute(choices, "events"), tip, "dialog.events")
+        with dpg.group():
+            ui.checkbox("Foot contacts", *attribute(choices, "events"), tip, "dialog.events")
         with ui.shown_while(lambda: takes_either(suffix()), horizontal=True):
             tip = "Trace over 0 to 100% of each gait cycle. A picture shows their mean and its band"
             ui.checkbox("Cycles", *attribute(choices, "cycles"), tip, "dialog.cycles")
