@@ -76,6 +76,12 @@ def test_the_python_examples_run(folder, page, written):
     assert written is None or mocapstudio.load(written).frame_count == 331
 
 
+def test_the_python_example_of_traces_runs(folder):
+    names = {"mocapstudio": mocapstudio}
+    exec(*python_blocks("traces.md"), names)
+    assert names["steps"].cadence.round().max() == 109 and len(names["cycle"]) == 2 * 2 * 101 * 4
+
+
 def test_the_python_page_names_the_whole_public_api():
     page = (ROOT / "docs" / "python.md").read_text("utf-8")
     assert [

@@ -85,6 +85,13 @@ def test_and_in_other_formats(tmp_path, suffix):
     assert_is_the_walk(events_of(tmp_path / f"a{suffix}"))
 
 
+def test_a_belt_that_speeds_up_changes_no_contact_and_no_stride():
+    belt = np.cumsum(np.linspace(0.85, 1.15, 331) * 128 / 66)
+    events = events_of(with_root(belt[:, None] * [0, 0, -1]))
+    np.testing.assert_allclose(events.contact_frame.dropna(), LANDINGS, atol=1)
+    np.testing.assert_allclose(events.stride_length.dropna(), [128] * 7, rtol=0.04)
+
+
 def test_the_unit_scales_the_lengths_and_nothing_else():
     assert_is_the_walk(events_of(WALK, unit="in"), 128 * 2.54)
 
@@ -169,7 +176,7 @@ def test_real_walks_and_a_run_alternate_at_a_plausible_cadence(name, cadences):
     [("c3d/jogging.c3d", [111.4, 218.8], [193.6, 300.2]), ("c3d/walking5.c3d", [593.5], [619.5, 744.2])],
 )
 def test_real_contacts_are_near_those_of_the_files_force_plates(name, landings, lifts):
-    """The frames are where a plate's vertical force crosses 20 N."""
+    """The frames are where a plate's vertical force crosses 20 N. One heel of the walk misses its plate."""
     clip = mocapstudio.load(foreign_file(name))
     events = events_of(clip)
     for found, true in ((events.contact_frame, landings), (events.off_frame, lifts)):

@@ -1,6 +1,7 @@
 """Filtering, resampling, angles, frames of reference, wildcards and units."""
 
 import json
+from dataclasses import replace
 
 import ezc3d
 import numpy as np
@@ -10,7 +11,7 @@ from scipy.signal import butter, sosfiltfilt
 from scipy.spatial.transform import Rotation
 
 import mocapstudio
-from mocapstudio import Clip, MocapError
+from mocapstudio import Clip, MocapError, Skeleton
 from mocapstudio.model.joint_angles import own_order
 from mocapstudio.model.marker_sets import marker_clip
 from tests.support.bvh_text import written
@@ -163,6 +164,15 @@ def test_by_default_a_files_own_angles_come_back_unwrapped(small_runs, tmp_path)
     table, skeleton = pandas.read_csv(tmp_path / "a.csv"), SMALL.skeleton
     assert list(table)[2:] == [f"{skeleton.names[n]}.r{c[0].lower()}" for n, c in skeleton.columns[3:]]
     np.testing.assert_allclose(table.iloc[:, 2:], true[:, 3:], atol=1e-6)
+
+
+def test_angles_are_measured_from_the_rest_pose():
+    rests = Rotation.random(len(SMALL.skeleton), 0).as_quat().tolist()
+    joints = (replace(j, rest_rotation=tuple(q)) for j, q in zip(SMALL.skeleton.joints, rests, strict=True))
+    turned = Clip.from_coordinates(Skeleton(tuple(joints)), 0.1, SMALL.coordinates)
+    as_quaternions = Clip(turned.skeleton, 0.1, turned.rotations, turned.translations)
+    found = mocapstudio.trace(as_quaternions, angles=True).angles()
+    np.testing.assert_allclose(found.reshape(60, -1), SMALL.coordinates[:, 3:], atol=1e-9)
 
 
 def test_the_long_layout_names_each_angle_by_its_axis(tmp_path):

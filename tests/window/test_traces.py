@@ -1,13 +1,17 @@
 import numpy as np
 import pandas
+import pytest
 from scipy.signal import butter, sosfiltfilt
 
 import mocapstudio
+from mocapstudio.formats.table import holding
+from mocapstudio.formats.trace_tables import TraceOptions
+from mocapstudio.studio.trace_choices import TraceChoices
 
 WALK = mocapstudio.sample_path("walk")
 
 
-def test_the_dialog_exports_filtered_angles_with_contacts_and_then_their_mean_cycle(start, tmp_path):
+def test_the_dialog_exports_filtered_angles_with_contacts(start, tmp_path):
     window = start(WALK, "--methods", "original")
     window.press("ctrl+e")
     window.draw(5)
@@ -25,10 +29,13 @@ def test_the_dialog_exports_filtered_angles_with_contacts_and_then_their_mean_cy
     assert set(pandas.read_csv(tmp_path / "angles_events.csv")["stride_time (s)"].dropna()) == {1.1}
     assert "filtered at 6 Hz" in window.ask("studio.messages.status")
 
-    window.press("ctrl+e")
-    window.draw(5)
-    window.click("dialog.cycles")
-    window.click("dialog.mean")
-    window.pick_file("cycle")
-    table = pandas.read_csv(tmp_path / "cycle.csv")
-    assert table.groupby(["foot", "statistic"]).size().tolist() == [101] * 4
+
+@pytest.mark.parametrize("suffix", holding("traces"))
+def test_choices_left_from_another_export_never_stop_one(tmp_path, suffix):
+    layout = TraceOptions(velocities=True, mean=True)
+    choices = TraceChoices(layout, angles=True, order="ZXY", relative_to="gone", resample=30, cycles=True)
+    path = tmp_path / f"a{suffix}"
+    arguments = choices.arguments(path, mocapstudio.load(WALK).skeleton)
+    done = mocapstudio.trace(WALK, path, joints="LeftLeg", **arguments).to_dict()
+    assert bool(done["orders"]) == (suffix not in (".trc", ".c3d"))
+    assert (bool(done["cycles"]), done["fps"]) == ((True, 60) if suffix in (".csv", ".png") else (False, 30))
