@@ -8,6 +8,7 @@ import pytest
 
 import mocapstudio
 from mocapstudio import MocapError, MocapWarning, load, reduce
+from mocapstudio.document.storage import save_document
 from mocapstudio.files.opening import open_document
 from mocapstudio.formats.gltf.asset import Asset
 from mocapstudio.formats.gltf.hierarchy import Hierarchy
@@ -319,3 +320,21 @@ def test_a_mesh_that_is_not_decoded_is_bounded_by_its_box(tmp_path):
     after, seconds = GltfScene(tmp_path / "b.glb"), np.arange(40) / 30
     apart = before.skinned(after.world(0, seconds)) - before.vertices(0, seconds)
     assert np.linalg.norm(apart, axis=-1).max() <= 0.5 and after.view(view) == b"DRACO"
+
+
+def test_a_files_own_keys_can_be_edited_saved_and_exported(tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path))
+    rng, seconds = np.random.default_rng(0), np.array([3, 10, 24]) / 30
+    kinds = {(1, "translation"): "LINEAR", (2, "rotation"): "STEP", (3, "rotation"): "CUBICSPLINE"}
+    made = character(names=()).animate("Nod", [keyed(rng, *at, seconds, kind) for at, kind in kinds.items()])
+    studio = Studio(open_document(made.write(tmp_path / "a.glb")))
+    Graph(studio).add(4, 25.0)
+    save_document(studio.document, tmp_path / "a.mocap.json")
+    studio = Studio(open_document(tmp_path / "a.mocap.json"))
+    Exports(Files(studio)).reduced(tmp_path / "b.glb")
+    studio.settle()
+    before, after = (GltfScene(tmp_path / name).channels(0) for name in ("a.glb", "b.glb"))
+    assert {at: kind for at, (kind, _, _) in after.items()} == kinds
+    np.testing.assert_allclose(after[1, "translation"][1], np.array([3, 7, 10, 24]) / 30, atol=1e-6)
+    assert after[1, "translation"][2][1, 0] == pytest.approx(25)  # the armature's unit is the centimetre
+    np.testing.assert_allclose(after[3, "rotation"][2], before[3, "rotation"][2], atol=1e-6)
