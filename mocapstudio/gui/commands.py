@@ -39,6 +39,11 @@ def _file_commands(app: WindowState) -> dict[str, Command]:
     return {
         "open": Command("Open…", files.ask_to_open, ("Ctrl+O",)),
         "download": Command("Download CMU takes…", lambda: setattr(app, "page", "download")),
+        "character": Command(
+            "Put onto a character…",
+            lambda: setattr(app, "page", "character"),
+            enabled=lambda: app.document.capture,
+        ),
         "save": Command("Save", files.save, ("Ctrl+S",)),
         "save_as": Command("Save as…", files.ask_to_save, ("Ctrl+Shift+S",)),
         "load_prediction": Command("Add a prediction…", files.ask_to_load_prediction),

@@ -18,8 +18,8 @@ MENUS = {
     "load_prediction load_markers save_markers  export_report export_traces "
     "export_motion export_reduced movie  quit",
     "Edit": "undo redo  key delete previous_key next_key list_keys clear_keys  clear_markers",
-    "Figure": "figure_from_clip  save_figure load_figure remove_figure  save_animation load_animation  "
-    "save_props load_props",
+    "Figure": "character figure_from_clip  save_figure load_figure remove_figure  "
+    "save_animation load_animation  save_props load_props",
     "Play": "play stop end back forward loop worst  range_start range_end range_all",
     "View": "follow omniscient free orbit reset_camera  overlay colour  larger smaller normal_size",
     "Help": "help messages",

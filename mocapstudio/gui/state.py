@@ -19,6 +19,7 @@ from mocapstudio.studio.keysets import ComparisonKeys, FigureKeys, KeySet, PropK
 from mocapstudio.studio.modelling import Modelling
 from mocapstudio.studio.posing import Posing
 from mocapstudio.studio.reducing import Reducer
+from mocapstudio.studio.rigging import Rigger
 from mocapstudio.studio.studio import Studio
 
 
@@ -26,7 +27,7 @@ class WindowState:
     def __init__(self, studio: Studio, renderer: Renderer) -> None:
         self.studio, self.renderer, self.pointer, self.axis = studio, renderer, Pointer(), TimeAxis()
         self.files = Files(studio)
-        self.downloads = Downloads(self.files)
+        self.downloads, self.rigger = Downloads(self.files), Rigger(self.files)
         self.exports, self.figure_files = Exports(self.files), FigureFiles(self.files)
         self.reducer, self.graph, self.editor = Reducer(studio), Graph(studio), FigureEditor(studio)
         self.cleaner = Cleaner(studio)

@@ -97,6 +97,8 @@ def convert(
             notice("props are written as moving nodes, without their shapes")
 
     made, first, straight_between = _interpolated_range(source, choice, every, frames, start, end)
+    if read_as.onto and resample is None and has_added_t_pose(made):
+        notice("frame 0 is an added T-pose (--start 1 omits it)")
     if resample is not None:
         had_t_pose, old_frame_time = has_added_t_pose(made), made.frame_time
         made, straight_between = resampled(made, resample), None

@@ -25,7 +25,7 @@ def write_onto_character(motion: Animation | Clip, match: Match, output: Path, n
         warn(f"the motion is not on {match.character.name}'s skeleton alone, so its meshes are left out")
         return False
     if count := len(asset.document.animations):
-        notice(f"the motion takes the place of the character's own {counted(count, 'animation')}")
+        notice(f"the motion replaces the character's {counted(count, 'animation')}")
     animation = new_animation(hierarchy, motion, name or output.stem)
     write_character(asset, with_animations(asset, [animation], output))
     return True

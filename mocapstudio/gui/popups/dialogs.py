@@ -10,6 +10,7 @@ from mocapstudio.gui.commands import Keyboard
 from mocapstudio.gui.controls import theme
 from mocapstudio.gui.controls.command import Command
 from mocapstudio.gui.controls.widgets import Action, Widgets, literal
+from mocapstudio.gui.popups.character_dialog import CharacterDialog
 from mocapstudio.gui.popups.download_dialog import DownloadDialog
 from mocapstudio.gui.popups.file_dialog import FileDialog
 from mocapstudio.gui.state import WindowState
@@ -22,6 +23,7 @@ _PAGES = {
     "help": "Shortcuts and mouse",
     "messages": "Messages",
     "download": "Download CMU takes",
+    "character": "Your own character",
 }
 LEVEL_COLOURS = {"note": theme.DIM, "warning": theme.WARNING, "error": theme.ERROR}
 
@@ -91,6 +93,8 @@ class Dialogs:
                     list_height = max(min(ui.px(170), room - ui.px(510)), ui.px(70))
                 picker = FileDialog(ui, self._app, wanted, list_height)
                 self._accept, self._cancel = picker.accept, picker.cancel
+            elif wanted == "character":
+                self._accept = self._cancel = CharacterDialog(ui, self._app, list_height).close
             elif wanted == "download":
                 form = DownloadDialog(ui, self._app)
                 self._accept, self._cancel = form.accept, form.cancel
