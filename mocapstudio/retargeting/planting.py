@@ -14,6 +14,8 @@ from mocapstudio.retargeting.turns import about, between, unit
 
 _ON_FLOOR = (-0.1, 0.3)  # of a leg's length: where an ankle is when its foot is on a floor at zero
 _EASING_SECONDS = 0.2
+_FLAT = np.sin(np.radians(20))
+_TOES = 0.25  # of a leg's length, where no joint marks their end
 _MOST_PITCH = np.radians(35)  # a foot that points higher is lying on its heel
 _SLACK_KEPT = 0.15  # of what a bent leg could still reach, since a knee that snaps straight pops
 
@@ -59,8 +61,9 @@ def keep_planted(follower: Follower, planted: dict[str, Bools], positions: Float
         goals.append(follower.path_of(leg[2]) + shift * is_motion)
     sinking = np.max([_sinking(follower, *each) for each in zip(legs, goals, strict=True)], axis=0)
     follower.travel = follower.travel - _eased(sinking, clip.frame_time)[:, None] * is_motion * up
-    for leg, goal in zip(legs, goals, strict=True):
+    for side, leg, goal in zip(sides, legs, goals, strict=True):
         _reach(follower, leg, goal)
+        _raise_toes(follower, side, np.asarray(planted[side].all(axis=1)))
 
 
 def _foot_points(stance: Stance, side: str) -> list[int]:
@@ -166,3 +169,19 @@ def _reach(follower: Follower, leg: list[int], goal: Floats) -> None:
     flexed = quaternions.from_rotation_vectors(hinge * angles[:, None])
     swing = between(thigh + rotate(flexed, shin), wanted)
     turns[hip], turns[knee] = multiply(swing, turns[hip]), multiply(swing, multiply(flexed, turns[knee]))
+
+
+def _raise_toes(follower: Follower, side: str, is_down: Bools) -> None:
+    """Captured toes often curl through the floor, which a skeleton hides and a shoe does not."""
+    body, up = follower.body, follower.body.rig.upward
+    if (toes := body.parts.get(f"{side} toes")) is None or body.rig.is_tip(toes):
+        return
+    is_flat = is_down & (abs(rotate(follower.turn_of(body.parts[f"{side} foot"]), AHEAD) @ up) < _FLAT)
+    if not is_flat.any():
+        return
+    heights, frames, turn = follower.path_of(toes) @ up, np.arange(len(is_flat)), follower.turn_of(toes)
+    room = np.maximum(heights - np.interp(frames, frames[is_flat], heights[is_flat]), 0)
+    length = body.rig.reach[toes] - body.rig.lengths[toes] or _TOES * body.size
+    along = rotate(turn, AHEAD)
+    too_low = np.arcsin(np.clip(-along @ up, -1, 1)) - np.arcsin(np.minimum(room / length, 1))
+    follower.turns[toes] = multiply(about(np.cross(along, up), np.maximum(too_low, 0)), turn)

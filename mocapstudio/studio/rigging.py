@@ -68,8 +68,8 @@ class Rigger:
         """Drive one of the character's joints by another of the clip's, or by none."""
         if match := self.match:
             part = next((pair.part for pair in match.pairs if pair.character == character), "")
-            kept = self.reading.map if isinstance(self.reading.map, tuple) else match.pairs
-            kept = [row for row in kept if row[1] != character] if self.reading.map else []
+            rows = match.pairs if isinstance(self.reading.map, str) else self.reading.map or ()
+            kept = [row for row in rows if row[1] != character]
             self.change(map=[*kept, Pair(source, character, part if source else "")])
 
     def change(self, **changes: Any) -> None:

@@ -172,6 +172,16 @@ def test_a_rest_pose_with_the_toes_too_low_does_not_leave_the_character_on_its_h
     )
 
 
+def test_toes_that_curl_down_stay_out_of_the_floor():
+    rotations, toes = WALK.rotations.copy(), WALK.skeleton.index("LeftToe")
+    rotations[:, toes] = Rotation.from_rotvec([50, 0, 0], degrees=True).as_quat()
+    character = humanoid(long=STOCKY | {"toes": 1, "toes end": 2})
+    made = retargeted(Clip(WALK.skeleton, WALK.frame_time, rotations, WALK.translations), character.clip)
+    assert made.positions()[:, character.node("left toes end"), 1].min() == pytest.approx(2, abs=0.5)
+    curl = character.turns(made, "left foot").inv() * character.turns(made, "left toes")
+    assert np.degrees(curl.magnitude().max()) > 40  # in the air
+
+
 def _in_disguise(clip, frame, factor):
     posed = world_aligned(clip, clip.at(slice(frame, frame + 1)))
     other = scaled(nameless(posed), factor).at(slice(0, 0))

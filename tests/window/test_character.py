@@ -11,6 +11,7 @@ def test_a_clip_is_put_onto_a_character_corrected_and_exported(start, tmp_path):
     )
     mocapstudio.save(humanoid("unreal", "A", long={"shin": 0.7}).clip, tmp_path / "hero.glb", unit="cm")
     window = start("walk.bvh")
+    window.settle()
     window.menu("Figure", "character")
     window.draw(5)
     window.type("character.onto", "nobody.glb")
