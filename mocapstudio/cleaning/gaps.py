@@ -8,10 +8,10 @@ from mocapstudio.maths.arrays import Floats, Ints, runs_of
 from mocapstudio.model.clip import Clip
 from mocapstudio.model.units import skeleton_span
 
-_BRIEF = 0.045  # seconds: over which a marker's own path says more than its neighbours do
-_LONGEST_CURVED = 0.4  # seconds: over a longer gap a cubic overshoots
+_BRIEF = 0.09  # seconds: over which a marker's own path says more than its neighbours do
+_LONGEST_CURVED = 0.8  # seconds: over a longer gap a cubic overshoots
 _DONORS = 3, 4  # the fewest that fix a body, and the most that are used
-_RIGID = 0.005  # of the figure's span: how much a donor's distance from the marker may vary
+_RIGID = 0.007  # of the figure's span: how much a donor's distance from the marker may vary
 _FARTHEST = 0.25  # of that span
 _THINNEST = 0.1  # of the donors' length, or they could roll about it
 _FRAMES_SAMPLED, _FEWEST_SHARED = 400, 5

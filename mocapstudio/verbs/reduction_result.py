@@ -25,6 +25,8 @@ class Reduction(FittedKeys, Result):
     cleaning: dict[str, Any] | None = None  # what was done to the clip first
     _name: str
 
+    __repr__ = Result.__repr__  # and not that of its keys
+
     def __iter__(self) -> Iterator[Row]:
         yield flat_row(self.to_dict())
 

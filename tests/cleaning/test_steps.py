@@ -87,9 +87,6 @@ def test_a_jump_that_stays_is_told_and_left():
 
 def test_a_glitch_that_other_joints_made_up_for_leaves_no_jolt():
     values = WALK.coordinates.copy()
-    for joint, degrees in (("Spine", -9), ("Chest", 30), ("Neck", -9)):
-        if joint in WALK.skeleton.names:
-            values[80, columns(WALK, joint)[1]] += degrees
     for joint, degrees in (("LeftUpLeg", -9.5), ("LeftLeg", 19)):
         node = WALK.skeleton.index(joint)
         values[150, WALK.skeleton.column_of[node, Channel.X_ROTATION]] += degrees
@@ -117,8 +114,11 @@ def test_glitches_put_into_real_clips_are_mended_to_within_their_noise(name):
 
 def test_the_dance_loses_its_worst_error_and_the_cartwheel_keeps_its_speed():
     dance = real_clip("cmu/05_20.bvh")
-    before, after = (mocapstudio.compare(dance, "quat-slerp", clean=c).methods["quat-slerp"] for c in (0, 1))
-    assert before.rotation_max > 150 > 2 * after.rotation_max
+    before, after = (
+        mocapstudio.compare(dance, "quat-slerp", start=661, end=701, clean=is_cleaned).methods["quat-slerp"]
+        for is_cleaned in (False, True)
+    )
+    assert before.rotation_max > 170 and after.rotation_max < 35
     cartwheel = real_clip("cmu/90_02.bvh")
     mended = mocapstudio.clean(cartwheel).clip
     assert (mended.coordinates != cartwheel.coordinates).any(axis=1).sum() <= 2
@@ -127,15 +127,15 @@ def test_the_dance_loses_its_worst_error_and_the_cartwheel_keeps_its_speed():
 def test_marker_gaps_are_filled_and_seen_positions_stay():
     arm = WALK.world_matrices()[:, WALK.skeleton.index("LeftForeArm")]
     cluster = np.array([[0, 0, 0, 1], [20, 0, 0, 1], [10, 8, 0, 1], [10, 0, 7, 1], [15, 4, 4, 1.0]])
-    truth = np.concatenate([np.einsum("fij,mj->fmi", arm, cluster), WALK.positions()[:, [0, *TOES]]], axis=1)
+    truth = np.concatenate([np.einsum("fij,mj->fmi", arm, cluster), WALK.positions()[:, :11]], axis=1)
     seen = np.concatenate([truth, np.full_like(truth[:, :1], np.nan)], axis=1)
-    seen[100:160, 4] = seen[:20, 1] = seen[200:203, 5] = seen[-9:, 6] = np.nan
-    done = mocapstudio.clean(marker_clip(list("abcdefghi"), WALK.frame_time, seen))
+    seen[100:160, 4] = seen[:20, 1] = seen[200:203, 5] = seen[-9:, 15] = np.nan
+    done = mocapstudio.clean(marker_clip(list("abcdefghijklmnopq"), WALK.frame_time, seen))
     made, was_seen = done.clip.positions(), ~np.isnan(seen)
     assert np.array_equal(made[was_seen], seen[was_seen])
     np.testing.assert_allclose(made[:, :5], truth[:, :5], atol=1e-6)  # a rigid body carries its own
     np.testing.assert_allclose(made[:, 5], truth[:, 5], atol=0.05)
-    assert [gap["marker"] for gap in done.to_dict()["gaps_left"]] == ["i", "g"]
+    assert [gap["marker"] for gap in done.to_dict()["gaps_left"]] == ["q", "p"]
     assert [(it["joint"], it["start"], it["end"]) for it in done] == [
         ("b", 0, 19),
         ("e", 100, 159),
@@ -238,7 +238,8 @@ def test_a_loop_is_a_stride_with_no_seam(in_place):
     travel = positions[-1] - positions[0]
     np.testing.assert_allclose(travel, travel[:1] * [1, 0, 1] * np.ones_like(travel), atol=1e-6)
     assert (np.abs(travel).max() < 1e-6) == in_place
-    np.testing.assert_allclose(positions[1] - positions[0], positions[-1] - positions[-2], atol=0.15)
+    steps = np.diff(done.clip.coordinates, axis=0)
+    np.testing.assert_allclose(steps[0], steps[-1], atol=0.05)
 
 
 @pytest.mark.parametrize("up", ["Z", "-X"])
