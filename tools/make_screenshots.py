@@ -45,6 +45,13 @@ def reducing(window: Driver) -> None:
     save(window, "reducing")
 
 
+def cleaning(window: Driver) -> None:
+    for name in ("tab.clean", "clean.clean", "clean.lock_feet", "clean.floor"):
+        window.click(name)
+    window.settle()
+    save(window, "cleaning")
+
+
 def drawing(window: Driver) -> None:
     window.press("ctrl+n")
     window.click("step.root")
@@ -94,6 +101,7 @@ def main() -> None:
     scenes = [
         (comparing, [sample_path("cartwheel"), "--every", 20, "--unit", "cm"]),
         (reducing, [sample_path("walk"), "--unit", "cm", "--methods", "quat-slerp", "--frame", 135]),
+        (cleaning, [sample_path("walk"), "--unit", "cm", "--methods", "quat-slerp", "--frame", 135]),
         (drawing, []),
         (sparks, [DATA / "examples" / "sparks.mocap.json", "--frame", 55]),
     ]

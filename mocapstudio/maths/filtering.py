@@ -17,6 +17,7 @@ _PADDING = 9  # samples that SciPy reflects at each end, for a filter of this or
 _LOWEST = 1e-5  # of the rate: below it the filter's coefficients lose their precision
 _NOISE_BAND = 0.3, 0.8  # of half the rate: where a residual is taken to hold noise alone
 _CUTOFFS_TRIED = 80
+_BLOCK = 2048  # samples to a spectrum, so that the time is linear in the length
 
 
 def parse_cutoff(given: str | float) -> Cutoff:
@@ -81,8 +82,13 @@ def _residuals(table: Floats, cutoffs: Floats) -> Floats:
     from scipy.fft import dst
 
     squares = np.zeros(len(cutoffs))
-    for run, columns in _runs(table):
-        if (count := len(seen := table[run, columns])) > 2:
+    blocks = (
+        table[start : min(start + _BLOCK + 1, run.stop), columns]
+        for run, columns in _runs(table)
+        for start in range(run.start, run.stop, _BLOCK)
+    )
+    for seen in blocks:
+        if (count := len(seen)) > 2:
             # A sine series continues the run as the filter's padding does, and a line passes unchanged.
             bends = (seen - np.linspace(seen[0], seen[-1], count))[1:-1]
             power = np.square(dst(bends, type=1, axis=0, norm="ortho")).sum(axis=1)

@@ -125,7 +125,7 @@ class Files:
     def open_animation(self, name: str) -> None:
         """Another of the open file's animations."""
         if capture := self.studio.document.capture:
-            self.open(capture.path, structs.replace(capture.reading, animation=name))
+            self.open(capture.path, structs.replace(capture.reading.raw, animation=name))
 
     def begin_anew(self, document: Document) -> None:
         self.after_saving(lambda: self.studio.begin(prepare(document), None, is_saved=document.is_empty))

@@ -25,7 +25,7 @@ STEPS = {
     "--loop": {"loop": True},
     "--floor 0": {"floor": 0},
 }
-TIMES_AS_LONG, MOST_GROWTH, LEAST_CUT = 8, 2.0, 0.8
+TIMES_AS_LONG, MOST_GROWTH, LEAST_CUT = 5, 2.0, 0.8
 CORPUS = Path(os.environ.get("MOCAPSTUDIO_CORPUS", "none"))
 
 
@@ -43,12 +43,14 @@ def seconds(clip, steps, runs):
 def speed():
     clip = mocapstudio.load(file := timed_clip())
     with tempfile.TemporaryDirectory() as folder:
-        long = mocapstudio.load(tiled(file, TIMES_AS_LONG * clip.frame_count, Path(folder)))
+        # Both are tiled, since the joins are jumps, which give the repair more to do.
+        longer = [
+            mocapstudio.load(tiled(file, n * clip.frame_count, Path(folder))) for n in (2, 2 * TIMES_AS_LONG)
+        ]
     print(f"{file.name:<16}{'CPU s':>8}{f'{TIMES_AS_LONG}× as long':>14}")
     for name, steps in STEPS.items():
-        short = seconds(clip, steps, 3)
-        growth = seconds(long, steps, 1) / short
-        print(f"{name:<16}{short:>8.3f}{growth:>13.1f}×")
+        own, growth = seconds(clip, steps, 3), seconds(longer[1], steps, 2) / seconds(longer[0], steps, 2)
+        print(f"{name:<16}{own:>8.3f}{growth:>13.1f}×")
         yield growth < MOST_GROWTH * TIMES_AS_LONG
 
 
@@ -106,9 +108,7 @@ def gaps():
     if not (file := CORPUS.parent / "foreign" / "trc" / "markers_walk.trc").is_file():
         return
     clip, rng = mocapstudio.load(file), np.random.default_rng(1)
-    print(
-        f"\nGaps put into {file.name}: the median of their worst errors in cm, filled and on a straight line"
-    )
+    print(f"\nGaps put into {file.name}: their median worst error in cm, filled and on a straight line")
     for length in (0.05, 0.2, 0.8):
         count, errors = round(length / clip.frame_time), []
         for marker in range(len(clip.skeleton)):
