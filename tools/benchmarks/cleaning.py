@@ -84,9 +84,8 @@ def skate_cuts(clip):
 
 
 def quality():
-    print(
-        f"\n{'':<12}{'repairs':>8}{'put in':>8}{'error°':>8}{'noise°':>8}{'others':>8}{'skate':>8}{'slide':>8}"
-    )
+    headings = "repairs", "put in", "error°", "noise°", "others", "skate", "slide"
+    print(f"\n{'':<12}" + "".join(f"{heading:>8}" for heading in headings))
     everything = []
     for file in sorted(CORPUS.glob("cmu/*.bvh")) or [mocapstudio.sample_path("walk")]:
         done = mocapstudio.clean(file)
