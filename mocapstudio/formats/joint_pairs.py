@@ -18,13 +18,23 @@ Table = PathLike | Sequence[Sequence[str]]  # a file, or its rows
 NONE = "-"
 _NOTHING = {"", NONE, "–", "—", "none"}
 _ARROW = re.compile(r"(?<=\S)(?:\s*(?:-+>|=>?|→)\s*|:\s+)")
-_HEADINGS = {"source", "clip", "from", "old", "original", "joint", "bone", "name", "motion", "src", "mocap"}
+_HEADINGS = (  # words in the heading of each column
+    {"source", "clip", "from", "old", "original", "motion", "src", "mocap"},
+    {"target", "character", "to", "new", "destination", "dst", "rig"},
+    {"part", "role"},
+)
+_PLAIN_HEADINGS = {"joint", "bone", "name"}
 _NAMED_IN_A_NOTE = 12
 
 
 class _Row(NamedTuple):
     where: str  # to start a message with
     cells: list[str]
+
+
+class _Header(NamedTuple):
+    mark: str  # between cells
+    columns: list[int]  # of the first name, the second, and any part
 
 
 def read_map(table: Table, source: Skeleton, character: Skeleton, parts: Collection[str]) -> list[Pair]:
@@ -93,35 +103,43 @@ def _rows(table: Table, finders: Sequence[JointFinder], flag: str) -> Iterator[_
         )
         yield from (_Row(located(table, None, ""), [old, new or NONE]) for old, new in entries.items())
         return
-    has_begun, skipped = False, list[tuple[str, list[str]]]()
+    header: _Header | None = None
+    has_rows, skipped = False, list[_Row]()
     for number, line in lines:
         where, (cells, known) = located(table, number, ""), _split(line, finders)
-        if (line.lstrip('" \t').startswith(("#", "//")) and not _is_joint(cells[0], finders)) or not any(
-            cells
+        if header and header.mark in line:
+            whole = [from_text(cell) for cell in tables.split_cells(line, header.mark)]
+            cells = [(*whole, "")[min(column, len(whole))] for column in header.columns]
+        if not any(cells) or (
+            line.lstrip('" \t').startswith(("#", "//")) and not _is_joint(cells[0], finders)
         ):
             continue
-        if (
-            not known
-            and set(tables.heading(cells[0]).split()) & _HEADINGS
-            and len(cells) > 1
-            and not has_begun
-        ):
-            skipped = []  # what is above a heading is a title
-        elif not known and not has_begun:
-            skipped.append((where, cells))
-        elif len(cells) < 2:
+        if not (header or has_rows or known):
+            header = _header(line)
+            skipped = [] if header else [*skipped, _Row(where, cells)]  # above a heading is a title
+            continue
+        if len(cells) < 2:
             raise MocapError(f"{where}{quoted(line.strip())} is not a pair of names")
-        else:
-            for above, title in skipped:
-                if len(title) > 1:
-                    warn(f"{above}{finders[0].why_not(title[0])}, so this line is taken for a title")
-            has_begun, skipped = True, []
-            yield _Row(where, cells)
-    if not has_begun:
-        where, cells = skipped[0] if skipped else (located(table, None, ""), [])
-        raise MocapError(
-            where + (finders[0].why_not(cells[0]) if cells else "there are no pairs of joints in it")
-        )
+        for above, title in (row for row in skipped if len(row.cells) > 1):
+            warn(f"{above}{finders[0].why_not(title[0])}, so this line is taken for a title")
+        has_rows, skipped = True, []
+        yield _Row(where, cells)
+    if skipped:
+        raise MocapError(skipped[0].where + finders[0].why_not(skipped[0].cells[0]))
+    if not has_rows:
+        raise MocapError(located(table, None, "there are no pairs of joints in it"))
+
+
+def _header(line: str) -> _Header | None:
+    mark = next((mark for mark in tables.SEPARATORS[:-1] if mark in line), tables.SPACES)
+    cells = [set(tables.heading(cell).split()) for cell in tables.split_cells(line, mark)]
+    places = [next((n for n, words in enumerate(cells) if words & known), None) for known in _HEADINGS]
+    if places[0] is None or places[1] is None or places[0] == places[1]:
+        if len(cells) < 2 or mark == tables.SPACES or not cells[0] & (_HEADINGS[0] | _PLAIN_HEADINGS):
+            return None
+        places = [0, 1]
+    # Names may have spaces, so rows that are split by those are each worked out alone.
+    return _Header("\n" if mark == tables.SPACES else mark, [place for place in places if place is not None])
 
 
 def _is_joint(cell: str, finders: Sequence[JointFinder]) -> bool:

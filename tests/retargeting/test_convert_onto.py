@@ -147,6 +147,7 @@ def test_a_map_corrects_joints_that_were_taken_wrongly(folder):
         "\ufeffMy rig\r\n\r\nSource;Target\r\nlefthand;\r\nRightToe;none\r\n",
         '"Clip","Character","Part"\n"LeftHand","-",""\n-,ball_r,\n',
         "# by hand\nLeftHand -> -  # it shakes\n- → BALL_R\n",
+        "Notes,Target bone,Source bone\nshakes,-,LeftHand\n,ball_r,-\n",
         "LeftHand=-\nRightToe: -\n",
         '{\n "LeftHand": null,\n "RightToe": "-"\n}',
     ],
@@ -263,6 +264,7 @@ def test_renaming_changes_names_alone(cli, folder):
         ("Hips Spine", "line 1: 'Hips' and 'Spine' would both be named 'Spine'"),
         ("Hips a\nHips b", "line 2: 'Hips' is already renamed to 'a'"),
         ("Hips a\nHed b", "line 2: there is no joint 'Hed' (did you mean 'Head'?)"),
+        ("old,new\nHipz,a\nHead,b", "line 2: there is no joint 'Hipz'"),
         ("Hips {", "cannot have braces"),
     ],
 )

@@ -21,13 +21,16 @@ def test_a_clip_is_put_onto_a_character_corrected_and_exported(start, tmp_path):
     window.pick_file("hero.glb")
     window.draw(8)
     assert window.ask("document.skeleton.names[0]") == "pelvis"
-    window.choose("character.pair.head", 0)
+    window.choose("character.pair.spine_02", 3)
     window.settle()
+    ((chosen, joint, _),) = window.ask("document.capture.reading.map")
+    assert joint == "spine_02" and chosen not in ("Spine", "Chest")
     window.click("dialog.close")
     window.menu("File", "export_motion")
     window.pick_file("out.glb")
-    wanted = mocapstudio.load(tmp_path / "walk.bvh", onto=tmp_path / "hero.glb", map=[(None, "head")])
-    assert "head" in wanted.origin.match.still
+    wanted = mocapstudio.load(
+        tmp_path / "walk.bvh", onto=tmp_path / "hero.glb", map=[(chosen, joint, "spine")]
+    )
     np.testing.assert_allclose(
         mocapstudio.load(tmp_path / "out.glb").positions(), wanted.positions(), atol=1e-3
     )
