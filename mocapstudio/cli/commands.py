@@ -58,7 +58,8 @@ def _run(verb: str, given: dict[str, Any], doing: str = "", writes: bool = False
         print(text)
     if isinstance(failed := getattr(result, "failed", 0), int) and failed:
         done = "reduced" if verb == "reduce" else "read" if verb == "info" else "written"
-        raise MocapError(f"{failed:,} of {counted(len(list(result)), 'file')} could not be {done}")
+        files = counted(len(result.to_dict()["files"]), "file")
+        raise MocapError(f"{failed:,} of {files} could not be {done}")
     return result
 
 
@@ -133,7 +134,7 @@ def evaluate(given: dict[str, Any]) -> None:
 @_command(
     shared.FILES,
     option("--output -o OUT", str, f"A {listed('keys')} file; for many, a folder."),
-    option("--format", tuple(s[1:] for s in holding("keys")), "What to write into a folder; glb by default."),
+    *shared.into_a_folder(holding("keys"), "glb by default"),
     option("--for blender|web|godot|unity", str, "Suit this program, and say how to import.", name="player"),
     option("--plot OUT.png", Path, "Draw keys kept against tolerance."),
     *(*shared.WORKERS, PLUGINS, FORCE, JSON),
@@ -175,9 +176,12 @@ def reduce(given: dict[str, Any]) -> None:
 
 
 @_command(
-    FILE,
-    option("--output -o OUT", Path, f"A {listed('traces')} file to write."),
-    option("--plot OUT.png", Path, "Draw the traces."),
+    shared.FILES,
+    option(
+        "--output -o OUT", str, f"A {listed('traces')} file; for many, a folder, or with --long one .csv."
+    ),
+    *shared.into_a_folder(holding("traces"), "csv by default"),
+    option("--plot OUT.png", Path, "Draw the traces; for many clips, into this folder."),
     option("--joints all|ends|NAME,…", Texts, "Joints to trace, such as 'Left*'; the end sites by default."),
     option("--markers FILE", Path, "Markers, one a line: name joint x y z."),
     *(METHODS, PLUGINS, FORCE, JSON),
@@ -215,12 +219,17 @@ def trace(given: dict[str, Any]) -> None:
     """
     if not {"output", "plot", "events"} & set(given):
         raise UsageError("name a file to write, with -o OUT.csv or --plot OUT.png, or --events OUT.csv")
-    _run("trace", given, writes=True)
+    _run("trace", given, "Tracing" * _is_many(given), writes=True)
 
 
 @_command(
-    FILE,
-    option("--output -o OUT", Path, f"A {listed('motion')} file; for markers, also .trc, .c3d or .csv."),
+    shared.FILES,
+    option(
+        "--output -o OUT",
+        str,
+        f"A {listed('motion')} file, for markers also .trc, .c3d or .csv; or a folder.",
+    ),
+    *shared.into_a_folder([*holding("motion"), ".trc", ".c3d", ".csv"], "by default each file's own"),
     JSON,
     option("--keep-glitches", bool, "Leave glitches and gaps as they are.", shared.CLEANING),
     *(each for each in shared.READING_OPTIONS if each is not shared.CLEAN),
@@ -233,12 +242,19 @@ def clean(given: dict[str, Any]) -> None:
     """
     if "output" not in given:
         notice("nothing is written without -o OUT")
-    _run("clean", given)
+    _run("clean", given, "Cleaning" * _is_many(given))
 
 
 @_command(
-    FILE,
-    option("OUT", Path, f"A {listed('motion')} file.", name="output", required=True),
+    option(
+        "FILE… OUT",
+        list[str],
+        f"Any {listed()} files or folders; and then OUT, unless -o names it.",
+        name="clip",
+        required=True,
+    ),
+    option("--output -o OUT", str, f"A {listed('motion')} file; for many, a folder."),
+    *shared.into_a_folder(holding("motion"), "glb by default"),
     *(PLUGINS, JSON),
     option("--resample FPS", float, "A new frame rate.", _CHANGES),
     option("--order ZXY", str, "A new rotation order.", _CHANGES),
@@ -255,11 +271,15 @@ def clean(given: dict[str, Any]) -> None:
     *(*shared.KEYING, *shared.READING_OPTIONS),
 )
 def convert(given: dict[str, Any]) -> None:
-    """Write a clip as BVH, glTF or NumPy arrays.
+    """Write a clip as BVH, glTF, FBX or NumPy arrays.
 
     With no options, BVH to BVH keeps every value, name and channel layout.
     """
-    _run("convert", given, writes=True)
+    if "output" not in given:
+        if len(given["clip"]) < 2:
+            raise UsageError("name the file to write after the one to read, or with -o OUT")
+        given["output"] = given["clip"].pop()
+    _run("convert", given, "Converting" * _is_many(given), writes=True)
 
 
 @_command(

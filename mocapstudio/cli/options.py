@@ -1,6 +1,7 @@
 """How an option is declared, and those that several commands share. Defaults are the verbs' own."""
 
 import inspect
+from collections.abc import Iterable
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated, Any
@@ -60,6 +61,13 @@ WORKERS = (
     JOBS,
     option("--scheduler ADDRESS", str, "Do the work on the Dask cluster with this scheduler."),
 )
+
+
+def into_a_folder(suffixes: Iterable[str], default: str) -> tuple[inspect.Parameter, ...]:
+    formats = tuple(suffix[1:] for suffix in suffixes)
+    return option("--format", formats, f"What to write into a folder; {default}."), JOBS, FORCE
+
+
 RANGE = (
     option("--start S", int, "The range's first frame, from 0.", KEYS),
     option("--end E", int, "The range's last frame, included.", KEYS),

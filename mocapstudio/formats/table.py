@@ -60,6 +60,11 @@ class Format(NamedTuple):
     signature: bytes | None = None  # a pattern that only our own output has
 
 
+_TRACES = (
+    rb"|(\xef\xbb\xbf)?(method[,;])?(foot[,;](cycle[,;]|statistic[,;])?percent[,;]"
+    rb"|frame[,;]time( \(s\))?[,;]((marker|joint)[,;]|[^\r\n]*\.r?[xyz]\b)"
+    rb"[^\r\n]*\n[^\r\n]*?\d[,;]\d+[.,]\d{6,}[,;])"
+)
 _READS_GLTF: dict[str, Any] = {
     "read": _reader("gltf.reading", "read_gltf"),
     "takes": ("animation",),
@@ -128,7 +133,9 @@ FORMATS = (
         ("keys", "traces"),
         _reader("arrays.tables", "read_table"),
         takes=("skeleton", "layout", "animation", "encoding"),
-        signature=rb"\A(joint,track,curve,frame,time,|(clip,)?(every|gap),(rank,)?method,(metric,|(joint,)?position_mean,))",
+        signature=rb"\A(joint,track,curve,frame,time,|(clip,)?(every|gap),(rank,)?method,(metric,|(joint,)?position_mean,)"
+        + _TRACES
+        + rb")",
     ),
     Format(
         "TRC for OpenSim",

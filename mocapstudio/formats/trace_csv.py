@@ -15,6 +15,7 @@ from mocapstudio.formats.trace_tables import Block, TraceOptions, TraceTable
 from mocapstudio.maths.threads import worked_ahead
 from mocapstudio.model.gait.strides import Event, Gait
 from mocapstudio.model.traces import Traces
+from mocapstudio.problems import MocapError, quoted
 
 
 def csv_line(cells: Sequence[str], separator: str = ",") -> bytes:
@@ -87,3 +88,21 @@ def fill_events_csv(file: Path, gaits: Mapping[str, Gait], length_unit: str, opt
             for foot, *numbers in gait.events:
                 row = fixed_rows(np.array([numbers], np.float64), places, *_marks(options))
                 stream.write(_cells([label] * several + [str(foot)], options) + row)
+
+
+def fill_joined_csv(file: Path, parts: Mapping[str, Path], decimal_comma: bool) -> None:
+    """The tables of several clips as one, after a `clip` column. Their headers must be the same."""
+    options, header = TraceOptions(decimal_comma=decimal_comma), None
+    with file.open("wb") as stream:
+        stream.write(codecs.BOM_UTF8 * decimal_comma)
+        for name, part in parts.items():
+            with part.open("rb") as lines:
+                own = lines.readline().removeprefix(codecs.BOM_UTF8)
+                if header is None:
+                    stream.write(_cells(["clip"], options) + (header := own))
+                elif own != header:
+                    raise MocapError(f"{quoted(name)} has other columns or units than the clips before it")
+                lead, is_in_quotes = _cells([name], options), False
+                for line in lines:
+                    stream.write(line if is_in_quotes else lead + line)
+                    is_in_quotes ^= line.count(b'"') % 2 == 1  # a name may hold a line break

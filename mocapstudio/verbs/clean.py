@@ -1,6 +1,6 @@
 """`clean`: mend, filter and place a capture, and tell what changed."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -14,7 +14,7 @@ from mocapstudio.files.opening import Opened, Source, open_source
 from mocapstudio.files.outputs import check_outputs
 from mocapstudio.files.traces import export_traces
 from mocapstudio.formats.files import PathLike, located
-from mocapstudio.formats.table import format_of, input_format, output_format
+from mocapstudio.formats.table import format_of, holding, input_format, output_format
 from mocapstudio.formats.trace_tables import TraceOptions
 from mocapstudio.interpolation.baking import baked_tracks
 from mocapstudio.interpolation.choices import ORIGINAL
@@ -23,8 +23,9 @@ from mocapstudio.model.clip import Clip
 from mocapstudio.model.markers import markers_on
 from mocapstudio.model.traces import Traces
 from mocapstudio.model.units import parse_unit
-from mocapstudio.problems import UsageError, counted, notice, printable
-from mocapstudio.verbs.arguments import reads_clips
+from mocapstudio.problems import Tick, UsageError, counted, notice, printable
+from mocapstudio.verbs.arguments import listed, reads_clips
+from mocapstudio.verbs.batches import destination, is_batch, write_each
 from mocapstudio.verbs.convert import convert
 from mocapstudio.verbs.results import Result, Row, table_of
 
@@ -32,6 +33,7 @@ if TYPE_CHECKING:
     from rich.table import Table
 
 _MARKER_FORMATS = (".trc", ".c3d", ".csv")
+_FORMATS = (*holding("motion"), *_MARKER_FORMATS)
 _REPAIRS_SHOWN = 40
 
 
@@ -60,6 +62,23 @@ class Cleaning(Result):
     def __iter__(self) -> Iterator[Row]:
         return (self._in_unit(change._asdict()) for change in self._cleaned.changes)
 
+    def _in_a_row(self) -> Row:
+        done = self._cleaned
+        repairs = sum(change.step in ("glitch", "gap") for change in done.changes)
+        return super()._in_a_row() | {
+            "repairs": repairs,
+            "jumps_left": len(done.jumps_left),
+            "gaps_left": len(done.gaps_left),
+        }
+
+    def _in_words(self) -> dict[str, str]:
+        row = self._in_a_row()
+        counts = {
+            name.replace("_", " "): f"{row[name]:,}"
+            for name in ("frames", "repairs", "jumps_left", "gaps_left")
+        }
+        return counts | {"output": printable(row["output"] or "")}
+
     def _in_unit(self, row: Row) -> Row:
         is_length = row["part"] == "position" and row["size"] is not None
         return row | {"size": row["size"] * (self._centimetres or 1.0)} if is_length else row
@@ -83,7 +102,7 @@ class Cleaning(Result):
 
 @reads_clips
 def clean(
-    clip: Source,
+    clip: Source | Iterable[PathLike],
     output: PathLike | None = None,
     *,
     keep_glitches: bool = False,
@@ -95,23 +114,32 @@ def clean(
     up: str | None = None,
     unit: str | float | None = None,
     source: PathLike | None = None,
+    format: str | None = None,
+    jobs: int | None = None,
+    force: bool = False,
+    progress: Tick | None = None,
     **reading: Any,
-) -> Cleaning:
+) -> Any:  # a `Cleaning` for one clip, which a type checker cannot tell from a folder's path
     """Repair the glitches and gaps that `info` finds, unless `keep_glitches`; then take the other steps.
 
     `filter` is a cutoff in Hz, or 'auto'. `lock_feet` stops planted feet from skating. `in_place` removes
     travel, `loop` keeps the best cycle and closes it, and `floor` stands the clip at that height, in the
     file's unit. `up` is the up axis, in place of a guess. With `unit`, lengths are reported in centimetres.
 
-    `output` is a file of any motion format, or for a marker set also .trc, .c3d or .csv.
+    `output` is a file of any motion format, or for a marker set also .trc, .c3d or .csv. Several files, or
+    a folder, go into the folder `output` as `format`; by default each keeps its own, or else is BVH.
 
     >>> smooth = mocapstudio.clean("walk.bvh", filter=6, lock_feet=True).clip
     """
+    if is_batch(clip, format, output):
+        return write_each(clean, locals(), _FORMATS, None)
+    destination(output, format, _FORMATS, ".bvh", False)
+    (given,) = listed(clip)
     known = None if output is None else format_of(output)
     is_markers = bool(known and known.suffix in _MARKER_FORMATS)
     if output is not None:
         output_format(output, "traces" if is_markers else "motion")
-    if isinstance(clip, str | Path) and "repair" in input_format(clip).takes and not keep_glitches:
+    if isinstance(given, str | Path) and "repair" in input_format(given).takes and not keep_glitches:
         reading["repair"] = True  # a NaN is a BVH file's gap
     steps = Steps(
         clean=not keep_glitches,
@@ -122,14 +150,14 @@ def clean(
         floor=floor,
         up=up,
     )
-    opened = open_source(clip, Reading(**reading).with_steps(steps), source)
+    opened = open_source(given, Reading(**reading).with_steps(steps), source)
     made, own_unit = opened.whole, opened.unit_with(unit)
     done = opened.cleaned or Cleaned(made, steps, made)
     if output is not None:
         check_outputs(opened.files, [output])
         if is_markers:
             _write_markers(opened, Path(output), own_unit)
-        elif is_character(clip) and is_character(output) and not opened.reading.changes_rig:
+        elif is_character(given) and is_character(output) and not opened.reading.changes_rig:
             _write_character(opened, done, Path(output))
         else:
             convert(opened, output, unit=own_unit if known and known.unit else None)

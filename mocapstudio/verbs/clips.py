@@ -18,13 +18,14 @@ if TYPE_CHECKING:
 
 @reads_clips
 def load(path: PathLike, **reading: Any) -> Clip:
-    """Read a BVH or .npz file, or the motion of a saved document. A bad one raises `MocapError`.
+    """Read a file of any format, or the motion of a saved document. A bad one raises `MocapError`.
 
     A doubtful one gives a `MocapWarning`.
 
     `fps` overrides the file's rate. `positions` says whether position channels replace a joint's OFFSET
     or add to it. `encoding` is that of the joint names. `repair` fills NaN and infinity from the
-    neighbouring frames.
+    neighbouring frames. `animation` names one of a file's several. `skeleton` is the file that AMC motion or
+    arrays go with, and `layout` says what arrays hold, as in `from_arrays`.
     """
     return open_source(path, Reading(**reading)).whole
 

@@ -1,5 +1,6 @@
 """`convert`: a clip in any format, cut, interpolated, resampled or with other units and axes."""
 
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +13,7 @@ from mocapstudio.files.characters.writing import is_character
 from mocapstudio.files.opening import Source, open_source
 from mocapstudio.files.outputs import check_outputs
 from mocapstudio.formats.files import PathLike
-from mocapstudio.formats.table import input_format, output_format
+from mocapstudio.formats.table import holding, input_format, output_format
 from mocapstudio.interpolation.baking import keyed_on
 from mocapstudio.interpolation.choices import Choice, MethodLike, choose
 from mocapstudio.interpolation.keying import DEFAULT_EVERY, KeyedMotion, choose_keys, frame_range
@@ -25,15 +26,16 @@ from mocapstudio.model.reshaping import parse_order, reordered, scaled, turned_u
 from mocapstudio.model.t_pose import has_added_t_pose
 from mocapstudio.model.units import parse_unit, real_unit
 from mocapstudio.model.up_axis import Axis, guess_up_axis, parse_axis
-from mocapstudio.problems import UsageError, counted, notice
+from mocapstudio.problems import Tick, UsageError, counted, notice
 from mocapstudio.verbs.arguments import Frames, Paths, key_frames, listed, method_names, reads_clips
+from mocapstudio.verbs.batches import destination, is_batch, write_each
 from mocapstudio.verbs.results import Written
 from mocapstudio.verbs.retargeted import Retargeted
 
 
 @reads_clips
 def convert(
-    clip: Source,
+    clip: Source | Iterable[PathLike],
     output: PathLike,
     *,
     method: MethodLike | None = None,
@@ -48,8 +50,12 @@ def convert(
     unit: str | float | None = None,
     to_unit: str | float | None = None,
     plugins: Paths | None = None,
+    format: str | None = None,
+    jobs: int | None = None,
+    force: bool = False,
+    progress: Tick | None = None,
     **reading: Any,
-) -> Written:
+) -> Any:  # a `Written` for one clip, which a type checker cannot tell from a folder's path
     """Write a clip in the format that `output` names. Changes are made in the order of the arguments.
 
     `method` replaces the frames between keys, as in `interpolate`. `resample` is a new frame rate, and
@@ -58,9 +64,14 @@ def convert(
     `onto` is a character's file: the motion is put on its skeleton first, and from glTF to glTF its meshes
     are kept. The result then lists the match, which `map` corrects: a file, or a dictionary of names.
 
+    Several files, or a folder, go into the folder `output` as `format`, by default glb.
+
     >>> mocapstudio.convert("walk.bvh", "walk.glb", start=1, unit="cmu")
     >>> mocapstudio.convert("walk.bvh", "hero-walk.glb", onto="hero.glb", map={"Neck1": "neck_02"})
     """
+    if is_batch(clip, format, output):
+        return write_each(convert, locals(), holding("motion"), ".glb")
+    destination(output, format, holding("motion"), ".glb", False)
     read_as, (frames, key_files) = Reading(**reading), key_frames(keys)
     known = output_format(output, "character" if is_character(output) else "motion")
     known = known if known.write else input_format("a.glb")  # a .vrm is one, and needs a character's
@@ -77,7 +88,7 @@ def convert(
             raise UsageError(f"{fact} with Y up (--unit and --from-up describe the input)")
     with method_names(method, plugins) as names:
         choice = choose(names[0]) if names else None
-    opened = open_source(clip, read_as, up=old_up)
+    opened = open_source(listed(clip)[0], read_as, up=old_up)
     if read_as.onto:  # it is now in the character's world, whatever was said of its own
         old_up, unit, old_unit = (None, None, None) if opened.unit else (None, unit, old_unit)
         if unit is not None:

@@ -1,6 +1,5 @@
 """`reduce`: few keys within a bound, for one clip or for many."""
 
-import os
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
@@ -9,16 +8,17 @@ from typing import Any
 
 from mocapstudio.document.capture import Reading
 from mocapstudio.files.characters.writing import is_character, is_copy
-from mocapstudio.files.folders import find_clips, is_folder, name_outputs
+from mocapstudio.files.folders import is_folder, name_outputs
 from mocapstudio.files.opening import Source, files_read, open_source
 from mocapstudio.files.outputs import check_outputs, make_folder
 from mocapstudio.files.reductions import check_player_reads
 from mocapstudio.formats.files import PathLike, output_suffix, replacing
 from mocapstudio.formats.table import holding, is_ours, output_format
 from mocapstudio.interpolation.choices import MethodLike
-from mocapstudio.problems import Tick, UsageError, notice, one_of, quoted, silent, within
+from mocapstudio.problems import Tick, UsageError, notice, quoted, silent, within
 from mocapstudio.reduction.settings import Settings
 from mocapstudio.verbs.arguments import Frames, Names, Paths, key_frames, listed, method_names, reads_clips
+from mocapstudio.verbs.batches import batch_files, destination
 from mocapstudio.verbs.character_reduction import reduce_in_place
 from mocapstudio.verbs.reducing import Batch, Reductions, is_in_place, reduce_one
 from mocapstudio.verbs.reduction_summary import Summary
@@ -111,9 +111,7 @@ def reduce(
             check_player_reads(settings.player, ".glb" if suffix == ".vrma" else suffix, output)
         inputs = [*pin_files, *listed(plugins)]
         if is_batch:
-            if not given or not all(isinstance(each, str | os.PathLike) for each in given):
-                raise UsageError("a batch is of files or folders; reduce loaded clips one at a time")
-            places = find_clips([Path(each) for each in given], read_as, folder)
+            places = batch_files(given, read_as, folder)
             outputs = {} if folder is None else name_outputs(places, folder, suffix)
             outputs = {file: _in_folder(file, path, format) for file, path in outputs.items()}
             sources = {path: file for file, path in outputs.items()}
@@ -171,22 +169,10 @@ def _destination(
     output: PathLike | None, format: str | None, is_batch: bool, from_character: bool
 ) -> tuple[Path | None, str]:
     """The folder that `output` names, if it names one, and the suffix of what is written."""
-    suffix = f".{(format or 'glb').lower()}"
-    if suffix not in holding("keys"):
-        formats = one_of(known[1:] for known in holding("keys"))
-        raise UsageError(f"the format is {formats}, not {quoted(str(format))}")
-    if output is None:
-        return None, suffix
-    named = Path(output).suffix.lower()
-    if is_batch and named in holding("keys") | holding("character") and not is_folder(output):
-        raise UsageError("a batch needs a folder as its output; --format says what to write there")
-    if is_batch or not named or os.fspath(output).endswith(("/", os.sep)) or is_folder(output):
-        return Path(output), suffix
-    if format and named != suffix:
-        raise UsageError(f"--format is for a folder; one output's own name must end in {suffix}")
-    return None, output_format(
-        output, "character" if from_character and is_character(output) else "keys"
-    ).suffix
+    folder, suffix = destination(output, format, holding("keys"), ".glb", is_batch)
+    if output is not None and folder is None:
+        output_format(output, "character" if from_character and is_character(output) else "keys")
+    return folder, suffix
 
 
 def _plot(summaries: Sequence[Summary], path: PathLike | None) -> None:

@@ -19,7 +19,7 @@ from mocapstudio.formats.gltf.asset import Asset
 from mocapstudio.formats.table import input_format
 from mocapstudio.parallel.batch import Outcome, about, run_each, workers_for
 from mocapstudio.parallel.transfer import MethodBundle
-from mocapstudio.problems import MocapError, Tick, tell, within
+from mocapstudio.problems import MocapError, Tick, notice, tell, within
 from mocapstudio.reduction.reduce import reduce_clip
 from mocapstudio.reduction.settings import Settings
 from mocapstudio.verbs.character_reduction import reduce_in_place
@@ -66,6 +66,9 @@ def reduce_one(opened: Opened, settings: Settings, output: Path | None, tick: Ti
     settings = replace(settings, unit=opened.unit_with(settings.unit))
     if output is not None and output.suffix.lower() == ".bvh":
         clip = as_plain_bvh(clip)
+    elif output is not None and (animations := opened.clip.origin.animations):
+        others = " or other animations" * (len(animations) > 1)
+        notice(f"the output holds the skeleton and its keys, without any meshes{others} of the source")
     made = reduce_clip(clip, settings, within(tick, 0, 1 if output is None else 0.9))
     if output is not None:
         made = write_reduction(made, output, progress=within(tick, 0.9, 1))

@@ -15,7 +15,7 @@ from mocapstudio.files.traces import check_trace_output, export_table, trace_pat
 from mocapstudio.formats.files import PathLike, check_writable, output_suffix
 from mocapstudio.formats.joint_lists import choose_nodes
 from mocapstudio.formats.markers import read_markers
-from mocapstudio.formats.table import output_format
+from mocapstudio.formats.table import holding, output_format
 from mocapstudio.formats.trace_tables import DECIMALS, TraceOptions, TraceTable
 from mocapstudio.interpolation.choices import ORIGINAL, choose_all, split_methods
 from mocapstudio.interpolation.keying import DEFAULT_EVERY, KeyedMotion, choose_keys, frame_range
@@ -41,7 +41,9 @@ from mocapstudio.verbs.arguments import (
     reads_clips,
     unit_text,
 )
+from mocapstudio.verbs.batches import destination, is_batch
 from mocapstudio.verbs.subjects import subject_of
+from mocapstudio.verbs.trace_batch import trace_each
 from mocapstudio.verbs.tracing import Tracing
 from mocapstudio.verbs.walking import Walking
 
@@ -50,7 +52,7 @@ _FRAMES_SAMPLED = 3000  # in looking for gimbal lock
 
 @reads_clips
 def trace(
-    clip: Source,
+    clip: Source | Iterable[PathLike],
     output: PathLike | None = None,
     *,
     plot: PathLike | None = None,
@@ -82,10 +84,12 @@ def trace(
     unit: str | float | None = None,
     plugins: Paths | None = None,
     source: PathLike | None = None,
+    format: str | None = None,
+    jobs: int | None = None,
     force: bool = False,
     progress: Tick | None = None,
     **reading: Any,
-) -> Tracing:
+) -> Any:  # a `Tracing` for one clip, which a type checker cannot tell from a folder's path
     """The world positions of `joints`, or of the markers in the file `markers`; by default, of the end sites.
 
     They follow the original motion, or any `methods`, of which "original" may be one. Keys are chosen as in
@@ -96,9 +100,15 @@ def trace(
     in Hz, or "auto", for the traced values. `cycles` gives them over 0 to 100% of each gait cycle, or with
     `mean`, the cycles' mean and standard deviation.
 
+    Several files, or a folder, go into the folder `output` as `format`, by default csv; or with `long`, into
+    one .csv table with a `clip` column. `events` is one such table, and `plot` is a folder.
+
     >>> mocapstudio.trace("walk.bvh", joints="*Hand", filter=6, velocities=True, unit="cm").to_pandas()
     >>> mocapstudio.trace("walk.bvh", unit="cm").events.to_pandas()
     """
+    if is_batch(clip, format, output):
+        return trace_each(trace, locals())
+    destination(output, format, holding("traces"), ".csv", False)
     named = list(dict.fromkeys(map(Path, (path for path in (output, plot) if path))))
     frames, key_files = key_frames(keys)
     layout = TraceOptions(
@@ -116,7 +126,7 @@ def trace(
     angles, cutoff = angles or ".mot" in suffixes, None if filter is None else parse_cutoff(filter)
     _check_choices(suffixes, layout, bool(events), angles, order, cycles, resample)
     with method_names(methods, plugins) as names:
-        opened = open_source(clip, Reading(**reading), source)
+        opened = open_source(listed(clip)[0], Reading(**reading), source)
         flags = Changes(methods=names, every=every, keys=frames, start=start, end=end, unit=unit_text(unit))
         subject = subject_of(opened, flags, with_original=True)
         first, last = frame_range(subject.clip, subject.start, subject.end)

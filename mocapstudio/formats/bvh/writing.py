@@ -1,7 +1,9 @@
 """Writing a clip as BVH."""
 
+import shutil
 from collections.abc import Iterator
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 
@@ -31,7 +33,7 @@ def write_motion(clip: Clip, path: PathLike, unit: Unit | None, first_frame: int
 def write_bvh(clip: Clip, path: PathLike, is_reduced: bool = False) -> None:
     frame_time = _number(clip.origin.frame_time or clip.frame_time)
     if is_reduced:
-        frame_time = (frame_time if "." in frame_time else f"{frame_time}.").ljust(21, "0") + REDUCED_BVH_MARK
+        frame_time = _marked(frame_time)
     clip = with_channels_that_fit(clip)
     skeleton, coordinates = clip.skeleton, clip.coordinates
     if not np.isfinite(coordinates).all():
@@ -48,6 +50,21 @@ def write_bvh(clip: Clip, path: PathLike, is_reduced: bool = False) -> None:
         step = max(1, _VALUES_A_CHUNK // max(len(columns), 1))
         chunks = (coordinates[first : first + step] for first in range(0, clip.frame_count, step))
         write_pieces(stream, worked_ahead(lambda rows: exact_rows(rows.take(columns, axis=1)), chunks))
+
+
+def _marked(frame_time: str) -> str:
+    return (frame_time if "." in frame_time else f"{frame_time}.").ljust(21, "0") + REDUCED_BVH_MARK
+
+
+def mark_as_ours(path: Path) -> None:
+    """Gives a file that we have just written the mark of a reduction, so that its batch can be run again."""
+    with replacing(path) as temporary, path.open("rb") as source, temporary.open("wb") as stream:
+        for line in source:
+            if line.startswith(b"Frame Time: "):
+                stream.write(f"Frame Time: {_marked(line.split()[-1].decode())}\n".encode())
+                break
+            stream.write(line)
+        shutil.copyfileobj(source, stream)
 
 
 def _number(value: float) -> str:
