@@ -12,6 +12,7 @@ import mocapstudio
 from mocapstudio.cli.app import COMMANDS
 from mocapstudio.interpolation.methods import METHODS
 from tests.support.gltf_files import character
+from tests.support.humanoids import humanoid
 from tests.support.needs import require_pytorch
 
 ROOT = Path(__file__).parents[1]
@@ -40,6 +41,9 @@ def folder(tmp_path, monkeypatch):
     for name, frames in {"a": slice(0, 70), "b": slice(100, 170)}.items():
         mocapstudio.save(walk.at(frames), tmp_path / "clips" / f"{name}.bvh")
     character(frames=31).write(tmp_path / "hero.glb")
+    mocapstudio.save(humanoid("unreal", "A").clip, tmp_path / "knight.glb", unit="cm")
+    (tmp_path / "map.txt").write_text("LeftHand -\n")
+    (tmp_path / "names.txt").write_text("Hips pelvis\n")
     mocapstudio.save(mocapstudio.interpolate(walk), tmp_path / "made.npz")
     np.save(tmp_path / "output.npy", walk.rotations[..., [3, 0, 1, 2]])
     (tmp_path / "markers.txt").write_text("nose Head 0 8 10\n")

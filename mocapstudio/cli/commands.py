@@ -274,6 +274,7 @@ def convert(given: dict[str, Any]) -> None:
     """Write a clip as BVH, glTF, FBX or NumPy arrays.
 
     With no options, BVH to BVH keeps every value, name and channel layout.
+    With --onto it prints the match, which can be saved and edited as a start for --map.
     """
     if "output" not in given:
         if len(given["clip"]) < 2:

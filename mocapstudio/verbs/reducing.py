@@ -66,6 +66,8 @@ def reduce_one(opened: Opened, settings: Settings, output: Path | None, tick: Ti
     settings = replace(settings, unit=opened.unit_with(settings.unit))
     if output is not None and output.suffix.lower() == ".bvh":
         clip = as_plain_bvh(clip)
+    elif output is not None and (match := opened.clip.origin.match) and is_character(match.character):
+        notice("the output has none of the character's meshes (`convert` keeps them, and `reduce` that file)")
     elif output is not None and (animations := opened.clip.origin.animations):
         others = " or other animations" * (len(animations) > 1)
         notice(f"the output holds the skeleton and its keys, without any meshes{others} of the source")

@@ -56,6 +56,26 @@ def test_rest_poses_facings_and_up_axes_are_reconciled(scheme, pose, turn, world
     assert degrees_off(character, made, BODY + FINGERS, source, to_up) == {}
 
 
+@pytest.mark.parametrize("scheme", ["mixamo", None])
+def test_a_character_that_rests_in_mid_stride_moves_like_one_in_a_t_pose(scheme):
+    character = humanoid(scheme, long=STOCKY).clip
+    walking = retargeted(WALK, character)
+    striding = world_aligned(walking, walking.at(slice(100, 101)))
+    for frames, centimetres in ((slice(0, None), 3), (slice(0, 0), 6)):
+        made = retargeted(WALK, striding.at(frames))
+        assert np.linalg.norm(made.positions() - walking.positions(), axis=-1).max() < centimetres
+
+
+def test_sides_that_are_named_as_in_a_mirror_are_swapped():
+    swapped = [name.replace("Left", "@").replace("Right", "Left") for name in WALK.skeleton.names]
+    joints = (
+        replace(j, name=n.replace("@", "Right")) for j, n in zip(WALK.skeleton.joints, swapped, strict=True)
+    )
+    character = humanoid(long=STOCKY).clip
+    made, wanted = (retargeted(clip, character).positions() for clip in (with_joints(WALK, joints), WALK))
+    np.testing.assert_allclose(made, wanted, atol=1e-9)
+
+
 def test_travel_is_scaled_by_leg_length():
     character = humanoid(long=STOCKY, size=2)
     made = retargeted(SOURCE.clip, character.clip)

@@ -37,4 +37,4 @@ def test_a_clip_is_put_onto_a_character_corrected_and_exported(start, tmp_path):
     assert GltfScene(tmp_path / "out.glb").nodes == GltfScene(tmp_path / "hero.glb").nodes
     window.press("ctrl+z", "ctrl+z")
     assert window.ask("document.skeleton.names[0]") == "Hips"
-    assert not window.ask("studio.messages.faults")
+    assert not window.ask("len(studio.messages.faults)")

@@ -59,9 +59,7 @@ def main(folder):
     mocapstudio.convert(path, folder / "back.bvh", onto=twin)
     off = np.linalg.norm(mocapstudio.load(folder / "back.bvh").positions() / SIZE - clip.positions(), axis=-1)
     millimetres = 10 * guess_unit(clip).centimetres * off.max()
-    print(
-        f"back from its own skeleton, renamed, rescaled and in another rest pose: {millimetres:.2g} mm at worst"
-    )
+    print(f"back from its own skeleton, renamed, rescaled and posed: {millimetres:.2g} mm at worst")
 
     made, ankles = (
         mocapstudio.load(path, onto=hero),
