@@ -15,10 +15,11 @@ import typer
 import mocapstudio
 from mocapstudio.cli import console, options as shared
 from mocapstudio.cli.options import FILE, FORCE, JSON, KEYS, METHODS, PLUGINS, READING, SCORING, Texts, option
-from mocapstudio.formats.table import holding, listed, output_format
+from mocapstudio.formats.table import CONVERTED_TO, holding, listed, output_format
 from mocapstudio.gui.display import missing_display, missing_toolkit
 from mocapstudio.problems import MocapError, UsageError, counted, notice
 
+_MOTION_OUTPUT = f"A {listed('motion')} file, or for markers .trc, .c3d or .csv. For many, a folder."
 COMMANDS: dict[str, Callable[..., None]] = {}
 _CHANGES, _PROTOCOL, _GOAL, _BOUNDS = "Changes", "Protocol", "How far to reduce (give one)", "More bounds"
 _STEPS, _GAIT = "What is traced, step by step", "Gait"
@@ -227,9 +228,9 @@ def trace(given: dict[str, Any]) -> None:
     option(
         "--output -o OUT",
         str,
-        f"A {listed('motion')} file, for markers also .trc, .c3d or .csv; or a folder.",
+        _MOTION_OUTPUT,
     ),
-    *shared.into_a_folder([*holding("motion"), ".trc", ".c3d", ".csv"], "by default each file's own"),
+    *shared.into_a_folder(CONVERTED_TO, "by default each file's own"),
     JSON,
     option("--keep-glitches", bool, "Leave glitches and gaps as they are.", shared.CLEANING),
     *(each for each in shared.READING_OPTIONS if each is not shared.CLEAN),
@@ -247,14 +248,14 @@ def clean(given: dict[str, Any]) -> None:
 
 @_command(
     option(
-        "FILE… OUT",
+        "FILE",
         list[str],
         f"Any {listed()} files or folders; and then OUT, unless -o names it.",
         name="clip",
         required=True,
     ),
-    option("--output -o OUT", str, f"A {listed('motion')} file; for many, a folder."),
-    *shared.into_a_folder(holding("motion"), "glb by default"),
+    option("--output -o OUT", str, _MOTION_OUTPUT),
+    *shared.into_a_folder(CONVERTED_TO, "glb by default"),
     *(PLUGINS, JSON),
     option("--resample FPS", float, "A new frame rate.", _CHANGES),
     option("--order ZXY", str, "A new rotation order.", _CHANGES),

@@ -193,6 +193,10 @@ def holding(content: Content) -> dict[str, str]:
     return {known.suffix: known.title for known in FORMATS if content in known.holds}
 
 
+# Those after the formats of motion hold a marker set, and no skeleton.
+CONVERTED_TO = (*holding("motion"), ".trc", ".c3d", ".csv")
+
+
 def readable(clips_only: bool = False) -> dict[str, str]:
     found = {known.suffix: known.title for known in FORMATS if known.read}
     for content in () if clips_only else _OPENED_AS_DOCUMENTS:

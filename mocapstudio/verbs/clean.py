@@ -12,28 +12,21 @@ from mocapstudio.files.characters.editing import write_edited
 from mocapstudio.files.characters.writing import is_character
 from mocapstudio.files.opening import Opened, Source, open_source
 from mocapstudio.files.outputs import check_outputs
-from mocapstudio.files.traces import export_traces
-from mocapstudio.formats.files import PathLike, located
-from mocapstudio.formats.table import format_of, holding, input_format, output_format
-from mocapstudio.formats.trace_tables import TraceOptions
+from mocapstudio.formats.files import PathLike
+from mocapstudio.formats.table import CONVERTED_TO, input_format
 from mocapstudio.interpolation.baking import baked_tracks
-from mocapstudio.interpolation.choices import ORIGINAL
 from mocapstudio.model.animation import Animation
 from mocapstudio.model.clip import Clip
-from mocapstudio.model.markers import markers_on
-from mocapstudio.model.traces import Traces
 from mocapstudio.model.units import parse_unit
-from mocapstudio.problems import Tick, UsageError, counted, notice, printable
+from mocapstudio.problems import Tick, counted, printable
 from mocapstudio.verbs.arguments import listed, reads_clips
 from mocapstudio.verbs.batches import destination, is_batch, write_each
-from mocapstudio.verbs.convert import convert
+from mocapstudio.verbs.convert import convert, format_for
 from mocapstudio.verbs.results import Result, Row, table_of
 
 if TYPE_CHECKING:
     from rich.table import Table
 
-_MARKER_FORMATS = (".trc", ".c3d", ".csv")
-_FORMATS = (*holding("motion"), *_MARKER_FORMATS)
 _REPAIRS_SHOWN = 40
 
 
@@ -132,13 +125,10 @@ def clean(
     >>> smooth = mocapstudio.clean("walk.bvh", filter=6, lock_feet=True).clip
     """
     if is_batch(clip, format, output):
-        return write_each(clean, locals(), _FORMATS, None)
-    destination(output, format, _FORMATS, ".bvh", False)
+        return write_each(clean, locals(), CONVERTED_TO, None)
+    destination(output, format, CONVERTED_TO, ".bvh", False)
     (given,) = listed(clip)
-    known = None if output is None else format_of(output)
-    is_markers = bool(known and known.suffix in _MARKER_FORMATS)
-    if output is not None:
-        output_format(output, "traces" if is_markers else "motion")
+    known = None if output is None else format_for(output)
     if isinstance(given, str | Path) and "repair" in input_format(given).takes and not keep_glitches:
         reading["repair"] = True  # a NaN is a BVH file's gap
     steps = Steps(
@@ -155,25 +145,14 @@ def clean(
     done = opened.cleaned or Cleaned(made, steps, made)
     if output is not None:
         check_outputs(opened.files, [output])
-        if is_markers:
-            _write_markers(opened, Path(output), own_unit)
-        elif is_character(given) and is_character(output) and not opened.reading.changes_rig:
+        if is_character(given) and is_character(output) and not opened.reading.changes_rig:
             _write_character(opened, done, Path(output))
         else:
-            convert(opened, output, unit=own_unit if known and known.unit else None)
+            convert(
+                opened, output, unit=own_unit if known and (known.unit or "traces" in known.holds) else None
+            )
     centimetres = parse_unit(own_unit).centimetres if own_unit else None
     return Cleaning(made, None if output is None else Path(output), done, opened.name, centimetres)
-
-
-def _write_markers(opened: Opened, output: Path, unit: str | None) -> None:
-    if not (skeleton := (clip := opened.clip).skeleton).is_marker_set:
-        cause = "this format holds markers and no skeleton; clean to a motion file, and `trace` that"
-        raise UsageError(located(output, None, cause))
-    markers, last = markers_on(skeleton, skeleton.tips), clip.frame_count - 1
-    traces = Traces({ORIGINAL: clip}, markers, 0, last, parse_unit(unit) if unit else None)
-    export_traces(traces, output, TraceOptions())
-    if opened.path and opened.path.suffix.lower() == output.suffix.lower() == ".c3d":
-        notice(f"{output.name} has the markers alone, without any analog channels or events")
 
 
 def _write_character(opened: Opened, done: Cleaned, output: Path) -> None:

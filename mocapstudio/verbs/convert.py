@@ -12,19 +12,23 @@ from mocapstudio.files.characters.retargeted import write_onto_character
 from mocapstudio.files.characters.writing import is_character
 from mocapstudio.files.opening import Source, open_source
 from mocapstudio.files.outputs import check_outputs
-from mocapstudio.formats.files import PathLike
-from mocapstudio.formats.table import holding, input_format, output_format
+from mocapstudio.files.traces import export_traces
+from mocapstudio.formats.files import PathLike, located, output_suffix
+from mocapstudio.formats.table import CONVERTED_TO, Format, holding, input_format, output_format
+from mocapstudio.formats.trace_tables import TraceOptions
 from mocapstudio.interpolation.baking import keyed_on
-from mocapstudio.interpolation.choices import Choice, MethodLike, choose
+from mocapstudio.interpolation.choices import ORIGINAL, Choice, MethodLike, choose
 from mocapstudio.interpolation.keying import DEFAULT_EVERY, KeyedMotion, choose_keys, frame_range
 from mocapstudio.interpolation.methods import DEFAULT_METHOD
 from mocapstudio.interpolation.resampling import resampled
 from mocapstudio.maths.arrays import Ints
 from mocapstudio.model.clip import Clip
 from mocapstudio.model.marker_sets import bridged_for
+from mocapstudio.model.markers import markers_on
 from mocapstudio.model.reshaping import parse_order, reordered, scaled, turned_up
 from mocapstudio.model.t_pose import has_added_t_pose
-from mocapstudio.model.units import parse_unit, real_unit
+from mocapstudio.model.traces import Traces
+from mocapstudio.model.units import Unit, parse_unit, real_unit
 from mocapstudio.model.up_axis import Axis, guess_up_axis, parse_axis
 from mocapstudio.problems import Tick, UsageError, counted, notice
 from mocapstudio.verbs.arguments import Frames, Paths, key_frames, listed, method_names, reads_clips
@@ -70,15 +74,16 @@ def convert(
     >>> mocapstudio.convert("walk.bvh", "hero-walk.glb", onto="hero.glb", map={"Neck1": "neck_02"})
     """
     if is_batch(clip, format, output):
-        return write_each(convert, locals(), holding("motion"), ".glb")
-    destination(output, format, holding("motion"), ".glb", False)
+        return write_each(convert, locals(), CONVERTED_TO, ".glb")
+    destination(output, format, CONVERTED_TO, ".glb", False)
     read_as, (frames, key_files) = Reading(**reading), key_frames(keys)
-    known = output_format(output, "character" if is_character(output) else "motion")
-    known = known if known.write else input_format("a.glb")  # a .vrm is one, and needs a character's
+    known = format_for(output)
     old_up, new_up = (None if each is None else parse_axis(each) for each in (from_up, to_up))
     old_unit, new_unit = (None if each is None else parse_unit(each) for each in (unit, to_unit))
     if order is not None:
         parse_order(order)
+    if new_unit and "traces" in known.holds:
+        raise UsageError("TRC and C3D are written in mm, and CSV in cm, so --to-unit does not apply")
     if known.needs_real_lengths and known.unit:
         own = parse_unit(known.unit)
         if new_up not in (None, "Y") or (new_unit and new_unit.centimetres != own.centimetres):
@@ -95,9 +100,13 @@ def convert(
             notice("with --onto, --unit is taken to be the character's")
     check_outputs([*opened.files, *key_files, *listed(plugins), choice.file if choice else None], [output])
     source, document, match = opened.whole, opened.document, opened.clip.origin.match
-    if not (match and is_character(match.character)):
+    is_points = "traces" in known.holds
+    if is_points and not source.skeleton.is_marker_set:
+        cause = "this format holds markers and no skeleton; `trace` writes a skeleton's joints to it"
+        raise UsageError(located(output, None, cause))
+    if not (is_points or (match and is_character(match.character))):
         output_format(output, "motion")
-    changes_unit = known.needs_real_lengths or new_unit or (known.unit and not document)
+    changes_unit = is_points or known.needs_real_lengths or new_unit or (known.unit and not document)
     if unit is not None:
         old_unit = parse_unit(unit_unless_stated(opened.clip, unit))
     elif opened.unit and changes_unit:
@@ -117,13 +126,16 @@ def convert(
             notice("frame 0 is an added T-pose, which the next new frames blend with (--start 1 omits it)")
     made = _upright(made, source, old_up, new_up, known.needs_real_lengths)
     made = made if order is None else reordered(made, order)
-    assert known.write
-    if known.needs_real_lengths:
+    if is_points:
+        _write_markers(made, Path(output), old_unit, opened.path)
+    elif known.needs_real_lengths:
+        assert known.write
         made = bridged_for(made, f"a {known.suffix} file")
         motion = made if straight_between is None else keyed_on(made, straight_between)
         if not (match and write_onto_character(motion, match, Path(output), source.origin.name)):
             known.write(motion, output, old_unit or real_unit(source, None), first, source.origin.name)
     else:
+        assert known.write
         if new_unit is None and old_unit and known.unit:
             new_unit = parse_unit(known.unit)
         elif new_unit is None and old_unit:
@@ -136,6 +148,21 @@ def convert(
     if match and read_as.onto:
         return Retargeted(Path(output), figures, summary, opened.name, match)
     return Written(Path(output), figures, summary)
+
+
+def format_for(output: PathLike) -> Format:
+    if is_character(output):
+        known = output_format(output, "character")
+        return known if known.write else input_format("a.glb")  # a .vrm is one, and needs a character's
+    is_motion = output_suffix(output, CONVERTED_TO) in holding("motion")
+    return output_format(output, "motion" if is_motion else "traces")
+
+
+def _write_markers(clip: Clip, output: Path, unit: Unit | None, source: Path | None) -> None:
+    markers = markers_on(clip.skeleton, clip.skeleton.tips)
+    export_traces(Traces({ORIGINAL: clip}, markers, 0, clip.frame_count - 1, unit), output, TraceOptions())
+    if source and source.suffix.lower() == output.suffix.lower() == ".c3d":
+        notice(f"{output.name} has the markers alone, without any analog channels or events")
 
 
 def _interpolated_range(

@@ -149,6 +149,15 @@ def test_a_format_without_gaps_says_what_it_made_up(trial, tmp_path, suffix):
         np.testing.assert_allclose(mocapstudio.load(out).positions()[:, 1:][seen], points()[seen] / 10)
 
 
+def test_a_c3d_becomes_a_trc_with_y_up(cli, tmp_path):
+    (tmp_path / "a.c3d").write_bytes(c3d_bytes(84, True))
+    outcome = cli("convert", tmp_path / "a.c3d", tmp_path / "a.trc", "--to-up", "Y", "--start", 2)
+    assert outcome.code == 0 and "OpenSim expects" not in outcome.err
+    rows = pd.read_csv(tmp_path / "a.trc", sep="\t", skiprows=6, header=None).to_numpy()[:, 2:14]
+    np.testing.assert_allclose(rows.reshape(-1, 4, 3), points()[2:, :, [0, 2, 1]] * [1, 1, -1], atol=1e-3)
+    assert "`trace` writes" in cli("convert", mocapstudio.sample_path("walk"), tmp_path / "b.trc").err
+
+
 def test_changes_keep_the_gaps(trial, tmp_path):
     mocapstudio.convert(trial, out := tmp_path / "out.npz", from_up="Z", to_unit="m", resample=25)
     np.testing.assert_allclose(
