@@ -12,7 +12,7 @@ from mocapstudio.problems import MocapError, notice, one_of, quoted
 from mocapstudio.retargeting.anatomy import HANGS_FROM, Anatomy
 from mocapstudio.retargeting.limb_finding import LIMBS, Parts, find_limbs, is_mirrored, limb_parts
 from mocapstudio.retargeting.naming import FINGERS, SIDES
-from mocapstudio.retargeting.rigs import Rig, lineage
+from mocapstudio.retargeting.rigs import Rig, below, lineage
 from mocapstudio.retargeting.twins import Twins, find_twins
 
 _RUNS = {"chest": "spine", "head": "neck"}
@@ -119,21 +119,17 @@ class Matching:
         bodies = [Anatomy(found.rig, found.limbs) for found in self._found]
         known = [{node: part for part, node in body.parts.items()} for body in bodies]
         is_guess = [bool(found.by_shape) for found in self._found]
-        made = []
+        made, own = [], bodies[1].parts
+        spine = below(bodies[1].rig.parents, own["hips"], own["chest"]) if {"hips", "chest"} <= {*own} else []
         for row in rows:
             if row.source is None or row.character is None:
                 row = row._replace(part="")
             elif not row.part:
                 parts = [known[0].get(row.source, ""), known[1].get(row.character, "")]
-                if parts[0] in ("hips", "chest") and "chest" in bodies[1].parts:
-                    spine = lineage(bodies[1].rig.parents, bodies[1].parts["chest"])
-                    is_spine = (
-                        bodies[1].parts.get("hips") in spine[: (*spine, row.character).index(row.character)]
-                    )
-                    parts[0] = "" if is_spine and row.character in spine else parts[0]
-                row = row._replace(
-                    part=next(filter(None, parts[:: -1 if is_guess == [True, False] else 1]), "")
-                )
+                if parts[0] in ("hips", "chest") and row.character in spine:
+                    parts[0] = ""  # they may drive several joints of a longer spine
+                trusted = parts[::-1] if is_guess == [True, False] else parts
+                row = row._replace(part=trusted[0] or trusted[1])
             made.append(row)
         return made
 
@@ -167,9 +163,8 @@ class Matching:
             for finger in FINGERS:
                 parts = {f"{side} {finger} {number}" for number in (1, 2, 3)}
                 counts = sorted(len(parts & set(body.parts)) for body in (source, character))
-                if (
-                    counts[0] == 1 < counts[1]
-                ):  # such as CMU's, which stands for a mitten and was not captured
+                # One joint, as in CMU's, stands for a mitten and was not captured.
+                if counts[0] == 1 < counts[1]:
                     shared -= parts
             for limb in LIMBS:
                 if (top := limb_parts(side, limb)[0]) not in shared:

@@ -52,11 +52,18 @@ def find_twins(source: Rig, character: Rig, likely: Mapping[int, int], scale: fl
 
 
 def _children(rig: Rig, node: int) -> list[int]:
-    return (
-        [n for n, parent in enumerate(rig.parents) if parent < 0]
-        if node < 0
-        else [*rig.skeleton.children[node]]
-    )
+    return np.flatnonzero(rig.skeleton.parents == node).tolist()
+
+
+def _shapes(rig: Rig) -> list[tuple[Floats, set[int]]]:
+    """Each node's reach and number of children, with tips and without, since some exporters drop those."""
+    reaches, counts = np.zeros((len(rig.parents), 2)), np.zeros((len(rig.parents), 2), int)
+    for node, parent in reversed(list(enumerate(rig.parents))):
+        if parent >= 0:
+            counted = np.array([1, not rig.is_tip(node)])
+            reaches[parent] = np.maximum(reaches[parent], counted * (reaches[node] + rig.lengths[node]))
+            counts[parent] += counted
+    return [(reach, set(count)) for reach, count in zip(reaches, counts.tolist(), strict=True)]
 
 
 def _paired(
@@ -68,6 +75,8 @@ def _paired(
         for above in lineage(character.parents, node):
             leads_to.setdefault(above, set()).update(lineage(source.parents, other))
 
+    shapes = _shapes(character), _shapes(source)
+
     def is_alike(node: int, other: int) -> bool:
         return bool(abs(character.lengths[node] - scale * source.lengths[other]) <= near)
 
@@ -75,9 +84,9 @@ def _paired(
         node, other = pair
         is_likely = likely[node] == other if node in likely else other in leads_to.get(node, ())
         is_loose = source.is_loose[other]
-        below = [rig.reach[n] - rig.lengths[n] for rig, n in ((character, node), (source, other))]
-        unlike = 0 if is_loose else round(abs(below[0] - scale * below[1]) / (4 * near))
-        forks = len(character.skeleton.children[node]) != len(source.skeleton.children[other])
+        (own, own_forks), (others, other_forks) = shapes[0][node], shapes[1][other]
+        unlike = 0 if is_loose else round(np.abs(own[:, None] - scale * others).min() / (4 * near))
+        forks = not own_forks & other_forks
         return unlike > 0, forks, not is_likely, character.names[node] != source.names[other], unlike
 
     sources, pending, spare = dict[int, int](), [start], [False, False]

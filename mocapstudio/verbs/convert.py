@@ -106,6 +106,8 @@ def convert(
         raise UsageError(located(output, None, cause))
     if not (is_points or (match and is_character(match.character))):
         output_format(output, "motion")
+    if read_as.changes_rig and not match and is_character(opened.path) and is_character(output):
+        notice("the output holds the skeleton and its motion, without any meshes of the source")
     changes_unit = is_points or known.needs_real_lengths or new_unit or (known.unit and not document)
     if unit is not None:
         old_unit = parse_unit(unit_unless_stated(opened.clip, unit))

@@ -232,6 +232,16 @@ def test_a_clip_comes_back_from_its_own_skeleton_renamed_rescaled_and_in_another
     assert np.abs(reference_positions(made) / 0.37 - clip.positions()).max() < 1e-5 * size
 
 
+@pytest.mark.parametrize("name", ["walk", "cmu"])
+def test_its_own_skeleton_is_known_without_its_end_sites(name):
+    clip = OWN[name]()
+    joints = _in_disguise(clip, 100, 2).skeleton.joints
+    kept = [node for node, joint in enumerate(joints) if not joint.is_end_site]
+    bare = (replace(joints[node], parent=[-1, *kept].index(joints[node].parent) - 1) for node in kept)
+    made = retargeted(clip, Clip.at_rest(mocapstudio.Skeleton(tuple(bare), "Y")))
+    np.testing.assert_allclose(made.positions() / 2, clip.positions()[:, kept], atol=1e-4)
+
+
 def test_its_own_skeleton_in_an_a_pose_takes_the_twist_of_every_joint_too():
     character = humanoid("unreal", "A", fingers=True, size=3, own_axes=True)
     made = retargeted(SOURCE.clip, character.clip)
