@@ -3,6 +3,7 @@
 Nothing about such a pair need be guessed, so the motion comes over exactly, whatever the creature.
 """
 
+import itertools
 from collections.abc import Mapping
 from typing import NamedTuple
 
@@ -14,8 +15,11 @@ from mocapstudio.model.roots import main_root
 from mocapstudio.retargeting.rigs import Rig, lineage
 from mocapstudio.retargeting.turns import best_fit, between, unit
 
+_Pair = tuple[int, int]  # a node of the character, and one of the source
+
 _ALIKE = 5e-4  # of the skeleton's size: the rounding that a file may leave on a bone
-_MOSTLY = 0.7
+_MOSTLY = 0.7  # of the bones; the rest may slide
+_WIDEST_FORK = 32
 _WORLD = -1  # as the parent of all roots
 
 
@@ -100,11 +104,14 @@ def _paired(
             for b in others
             if is_alike(a, b) or source.is_loose[b] or not character.is_bone[a]
         ]
+        chosen = []
         for a, b in sorted(pairs, key=rank):
             if a in own and b in others:
                 own.remove(a)
                 others.remove(b)
-                pending.append((a, b))
+                chosen.append((a, b))
+        alike = {pair for pair in pairs if not any(rank(pair)[:2])}
+        pending += _unmirrored(source, character, chosen, alike, scale, near)
         spare[0] |= not all(map(character.is_tip, own))
         spare[1] |= not all(map(source.is_tip, others))
     is_whole = not any(spare) or (
@@ -116,6 +123,24 @@ def _paired(
         if character.is_bone[pair[0]] and character.lengths[pair[0]]
     ]
     return dict(sorted(sources.items())) if is_whole and bones and np.mean(bones) > _MOSTLY else {}
+
+
+def _unmirrored(
+    source: Rig, character: Rig, pairs: list[_Pair], alike: set[_Pair], scale: float, near: float
+) -> list[_Pair]:
+    """Branches that are alike, such as two eyes, are swapped while that makes the fork's two shapes agree."""
+
+    def misfit(pairs: list[_Pair]) -> float:
+        own, others = np.array([pair for pair in pairs if not source.is_loose[pair[1]]], int).reshape(-1, 2).T
+        starts, ends = character.bones[own], scale * source.bones[others]
+        return float(np.linalg.norm(rotate(best_fit(starts, ends), starts) - ends))
+
+    for one, other in [*itertools.combinations(range(min(len(pairs), _WIDEST_FORK)), 2)] * 2:
+        swapped = list(pairs)
+        swapped[one], swapped[other] = (pairs[one][0], pairs[other][1]), (pairs[other][0], pairs[one][1])
+        if {swapped[one], swapped[other]} <= alike and misfit(swapped) < misfit(pairs) - near:
+            pairs = swapped
+    return pairs
 
 
 def _corrections(

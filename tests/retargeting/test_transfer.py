@@ -242,6 +242,25 @@ def test_its_own_skeleton_is_known_without_its_end_sites(name):
     np.testing.assert_allclose(made.positions() / 2, clip.positions()[:, kept], atol=1e-4)
 
 
+def test_like_branches_in_another_order_are_told_apart_by_their_handedness():
+    def with_eyes(*sides):
+        head, joints = WALK.skeleton.index("Head"), list(WALK.skeleton.joints)
+        for x in sides:
+            eye = {
+                "id": len(joints) + 100,
+                "name": f"e{len(joints)}",
+                "parent": head,
+                "offset": (x, 5.0, 8.0),
+            }
+            joints.append(replace(joints[head], **eye))
+        skeleton = mocapstudio.Skeleton(tuple(joints))
+        return Clip.from_coordinates(skeleton, WALK.frame_time, np.pad(WALK.coordinates, ((0, 0), (0, 6))))
+
+    other = with_eyes(-3.0, 3.0)
+    made = retargeted(with_eyes(3.0, -3.0), _in_disguise(other, 100, 1))
+    np.testing.assert_allclose(made.positions(), other.positions(), atol=1e-5)
+
+
 def test_its_own_skeleton_in_an_a_pose_takes_the_twist_of_every_joint_too():
     character = humanoid("unreal", "A", fingers=True, size=3, own_axes=True)
     made = retargeted(SOURCE.clip, character.clip)
