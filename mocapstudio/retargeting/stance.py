@@ -26,7 +26,7 @@ _SPLAYED = np.radians(12)  # legs further apart do not stand on flat feet
 _PLUMB = np.radians(10)
 _LOPSIDED = 0.08  # of a leg's length
 _FOOT_SLOPE = np.radians(25)  # from the ankle down to the ball of the foot, where nothing shows it
-_LOWEST_SHARE = 25  # per cent of the frames, on which a foot is taken to be flat
+_FLAT = 0.015  # of a leg's length: a foot with its ankle and toes this near their lowest is flat
 
 
 def _angle(one: Floats, other: Floats) -> float:
@@ -178,10 +178,9 @@ class Stance:
         if is_standing:
             self.turn(ankle, multiply(flat, conjugate(self.rotations[ankle])))
         else:
-            heights = rig.posed[1][:, ankle] @ rig.upward
-            is_level = len(heights) > 1 and self._level(
-                ankle, heights <= np.percentile(heights, _LOWEST_SHARE)
-            )
+            heights = rig.posed[1][:, [ankle, ankle if toes is None else toes]].mean(axis=1) @ rig.upward
+            is_flat = heights <= np.percentile(heights, 2) + _FLAT * self.body.size
+            is_level = len(heights) > 1 and self._level(ankle, is_flat)
             if not is_level and toes is not None:
                 self._aim(ankle, toes, rotate(about(LEFT, _FOOT_SLOPE), AHEAD))
         if toes is not None and (foot := unit(self.line(ankle, toes))) @ AHEAD > 0.3:

@@ -66,6 +66,16 @@ def test_a_character_that_rests_in_mid_stride_moves_like_one_in_a_t_pose(scheme)
         assert np.linalg.norm(made.positions() - walking.positions(), axis=-1).max() < centimetres
 
 
+def test_a_character_that_was_saved_running_walks_on_flat_feet():
+    made = retargeted(WALK, mocapstudio.load(foreign_file("fbx/maya_kenney_character_7700_binary.fbx")))
+    is_flat = planted_frames(WALK)[:, [WALK.skeleton.index("LeftFoot"), WALK.skeleton.index("LeftToe")]].all(
+        1
+    )
+    ankle, toes = (made.positions()[is_flat, made.skeleton.index(name)] for name in ("LeftFoot", "LeftToes"))
+    slopes = np.degrees(np.arcsin((ankle - toes)[:, 1] / np.linalg.norm(ankle - toes, axis=1)))
+    assert np.median(slopes) == pytest.approx(37, abs=2)  # as in its bind pose, which Blender shows
+
+
 def test_sides_that_are_named_as_in_a_mirror_are_swapped():
     swapped = [name.replace("Left", "@").replace("Right", "Left") for name in WALK.skeleton.names]
     joints = (
