@@ -15,7 +15,7 @@ from mocapstudio.formats.files import located
 from mocapstudio.formats.table import input_format
 from mocapstudio.model.clip import Clip
 from mocapstudio.model.up_axis import Axis
-from mocapstudio.problems import UsageError, warn
+from mocapstudio.problems import UsageError, notice
 
 # Only `clean` and the studio offer these: a loop has other frames, and a score has a floor of its own.
 STEPS_OF_CLEAN = ("lock_feet", "in_place", "loop", "floor", "up")
@@ -93,7 +93,7 @@ class Reading(Steps, frozen=True):
             raise UsageError(f"the frame rate must be a number above zero, not {self.fps!r}")
         for name in ("animation", "skeleton", "layout"):
             if getattr(self, name) is not None and name not in known.takes:
-                warn(located(path, None, f"--{name} does not apply to a {known.suffix} file, and is ignored"))
+                notice(located(path, None, f"--{name} does not apply to this file, which is {known.suffix}"))
         return known.read(path, fps=self.fps, **{name: getattr(self, name) for name in known.takes})
 
 

@@ -25,6 +25,7 @@ class SavedSource(Saved, frozen=True):
     files: dict[str, str] = field(
         default_factory=dict
     )  # those of `reading` again, from the document's folder
+    companions: tuple[str, ...] = ()  # the SHA-256 of each file that is read with it
 
 
 class SavedKeys(Saved, frozen=True):

@@ -52,6 +52,7 @@ def save_document(document: Document, path: Path) -> None:
             capture.sha256,
             capture.reading,
             {name: relative(file) for name, file in capture.reading.files.items()},
+            tuple(map(file_hash, capture.clip.origin.files)),
         )
         if capture
         else None,
@@ -117,6 +118,9 @@ def load_document(path: Path, source: Path | None = None, also_search: Iterable[
             )
             if changed := capture.sha256 != saved.source.sha256:
                 warn(f"{capture.path.name} is not the clip that {path.name} was saved with")
+            for file, then in zip(capture.clip.origin.files, saved.source.companions, strict=False):
+                if file_hash(file) != then:
+                    warn(f"{file.name} has changed since {path.name} was saved")
         drawn = restored_drawing(saved.figure, partial(_absolute, document=path)) if saved.figure else None
         if saved.figure and saved.figure.file and drawn and drawn.file:
             changed = drawn.file.sha256 != saved.figure.file.sha256

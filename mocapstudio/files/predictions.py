@@ -18,9 +18,21 @@ from mocapstudio.interpolation.splicing import overlaid
 from mocapstudio.maths.arrays import Ints
 from mocapstudio.model.clip import Clip
 from mocapstudio.model.marker_sets import bridged_for
+from mocapstudio.model.reshaping import turned_up
 from mocapstudio.model.skeleton import Skeleton
 from mocapstudio.model.t_pose import has_added_t_pose
-from mocapstudio.problems import MocapError, UsageError, counted, near_match, notice, quoted, warn
+from mocapstudio.model.up_axis import guess_up_axis
+from mocapstudio.problems import (
+    MocapError,
+    UsageError,
+    counted,
+    near_match,
+    notice,
+    quoted,
+    reporting_to,
+    silent,
+    warn,
+)
 
 _SAME = 1e-3  # files round their frame times and offsets
 
@@ -102,15 +114,20 @@ def _read(
 def _poses_in(path: Path, clip: Clip, reading: Reading) -> Poses:
     """A model's arrays need no skeleton of their own, since they are on the clip's."""
     known = input_format(path)
-    if known.suffix == ".npz" and not reading.layout:
-        arrays = Archive(path)
-        if "format_version" in arrays or {"rotations", "translations"} <= arrays.keys():
+    if known.suffix == ".npz" and "gaps" not in (arrays := Archive(path)):
+        is_xyzw = {"rotations", "translations"} <= arrays.keys() and not reading.layout
+        if is_xyzw or "format_version" in arrays:
             return read_npz(path, arrays)
-    # The choice among the clip's animations says nothing of this file's.
     fitting = {name: getattr(reading, name) for name in known.takes if name != "animation"}
     if "layout" in known.takes and not reading.skeleton and not clip.skeleton.is_marker_set:
         fitting["skeleton"] = clip.origin.path
+    if "animation" in known.takes and clip.origin.animation:
+        with reporting_to(silent):
+            own = Reading(fps=reading.fps, **fitting).clip(path).origin.animations
+        fitting["animation"] = clip.origin.animation if clip.origin.animation in own else None
     made = Reading(fps=reading.fps, **fitting).clip(path)
+    if made.skeleton.up and clip.skeleton.up:
+        made = turned_up(made, guess_up_axis(made), guess_up_axis(clip))
     if made.skeleton.is_marker_set and not clip.skeleton.is_marker_set:
         raise MocapError(
             located(path, None, "it holds positions only, with no array 'rotations' for the clip's joints")

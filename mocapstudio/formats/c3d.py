@@ -58,6 +58,9 @@ def fill_c3d(file: Path, traces: Traces, method: str, labels: list[str]) -> None
     for name, value in (("RATE", [frame_rate(traces.frame_time)]), ("UNITS", ["mm"]), ("LABELS", labels)):
         content["parameters"]["POINT"][name]["value"] = value
     content.add_parameter("MANUFACTURER", "SOFTWARE", "mocapstudio")
+    if (up := traces.first_motion.skeleton.up) and not traces.reference:
+        content.add_parameter("POINT", "X_SCREEN", "+Y" if "X" in up else "+X")
+        content.add_parameter("POINT", "Y_SCREEN", up.rjust(2, "+"))
     if traces.cutoff:
         content.add_parameter("PROCESSING", "FILTER_CUTOFF_HZ", float(traces.cutoff))
     content["data"]["points"] = points

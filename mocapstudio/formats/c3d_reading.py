@@ -11,6 +11,7 @@ from mocapstudio.formats.limits import MAX_FILE_BYTES, check_size
 from mocapstudio.formats.marker_data import read_as_markers
 from mocapstudio.maths.arrays import Floats
 from mocapstudio.model.clip import Clip
+from mocapstudio.model.up_axis import AXES
 from mocapstudio.problems import MocapError, counted, notice, warn
 
 _BLOCK, _SIGNATURE, _MOST_IN_A_WORD = 512, 0x50, 65_535
@@ -103,7 +104,7 @@ class _File:
         counts = [count, self.number("POINT:LONG_FRAMES")]
         if len(first) == len(last) == 2 and (first[1] or last[1]):
             counts.append(float(np.dot(last - first, [1, _MOST_IN_A_WORD + 1])) + 1)
-        if self.word(8) == _MOST_IN_A_WORD:
+        if self.word(8) == _MOST_IN_A_WORD or count <= 0:
             counts.append(self.number("POINT:FRAMES"))
         return int(max(0, *np.nan_to_num(counts, posinf=0)))
 
@@ -123,6 +124,11 @@ def read_c3d(path: PathLike, *, fps: float | None = None, encoding: str | None =
     size = _FLOAT if scale < 0 else _WORD
     stride, declared = (4 * count + analog) * size, file.declared_frames()
     frames = min(declared, max(len(file.content) - start, 0) // stride)
+    if (
+        file.word(8) == _MOST_IN_A_WORD and declared <= _MOST_IN_A_WORD + 1
+    ):  # it ran out of bits to count with
+        frames = max(frames, -(-(len(file.content.rstrip(b"\0")) - start) // stride))
+        frames = min(frames, max(len(file.content) - start, 0) // stride)
     if frames < declared:
         warn(
             located(path, None, f"the file is cut short: kept {frames:,} of its {counted(declared, 'frame')}")
@@ -149,5 +155,5 @@ def read_c3d(path: PathLike, *, fps: float | None = None, encoding: str | None =
         positions[:, kept],
         fps or rate,
         "".join(file.texts("POINT:UNITS")[:1]),
-        up if up in ("X", "Y", "Z") else None,
+        up if up in AXES else None,
     )

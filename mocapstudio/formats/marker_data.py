@@ -10,8 +10,10 @@ from mocapstudio.formats.names import unique
 from mocapstudio.maths.arrays import Floats
 from mocapstudio.model.clip import Clip, Origin
 from mocapstudio.model.marker_sets import marker_clip
-from mocapstudio.model.units import parse_unit
+from mocapstudio.model.units import parse_unit, skeleton_span
 from mocapstudio.problems import MocapError, UsageError, counted, notice, quoted, warn
+
+_LARGEST_SPAN = 10_000.0  # centimetres
 
 
 def read_as_markers(
@@ -29,7 +31,7 @@ def read_as_markers(
         raise MocapError(located(path, None, "it states no usable frame rate (--fps gives the rate)"))
     distinct = unique(name or f"#{index}" for index, name in enumerate(names))
     if renamed := [new for old, new in zip(names, distinct, strict=True) if old != new]:
-        cause = f"{counted(len(renamed), 'marker')} had no name of their own, and got one like"
+        cause = f"a name is missing or repeated for {counted(len(renamed), 'marker')}, which got one like"
         warn(located(path, None, f"{cause} {quoted(renamed[0])}"))
     centimetres = None
     if unit is not None:
@@ -44,8 +46,10 @@ def read_as_markers(
     if (gaps := clip.gaps) is not None:
         size = f"{counted(int(gaps.any(axis=0).sum()), 'marker')} with gaps"
         notice(located(path, None, f"it has {size}: {gaps.sum():,} of {gaps.size:,} positions are missing"))
+    if centimetres and (span := skeleton_span(clip)) > _LARGEST_SPAN:
+        warn(located(path, None, f"in {unit}, as it states, its markers span {span / 100:,.0f} m"))
     at_origin = ~positions.any(axis=-1)
-    if len(vanishing := np.flatnonzero(at_origin.any(axis=0) & ~at_origin.all(axis=0))):
+    if len(vanishing := np.flatnonzero(at_origin.any(axis=0))):
         cause = f"marker {quoted(distinct[vanishing[0]])} is at exactly 0, 0, 0 on some frames"
         notice(located(path, None, f"{cause}; they are not marked as gaps, so they count as seen"))
     return clip

@@ -27,18 +27,14 @@ def read_trc(path: PathLike, *, fps: float | None = None, encoding: str | None =
         raise MocapError(located(path, None, cause))
     separator = separator_of(lines[top][:16])
     facts = _facts(head[:top], separator)
-    names = [name for name in split_cells(lines[top], separator)[2:] if name]
     first = top + 1
     while first < len(lines) and not re.match(r'[\s"]*[+-]?\d', lines[first]):
         if re.search(r"\d[.,]\d", lines[first].replace(separator, " ")):
             break
         first += 1
-    # Cortex names markers that it works out, too, and fills their columns only now and then.
     axes = len(re.findall(r"X\d+", "".join(lines[top + 1 : first]), re.I))
-    if 0 < axes < len(names) and axes == cell_number(facts.get("nummarkers", "")):
-        cause = f"it declares {counted(axes, 'marker')} and names {len(names)}"
-        notice(located(path, top + 1, f"{cause}; {quoted(names[axes])} and those after it are left out"))
-        names = names[:axes]
+    cells, declared = split_cells(lines[top], separator)[2:], cell_number(facts.get("nummarkers", ""))
+    names = _names(path, top + 1, cells, declared, axes)
     columns = ["the frame", "the time", *(f"marker {quoted(name)}" for name in names for _ in "xyz")]
     check_size(path, len(lines) - first, len(names))
     ends_in_a_row = len(lines) > first + 1 and lines[-1].strip("\x1a\t ")
@@ -59,10 +55,39 @@ def read_trc(path: PathLike, *, fps: float | None = None, encoding: str | None =
     check_size(path, count, len(names))
     positions = np.full((count, len(names), 3), np.nan)
     positions[frames] = table[:, 2:].reshape(len(table), len(names), 3)
+    if len(partial := np.flatnonzero(np.isnan(table[:, 2:]).sum(axis=1) % 3)) > len(table) / 2:
+        cause = "the empty cells of this row do not make whole markers, so its columns may be shifted"
+        raise MocapError(located(path, numbers[partial[0]], cause))
     if (declared := cell_number(facts.get("numframes", ""))) not in (None, count):
         warn(located(path, None, f"the header says {declared:g} frames, but kept the {count:,} found"))
     rate = fps or _rate(path, cell_number(facts.get("datarate", "")), frames, table[:, 1], numbers)
     return read_as_markers(path, names, positions, rate, facts.get("units", ""))
+
+
+def _names(path: PathLike, line: int, cells: list[str], declared: float | None, axes: int) -> list[str]:
+    """A name for each three columns. `axes` counts the X1, X2 and so on below them."""
+    names, count = [cell for cell in cells if cell], axes or declared
+    stems = [re.sub(r"[._ :-]+[xyz]$", "", name, flags=re.I) for name in names]
+    if names and stems[::3] == stems[1::3] == stems[2::3] and len(names) != count:  # a name on every column
+        names = stems[::3]
+    elif len(names) != count and len(words := " ".join(names).split()) == count:
+        names = words
+    elif (
+        not any(cells[1::3] + cells[2::3]) and len(names) != count
+    ):  # each stands over its X, if it has a name
+        names = cells[: max((at + 1 for at, cell in enumerate(cells) if cell), default=0) : 3]
+        if axes == declared:
+            names += [""] * (axes - len(names))
+    elif count and len(names) != count and len(names) != declared:
+        raise MocapError(located(path, line, f"it names {len(names)} markers, and has columns for {count:g}"))
+    # Cortex names markers that it works out, too, and fills their columns only now and then.
+    if 0 < axes < len(names) and axes == declared:
+        cause = f"it declares {counted(axes, 'marker')} and names {len(names)}"
+        notice(located(path, line, f"{cause}; {quoted(names[axes])} and those after it are left out"))
+        return names[:axes]
+    if declared not in (None, len(names)):
+        warn(located(path, line, f"the header says {declared:g} markers, but kept the {len(names)} named"))
+    return names
 
 
 def _facts(lines: list[str], separator: str) -> dict[str, str]:

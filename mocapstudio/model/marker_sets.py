@@ -64,7 +64,8 @@ def bridged_for(clip: Clip, what: str) -> Clip:
     """`bridged`, with a warning that `what` can have no gaps."""
     if (gaps := clip.gaps) is not None:
         missing = counted(int(gaps.sum()), "missing position")
-        warn(f"{what} can have no gaps, so {missing} are made up, on straight lines between those seen")
+        never = "; a marker that is never seen is put among the others" * bool(gaps.all(axis=0).any())
+        warn(f"{what} can have no gaps, so {missing} are made up, on straight lines{never}")
     return bridged(clip)
 
 

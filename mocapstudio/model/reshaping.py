@@ -11,8 +11,8 @@ from mocapstudio.model.coordinates import Transforms, tidied
 from mocapstudio.model.limits import Range
 from mocapstudio.model.skeleton import Joint, Vector
 from mocapstudio.model.units import stated_unit, unit_of
-from mocapstudio.model.up_axis import Axis, turn_between
-from mocapstudio.problems import MocapError, UsageError, quoted
+from mocapstudio.model.up_axis import Axis, parse_axis, turn_between
+from mocapstudio.problems import MocapError, UsageError, notice, quoted
 
 
 def _vector(values: Floats) -> Vector:
@@ -85,6 +85,16 @@ def turned_up(clip: Clip, old: Axis, new: Axis) -> Clip:
     joints, up = tuple(map(turned_joint, clip.skeleton.joints)), clip.skeleton.up and new
     skeleton = replace(clip.skeleton, joints=joints, up=up)
     return keeping_unit(Clip.from_transforms(skeleton, clip.frame_time, transforms), clip)
+
+
+def with_y_up(clip: Clip) -> Clip:
+    """For a format that has Y up. Only a clip whose file states another axis is turned."""
+    if clip.skeleton.up in (None, "Y"):
+        return clip
+    notice(f"the file has {clip.skeleton.up} up, and is turned to the Y up that the output has")
+    made = turned_up(clip, parse_axis(str(clip.skeleton.up)), "Y")
+    made.origin = clip.origin._replace(keys=None)
+    return made
 
 
 def parse_order(order: str) -> tuple[Channel, ...]:

@@ -25,7 +25,7 @@ from mocapstudio.maths.arrays import Ints
 from mocapstudio.model.clip import Clip
 from mocapstudio.model.marker_sets import bridged_for
 from mocapstudio.model.markers import markers_on
-from mocapstudio.model.reshaping import parse_order, reordered, scaled, turned_up
+from mocapstudio.model.reshaping import parse_order, reordered, scaled, turned_up, with_y_up
 from mocapstudio.model.t_pose import has_added_t_pose
 from mocapstudio.model.traces import Traces
 from mocapstudio.model.units import Unit, parse_unit, real_unit
@@ -135,6 +135,8 @@ def convert(
         made = bridged_for(made, f"a {known.suffix} file")
         motion = made if straight_between is None else keyed_on(made, straight_between)
         if not (match and write_onto_character(motion, match, Path(output), source.origin.name)):
+            if source.origin.animations and not (match or read_as.changes_rig):
+                notice("the output holds the skeleton and this animation, without any meshes of the source")
             known.write(motion, output, old_unit or real_unit(source, None), first, source.origin.name)
     else:
         assert known.write
@@ -207,7 +209,9 @@ def _is_plain_slerp(clip: Clip, choice: Choice) -> bool:
 
 
 def _upright(clip: Clip, source: Clip, old: Axis | None, new: Axis | None, needs_y_up: bool) -> Clip:
-    if old is None and source.skeleton.up and (new or needs_y_up):
+    if old is None and source.skeleton.up and needs_y_up and not new:
+        return with_y_up(clip)
+    if old is None and source.skeleton.up and new:
         old = parse_axis(source.skeleton.up)
     if old is None and new is None:
         if needs_y_up and (guess := guess_up_axis(source)) != "Y":

@@ -17,6 +17,7 @@ from mocapstudio.formats.bvh.plain import as_plain_bvh
 from mocapstudio.formats.files import replacing
 from mocapstudio.formats.gltf.asset import Asset
 from mocapstudio.formats.table import input_format
+from mocapstudio.model.reshaping import with_y_up
 from mocapstudio.parallel.batch import Outcome, about, run_each, workers_for
 from mocapstudio.parallel.transfer import MethodBundle
 from mocapstudio.problems import MocapError, Tick, notice, tell, within
@@ -71,6 +72,8 @@ def reduce_one(opened: Opened, settings: Settings, output: Path | None, tick: Ti
     elif output is not None and (animations := opened.clip.origin.animations):
         others = " or other animations" * (len(animations) > 1)
         notice(f"the output holds the skeleton and its keys, without any meshes{others} of the source")
+    if output is not None and input_format(output).needs_real_lengths:
+        clip = with_y_up(clip)
     made = reduce_clip(clip, settings, within(tick, 0, 1 if output is None else 0.9))
     if output is not None:
         made = write_reduction(made, output, progress=within(tick, 0.9, 1))

@@ -6,6 +6,8 @@ from scipy.spatial.transform import Rotation
 
 import mocapstudio
 from mocapstudio import MocapError, MocapWarning
+from mocapstudio.document.storage import save_document
+from mocapstudio.files.opening import open_document
 from tests.support.acclaim import BONES, CM, amc_text, asf_text, motion
 
 
@@ -60,7 +62,7 @@ def test_the_channels_are_the_files_own_angles(take):
 
 def test_as_bvh_it_has_the_same_positions_and_stands_at_rest_as_the_asf_does(take, cli):
     outcome = cli("convert", take, out := take.with_suffix(".bvh"))
-    assert "BVH holds no" in outcome.err
+    assert "BVH cannot hold" in outcome.err
     np.testing.assert_allclose(
         ends_of(written := mocapstudio.load(out)), list(map(bone_ends, motion())), atol=1e-6
     )
@@ -169,6 +171,14 @@ def test_evaluate_notices_a_changed_skeleton(take, tmp_path):
     before = error()
     take.with_name("07.asf").write_text(asf_text().replace("length 7", "length 70"))
     assert error() > 1.1 * before
+
+
+def test_a_document_notices_a_changed_skeleton(take):
+    save_document(open_document(take), saved := take.with_suffix(".mocap.json"))
+    assert mocapstudio.load(saved).frame_count == 4
+    take.with_name("07.asf").write_text(asf_text().replace("length 7", "length 70"))
+    with pytest.warns(MocapWarning, match=r"07\.asf has changed"):
+        mocapstudio.load(saved)
 
 
 def test_the_skeleton_travels_to_a_worker_that_shares_no_files(take, tmp_path_factory):

@@ -130,6 +130,37 @@ def test_a_spreadsheets_units_row_notes_and_broken_cells(walk, tmp_path):
             mocapstudio.load(file, skeleton=WALK)
 
 
+def test_headings_are_believed_over_their_order(walk, tmp_path):
+    names, file = walk.skeleton.names, tmp_path / "a.csv"
+    root = {f"rig:Hips.{axis}": walk.translations[:, 0, n] for n, axis in enumerate("xyz")}
+    turns = {
+        f"rig:{names[n]}.q{a}": walk.rotations[:, n, "xyzw".index(a)] for n in joints_of(walk) for a in "wxyz"
+    }
+    pd.DataFrame(dict(sorted((root | turns).items()))).to_csv(file, index=False)
+    assert_same(mocapstudio.load(file, skeleton=WALK, layout="xyzw", fps=60), walk)
+    world = {
+        f"{names[n]}.pos.{a}": walk.positions()[:, n, i] for n in joints_of(walk) for i, a in enumerate("xyz")
+    }
+    pd.DataFrame(world | turns).to_csv(file, index=False)
+    with pytest.warns(MocapWarning, match="only the root's is used"):
+        assert_same(mocapstudio.load(file, skeleton=WALK, fps=60), walk)
+    pd.DataFrame({"frame": [0, 1, 2, 5, 6, 7, 8], "timestamp": 17 * np.arange(7)} | root | turns).to_csv(file)
+    with (
+        pytest.warns(MocapWarning, match="frame 5 follows frame 2"),
+        pytest.raises(MocapError, match="as seconds"),
+    ):
+        mocapstudio.load(file, skeleton=WALK)
+
+
+@pytest.mark.filterwarnings("ignore:.*generic adult")
+@pytest.mark.parametrize(("tilt", "up"), [(np.pi / 2, "Z"), (0, None)])
+def test_amass_has_z_up_unless_its_keys_are_only_borrowed(tilt, up, tmp_path):
+    poses = np.zeros((1, 4, 156))
+    poses[..., 0] = tilt
+    np.savez(tmp_path / "a.npz", Poses=poses, Trans=np.full((4, 3), 1.1), mocap_framerate=120)
+    assert mocapstudio.load(tmp_path / "a.npz", layout="axis-angle").skeleton.up == up
+
+
 def test_our_own_keys_and_traces(tmp_path):
     for curve in ("linear", "smooth", "cubic"):
         keys = mocapstudio.reduce(
@@ -254,7 +285,7 @@ def test_smpl_without_a_model_is_a_generic_adult_whose_bvh_then_serves_as_a_skel
         file := tmp_path / "a.npz",
         poses=rng.normal(size=(5, 156)),
         trans=rng.normal(size=(5, 3)),
-        mocap_framerate=120,
+        fps=120,
     )
     with pytest.warns(MocapWarning, match="generic adult"):
         clip = mocapstudio.load(file)

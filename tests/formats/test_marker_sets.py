@@ -1,5 +1,7 @@
 """C3D and TRC files, and what every verb makes of gaps."""
 
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -7,6 +9,7 @@ from scipy.interpolate import CubicSpline
 
 import mocapstudio
 from mocapstudio import MocapError, MocapWarning
+from mocapstudio.model.marker_sets import marker_clip
 from tests.support.marker_files import NAMES, c3d_bytes, points, trc_text
 
 
@@ -50,6 +53,71 @@ def test_trc_as_people_save_it(trial, text):
     clip = mocapstudio.load(trial)
     np.testing.assert_allclose(clip.positions(), points() / 10)
     assert (list(clip.skeleton.names), clip.frame_time) == (NAMES, 1 / 50)
+
+
+@pytest.mark.parametrize(
+    ("names", "expected"),
+    [
+        ("a\t\t\t\t\t\tc\t\t\td", ["a", "#1", "c", "d"]),
+        ("a\t\t\tb", ["a", "b", "#2", "#3"]),
+        ("a b c d", list("abcd")),
+        ("a\tb\tc\td", list("abcd")),
+        ("\t".join(f"{name}_{axis}" for name in "abcd" for axis in "xyz"), list("abcd")),
+    ],
+)
+@pytest.mark.filterwarnings("ignore:.*a name is missing")
+def test_a_name_stays_with_its_columns(trial, names, expected):
+    lines = trc_text().splitlines()
+    trial.write_text("\n".join([*lines[:3], f"Frame#\tTime\t{names}", *lines[4:], ""]))
+    clip = mocapstudio.load(trial)
+    assert list(clip.skeleton.names) == expected
+    np.testing.assert_allclose(clip.positions(), points() / 10)
+
+
+def test_shifted_columns_are_refused(trial):
+    trial.write_text(re.sub(r"(?m)^(\d+\t[\d.]+\t)(?!\d+\t4\t)", "\\1\t", trc_text()))
+    with pytest.raises(MocapError, match="shifted"):
+        mocapstudio.load(trial)
+
+
+@pytest.mark.parametrize(
+    "header",
+    [
+        "Trajectories\n50\n,,S:A,,,Knee_R,,,c,,,d,,,\nFrame,Sub Frame" + ",X,Y,Z" * 4 + "\n," + ",mm" * 12,
+        "Format Version,1.23,Length Units,Millimeters\n\n"
+        ",Name,S:A,S:A,S:A,Knee_R,Knee_R,Knee_R,c,c,c,d,d,d\n,ID"
+        + ",1" * 12
+        + "\n,"
+        + ",Position" * 12
+        + "\nFrame,Time (Seconds)"
+        + ",X,Y,Z" * 4,
+    ],
+)
+def test_the_tables_of_nexus_and_motive(header, tmp_path):
+    rows = [row.replace("\t", ",") for row in trc_text().splitlines()[6:]]
+    (tmp_path / "a.csv").write_text("\n".join([header, *rows]))
+    np.testing.assert_allclose((clip := mocapstudio.load(tmp_path / "a.csv")).positions(), points() / 10)
+    assert (clip.skeleton.names[:2], clip.frame_time) == (("S:A", "Knee_R"), 1 / 50)
+
+
+def test_a_c3d_longer_than_its_header_can_count(tmp_path):
+    content = bytearray(c3d_bytes(84, False, points()[:10]))
+    content[8:10] = b"\xff\xff"
+    (tmp_path / "a.c3d").write_bytes(content[:1024] + content[1024:] * 7000 + bytes(300))
+    assert mocapstudio.load(tmp_path / "a.c3d").frame_count == 70_000
+
+
+def test_a_stated_up_axis_lasts_and_gives_way_only_to_a_format_with_y_up(trial, tmp_path):
+    clip = marker_clip(NAMES, 1 / 50, points()[23:], "Z")
+    mocapstudio.save(clip, source := tmp_path / "a.c3d", unit="mm")
+    assert mocapstudio.load(source).skeleton.up == "Z"
+    mocapstudio.convert(source, tmp_path / "a.glb")
+    mocapstudio.reduce(source, "0.1mm", output=tmp_path / "b.glb")
+    for name in ("a.glb", "b.glb"):
+        turned = mocapstudio.load(tmp_path / name).positions()
+        np.testing.assert_allclose(turned, points()[23:, :, [0, 2, 1]] * [0.1, 0.1, -0.1], atol=0.011)
+    scores = mocapstudio.compare(source, "quat-slerp", every=5, predictions=tmp_path / "a.glb").methods
+    assert scores["a"].position_max < 1e-3
 
 
 def test_rows_that_a_trc_lacks_are_a_gap(trial):

@@ -150,7 +150,9 @@ def test_what_a_file_states_is_never_guessed_or_announced(tmp_path):
         assert (guess_unit(stated).name, guess_up_axis(stated)) == ("cm", "Z")
         assert (real_unit(reshaped, None).name, guess_up_axis(reshaped)) == ("mm", "-X")
         mocapstudio.convert(stated, tmp_path / "out.bvh", to_up="Y", to_unit="m")
-    assert [text for _, text in told if "compiling" not in text] == ["BVH holds no unit (lengths are in m)"]
+    assert [text for _, text in told if "compiling" not in text] == [
+        "BVH cannot hold the unit (lengths are in m)"
+    ]
     expected = child.positions()[..., [0, 2, 1]] * [0.01, 0.01, -0.01]
     np.testing.assert_allclose(mocapstudio.load(tmp_path / "out.bvh").positions(), expected, atol=1e-6)
 

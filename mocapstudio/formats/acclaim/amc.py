@@ -36,7 +36,7 @@ def read_amc(
             located(path, None, f"it states no rate, so {_USUAL_RATE:g} fps is taken (--fps sets another)")
         )
     clip = Clip.from_coordinates(frames.asf.skeleton, 1 / (rate or _USUAL_RATE), frames.coordinates())
-    clip.origin = Origin(Path(path).stem, None, Path(path), "cm", (asf_path,))
+    clip.origin = Origin(Path(path).stem, None, Path(path), frames.asf.unit, (asf_path,))
     return clip
 
 

@@ -37,6 +37,7 @@ class Asf(NamedTuple):
     freedoms: dict[int, tuple[str, ...]]  # for each bone's node, what its values in a frame are, in order
     centimetres: float  # in one of the files' units
     is_in_radians: bool
+    unit: str | None  # None if it states none, and its lengths stay as they are
 
 
 @dataclass
@@ -47,9 +48,9 @@ class _Bone:
 
 
 def read_skeleton(path: PathLike, *, fps: float | None = None, encoding: str | None = None) -> Clip:
-    skeleton = read_asf(path, encoding).skeleton
+    skeleton = (asf := read_asf(path, encoding)).skeleton
     clip = Clip.from_coordinates(skeleton, 1 / fps if fps else 0.0, np.empty((0, len(skeleton.columns))))
-    clip.origin = Origin(Path(path).stem, None, Path(path), "cm")
+    clip.origin = Origin(Path(path).stem, None, Path(path), asf.unit)
     return clip
 
 
@@ -74,7 +75,8 @@ class _Parser:
         (length,) = self.numbers(units, "length", 1, 1.0)
         if length < 1 / _LARGEST:
             raise self.error(units["length"][0], "the unit of length must be above zero")
-        self.centimetres = 2.54 / length
+        self.unit = "cm" if "length" in units else None
+        self.centimetres = 2.54 / length if self.unit else 1.0
         self.is_in_radians = "".join(units.get("angle", (0, []))[1]).lower().startswith("rad")
 
     def error(self, line: int | None, cause: str) -> MocapError:
@@ -192,4 +194,4 @@ class _Parser:
         for node, name in zip(order, unique(str(nodes[node]["name"]) for node in order), strict=True):
             nodes[node]["name"] = name
         skeleton = Skeleton(tuple(Joint(node, **facts) for node, facts in enumerate(nodes)))  # type: ignore[arg-type]
-        return Asf(skeleton, freedoms, self.centimetres, self.is_in_radians)
+        return Asf(skeleton, freedoms, self.centimetres, self.is_in_radians, self.unit)

@@ -13,9 +13,11 @@ from mocapstudio.model.channels import POSITIONS, ROTATIONS, rotation_channels
 from mocapstudio.model.clip import Clip
 from mocapstudio.model.coordinates import Transforms
 from mocapstudio.model.skeleton import Joint, Skeleton
-from mocapstudio.model.units import skeleton_span
+from mocapstudio.model.units import skeleton_span, spread_poses
+from mocapstudio.model.up_axis import AXES, guess_up_axis
 from mocapstudio.problems import UsageError, counted, notice, one_of, quoted, warn
 
+_STRETCH = 2.0  # times a bone's length: translations past this are positions in the world
 _TINY_TRAVEL = 0.02  # of the skeleton's span: a root that stays this near the origin is in another unit
 
 
@@ -45,7 +47,8 @@ def posed(
 
     `translations` are the root's, `(frames, 3)`, or those of the same joints. Any scale is that of `rig`.
     """
-    skeleton = rig.skeleton
+    if (skeleton := rig.skeleton).is_marker_set:
+        raise UsageError("rotations need a skeleton of joints, and that one has only markers")
     if values.ndim > 2 and len(values) == 1 and _is_a_batch(values, skeleton, names):
         values = values[0]
         translations = (
@@ -106,7 +109,7 @@ def _nodes(skeleton: Skeleton, count: int, names: Sequence[str] | None) -> list[
         raise UsageError(f"joint {quoted(skeleton.names[max(nodes, key=nodes.count)])} is named twice")
     if resting := sorted(set(skeleton.turning.tolist()) - set(nodes)):
         others = f" and {counted(len(resting) - 1, 'other')}" if resting[1:] else ""
-        notice(f"joint {quoted(skeleton.names[resting[0]])}{others} are given no rotations, and stay at rest")
+        notice(f"there is no rotation for joint {quoted(skeleton.names[resting[0]])}{others}, left at rest")
     return nodes
 
 
@@ -153,17 +156,34 @@ def _translations(rig: Clip, nodes: list[int], frames: int, given: Floats | None
     if given is None:
         notice("no position is given for the root, so the figure stays in one place")
     elif given.shape == (frames, len(nodes), 3) and len(nodes) > 1:
-        made[:, nodes] = given
+        bones = [at for at, node in enumerate(nodes) if skeleton.parents[node] >= 0]
+        own, usual = (np.linalg.norm(a, axis=-1) for a in (given[:1, bones], skeleton.offsets[nodes][bones]))
+        if frames and (own > _STRETCH * usual + 1e-9).sum() > len(bones) / 2:
+            warn("the joints' translations are far longer than their bones, so only the root's is used")
+            made[:, min(nodes)] = given[:, nodes.index(min(nodes))]
+        else:
+            made[:, nodes] = given
     elif given.shape in ((frames, 3), (frames, 1, 3)):
         root = _travelling_node(rig, nodes)
         made[:, root] = given.reshape(frames, 3)
-        is_unscaled = not rig.frame_count or rig.at(slice(0, 1)).scales is None
-        if is_unscaled and 0 < np.abs(given).max(initial=0) < _TINY_TRAVEL * skeleton_span(rig):
+        if frames and _is_in_another_unit(rig, root, made[:, root]):
             warn("the root's positions are tiny beside the bones; they must be in the skeleton's unit")
     else:
         wanted = f"({frames}, 3) for the root, or ({frames}, {len(nodes)}, 3)"
         raise UsageError(f"translations need the shape {wanted}, not {given.shape}")
     return made
+
+
+def _is_in_another_unit(rig: Clip, root: int, path: Floats) -> bool:
+    """A root in metres under bones in centimetres hardly leaves the origin, or the floor."""
+    poses = spread_poses(rig, 9)
+    if poses.scales is not None or not path.any():
+        return False
+    up, tiny = AXES.index(guess_up_axis(rig)) % 3, _TINY_TRAVEL * skeleton_span(rig)
+    is_grounded = (
+        0 < np.median(np.abs(path[:, up])) < tiny < np.abs(poses.translations[:, root, up]).min() / 5
+    )
+    return bool(is_grounded or np.abs(path).max() < tiny)
 
 
 def _travelling_node(rig: Clip, nodes: list[int]) -> int:

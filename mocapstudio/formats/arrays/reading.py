@@ -3,6 +3,7 @@
 import contextlib
 import re
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -23,7 +24,17 @@ from mocapstudio.model.clip import Clip, Origin
 from mocapstudio.model.rates import standard_frame_time
 from mocapstudio.model.skeleton import Joint, Skeleton
 from mocapstudio.model.units import real_unit
-from mocapstudio.problems import MocapError, UsageError, counted, one_of, quoted, reporting_to, silent, warn
+from mocapstudio.problems import (
+    MocapError,
+    UsageError,
+    counted,
+    notice,
+    one_of,
+    quoted,
+    reporting_to,
+    silent,
+    warn,
+)
 
 Arrays = Mapping[str, np.ndarray]
 
@@ -31,7 +42,7 @@ Arrays = Mapping[str, np.ndarray]
 _KEYS = {
     "rotations": r"(local|joint)?(rot(ation)?s?|poses?|quat(ernion)?s?|angles?)?(xyzw|wxyz|6d|mats?|matrix|"
     r"matrices|axisangles?|aa|rotvecs?|vecs?|eulers?(angles)?)?|motion|data|arr0",
-    "translations": r"(root|global|smpl|local)?trans(l|lations?)?|root(pos(itions?)?)?",
+    "translations": r"(root|global|smpl|local|world)?trans(l|lations?)?(world)?|root(pos(itions?)?)?",
     "positions": r"(world|global|joint|marker)?pos(itions?)?|joints(3d)?|points|markers|xyz",
     "rate": r"fps|(mocap)?(frame)?rate",
     "frame_time": r"frametime|dt",
@@ -43,14 +54,16 @@ _STATED_LAYOUTS = {"xyzw": "xyzw", "wxyz": "wxyz", "axis-angle": "axis_?angle|ro
 def read_arrays(
     path: PathLike, *, fps: float | None = None, skeleton: str | None = None, layout: str | None = None
 ) -> Clip:
-    arrays, stated = Archive(path), layout and parse_layout(layout)
-    if is_whole_clip(arrays) and not stated:
+    arrays, stated = Archive(path), parse_layout(layout) if layout else None
+    if is_whole_clip(arrays):
+        if skeleton or layout:
+            notice(located(path, None, "it is a whole clip, which needs no --skeleton or --layout"))
         return whole_clip(path, arrays, fps)
     rig_path = companion(path, skeleton) if skeleton else None
     with naming(path):
-        if not stated and (poses := smpl.smpl_poses(arrays)):
+        if poses := smpl.smpl_poses(arrays, stated, may_be_bare=not skeleton):
             return _smpl_clip(path, arrays, *poses, fps, rig_path)
-        return named_arrays_clip(path, arrays, fps, read_rig(rig_path) if rig_path else None, stated or None)
+        return named_arrays_clip(path, arrays, fps, read_rig(rig_path) if rig_path else None, stated)
 
 
 @contextlib.contextmanager
@@ -68,16 +81,14 @@ def read_rig(path: PathLike) -> Clip:
     if known.read is None:
         raise MocapError(located(path, None, "a skeleton comes from a clip; `convert` makes one of this"))
     with reporting_to(silent):
-        rig = known.read(path)
-    if rig.skeleton.is_marker_set:
-        raise MocapError(located(path, None, "this holds markers, and no skeleton"))
-    return rig
+        return known.read(path)
 
 
 def _key(arrays: Arrays, role: str) -> str | None:
     keys = [
         key for key in arrays if key and re.fullmatch(_KEYS[role], re.sub(r"[\W_]", "", key.lower()) or "?")
     ]
+    keys = [key for key in keys if key in ("trans", "transl")] or keys
     if role not in keys and keys[1:]:
         shown = one_of(map(quoted, keys), "and")
         raise UsageError(f"both {shown} could be the {role}; call the right one {quoted(role)}")
@@ -130,9 +141,10 @@ def named_arrays_clip(
     values = numbers(arrays[key], "rotations")
     if "format_version" in arrays and key == "rotations":
         layout = layout or Layout("xyzw")
-    layout = layout or next(
-        (Layout(k) for k, said in _STATED_LAYOUTS.items() if re.search(said, key, re.I)), None
-    )
+    if said := next((kind for kind, sign in _STATED_LAYOUTS.items() if re.search(sign, key, re.I)), None):
+        if layout and layout.kind != said:
+            warn(f"the key {quoted(key)} says {said}, which is taken in place of --layout")
+        layout = Layout(said)
     if (rig := rig or _own_rig(path, arrays, names)) is None:
         if values.shape[2:] == (3,) and not layout:
             raise UsageError(f"{ambiguity(3).args[0]}; rotations also need a --skeleton")
@@ -204,7 +216,9 @@ def _smpl_clip(
     check_size(path, len(poses), count)
     if unused:
         warn(
-            located(path, None, f"{one_of(map(quoted, unused), 'and')} cannot be used without the body model")
+            located(
+                path, None, f"{one_of(map(quoted, unused), 'and')} cannot be used, and the poses lack that"
+            )
         )
     model = Archive(rig_path) if rig_path and rig_path.suffix.lower() == ".npz" else None
     if rig_path and not (model and smpl.is_body_model(model)):
@@ -231,5 +245,9 @@ def _smpl_clip(
             travel = travel / (numbers(arrays["smpl_scaling"], "values of 'smpl_scaling'").sum() or 1.0)
         travel = travel.reshape(-1, 3) * 100 / real_unit(rig, rig.origin.unit).centimetres
         translations[:, 0] = rig.skeleton.offsets[root] + travel
+    else:
+        warn(located(path, None, "there is no array 'trans', so the figure stays in one place"))
     clip = posed(rig, poses[:, kept], layout, frame_time, translations, [str(names[i]) for i in kept])
+    if smpl.has_z_up(arrays, clip, root):
+        clip = Clip.from_transforms(replace(clip.skeleton, up="Z"), frame_time, clip.transforms)
     return with_origin(clip, path, rig)

@@ -1,6 +1,7 @@
 """Finding the header and the rows of a long table, as programs and spreadsheets save it."""
 
 import re
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -14,7 +15,7 @@ from mocapstudio.formats.number_tables import (
     rows_of,
     separator_of,
 )
-from mocapstudio.formats.tables import split_cells
+from mocapstudio.formats.tables import cell_number, split_cells
 from mocapstudio.maths.arrays import Floats
 from mocapstudio.problems import MocapError, counted, notice, quoted, warn
 
@@ -27,7 +28,8 @@ _NOTES_AT_MOST = 3  # words in a title, or columns of text
 class Sheet(NamedTuple):
     path: PathLike
     header: list[str] | None
-    rows: list[Row]  # each at least as long as the header
+    rows: list[Row]  # each as long as the header
+    rate: float | None = None  # if a line above the header states it
 
     @property
     def width(self) -> int:
@@ -38,7 +40,7 @@ class Sheet(NamedTuple):
 
     def only(self, columns: list[int]) -> "Sheet":
         rows = [(line, [cells[column] for column in columns]) for line, cells in self.rows]
-        return Sheet(self.path, self.header and [self.header[column] for column in columns], rows)
+        return self._replace(header=self.header and [self.header[column] for column in columns], rows=rows)
 
     def without_notes(self) -> "Sheet":
         """Less the few columns that hold words and never a number."""
@@ -74,7 +76,9 @@ def read_sheet(path: PathLike, encoding: str | None) -> Sheet:
     rows = [row for row in rows_of(lines, first, separator) if not _COMMENT.match(lines[row[0] - 1])]
     # NumPy writes its header as a comment.
     above = [at for at in content if at < first] or [at for at in filled if at < first]
-    header = _header([_trimmed(split_cells(lines[at].lstrip("# "), separator)) for at in above[-2:]], rows)
+    upper = [_trimmed(split_cells(lines[at].lstrip("# "), separator)) for at in above[-_LONGEST_HEADER:]]
+    header = _stacked_header(upper) or _header(upper[-2:], rows)
+    rate = cell_number(upper[1][0]) if upper[:1] == [["Trajectories"]] and upper[1:] and upper[1] else None
     rows = rows[1:] if header is rows[0][1] else rows
     width = len(header or _trimmed(rows[0][1]))
     if len(rows[-1][1]) < width and rows[1:]:
@@ -84,17 +88,42 @@ def read_sheet(path: PathLike, encoding: str | None) -> Sheet:
             cause = f"this row has {counted(len(cells), 'cell')}, and the table has {width} columns"
             raise MocapError(located(path, line, cause))
         del cells[width:]
-    return Sheet(path, header, rows)
+    return Sheet(path, header, rows, rate if rate and rate > 0 else None)
 
 
 def _is_numbers(line: str) -> bool:
     cells = split_cells(line, separator_of(line))
     are_numbers = [number_in(cell) is not None for cell in cells if cell]
-    return len(cells) >= 3 and 2 * sum(are_numbers) >= len(are_numbers) > 0
+    is_labelled = len(cells) > 1 and not cells[0] and number_in(cells[1]) is None  # as Motive's row of IDs
+    return len(cells) >= 3 and not is_labelled and 2 * sum(are_numbers) >= len(are_numbers) > 0
 
 
 def _trimmed(cells: list[str]) -> list[str]:
     return cells[: max((place + 1 for place, cell in enumerate(cells) if cell), default=0)]
+
+
+def _stacked_header(upper: list[list[str]]) -> list[str] | None:
+    """Nexus and Motive head the columns X, Y and Z, with each marker's name in a row above."""
+    at = next(
+        (at for at, cells in enumerate(upper) if at and [c.upper() for c in cells[2:5]] == [*"XYZ"]), None
+    )
+    if at is None:
+        return None
+    axes = upper[at]
+
+    def padded(cells: list[str]) -> list[str]:
+        return (cells + [""] * len(axes))[: len(axes)]
+
+    names = padded(next((cells for cells in upper[:at] if cells[1:2] == ["Name"]), upper[at - 1]))
+    kinds = padded(upper[at - 1] if "Position" in upper[at - 1] else [])
+    unit = next((b for a, b in pairwise(upper[0]) if a == "Length Units"), "")
+    units, header, name = padded(upper[at + 1] if upper[at + 1 :] else [unit] * len(axes)), axes[:2], ""
+    for column in range(2, len(axes)):
+        name, unit = names[column] or name, units[column] and f" ({units[column]})"
+        header.append(
+            ".".join(filter(None, (name, kinds[column], axes[column] or "error"))) + unit * bool(axes[column])
+        )
+    return header
 
 
 def _header(above: list[list[str]], rows: list[Row]) -> list[str] | None:

@@ -8,11 +8,14 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from mocapstudio.formats.arrays.layouts import Layout
+from mocapstudio.formats.arrays.archives import ALONE
+from mocapstudio.formats.arrays.layouts import Layout, layout_by_shape
 from mocapstudio.formats.arrays.posing import numbers
 from mocapstudio.maths.arrays import Floats
 from mocapstudio.model.channels import POSITIONS, rotation_channels
+from mocapstudio.model.clip import Clip
 from mocapstudio.model.skeleton import Joint, Skeleton
+from mocapstudio.model.units import spread_poses
 from mocapstudio.problems import UsageError, quoted
 
 Arrays = Mapping[str, np.ndarray]
@@ -58,6 +61,7 @@ _PARTS = (
 )
 _WHOLE = ("poses", "smpl_poses", "fullpose", "pose")
 _OTHER_SIGNS = {"trans", "transl", "smpl_trans", "betas", "gender", "mocap_framerate", "mocap_frame_rate"}
+_UNREAD = "rh", "th"  # EasyMocap's orientation and place, which it keeps apart from the poses
 _MODELS = (22, 24, 52, 55)  # joints: the body alone, SMPL, SMPL-H and SMPL-X
 
 
@@ -128,17 +132,28 @@ def betas_of(arrays: Arrays) -> Floats | None:
     return betas.reshape(-1, betas.shape[-1]).mean(axis=0)
 
 
-def smpl_poses(arrays: Arrays) -> tuple[Floats, Layout, list[str]] | None:
-    """Rotations `(frames, joints, width)`, and the keys left unused. None if these are not SMPL's."""
-    whole = next((key for key in _WHOLE if key in arrays), None)
-    if whole and (_OTHER_SIGNS & arrays.keys() or whole == "smpl_poses"):
-        poses = _by_joint(arrays, whole)
+def smpl_poses(
+    arrays: Arrays, stated: Layout | None, may_be_bare: bool
+) -> tuple[Floats, Layout, list[str]] | None:
+    """Rotations `(frames, joints, width)`, and the keys left unused. None if these are not SMPL's.
+
+    An array alone that has no other skeleton to go on `may_be_bare` poses, once its layout is `stated`.
+    """
+    if stated and stated.kind in ("positions", "channels"):
+        return None
+    spelled = {key.lower(): key for key in arrays}
+    whole = next((spelled[key] for key in _WHOLE if key in spelled), None)
+    is_signed = bool(_OTHER_SIGNS & spelled.keys()) or whole == "smpl_poses"
+    if may_be_bare and stated and ALONE in arrays:
+        whole, is_signed = ALONE, True
+    if whole is not None and is_signed:
+        poses = _by_joint(arrays, whole, stated)
         if poses is not None and poses.shape[1] in _MODELS:
-            return poses, Layout("matrix" if poses.shape[2] == 9 else "axis-angle"), []
-    keys = [next((key for key in names if key in arrays), None) for names in _PARTS]
+            return poses, _layout_of(poses, stated), [spelled[key] for key in _UNREAD if key in spelled]
+    keys = [next((spelled[key] for key in names if key in spelled), None) for names in _PARTS]
     if not (keys[0] and keys[1]):
         return None
-    root, body, *further = (_by_joint(arrays, key) if key else None for key in keys)
+    root, body, *further = (_by_joint(arrays, key, stated) if key else None for key in keys)
     if root is None or body is None or root.shape[::2] != body.shape[::2] or body.shape[1] not in (21, 23):
         shapes = f"{arrays[keys[0]].shape} and {arrays[keys[1]].shape}"
         raise UsageError(
@@ -150,16 +165,34 @@ def smpl_poses(arrays: Arrays) -> tuple[Floats, Layout, list[str]] | None:
     if body.shape[1] == 21 and sum(part.shape[1] for part in hands) == 30:
         has_face = sum(part.shape[1] for part in face) == 3
         parts, unused = [*parts, *face * has_face, *hands], [key for key in keys[2:5] if key and not has_face]
-    return np.concatenate(parts, axis=1), Layout("matrix" if body.shape[2] == 9 else "axis-angle"), unused
+    return np.concatenate(parts, axis=1), _layout_of(body, stated), unused
 
 
-def _by_joint(arrays: Arrays, key: str) -> Floats | None:
+def _layout_of(poses: Floats, stated: Layout | None) -> Layout:
+    return stated or (Layout("axis-angle") if poses.shape[2] == 3 else layout_by_shape(poses.shape[2:]))
+
+
+def _by_joint(arrays: Arrays, key: str, stated: Layout | None) -> Floats | None:
     values = numbers(arrays[key], f"values of {quoted(key)}")
-    width = 9 if values.ndim == 4 and values.shape[2:] == (3, 3) else 3
+    is_one_frame = values.shape[2:] in ((3,), (4,), (6,), (9,), (3, 3))
+    values = values[0] if values.ndim > 2 and len(values) == 1 and not is_one_frame else values  # a batch
     values = values[None] if values.ndim == 1 else values
+    if values.ndim > 2:
+        width = int(np.prod(values.shape[2:]))
+    else:
+        size = values.shape[-1] if values.ndim else 0
+        width = stated.width if stated else next((w for w in (3, 9, 6) if size / w in _MODELS), 3)
     size = int(np.prod(values.shape[1:]))
-    is_rotations = values.ndim > 1 and size % width == 0 and (values.ndim == 2 or values.shape[-1] == 3)
+    is_rotations = values.ndim > 1 and width in (3, 4, 6, 9) and size % width == 0
     return values.reshape(len(values), size // width, width) if is_rotations else None
+
+
+def has_z_up(arrays: Arrays, clip: Clip, pelvis: int) -> bool:
+    """AMASS has. Other data sets borrow its keys, and their figures stand along Y."""
+    if not {"mocap_framerate", "mocap_frame_rate"} & arrays.keys() or not clip.frame_count:
+        return False
+    spines = spread_poses(clip, 101).world_matrices()[:, pelvis, :, 1]
+    return bool((spines[:, 1] > 0.7).mean() < 0.5)
 
 
 def names_on(skeleton: Skeleton, count: int) -> list[str | None]:

@@ -4,6 +4,8 @@ import re
 from collections import defaultdict
 from pathlib import Path
 
+import numpy as np
+
 from mocapstudio.formats.animations import animation_names, chosen_animation
 from mocapstudio.formats.arrays.archives import ALONE
 from mocapstudio.formats.arrays.columns import arrays_by_heading
@@ -24,8 +26,10 @@ from mocapstudio.maths.arrays import Floats
 from mocapstudio.model.clip import Clip
 from mocapstudio.problems import MocapError, quoted, warn
 
-_TIMES = {"time", "t", "seconds", "timestamp", "time s", "time ms"}
-_CLOCKS = {*_TIMES, "frame", "frames", "frame number", "frame id", "frame index", "index", "", "unnamed 0"}
+_TIME = re.compile(r"(time( ?stamp)?|t|seconds)( (s|secs?|seconds|ms|millis(econds)?))?")
+_FRAME = re.compile(r"frames?( (number|id|index))?")
+_CLOCK = re.compile(rf"{_TIME.pattern}|{_FRAME.pattern}|sub frame|index|unnamed 0|")
+_SLOWEST = 0.5  # frames a second; times that give fewer are in some other unit
 
 
 def read_table(
@@ -49,7 +53,10 @@ def read_table(
         is_long = _headings(sheet)[:6] == ["frame", "time", "marker", "x", "y", "z"]
         sheet = _widened(sheet) if is_long else sheet.without_notes()
         table, headings = sheet.numbers(), _headings(sheet)
-        kept = [column for column in range(sheet.width) if not headings or headings[column] not in _CLOCKS]
+        kept = [
+            column for column in range(sheet.width) if not headings or not _CLOCK.fullmatch(headings[column])
+        ]
+        _check_frames(sheet, table)
         arrays = {ALONE: table[:, kept]}
         if sheet.header:
             arrays, stated = arrays_by_heading([sheet.header[n] for n in kept], table[:, kept], rig, stated)
@@ -75,14 +82,31 @@ def _one_method(sheet: Sheet, wanted: str | None) -> tuple[Sheet, tuple[str, ...
     return own.only(list(range(labels, sheet.width))), methods, methods[chosen]
 
 
+def _column(sheet: Sheet, kind: re.Pattern[str]) -> int | None:
+    return next((column for column, name in enumerate(_headings(sheet)) if kind.fullmatch(name)), None)
+
+
+def _check_frames(sheet: Sheet, table: Floats) -> None:
+    if (column := _column(sheet, _FRAME)) is not None and len(table) > 2:
+        sheet.refuse_gaps(table, [column])
+        frames = table[:, column]
+        steps = np.diff(frames)
+        if len(odd := np.flatnonzero((steps <= 0) | (np.abs(steps - np.median(steps)) > 0.5))):
+            at = odd[0] + 1
+            cause = f"frame {frames[at]:g} follows frame {frames[at - 1]:g}, and is read as the next one"
+            warn(located(sheet.path, sheet.rows[at][0], cause))
+
+
 def _rate(sheet: Sheet, table: Floats) -> float | None:
-    if (column := next((n for n, name in enumerate(_headings(sheet)) if name in _TIMES), None)) is None:
-        return None
+    if (column := _column(sheet, _TIME)) is None:
+        return sheet.rate
     sheet.refuse_gaps(table, [column])
     is_in_milliseconds = sheet.header and re.search(r"(?<![a-z])(ms|milli)", sheet.header[column], re.I)
-    return rate_of(
-        sheet.path, table[:, column] / (1000 if is_in_milliseconds else 1), [n for n, _ in sheet.rows]
-    )
+    times = table[:, column] / (1000 if is_in_milliseconds else 1)
+    if (rate := rate_of(sheet.path, times, [line for line, _ in sheet.rows])) and rate < _SLOWEST:
+        cause = f"as seconds, its times give {rate:.3g} frames a second (--fps gives the rate)"
+        raise MocapError(located(sheet.path, None, cause))
+    return rate
 
 
 def _widened(sheet: Sheet) -> Sheet:

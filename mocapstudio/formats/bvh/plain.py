@@ -13,6 +13,8 @@ from mocapstudio.model.marker_sets import bridged_for
 from mocapstudio.model.skeleton import Joint, Skeleton
 from mocapstudio.problems import notice, one_of
 
+_BRACES = str.maketrans("{}", "()")
+
 
 def as_plain_bvh(clip: Clip) -> Clip:
     """`clip` with its world positions kept, and a notice of what is not. One from BVH stays as it is."""
@@ -23,15 +25,16 @@ def as_plain_bvh(clip: Clip) -> Clip:
     is_scaled = clip.scales is not None and not np.allclose(clip.scales, 1.0, atol=1e-4)
     roots = int((skeleton.parents < 0).sum())
     lost = {
-        f"unit (lengths are in {origin.unit})": origin.unit,
-        "axes of a joint's own (each gets the world's, at rest)": has_axes,
+        f"the unit (lengths are in {origin.unit})": origin.unit,
+        "a joint's own axes (each gets the world's, at rest)": has_axes,
         "scale (it goes into the bones' lengths)": is_scaled,
-        f"second root (the {roots:,} get one above them)": roots > 1,
-        "meshes or sparse keys": origin.animations,
-        f"second animation (this is one of {len(origin.animations):,})": origin.animations[1:],
+        f"several roots (the {roots:,} get one above them)": roots > 1,
+        "sparse keys": origin.keys,
+        "any meshes": origin.animations,
+        "the other animations": origin.animations[1:],
     }
     if told := [what for what, applies in lost.items() if applies]:
-        notice(f"BVH holds no {one_of(told)}")
+        notice(f"BVH cannot hold {one_of(told)}")
     clip = bridged_for(clip, "BVH")
     made = _offsets_left_to_channels(world_aligned(_under_one_root(clip) if roots > 1 else clip))
     made.origin = origin._replace(keys=None)
@@ -60,7 +63,9 @@ def _offsets_left_to_channels(clip: Clip) -> Clip:
 
     That suits a joint that travels in the world. Below it, OFFSET is a bone of the rest pose.
     """
-    joints, is_fixed = list(clip.skeleton.joints), {-1: clip.frame_count > 0}
+    names = unique(name.translate(_BRACES).strip() or "Joint" for name in clip.skeleton.names)
+    joints = [replace(joint, name=name) for joint, name in zip(clip.skeleton.joints, names, strict=True)]
+    is_fixed = {-1: clip.frame_count > 0}
     for node, joint in enumerate(joints):
         if is_fixed[joint.parent] and POSITIONS[0] in joint.channels:
             joints[node] = replace(joint, offset=(0.0, 0.0, 0.0))
