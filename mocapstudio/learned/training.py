@@ -106,7 +106,8 @@ def trained(
         name: torch.tensor(array, requires_grad=True) for name, array in (start or _fresh(rng)).items()
     }
     inner = [name for name, array in weights.items() if array.ndim == 2 and name != "out"]
-    rate = _FINE_RATE if start else _RATE
+    # A long run has the time to mend what a high rate disturbs.
+    rate = min(max(_RATE * steps / 8000, _FINE_RATE), _RATE / 2) if start else _RATE
     optimisers = (
         torch.optim.Muon([weights[name] for name in inner], rate, _DECAY, adjust_lr_fn="match_rms_adamw"),
         torch.optim.AdamW(
