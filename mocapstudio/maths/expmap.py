@@ -9,7 +9,7 @@ import math
 import numpy as np
 
 from mocapstudio.maths import quaternions, splines
-from mocapstudio.maths.arrays import Bools, Floats, frozen
+from mocapstudio.maths.arrays import Bools, Floats, Ints, frozen
 from mocapstudio.maths.compiled import compiled, inlined
 
 _SWEEPS = 40  # each at least halves the error
@@ -34,8 +34,9 @@ class ExpmapCurve:
             leaving = splines.natural_slopes(times, np.cumsum(np.concatenate([starts[:1], ends - starts]), 0))
             arriving, changes = leaving.copy(), np.zeros(rotations.shape[:2], np.bool_)
             changes[1:-1] = signs[1:, :, 0] != signs[:-1, :, 0]
-            if changes.any():
-                _join_charts(frozen(np.diff(times)), frozen(starts), frozen(ends), changes, arriving, leaving)
+            if len(tracks := np.flatnonzero(changes.any(axis=0))):
+                spans = frozen(np.diff(times)), frozen(starts), frozen(ends)
+                _join_charts(*spans, tracks, changes, arriving, leaving)
             self._slopes = _interleaved(leaving[:-1], arriving[1:])
 
     def __call__(self, at: Floats) -> Floats:
@@ -66,12 +67,18 @@ def _carry(at: Floats, rate: Floats, out: Floats) -> None:
 
 @compiled
 def _join_charts(
-    gaps: Floats, starts: Floats, ends: Floats, changes: Bools, arriving: Floats, leaving: Floats
+    gaps: Floats,
+    starts: Floats,
+    ends: Floats,
+    tracks: Ints,
+    changes: Bools,
+    arriving: Floats,
+    leaving: Floats,
 ) -> None:
     """Gauss-Seidel sweeps toward the slopes at which each key's two spans have one acceleration."""
     last, behind = len(gaps), np.empty(3)
-    for track in range(changes.shape[1]):
-        for _ in range(_SWEEPS if changes[:, track].any() else 0):
+    for track in tracks:
+        for _ in range(_SWEEPS):
             for key in range(last + 1):
                 left, right = 1 / gaps[key - 1] if key else 0.0, 1 / gaps[key] if key < last else 0.0
                 before, after = max(key - 1, 0), min(key, last - 1)

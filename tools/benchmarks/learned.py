@@ -76,7 +76,8 @@ def process(*arguments: object) -> tuple[float, float, float]:
     """A whole command's seconds on the clock and of processor time, and its peak memory in GB."""
     began = time.perf_counter()
     command = [sys.executable, "-m", "mocapstudio", *map(str, arguments)]
-    with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as child:
+    cached = os.environ | {"PYTHONDONTWRITEBYTECODE": ""}  # as an install has its bytecode
+    with subprocess.Popen(command, env=cached, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as child:
         _, status, used = os.wait4(child.pid, 0)
     if status:
         raise SystemExit(f"{' '.join(command)} failed")
@@ -96,6 +97,7 @@ def speed(path: Path) -> None:
         f"{np.median(ours / theirs):.0f}× the cubic's"
     )
     others = ",".join(row["method"] for row in mocapstudio.methods() if row["method"] != "learned")
+    process("compare", path)
     pairs = [(process("compare", path), process("compare", path, "--methods", others)) for _ in range(ROUNDS)]
     clock, used, _ = np.median([whole for whole, _ in pairs], axis=0)
     ratio = statistics.median(whole[1] / rest[1] for whole, rest in pairs)
