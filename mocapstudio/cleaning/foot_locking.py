@@ -3,13 +3,14 @@
 import numpy as np
 
 from mocapstudio.cleaning.legs import Leg, find_legs, reaching
-from mocapstudio.cleaning.revising import editable, first_moving_frame, revised
+from mocapstudio.cleaning.revising import editable, revised
 from mocapstudio.maths import quaternions
 from mocapstudio.maths.arrays import Bools, Floats, runs_of
 from mocapstudio.model.body import Body
 from mocapstudio.model.clip import Clip
 from mocapstudio.model.feet import contact_frames
 from mocapstudio.model.roots import main_root
+from mocapstudio.model.t_pose import first_moving_frame
 from mocapstudio.model.units import skeleton_span
 from mocapstudio.model.up_axis import DIRECTIONS
 from mocapstudio.problems import UsageError, warn

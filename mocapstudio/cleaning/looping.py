@@ -3,12 +3,13 @@
 import numpy as np
 
 from mocapstudio.cleaning.placing import carriers, centre_path, into_parent
-from mocapstudio.cleaning.revising import editable, first_moving_frame, revised
+from mocapstudio.cleaning.revising import editable, revised
 from mocapstudio.maths import quaternions
 from mocapstudio.maths.arrays import Floats
 from mocapstudio.model.clip import Clip
 from mocapstudio.model.marker_sets import bridged, gathered
 from mocapstudio.model.roots import in_figures
+from mocapstudio.model.t_pose import first_moving_frame
 from mocapstudio.model.units import skeleton_span
 from mocapstudio.problems import UsageError, counted
 

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from mocapstudio.cleaning.revising import editable, first_moving_frame, revised
+from mocapstudio.cleaning.revising import editable, revised
 from mocapstudio.maths.arrays import Floats, Ints, in_chunks
 from mocapstudio.maths.filtering import low_pass
 from mocapstudio.model.body import Body
@@ -14,6 +14,7 @@ from mocapstudio.model.feet import foot_nodes
 from mocapstudio.model.marker_sets import gathered
 from mocapstudio.model.reshaping import with_channels
 from mocapstudio.model.roots import figure_roots, in_figures, main_root
+from mocapstudio.model.t_pose import first_moving_frame
 from mocapstudio.model.units import skeleton_span
 from mocapstudio.problems import UsageError, quoted
 

@@ -7,18 +7,6 @@ from mocapstudio.maths.arrays import Bools, Floats
 from mocapstudio.model.clip import Clip
 from mocapstudio.model.coordinates import Transforms, from_transforms, layout_of
 from mocapstudio.model.skeleton import Skeleton
-from mocapstudio.model.t_pose import has_added_t_pose, has_reference_pose
-
-_APART = 4.0  # times the second step
-
-
-def first_moving_frame(clip: Clip) -> int:
-    """1 if frame 0 is a pose put in front of the motion, which no step may blend with it."""
-    if not has_reference_pose(clip):
-        return 0
-    rotations = clip.at(slice(0, 3)).rotations
-    first, second = quaternions.angle_between(rotations[1:], rotations[:-1]).max(axis=1)
-    return int(has_added_t_pose(clip) or first > _APART * second)
 
 
 def editable(clip: Clip) -> Transforms:

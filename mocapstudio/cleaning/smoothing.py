@@ -1,9 +1,10 @@
 """The Butterworth filter on a whole clip."""
 
-from mocapstudio.cleaning.revising import editable, first_moving_frame, revised
+from mocapstudio.cleaning.revising import editable, revised
 from mocapstudio.maths import quaternions
 from mocapstudio.maths.filtering import check_cutoff, choose_cutoff, low_pass
 from mocapstudio.model.clip import Clip
+from mocapstudio.model.t_pose import first_moving_frame
 
 
 def best_cutoff(clip: Clip) -> float:

@@ -64,9 +64,12 @@ def _clips_in(folder: Path, suffixes: tuple[str, ...], output_folder: Path | Non
 
 
 def _is_made_from_another(file: Path, namesakes: list[Path]) -> bool:
-    return any(
-        other != file and (other.suffix.lower() == ".bvh" or not is_ours(other)) for other in namesakes
-    )
+    """The source of them all is one that is not ours, or else the oldest."""
+
+    def age(each: Path) -> tuple[bool, int]:
+        return (True, each.stat().st_mtime_ns) if is_ours(each) else (False, 0)
+
+    return len(namesakes) > 1 and file != min(namesakes, key=age)
 
 
 def name_outputs(places: dict[Path, Path], folder: Path, suffix: str) -> dict[Path, Path]:

@@ -7,13 +7,16 @@ from functools import reduce
 import numpy as np
 
 from mocapstudio.maths import euler, quaternions
-from mocapstudio.maths.arrays import Floats
+from mocapstudio.maths.arrays import Bools, Floats
 from mocapstudio.model.channels import ROTATIONS
 from mocapstudio.model.clip import Clip
+from mocapstudio.model.roots import figure_roots
 from mocapstudio.model.skeleton import Joint, Skeleton
 
 _USUAL_ORDER = "ZXY"
 _NEAR_LOCK = np.cos(np.radians(80))
+_LEAST_JUMP = np.radians(30)
+_NEAR_REST = np.cos(np.radians(80 / 2))  # within 80°, no order is at its gimbal lock
 _SWING = np.radians(45)
 
 
@@ -31,6 +34,20 @@ def world_rotation(skeleton: Skeleton, rotations: Floats, node: int) -> Floats:
     return reduce(quaternions.multiply, (rotations[..., each, :] for each in reversed(chain)))
 
 
+def _fresh_starts(turns: Floats, is_shaken: Bools) -> Bools:
+    """After the first frame: where each joint is first near rest after a jump. `is_shaken` carries over."""
+    steps = quaternions.angle_between(turns[1:], turns[:-1])
+    jumps = steps > np.maximum(_LEAST_JUMP, 4 * np.median(steps, axis=0))
+    is_near_rest, starts = np.abs(turns[1:, :, 3]) > _NEAR_REST, np.zeros_like(jumps)
+    jumps[0] |= is_shaken
+    for joint in np.flatnonzero(jumps.any(axis=0)):
+        calm = np.flatnonzero(is_near_rest[:, joint])
+        following = calm.searchsorted(np.flatnonzero(jumps[:, joint]))
+        starts[calm[following[following < len(calm)]], joint] = True
+        is_shaken[joint] = following[-1] == len(calm)
+    return starts
+
+
 @dataclass(frozen=True)
 class JointAngles:
     """Each node turns from its parent, or from `reference`. Its angles come in the order of their turns."""
@@ -40,16 +57,20 @@ class JointAngles:
     reference: int | None = None
 
     def along(self, clips: Iterable[Clip], opening: Clip) -> Iterator[Floats]:
-        """`(frames, nodes, 3)` for consecutive clips, with no wrap or flip anywhere.
+        """`(frames, nodes, 3)` for consecutive clips, with no wrap or flip where the joint turns smoothly.
 
+        A glitch can leave a limb's angles whole turns off, so after one they start afresh near its rest pose.
         They start from the channels of `opening` where those are the same angles, so a file's own come back.
         """
         known, before = self._first_guide(opening), None
+        is_limb = figure_roots(opening.skeleton)[self.nodes] != self.nodes
+        is_shaken = np.zeros(len(self.nodes), bool)
         for clip in clips:
             turns = self._turns(clip)
             guide = np.full((len(turns) + 1, len(self.nodes), 3), np.nan)
             guide[0] = known  # a row for the frame before, which the first then follows as any other does
             led = np.concatenate([turns[:1] if before is None else before, turns])
+            guide[1:][_fresh_starts(led, is_shaken) & is_limb] = 0.0
             angles = euler.continuous_angles(led, self._axes, guide)[1:]
             known, before = angles[-1], turns[-1:]
             yield angles

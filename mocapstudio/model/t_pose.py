@@ -10,11 +10,27 @@ from mocapstudio.model.clip import Clip
 _LEAST_JUMP_DEGREES = 4.0
 _LEAST_RATIO = 4.0
 _STEPS_COMPARED = 8
+_JOINTS_OF_A_BODY = 32
+_APART = 4.0  # times the second step
 
 
 def has_added_t_pose(clip: Clip) -> bool:
     """Whether frame 0 is a pose from which the motion jumps away, as in the CMU conversions."""
-    return _can_jump(clip) and bool(_jumps(_first_steps(clip).mean(axis=1)))
+    if not _can_jump(clip):
+        return False
+    steps = _first_steps(clip)
+    # Fingers and a face may far outnumber the joints of the body, and hardly move.
+    busiest = np.argsort(steps.max(axis=0))[-_JOINTS_OF_A_BODY:]
+    return bool(_jumps(steps.mean(axis=1)) or _jumps(steps[:, busiest].mean(axis=1)))
+
+
+def first_moving_frame(clip: Clip) -> int:
+    """1 if frame 0 is a pose put in front of the motion, which nothing may blend with it."""
+    if not has_reference_pose(clip):
+        return 0
+    rotations = clip.at(slice(0, 3)).rotations
+    first, second = quaternions.angle_between(rotations[1:], rotations[:-1]).max(axis=1)
+    return int(has_added_t_pose(clip) or first > _APART * second)
 
 
 def has_reference_pose(clip: Clip) -> bool:

@@ -52,6 +52,11 @@ class Batch(Result):
     def __iter__(self) -> Iterator[Row]:
         return self._each(lambda result: result._in_a_row())
 
+    def _printed(self) -> list[str]:
+        """Once for all the files that differ only in its first line, as the clips of one rig do."""
+        texts = [list(result._printed()) for result in self.results.values()]
+        return [line for lines in {tuple(text[1:]): text for text in texts}.values() for line in lines]
+
     def _shown(self) -> Iterator["str | Table"]:
         rows = [{"file": printable(str(file))} | result._in_words() for file, result in self.results.items()]
         if rows and len(rows[0]) == 1:
@@ -68,7 +73,7 @@ class Summary(Result):
 
     def __init__(self, result: Result) -> None:
         self._figures, self._row, self._words = result.to_dict(), result._in_a_row(), result._in_words()
-        self._lines = [] if self._words else list(result._shown())
+        self._lines, self._output = [] if self._words else list(result._shown()), list(result._printed())
 
     def to_dict(self) -> dict[str, Any]:
         return self._figures
@@ -84,6 +89,9 @@ class Summary(Result):
 
     def _shown(self) -> Iterable["str | Table"]:
         return self._lines
+
+    def _printed(self) -> list[str]:
+        return self._output
 
 
 def is_batch(given: object, format: str | None = None, output: PathLike | None = None) -> bool:

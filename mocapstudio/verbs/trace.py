@@ -27,7 +27,7 @@ from mocapstudio.model.joint_angles import own_order
 from mocapstudio.model.markers import Marker, markers_on, starts_apart
 from mocapstudio.model.reshaping import parse_order
 from mocapstudio.model.skeleton import Skeleton
-from mocapstudio.model.t_pose import has_added_t_pose
+from mocapstudio.model.t_pose import first_moving_frame
 from mocapstudio.model.traces import Traces
 from mocapstudio.problems import MocapError, Tick, UsageError, counted, notice, quoted, warn
 from mocapstudio.verbs.arguments import (
@@ -158,7 +158,7 @@ def trace(
         reference=reference,
         orders=tuple(orders),
         fps=resample,
-        has_t_pose=first == 0 and (has_added_t_pose(subject.clip) or starts_apart(subject.clip)),
+        has_t_pose=first == 0 and (first_moving_frame(subject.clip) > 0 or starts_apart(subject.clip)),
     )
     traces.require_frames_for(layout.rates)
     traces = _filtered(traces, cutoff)

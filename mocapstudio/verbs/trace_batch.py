@@ -1,6 +1,7 @@
 """`trace` on many files: a file for each, or one table for all."""
 
 import contextlib
+import os
 import tempfile
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
@@ -8,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from mocapstudio.files.folders import is_folder, name_outputs
-from mocapstudio.formats.files import check_writable, output_suffix, replacing
+from mocapstudio.formats.files import check_writable, located, output_suffix, replacing
 from mocapstudio.formats.table import format_of, holding
 from mocapstudio.formats.trace_csv import fill_joined_csv
 from mocapstudio.problems import UsageError, counted, printable, warn
@@ -60,6 +61,10 @@ def trace_each(trace: Callable[..., Tracing], arguments: Mapping[str, Any]) -> T
     at_risk = [
         f for f in batch.places if f.suffix == suffix and any(str(f).startswith(f"{s}_") for s in stems)
     ]
+    if clash := {os.path.realpath(t) for t in tables.values()} & set(map(os.path.realpath, outputs.values())):
+        raise UsageError(
+            located(clash.pop(), None, "--events needs a file of its own, apart from the traces'")
+        )
     batch.check(tables.values(), [*outputs.values(), *pictures.values(), *at_risk])
     for table in tables.values():
         output_suffix(table, [".csv"])

@@ -270,3 +270,23 @@ def test_an_input_is_never_replaced(trace, tmp_path, flag, content):
 def test_a_skeleton_alone_has_too_few_frames(cli, tmp_path):
     done = cli("trace", written(tmp_path, HIERARCHY), "-o", tmp_path / "a.csv")
     assert done.code == 1 and "too few frames" in done.err
+
+
+def test_a_glitch_leaves_no_whole_turn_in_a_limbs_angles():
+    walk = mocapstudio.load(mocapstudio.sample_path("walk"))
+    coordinates, node = walk.coordinates.copy(), walk.skeleton.index("LeftUpLeg")
+    columns = [column for column, (own, _) in enumerate(walk.skeleton.columns) if own == node]
+    coordinates[50:52, columns[2]] += [120, 240]  # once round, in three leaps
+    spoilt = mocapstudio.Clip.from_coordinates(walk.skeleton, walk.frame_time, coordinates)
+    angles = mocapstudio.trace(spoilt, angles=True, joints="LeftUpLeg").angles()[:, 0]
+    np.testing.assert_allclose(angles[52:], coordinates[52:, columns], atol=1e-6)
+
+
+def test_still_fingers_do_not_hide_an_added_t_pose():
+    clip = random_clip(1, frames=60, joints=200, degrees=5.0)
+    coordinates = clip.coordinates.copy()
+    coordinates[1:, 3:60] += 15  # the body's 19 joints leave the T-pose
+    clip = mocapstudio.Clip.from_coordinates(clip.skeleton, clip.frame_time, coordinates)
+    assert mocapstudio.info(clip).to_dict()["t_pose"]
+    whole, later = (mocapstudio.trace(clip, filter=6, start=start).positions() for start in (None, 1))
+    np.testing.assert_allclose(whole[1:], later)

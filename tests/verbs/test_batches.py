@@ -91,3 +91,23 @@ def test_one_long_table_for_all(cli, clips, tmp_path):
     in_python = mocapstudio.trace([WALK, clips / "a.bvh"], joints="Hips", events=events).to_pandas()
     assert in_python["clip"].value_counts().to_dict() == {"walk": 331, "a": 30}
     assert (pd.read_csv(events)["clip"] == "walk").sum() == len(list(mocapstudio.trace(WALK).events))
+
+
+def test_the_events_do_not_take_a_clips_own_file(cli, clips, tmp_path):
+    outcome = cli("trace", clips, "-o", tmp_path / "out", "--events", tmp_path / "out" / "a.csv")
+    assert outcome.code == 2 and not (tmp_path / "out").exists()
+
+
+def test_a_batch_in_its_own_folder_passes_over_what_it_made_from_other_outputs(cli, clips):
+    mocapstudio.convert(clips / "a.bvh", clips / "c.gltf", unit="cm")
+    (clips / "more" / "=b.glb").unlink()
+    for _ in range(2):
+        assert cli("convert", clips, clips).code == 0
+    assert sorted(file.name for file in clips.glob("*.*")) == ["a.bvh", "a.glb", "c.glb", "c.gltf"]
+
+
+def test_clips_of_one_rig_print_their_match_once(cli, clips, tmp_path):
+    outcome = cli(
+        "convert", WALK, clips / "a.bvh", "-o", tmp_path / "out", "--onto", clips / "more" / "=b.glb"
+    )
+    assert outcome.code == 0 and outcome.out.count(" onto ") == 1 and "LeftUpLeg" in outcome.out
