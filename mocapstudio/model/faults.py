@@ -21,6 +21,8 @@ _LEAST_GLITCH: dict[Part, float] = {"rotation": 10.0, "position": 0.015}
 _LEAST_JUMP: dict[Part, float] = {"rotation": 30.0, "position": 0.08}
 _STANDS_OUT = 4.0  # times the motion around it
 _AROUND = 5  # frames on either side
+_MOST_IN_A_ROW = 3  # glitches; more are a burst or nothing
+_ROUNDS = 3  # of bridging the suspects, to see those that they hid
 _LONGEST_BURST = 0.13, 3  # seconds, or frames
 _COMES_BACK = 0.6  # of the lesser jump: how far apart the poses on either side of a burst may be
 _LEAST_FLIP = 90.0  # degrees
@@ -135,34 +137,78 @@ def _moves(start: Floats, end: Floats) -> Floats:
     )
 
 
+def _length(vectors: Floats) -> Floats:
+    return np.linalg.norm(vectors, axis=-1)
+
+
 def _lurches(values: Floats, least_glitch: float, least_jump: float) -> tuple[Floats, Floats]:
     """On each frame, the size of its glitch and of the jump onto it, or zero."""
-
-    def length(vectors: Floats) -> Floats:
-        return np.linalg.norm(vectors, axis=-1)
-
     glitches, jumps = np.zeros((2, len(values)))
-    steps = _moves(values[:-1], values[1:])
-    speeds = length(steps)
+    speeds = _length(_moves(values[:-1], values[1:]))
     if not (speeds > least_glitch).any():
         return glitches, jumps
-
-    # A glitch is far from the way between its neighbours, and that way fits the motion on one side of it.
-    across = _moves(values[:-2], values[2:]) / 2
-    away = np.minimum(length(steps[:-1] - across), length(steps[1:] - across))
-    padded = np.pad(steps, ((1, 1), (0, 0)), constant_values=np.inf)
-    misfit = np.minimum(length(padded[:-3] - across), length(padded[3:] - across))
-    roughness = _usual(length(steps[1:] - steps[:-1]) / 2)
-    is_glitch = (away > np.maximum(least_glitch, _STANDS_OUT * np.maximum(misfit, roughness))) & (
-        away > length(across)
-    )
-    glitches[1:-1] = np.where(is_glitch & np.isfinite(away), away, 0)
-
     beside = np.pad(speeds, 1)
     usual = np.maximum(np.maximum(beside[:-2], beside[2:]), _usual(speeds))
-    is_jump = (speeds > np.maximum(least_jump, _STANDS_OUT * usual)) & (glitches[:-1] + glitches[1:] == 0)
-    jumps[1:] = np.where(is_jump & np.isfinite(speeds), speeds, 0)
+    is_jump = (speeds > np.maximum(least_jump, _STANDS_OUT * usual)) & np.isfinite(speeds)
+    jumps[1:] = np.where(is_jump, speeds, 0)
+
+    # Glitches close together would pass for rough motion, so roughness is also measured with all suspects
+    # bridged. That flatters motion that really is rough, so a small suspect must then stand out further.
+    suspects, calm = _suspects(values, least_glitch, least_jump)
+    rough, bridged = (_usual(_length(np.diff(_moves(v[:-1], v[1:]), axis=0)) / 2) for v in (values, calm))
+    for start, sizes in suspects:
+        stop = start + len(sizes)
+        is_burst = len(sizes) > 1 and jumps[start] and jumps[stop]
+        own, doubt = slice(start - 1, stop - 1), 1.0 if sizes.max() > least_jump else _STANDS_OUT
+        if not is_burst and sizes.min() > _STANDS_OUT * min(rough[own].max(), doubt * bridged[own].max()):
+            glitches[start:stop] = sizes
+    jumps[1:][glitches[:-1] + glitches[1:] > 0] = 0
     return glitches, jumps
+
+
+def _suspects(
+    values: Floats, least_glitch: float, least_jump: float
+) -> tuple[list[tuple[int, Floats]], Floats]:
+    """The first frame and the sizes of each run that is out of line; and the values with those bridged."""
+    calm, is_taken = values.copy(), np.zeros(len(values), bool)
+    found: list[tuple[int, Floats]] = []
+    for _ in range(_ROUNDS):
+        before = len(found)
+        for count in range(_MOST_IN_A_ROW, 0, -1):
+            least = least_jump if count > 1 or before else least_glitch
+            for start, sizes, way in _out_of_line(calm, count, least_glitch):
+                if sizes.max() > least and not is_taken[start - 1 : start + count + 1].any():
+                    calm[start : start + count], is_taken[start : start + count] = way, True
+                    found.append((start, sizes))
+        if len(found) == before:
+            break
+    return found, calm
+
+
+def _out_of_line(values: Floats, count: int, least: float) -> Iterator[tuple[int, Floats, Floats]]:
+    """Runs of `count` frames far from the way between their neighbours, if that fits the motion beside.
+
+    Each has its first frame, its frames' distances from the way, and the way. One frame needs a fit on one
+    side; more need it on both, and for two steps on one, as a fast shake is otherwise much alike.
+    """
+    steps = _moves(values[:-1], values[1:])
+    starts = 1 + np.flatnonzero(_length(steps[: max(len(steps) - count, 0)]) > least / 2)
+    first, last = values[starts - 1], values[starts + count]
+    across = _moves(first, last) / (count + 1)
+    shares = np.arange(1, count + 1)[:, None, None] / (count + 1)
+    if values.shape[-1] == 3:
+        ways = first + shares * (last - first)
+    else:
+        turns = quaternions.from_rotation_vectors(np.radians(shares * across * (count + 1)))
+        ways = quaternions.multiply(turns, first)
+    sizes = _length(_moves(ways, values[starts + np.arange(count)[:, None]]))
+    padded = np.pad(steps, ((2, 2), (0, 0)), constant_values=np.inf)
+    near, far = (_length(padded[starts + np.array([[-n], [count + 2 + n]])] - across) for n in (0, 1))
+    misfit = near.min(axis=0) if count == 1 else np.maximum(near.max(axis=0), far.min(axis=0))
+    away = sizes.min(axis=0)
+    is_out = (away > np.maximum(least, _STANDS_OUT * misfit)) & (away > _length(across))
+    for n in np.flatnonzero(is_out & np.isfinite(sizes).all(axis=0)).tolist():
+        yield int(starts[n]), sizes[:, n], ways[:, n]
 
 
 def _bursts(values: Floats, jumps: Floats, longest: float) -> Iterator[tuple[int, int]]:
