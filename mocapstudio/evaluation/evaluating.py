@@ -134,7 +134,14 @@ def _write_results(path: Path, pool: Pool, options: Options) -> dict[str, manife
 
 def _record(facts: Facts) -> manifest.ClipRecord:
     return manifest.ClipRecord(
-        name="", path="", sha256="", frames=facts.frames, start=facts.start, fps=facts.fps, body=facts.body
+        name="",
+        path="",
+        sha256="",
+        frames=facts.frames,
+        start=facts.start,
+        fps=facts.fps,
+        body=facts.body,
+        cleaning=facts.cleaning,
     )
 
 
@@ -179,6 +186,7 @@ def _manifest(
     return manifest.Manifest(
         versions=manifest.versions(),
         options=run.options,
+        cleaning={k: v for k, v in findings.cleaning.items() if k != "clips"} if findings.cleaning else None,
         plugins={name: manifest.plugin_record(name, folder) for name in plugins},
         weights={label: hashlib.sha256(held).hexdigest() for label, held in run.bundle.weights.items()},
         clips=[

@@ -5,6 +5,7 @@ import platform
 from collections.abc import Sequence
 from importlib.metadata import version
 from pathlib import Path
+from typing import Any
 
 from msgspec import Struct
 
@@ -33,6 +34,7 @@ class ClipRecord(Struct, kw_only=True, omit_defaults=True):
     start: int | None = None
     fps: float | None = None
     body: dict[str, str | float | list[str]] | None = None
+    cleaning: dict[str, Any] | None = None  # with its own cutoff and cycle
 
 
 class PluginRecord(Struct, kw_only=True, omit_defaults=True):
@@ -46,6 +48,7 @@ class Manifest(Struct, kw_only=True):
     version: int = VERSION
     versions: dict[str, str]
     options: Options
+    cleaning: dict[str, Any] | None = None
     plugins: dict[str, PluginRecord]  # by method
     weights: dict[str, str] = {}  # the hash of each user's file, by label
     clips: list[ClipRecord]

@@ -3,6 +3,7 @@
 import heapq
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
+from typing import Any
 
 import numpy as np
 
@@ -13,6 +14,7 @@ from mocapstudio.comparison.protocols import Trial
 from mocapstudio.comparison.ranking import RESAMPLES, rank
 from mocapstudio.evaluation.cases import method_flags, studio_command
 from mocapstudio.evaluation.cautions import Census
+from mocapstudio.evaluation.cleanings import pooled_cleaning
 from mocapstudio.evaluation.inputs import Entry
 from mocapstudio.evaluation.running import Run
 from mocapstudio.evaluation.tasks import Facts, why_too_short
@@ -41,6 +43,7 @@ class Pool:
         self._ranked_weights: list[Floats] = []
         self._cases: dict[str, list[tuple[float, int, int, str, int]]] = defaultdict(list)
         self._windows = 0
+        self._cleanings: dict[str, dict[str, Any]] = {}  # by the clip's name
         self.census = Census(run.options)
         self.left_out: list[tuple[str, str]] = []
         self.failures: dict[str, str] = {}  # each method's first
@@ -83,6 +86,8 @@ class Pool:
             self.left_out.append((entry.name, f"it has no {METRICS[self._options.rank_by].title} to rank by"))
             return
         self.census.add(entry, facts)
+        if facts.cleaning:
+            self._cleanings[entry.name] = facts.cleaning
         self._windows += next(iter(trials.values())).windows
         self._sums += np.nan_to_num(values) * weights
         self._weights += ~np.isnan(values) * weights
@@ -132,11 +137,11 @@ class Pool:
             for row, spacing in enumerate(options.spacings)
         }
         joints = {name: _ratios(*sums[..., 0]).mean(axis=0) for name, sums in self._joint_sums.items()}
-        cleaning = options.reading.in_words()
+        cleaning = pooled_cleaning(options.reading, self._cleanings, clips)
         return Findings(
             title=f"{counted(len(columns), 'method')} on {counted(clips, 'clip')}",
-            summary=self._summary() + (f" Each clip was cleaned first: {cleaning}." if cleaning else ""),
-            cleaning=options.reading.described() if cleaning else None,
+            summary=self._summary() + (f" Cleaned first: {cleaning['summary']}." if cleaning else ""),
+            cleaning=cleaning,
             spacing=options.spacing_name,
             unit=self.census.unit,
             clips=clips,

@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from msgspec import Struct, structs
@@ -45,6 +46,7 @@ class Facts(Struct, frozen=True):
     nodes: list[str]  # those scored
     body: dict[str, str | float | list[str]]
     warnings: list[str] = []
+    cleaning: dict[str, Any] | None = None  # what was done to it first, by the options or as a document
 
 
 @dataclass(frozen=True)
@@ -137,5 +139,6 @@ def _opened(task: Task, path: Path) -> tuple[Clip, Facts, Body]:
         skeleton=hashlib.sha256(kind.encode()).hexdigest()[:16],
         nodes=[skeleton.names[node] for node in body.nodes],
         body=body.described(),
+        cleaning=opened.cleaning,
     )
     return clip, facts, body

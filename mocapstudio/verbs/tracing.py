@@ -149,9 +149,10 @@ class Tracing(Result):
         traces, cycles = self._table.traces, self._table.cycles
         what = counted(len(traces.markers), "joint" if traces.orders else "marker")
         span = counted(len(cycles.strides), "gait cycle") if cycles else counted(traces.frame_count, "frame")
-        return printable(
-            ", ".join([f"{'the angles of ' * bool(traces.orders)}{what} on {span}", *traces.steps])
-        )
+        steps = traces.steps
+        if self.cleaning:
+            steps[0] += f" ({self.cleaning['summary']})"
+        return printable(", ".join([f"{'the angles of ' * bool(traces.orders)}{what} on {span}", *steps]))
 
     def _shown(self) -> Iterator[str]:
         for file in self.outputs:

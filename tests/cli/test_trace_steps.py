@@ -94,7 +94,10 @@ def test_clean_mends_the_clip_first_and_is_said_too():
     rows[100, 8] += 90
     traced = mocapstudio.trace(Clip.from_coordinates(walk.skeleton, 1 / 60, rows), clean=True, filter=6)
     np.testing.assert_allclose(traced.positions(), mocapstudio.trace(walk, filter=6).positions(), atol=0.2)
-    assert "cleaned first, filtered at 6 Hz" in str(traced) and traced.to_dict()["cleaning"]["summary"]
+    assert (
+        "cleaned first (glitches and gaps repaired), filtered at 6 Hz" in str(traced)
+        and traced.to_dict()["cleaning"]["summary"]
+    )
 
 
 @pytest.mark.parametrize("options", [{}, {"filter": 6}, {"filter": "auto"}, {"filter": 6, "angles": True}])
