@@ -17,15 +17,21 @@ from mocapstudio.model.units import skeleton_span
 
 _LONGEST_CURVED = 2  # frames; the slopes beside a longer burst are often spoilt too
 _JOLT = 0.01  # of the skeleton's span: a second difference that shows
+_STILL = np.radians(0.01)  # a joint that turns less has only its file's rounding
 
 
-def without_glitches(clip: Clip, faults: Faults) -> Clip:
+def without_glitches(clip: Clip, faults: Faults, is_lost: Bools) -> Clip:
+    """`is_lost` are the frames on which no joint can be trusted."""
     index = clip.skeleton.index
     spoilt: dict[tuple[int, str], Bools] = defaultdict(lambda: np.zeros(clip.frame_count, bool))
     for glitch in faults.glitches:
         spoilt[index(glitch.joint), glitch.part][glitch.frame] = True
     for burst in faults.bursts:
         spoilt[index(burst.joint), burst.part][burst.start : burst.end + 1] = True
+    if is_lost.any():
+        for part, values in (("rotation", clip.rotations), ("position", clip.translations)):
+            for node in np.flatnonzero((values != values[0]).any(axis=(0, 2))).tolist():
+                spoilt[node, part] |= is_lost
     if not spoilt:
         return clip
     transforms, jumps = editable(clip), {(index(it.joint), it.part, it.frame) for it in faults.jumps}
@@ -41,7 +47,8 @@ def without_glitches(clip: Clip, faults: Faults) -> Clip:
                 and not jumps & {(node, part, known[0]), (node, part, outer[1])}
             ):
                 known = sorted(known + outer)
-            _bridge(values, known, run)
+            if (values[known[0] : known[-1] + 1] != values[run.start]).any():
+                _bridge(values, known, run)
     turned = {node: frames for (node, part), frames in spoilt.items() if part == "rotation"}
     _mend_limbs(clip, transforms, turned)
     return revised(clip, transforms, trusts_angles=False)
@@ -83,7 +90,8 @@ def _mend_limbs(clip: Clip, mended: Transforms, spoilt: dict[int, Bools]) -> Non
             if (after := jolt(mended, limb, run)) > jolt(clip.transforms, limb, run) + least:
                 kept = mended.rotations[run].copy()
                 for node in np.intersect1d(limb, skeleton.turning):
-                    if np.ptp(mended.rotations[run.start - 1 : run.stop + 1, node], axis=0).any():
+                    turns = mended.rotations[run.start - 1 : run.stop + 1, node]
+                    if quaternions.angle_between(turns, turns[0]).max() > _STILL:
                         _bridge(mended.rotations[:, node], [run.start - 1, run.stop], run)
                 if jolt(mended, limb, run) >= after:
                     mended.rotations[run] = kept

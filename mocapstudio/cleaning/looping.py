@@ -7,19 +7,21 @@ from mocapstudio.cleaning.revising import editable, revised
 from mocapstudio.maths import quaternions
 from mocapstudio.maths.arrays import Floats
 from mocapstudio.model.clip import Clip
+from mocapstudio.model.loops import is_loop
 from mocapstudio.model.marker_sets import bridged, gathered
 from mocapstudio.model.roots import in_figures
 from mocapstudio.model.t_pose import first_moving_frame
 from mocapstudio.model.units import skeleton_span
 from mocapstudio.problems import UsageError, counted
 
-_SHORTEST, _LONGEST = 0.4, 5.0  # seconds
+SHORTEST, _LONGEST = 0.4, 5.0  # seconds
 _FEWEST_STEPS = 3
 _SEARCH_RATE = 30  # poses a second, before the ends are refined
 _LOOK_AHEAD = 0.1  # seconds, over which a difference in speed counts as one in position
 _NEAR_ENOUGH = 1e-4  # of a cycle's own variance; among seams this good, the shortest cycle wins
 _TWIST_REACH = 0.03  # of the skeleton's span: how far from a joint its own turning is seen
 _EASING = 0.1  # seconds on either side of the seam, over which the speeds come to agree
+_ROUNDING = 1e-7
 
 
 def best_cycle(clip: Clip, up: Floats) -> tuple[int, int]:
@@ -55,7 +57,7 @@ def best_cycle(clip: Clip, up: Floats) -> tuple[int, int]:
                 found.append((costs.min() * length**0.5, fitting[costs.argmin()], length))
         return min(found)[1:]
 
-    shortest = min(max(round(_SHORTEST * rate), _FEWEST_STEPS), count - 1)
+    shortest = min(max(round(SHORTEST * rate), _FEWEST_STEPS), count - 1)
     longest = min(max(round(_LONGEST * rate), shortest), count - 1)
     start, length = best(range(0, count, stride), range(shortest, longest + 1, stride))
     start, length = best(
@@ -86,8 +88,12 @@ def _poses(clip: Clip, up: Floats) -> Floats:
 
 
 def closed(cycle: Clip, up: Floats, travels: bool) -> Clip:
-    """With its last pose the same as its first, at the same speed; but further on, if it `travels`."""
+    """With its last pose the same as its first, at the same speed; but further on, if it `travels`.
+
+    A cycle that is a loop already keeps its speeds: a sharp turn at its seam is meant, as any other is.
+    """
     transforms, (last, easing) = editable(cycle), _shares(cycle)
+    easing *= not is_loop(cycle)
     path, onward = centre_path(cycle), np.zeros(cycle.translations.shape[1:])
     travel = np.tile((path[-1] - path[0]) * (up == 0) * travels, (cycle.frame_count, 1))
     for node in carriers(cycle):
@@ -100,7 +106,7 @@ def closed(cycle: Clip, up: Floats, travels: bool) -> Clip:
                 moving = quaternions.sign_aligned(moving)
                 sign = np.where(quaternions.dot(moving[0], moving[-1]) < 0, -1.0, 1.0)[:, None]
             seam = sign * moving[0] + (onward[nodes] if values is transforms.translations else 0) - moving[-1]
-            moving += last * np.nan_to_num(seam)
+            moving += last * np.where(np.abs(seam) > _ROUNDING, seam, 0)
             kink = np.nan_to_num(sign * (moving[1] - moving[0]) - (moving[-1] - moving[-2])) / 2
             values[:, nodes] = moving - easing * sign * kink - easing[::-1] * kink
     return revised(cycle, transforms)

@@ -14,6 +14,7 @@ from mocapstudio.maths.arrays import runs_of
 from mocapstudio.maths.filtering import parse_cutoff
 from mocapstudio.model.clip import Clip
 from mocapstudio.model.faults import Lurch, find_faults
+from mocapstudio.model.loops import is_loop
 from mocapstudio.model.marker_sets import Gap, find_gaps
 from mocapstudio.model.up_axis import AXES, DIRECTIONS, guess_up_axis, parse_axis
 from mocapstudio.problems import UsageError, quoted, warn
@@ -100,6 +101,7 @@ class Cleaned:
     changes: list[Change] = field(default_factory=list)
     cutoff: float | None = None
     cycle: tuple[int, int] | None = None  # the source's frames that the loop is made of
+    dropouts: list[tuple[int, int]] = field(default_factory=list)  # first and last frames, bridged whole
     jumps_left: list[Lurch] = field(default_factory=list)
     gaps_left: list[Gap] = field(default_factory=list)
 
@@ -122,14 +124,19 @@ class Cleaned:
 
 def cleaned(source: Clip, steps: Steps) -> Cleaned:
     # Here, so that opening a clip as it is need not wait for them.
-    from mocapstudio.cleaning import foot_locking, gaps, glitches, looping, placing, smoothing
+    from mocapstudio.cleaning import dropouts, foot_locking, gaps, glitches, looping, placing, smoothing
 
     done = Cleaned(source, Steps().with_steps(steps), source)
     if not source.frame_count:
         raise UsageError("there is nothing to clean: the clip has a skeleton but no frames")
     if steps.clean:
+        if filled := source.origin.filled:  # by its reader
+            done.changes += [Change("gap", *it, it.start, None) for it in filled]
+            done.clip = source.at(slice(None))
         faults = find_faults(source)
-        done.take("glitch", mended := glitches.without_glitches(source, faults))
+        is_lost = dropouts.dropouts(source, faults)
+        done.dropouts = [(run.start, run.stop - 1) for run in runs_of(is_lost)]
+        done.take("glitch", mended := glitches.without_glitches(done.clip, faults, is_lost))
         done.take("gap", gaps.without_gaps(done.clip))
         done.jumps_left = faults.jumps and find_faults(mended).jumps
         done.gaps_left = find_gaps(done.clip)
@@ -149,6 +156,9 @@ def cleaned(source: Clip, steps: Steps) -> Cleaned:
         done.cycle = start, end = done.cycle or looping.best_cycle(done.clip, up)
         done.clip = done.clip.at(slice(start, end + 1))
         done.clip.origin = done.clip.origin._replace(keys=None)
+        if done.clip.frame_count * source.frame_time < looping.SHORTEST and not is_loop(done.clip):
+            seconds = (end - start) * source.frame_time
+            warn(f"the clip is too short to hold a cycle, so its loop lasts only {seconds:.2f} s")
         done.take("loop", looping.closed(done.clip, up, travels=not steps.in_place))
         turns = [it for it in done.changes if it.step == "loop" and it.part == "rotation"]
         if turns and ((worst := max(turns, key=lambda it: it.size or 0)).size or 0) > _POOR_SEAM:

@@ -36,7 +36,8 @@ def step_lines(done: Cleaned, centimetres: float | None) -> dict[str, str]:
             else changes[0].part
         )
         worst = max((it for it in changes if it.part == part), key=lambda it: it.size or 0.0)
-        joints, size = counted(len({it.joint for it in changes}), "joint"), _size(worst, centimetres)
+        noun = "marker" if done.source.skeleton.is_marker_set else "joint"
+        joints, size = counted(len({it.joint for it in changes}), noun), _size(worst, centimetres)
         if step == "floor":
             return f"moved by {size}"
         return f"{joints} changed, by up to {size} ({worst.joint}, frame {worst.frame})"
@@ -45,8 +46,10 @@ def step_lines(done: Cleaned, centimetres: float | None) -> dict[str, str]:
     if steps.clean:
         glitches, gaps = (sum(it.step == step for it in done.changes) for step in ("glitch", "gap"))
         lines["glitches"] = f"{glitches:,} repaired" if glitches else "none found"
-        if done.source.skeleton.is_marker_set:
+        if gaps or done.source.skeleton.is_marker_set:
             lines["gaps"] = f"{gaps:,} filled" if gaps or done.gaps_left else "none found"
+    if lost := [frames_in_words(*run) for run in done.dropouts]:
+        lines["dropouts"] = f"every joint bridged on {_first_few(lost)}"
     if jumps := [f"{it.joint} on frame {it.frame}" for it in done.jumps_left]:
         lines["jumps left"] = _first_few(jumps)
     if unfilled := [f"{it.marker} on {frames_in_words(it.start, it.end)}" for it in done.gaps_left]:

@@ -2,7 +2,7 @@
 
 import math
 from pathlib import Path
-from typing import NamedTuple, Protocol
+from typing import Literal, NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -29,6 +29,15 @@ class Motion(Protocol):
     def __hash__(self) -> int: ...  # by identity, so that what is worked out from one can be cached
 
 
+class Filled(NamedTuple):
+    """Frames, from `start` to `end`, on which a file had no number for this part of a joint."""
+
+    joint: str
+    part: Literal["rotation", "position", "scale"]
+    start: int
+    end: int
+
+
 class Origin(NamedTuple):
     """What the file that a clip was read from says of it."""
 
@@ -42,6 +51,7 @@ class Origin(NamedTuple):
     keys: Animation | None = None  # the file's own sparse keys, which give the whole clip
     humanoid: tuple[tuple[str, int], ...] = ()  # a VRM file's name for each part, with its joint's id
     match: Match | None = None  # if it was put onto another file's skeleton
+    filled: tuple[Filled, ...] = ()
 
 
 class Clip:
@@ -196,6 +206,8 @@ class Clip:
         coordinates, guide = (None if a is None else a[frames] for a in (self._coordinates, self._guide))
         part = Clip.__new__(Clip)._fill(self.skeleton, self.frame_time, transforms, coordinates, guide)
         part._is_from_coordinates, part.origin = self._is_from_coordinates, self.origin
+        if self.origin.filled:  # the frames have other numbers now
+            part.origin = self.origin._replace(filled=())
         return part
 
 

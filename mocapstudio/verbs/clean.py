@@ -1,15 +1,18 @@
 """`clean`: mend, filter and place a capture, and tell what changed."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
+
+from msgspec import structs
 
 from mocapstudio.cleaning.steps import Cleaned, Steps
 from mocapstudio.cleaning.wording import change_cells, frames_in_words, step_lines
 from mocapstudio.document.capture import Reading
 from mocapstudio.files.characters.editing import write_edited
 from mocapstudio.files.characters.writing import is_character
+from mocapstudio.files.cleaning import with_capture
 from mocapstudio.files.opening import Opened, Source, open_source
 from mocapstudio.files.outputs import check_outputs
 from mocapstudio.formats.files import PathLike
@@ -48,6 +51,7 @@ class Cleaning(Result):
             "unit": "cm" if self._centimetres else "file",
             "cleaning": done.described(),
             "changes": list(self),
+            "dropouts": [{"start": start, "end": end} for start, end in done.dropouts],
             "jumps_left": [self._in_unit(asdict(jump)) for jump in done.jumps_left],
             "gaps_left": [gap._asdict() for gap in done.gaps_left],
         }
@@ -141,6 +145,10 @@ def clean(
         up=up,
     )
     opened = open_source(given, Reading(**reading).with_steps(steps), source)
+    if keep_glitches and opened.document and (capture := opened.document.capture) and capture.reading.clean:
+        capture = capture.with_steps(structs.replace(capture.reading, clean=False))  # the document's own step
+        document = with_capture(opened.document, capture)
+        opened = replace(open_source(document, Reading()), path=opened.path)
     made, own_unit = opened.whole, opened.unit_with(unit)
     done = opened.cleaned or Cleaned(made, steps, made)
     if output is not None:

@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 import mocapstudio
+from mocapstudio.document.capture import Reading
 from mocapstudio.document.storage import save_document
 from mocapstudio.files.changes import keyed, with_predictions
 from mocapstudio.files.opening import open_document
@@ -201,3 +202,26 @@ def test_the_studio_exports_a_gltf_file_as_it_was_cleaned(raw, tmp_path):
     Exports(Files(studio)).reduced(tmp_path / "out.glb")
     studio.settle()
     assert same(tmp_path / "out.glb", studio.document.clip, 0.5)
+
+
+def test_a_documents_own_steps_are_told_and_its_repair_can_be_left_out(raw, tmp_path):
+    saved = tmp_path / "a.mocap.json"
+    save_document(open_document(raw, Reading(clean=True, filter=6)), saved)
+    assert f"cleaned first ({SAID}), filtered at 10 Hz" in str(mocapstudio.trace(saved, filter=10))
+    kept = mocapstudio.clean(saved, keep_glitches=True)
+    assert same(kept.clip, mocapstudio.clean(raw, keep_glitches=True, filter=6).clip)
+    assert kept.to_dict()["cleaning"]["summary"] == "filtered at 6 Hz"
+    found = mocapstudio.evaluate([saved, raw], tmp_path / "out", methods="quat-slerp", every=8, jobs=1)
+    assert f"cleaned first: a.mocap.json: {SAID}" in str(found)
+    assert list(found.to_dict()["cleaning"]["clips"]) == ["a.mocap.json"]
+
+
+def test_the_manifest_has_the_cutoff_chosen_for_each_clip(raw, tmp_path):
+    files = [raw, mocapstudio.sample_path("cartwheel")]
+    mocapstudio.evaluate(files, tmp_path / "out", methods="quat-slerp", every=8, jobs=1, filter="auto")
+    manifest = json.loads((tmp_path / "out" / "manifest.json").read_text())
+    assert manifest["cleaning"]["filter"] == "auto"
+    assert {clip["name"]: clip["cleaning"]["cutoff"] for clip in manifest["clips"]} == {
+        file.name: mocapstudio.clean(file, keep_glitches=True, filter="auto").to_dict()["cleaning"]["cutoff"]
+        for file in files
+    }

@@ -47,7 +47,7 @@ def read_bvh(
     if repair:
         is_added = [positions == "add" and channel in POSITIONS for _, channel in skeleton.columns]
         rest = np.where(is_added, 0.0, rest_coordinates(skeleton))
-    coordinates = read_rows(source, skeleton, declared, rest)
+    coordinates, filled = read_rows(source, skeleton, declared, rest)
     if positions == "add":
         _add_offsets(source, skeleton, coordinates)
     else:
@@ -56,7 +56,7 @@ def read_bvh(
     clip = Clip.from_coordinates(
         skeleton, standard_frame_time(frame_time) if is_stated else frame_time, coordinates
     )
-    clip.origin = Origin(Path(path).stem, frame_time, Path(path))
+    clip.origin = Origin(Path(path).stem, frame_time, Path(path), filled=filled)
     return clip
 
 

@@ -4,9 +4,11 @@ import re
 
 import numpy as np
 
+from mocapstudio.formats.bvh.filling import fill, filled_runs
 from mocapstudio.formats.bvh.scanner import Scan, scan
 from mocapstudio.formats.bvh.source import Source
 from mocapstudio.maths.arrays import Floats
+from mocapstudio.model.clip import Filled
 from mocapstudio.model.skeleton import Skeleton
 from mocapstudio.problems import MocapError, counted, quoted, warn
 
@@ -17,8 +19,13 @@ _FUSED = re.compile(rb"[+-]?[\d.,]+(?:e[+-]?\d+)?-[\d.,]", re.I)
 _NEXT_FILE = re.compile(rb"(?:\xef\xbb\xbf)?HIERARCHY", re.I)
 
 
-def read_rows(source: Source, skeleton: Skeleton, declared: int | None, rest: Floats | None) -> Floats:
-    """The frames after the cursor, `(frames, channels)`. `rest`, a value for each channel, allows repairs."""
+def read_rows(
+    source: Source, skeleton: Skeleton, declared: int | None, rest: Floats | None
+) -> tuple[Floats, tuple[Filled, ...]]:
+    """The frames after the cursor, `(frames, channels)`, and what in them was filled.
+
+    `rest`, a value for each channel, allows that.
+    """
     found = scan(source.content, source.cursor)
     if found.stop is not None and _FUSED.match(source.content, found.stop):
         found = _parted_at_minus_signs(source, found, max(len(skeleton.columns), 1))
@@ -30,11 +37,12 @@ def read_rows(source: Source, skeleton: Skeleton, declared: int | None, rest: Fl
     if found.commas:
         warn(source.message("the numbers have decimal commas, which are read as points", None))
     finite = np.isfinite(frames)
-    if not finite.all():
-        if rest is None:
-            raise rows.not_finite(int(finite.argmin()))
-        rows.repair(frames, finite, rest)
-    return frames
+    if finite.all():
+        return frames, ()
+    if rest is None:
+        raise rows.not_finite(int(finite.argmin()))
+    rows.repair(frames, finite, rest)
+    return frames, filled_runs(skeleton, finite)
 
 
 def _parted_at_minus_signs(source: Source, fused: Scan, width: int) -> Scan:
@@ -159,22 +167,14 @@ class _Rows:
         )
 
     def repair(self, frames: Floats, finite: np.ndarray, rest: Floats) -> None:
-        """Fill the gaps in each channel along a straight line, the short way round for angles."""
+        """Fill the gaps in each channel, and say so."""
         is_known = finite.any(axis=0)
         if len(blank := np.flatnonzero(~is_known)):
             frames[:, blank] = rest[blank]
             others = f" ({counted(len(blank) - 1, 'more channel')} alike)" if len(blank) > 1 else ""
             cause = f"{self._channel(blank[0])} is NaN or infinite on every frame, so it takes its rest value"
             warn(self.source.message(cause + others, None))
-        for column in np.flatnonzero(is_known & ~finite.all(axis=0)).tolist():
-            known, missing = np.flatnonzero(finite[:, column]), np.flatnonzero(~finite[:, column])
-            following = np.searchsorted(known, missing)
-            before, after = known[np.maximum(following - 1, 0)], known[np.minimum(following, len(known) - 1)]
-            half_step = frames[after, column] / 2 - frames[before, column] / 2  # halves cannot overflow
-            if self.skeleton.columns[column][1].turns:
-                half_step -= 180 * np.rint(half_step / 180)
-            half_way = half_step * (missing - before) / np.maximum(after - before, 1)
-            frames[missing, column] = frames[before, column] + half_way + half_way
+        fill(self.skeleton, frames, finite | ~is_known)
         if count := int(np.count_nonzero(~finite[:, is_known])):
             cause = f"repaired {counted(count, 'value')} of NaN or infinity from the neighbouring frames"
             warn(self.source.message(cause, None))
