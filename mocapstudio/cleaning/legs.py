@@ -19,6 +19,7 @@ _ORIENTATION_WEIGHT = 0.02  # small, so that a leg that is too short lifts its h
 _HEIGHT_WEIGHT = 0.15  # once the knee is settled: a foot had better be a little high than slip
 _MOST_STRAIGHTENING = 0.6  # of a knee's bend, since a knee that snaps straight pops
 _KNEE_SECONDS = 0.02  # the spread of the Gaussian that smooths the change in a knee's bend
+_FASTEST_TWIST = np.radians(2000)  # a second; at twice this, a knee keeps its own bend
 
 
 class Leg(NamedTuple):
@@ -124,6 +125,7 @@ def _turns(
     # Near straight, a millimetre is degrees at the knee. So its change is smoothed, and then fixed.
     knee = [row for row, (node, _) in enumerate(rows) if node == leg.knee]
     bends = gaussian_filter1d(solved(np.eye(3))[:, knee], _KNEE_SECONDS / clip.frame_time, axis=0)
+    bends *= _steadiness(abouts[:, knee[0]], clip.frame_time)[:, None, None]
     tables[:, knee, solver.LOW : solver.SCALE] = bends
     angles = solved(np.eye(3) - (1 - _HEIGHT_WEIGHT) * np.outer(up, up))
 
@@ -141,6 +143,19 @@ def _turns(
         wanted = quaternions.rotate(quaternions.conjugate(quaternions.multiply(whole, toe)), tip - ball)
         turns[leg.ball] = _arc(now, wanted)
     return turns
+
+
+def _steadiness(hinge: Floats, frame_time: float) -> Floats:
+    """1, but less around a whirl of the knee's axis.
+
+    A capture may twist a straight leg unseen, and a bend added there would swing the knee round with it.
+    """
+    from scipy.ndimage import gaussian_filter1d, maximum_filter1d
+
+    rates = np.linalg.norm(np.diff(hinge, axis=0, prepend=hinge[:1]), axis=-1) / frame_time
+    spread = _KNEE_SECONDS / frame_time
+    whirl = maximum_filter1d(np.clip(rates / _FASTEST_TWIST - 1, 0, 1), 2 * round(spread) + 1)
+    return 1 - gaussian_filter1d(whirl, spread)
 
 
 def _arc(start: Floats, end: Floats) -> Floats:

@@ -9,6 +9,7 @@ from scipy.spatial.transform import Rotation
 
 import mocapstudio
 from mocapstudio.cleaning.foot_locking import lock_feet
+from mocapstudio.cleaning.legs import find_legs, reaching
 from mocapstudio.model.channels import Channel
 from mocapstudio.model.clip import Clip
 from mocapstudio.model.feet import planted_frames
@@ -208,6 +209,21 @@ def test_locking_cuts_the_skate_of_real_walks(name):
     clip = real_clip(name) if name.startswith("cmu") else mocapstudio.load(foreign_file(name))
     locked = only(clip, lock_feet=True)
     assert skate(locked) < 0.2 * skate(clip) and locked.skeleton is clip.skeleton
+
+
+def test_a_straight_leg_that_twists_suddenly_does_not_swing_its_knee_round():
+    skeleton, values = WALK.skeleton, np.tile(Clip.at_rest(WALK.skeleton).coordinates, (60, 1))
+    hip, knee = skeleton.index("LeftUpLeg"), skeleton.index("LeftLeg")
+    values[:, skeleton.column_of[knee, Channel.X_ROTATION]] = 3
+    values[:, skeleton.column_of[hip, Channel.Y_ROTATION]] = np.interp(np.arange(60), [30, 32], [0, 120])
+    clip, up = with_values(WALK, values), np.array([0, 1.0, 0])
+    (leg,) = (leg for leg in find_legs(WALK) if leg.knee == knee)
+    rotations = clip.rotations.copy()
+    for node, turn in reaching(clip, [leg], clip.positions()[None, :, leg.held] + up, up).items():
+        rotations[:, node] = (Rotation.from_quat(rotations[:, node]) * Rotation.from_quat(turn)).as_quat()
+    made = Clip(skeleton, clip.frame_time, rotations, clip.translations).positions()
+    assert made[5, leg.ball, 1] - clip.positions()[5, leg.ball, 1] == pytest.approx(1, abs=0.2)
+    assert np.linalg.norm(np.diff(made[:, knee], axis=0), axis=1).max() < 3
 
 
 def test_a_walk_on_the_spot_is_not_locked():
