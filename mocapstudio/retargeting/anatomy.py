@@ -12,6 +12,7 @@ from mocapstudio.retargeting.rigs import Rig, below, common_ancestor, lineage
 
 _NEAR = 0.3  # of a leg's length
 _FINGER_JOINTS = 3
+_LONGEST_TOES = 2  # times the way to them from the ankle
 
 # What each part hangs from, in the order of a printed match. A part that is missing passes its own on.
 HANGS_FROM: dict[str, str] = {"hips": "", "chest": "hips", "head": "chest"}
@@ -131,9 +132,22 @@ class Anatomy:
     def _toes(self, side: str) -> int | None:
         rig, foot = self.rig, self.parts[f"{side} foot"]
         named = named_node(rig, "toes", side, foot)
-        if named is not None and foot in lineage(rig.parents, named) and rig.distance(foot, named):
+        if named is not None and foot in lineage(rig.parents, named) and self._is_past_heel(foot, named):
             return named
-        return next((n for n in rig.run_from(foot) if rig.distance(foot, n) and not rig.is_tip(n)), None)
+        return next(
+            (n for n in rig.run_from(foot) if self._is_past_heel(foot, n) and not rig.is_tip(n)), None
+        )
+
+    def _is_past_heel(self, foot: int, node: int) -> bool:
+        """A joint in or under the ankle carries the whole sole, whatever it is called."""
+        rig = self.rig
+        return _LONGEST_TOES * rig.distance(foot, node) > rig.reach[node] - rig.lengths[node]
+
+    def front_of_foot(self, side: str) -> int | None:
+        """The toes, or else the foot's tip."""
+        foot = self.parts[f"{side} foot"]
+        ahead = (node for node in self.rig.run_from(foot)[1:] if self._is_past_heel(foot, node))
+        return self.parts.get(f"{side} toes", next(ahead, None))
 
     def _fingers(self, side: str) -> dict[str, list[int]]:
         rig, hand = self.rig, self.parts.get(f"{side} hand")

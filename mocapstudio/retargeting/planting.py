@@ -69,8 +69,7 @@ def keep_planted(follower: Follower, planted: dict[str, Bools], positions: Float
 def _foot_points(stance: Stance, side: str) -> list[int]:
     """The ankle, and the ball of the foot or else its tip."""
     body = stance.body
-    ankle = body.parts[f"{side} foot"]
-    toes = body.parts.get(f"{side} toes", body.rig.longest_child(ankle))
+    ankle, toes = body.parts[f"{side} foot"], body.front_of_foot(side)
     return [ankle] if toes is None else [ankle, toes]
 
 
@@ -79,8 +78,13 @@ def _lift(follower: Follower) -> float:
     source, own = follower.source_stance, follower.stance
     heights = [_moving_ankle(source), _resting_ankle(source), _ankle_over_toes(source)]
     own_heights = [_resting_ankle(own), _moving_ankle(own), _ankle_over_toes(own)]
+    if not own.body.rig.skeleton.up:  # position channels replace a root's OFFSET, so it may be anything
+        own_heights.insert(0, own_heights.pop(1))
     ankle, other = (next(h for h in each if h is not None) for each in (own_heights, heights))
-    return ankle - follower.scale * other
+    feet = [_foot_points(own, side) for side, limb in own.body.limbs if limb == "leg"]
+    # No height that buries the ball of the foot is one to stand at.
+    least = np.mean([own.line(foot[-1], foot[0]) @ UP for foot in feet])
+    return max(ankle, float(least)) - follower.scale * other
 
 
 def _if_on_floor(stance: Stance, height: float) -> float | None:

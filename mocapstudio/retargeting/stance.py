@@ -174,7 +174,7 @@ class Stance:
         is_splayed = quaternions.angle_between(splay, quaternions.IDENTITY) > _SPLAYED
         flat = multiply(splay, self.rotations[ankle]) if is_splayed else self.rotations[ankle].copy()
         self._straighten(leg, -UP, -AHEAD)
-        toes = self._parts.get(f"{side} toes", rig.longest_child(ankle))
+        toes = self.body.front_of_foot(side)
         if is_standing:
             self.turn(ankle, multiply(flat, conjugate(self.rotations[ankle])))
         else:

@@ -58,7 +58,8 @@ def retargeted(
         follower = Follower(matching, stance, rotations, positions)
         keep_planted(follower, planted, positions)
         poses = follower.poses()
-    made = _as_clip(target, _with_carriers(target, poses), clip)
+    is_one_tree = not twins or sum(target.parents[node] not in poses for node in poses) == 1
+    made = _as_clip(target, _with_carriers(target, poses) if is_one_tree else poses, clip)
     made.origin = clip.origin._replace(
         unit=character.origin.unit,
         keys=None,

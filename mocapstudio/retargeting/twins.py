@@ -40,8 +40,11 @@ def find_twins(source: Rig, character: Rig, likely: Mapping[int, int], scale: fl
     if source.parents == character.parents and (fixed := ~source.is_loose & (source.lengths > 0)).any():
         factors.insert(0, np.median(character.lengths[fixed] / source.lengths[fixed]))
     near = _ALIKE * sizes[1]
+    starts = [(_WORLD, _WORLD), (tops[1], tops[0]), *list(likely.items())[:1]]
+    if (forks := (_first_fork(character), _first_fork(source))).count(_WORLD) == 1:
+        starts.insert(1, forks)  # a format with one root gathers several, such as IK controls, under its own
     for factor in filter(None, factors):
-        for start in ((_WORLD, _WORLD), (tops[1], tops[0]), *list(likely.items())[:1]):
+        for start in starts:
             sources = _paired(source, character, start, likely, factor, near)
             if sources and (turns := _corrections(source, character, sources, factor, near)):
                 pairs = (character, sources.keys()), (source, sources.values())
@@ -57,6 +60,13 @@ def find_twins(source: Rig, character: Rig, likely: Mapping[int, int], scale: fl
 
 def _children(rig: Rig, node: int) -> list[int]:
     return np.flatnonzero(rig.skeleton.parents == node).tolist()
+
+
+def _first_fork(rig: Rig) -> int:
+    node = _WORLD
+    while len(children := _children(rig, node)) == 1:
+        node = children[0]
+    return node
 
 
 def _shapes(rig: Rig) -> list[tuple[Floats, set[int]]]:
@@ -96,7 +106,7 @@ def _paired(
     sources, pending, spare = dict[int, int](), [start], [False, False]
     while pending:
         node, other = pending.pop()
-        sources |= {node: other} if node != _WORLD else {}
+        sources |= {node: other} if _WORLD not in (node, other) else {}
         own, others = _children(character, node), _children(source, other)
         pairs = [
             (a, b)
@@ -115,7 +125,7 @@ def _paired(
         spare[0] |= not all(map(character.is_tip, own))
         spare[1] |= not all(map(source.is_tip, others))
     is_whole = not any(spare) or (
-        start[0] != _WORLD and not all(spare) and bool(likely) and set(likely) <= set(sources)
+        _WORLD not in start and not all(spare) and bool(likely) and set(likely) <= set(sources)
     )
     bones = [
         is_alike(*pair)
@@ -147,8 +157,10 @@ def _corrections(
     source: Rig, character: Rig, sources: dict[int, int], scale: float, near: float
 ) -> dict[int, Floats]:
     """Empty if some fork, such as a pelvis, has another shape."""
-    top = next(iter(sources))
-    fixed = [n for n in sources if n != top and character.is_bone[n] and not source.is_loose[sources[n]]]
+    tops = dict[int, int]()
+    for node in sources:
+        tops[node] = tops.get(character.parents[node], node)
+    fixed = [n for n in sources if n != tops[n] and character.is_bone[n] and not source.is_loose[sources[n]]]
     strays = (
         character.rest.translations[0, fixed]
         - scale * source.rest.translations[0, [sources[n] for n in fixed]]
@@ -163,7 +175,7 @@ def _corrections(
         return long + joined if through_joined else long
 
     turns: dict[int, Floats] = {}  # from the character's rest pose to the source's
-    for node in sources:
+    for node, top in tops.items():
         turn = turns.get(character.parents[node], IDENTITY)
         if (own := bones(node)) and top in turns:  # a foot may have stayed flat while its leg was moved
             wanted = scale * source.bones[[sources[end] for end in own]]
