@@ -58,6 +58,11 @@ class Reading(Steps, frozen=True):
     def changes_rig(self) -> bool:
         return any(getattr(self, name) is not None for name in rigging.STEPS)
 
+    @property
+    def keeps_bones(self) -> bool:
+        """Whether its joints get other names at most, so that the file's meshes still fit them."""
+        return self.rest_frame is None and not self.onto
+
     def with_rig(self, other: "Reading") -> "Reading":
         """With the rest frame, names, character and map of `other`."""
         return structs.replace(self, **{name: getattr(other, name) for name in rigging.STEPS})

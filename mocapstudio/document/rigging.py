@@ -6,7 +6,7 @@ from dataclasses import replace
 from numbers import Integral
 from pathlib import Path
 
-from mocapstudio.formats.files import located
+from mocapstudio.formats.files import local, located
 from mocapstudio.formats.joint_pairs import NONE, read_map, read_renaming
 from mocapstudio.formats.table import input_format
 from mocapstudio.model.aligning import world_aligned
@@ -57,7 +57,7 @@ def with_rest_frame(clip: Clip, frame: int) -> Clip:
 
 
 def renamed(clip: Clip, table: Table) -> Clip:
-    old = clip.skeleton
+    old, table = clip.skeleton, str(local(table)) if isinstance(table, str) else table
     names = read_renaming(table, old)
     skeleton = replace(
         old, joints=tuple(replace(j, name=name) for j, name in zip(old.joints, names, strict=True))
@@ -79,6 +79,7 @@ def put_onto(
     from mocapstudio.retargeting.matching import PARTS
     from mocapstudio.retargeting.transfer import retargeted
 
+    path, table = local(path), str(local(table)) if isinstance(table, str) else table
     if input_format(path).read is None:
         raise UsageError(
             located(path, None, "this is not a file with a skeleton (`convert` makes one of it)")
@@ -96,7 +97,8 @@ def put_onto(
     made = retargeted(clip, character, pairs, titles, up)
     assert made.origin.match
     files = *clip.origin.files, path, *character.origin.files, *_files(table)
-    made.origin = made.origin._replace(files=files, match=made.origin.match._replace(character=path))
+    match = made.origin.match._replace(character=path, clip_unit=clip.origin.unit)
+    made.origin = made.origin._replace(files=files, match=match)
     return made
 
 

@@ -18,13 +18,17 @@ FORMAT, VERSION = "mocapstudio document", 2
 Frame = Annotated[int, Meta(ge=0, le=2**31)]
 
 
+class SavedReading(Reading, frozen=True):
+    """Its paths are from the document's folder. Version 1 has absolute ones."""
+
+    def __post_init__(self) -> None:
+        """It is checked when it becomes a `Reading`, which would take paths from the working folder."""
+
+
 class SavedSource(Saved, frozen=True):
     path: str  # from the document's folder, with forward slashes
     sha256: str
-    reading: Reading = field(default_factory=Reading)
-    files: dict[str, str] = field(
-        default_factory=dict
-    )  # those of `reading` again, from the document's folder
+    reading: SavedReading = field(default_factory=SavedReading)
     companions: tuple[str, ...] = ()  # the SHA-256 of each file that is read with it
 
 

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from dataclasses import asdict, fields, replace
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 from msgspec import structs
 
@@ -17,7 +18,7 @@ from mocapstudio.document.json_files import read_json, write_json
 from mocapstudio.document.layers import Predicted, Reduced, Reducing, RoundTrip
 from mocapstudio.document.scenes import restored_scene, saved_scene
 from mocapstudio.document.tracks import restored_animation, saved_tracks
-from mocapstudio.formats.files import located
+from mocapstudio.formats.files import companion, located
 from mocapstudio.interpolation.choices import is_registered
 from mocapstudio.interpolation.resampling import resampled_count
 from mocapstudio.model.markers import Marker
@@ -50,8 +51,7 @@ def save_document(document: Document, path: Path) -> None:
         source=schema.SavedSource(
             relative(capture.path),
             capture.sha256,
-            capture.reading,
-            {name: relative(file) for name, file in capture.reading.files.items()},
+            _saved_reading(capture.reading, path),
             tuple(map(file_hash, capture.clip.origin.files)),
         )
         if capture
@@ -89,6 +89,14 @@ def save_document(document: Document, path: Path) -> None:
     write_json(saved, path)
 
 
+def _saved_reading(reading: Reading, document: Path) -> schema.SavedReading:
+    files = {
+        name: _relative(file.parent.resolve() / file.name, document) for name, file in reading.files.items()
+    }
+    values: dict[str, Any] = structs.asdict(reading) | files
+    return schema.SavedReading(**values)
+
+
 def _folder_of(document: Path) -> Path:
     return Path(os.path.realpath(document)).parent
 
@@ -113,9 +121,8 @@ def load_document(path: Path, source: Path | None = None, also_search: Iterable[
             raise UsageError("it has both a clip and a figure")
         capture, changed = None, False
         if saved.source:
-            capture = read_capture(
-                source or _find_source(path, saved.source, also_search), _found_reading(path, saved.source)
-            )
+            source = source or _find_source(path, saved.source, also_search)
+            capture = read_capture(source, _found_reading(path, saved.source.reading, source))
             if changed := capture.sha256 != saved.source.sha256:
                 warn(f"{capture.path.name} is not the clip that {path.name} was saved with")
             for file, then in zip(capture.clip.origin.files, saved.source.companions, strict=False):
@@ -146,12 +153,11 @@ def _find_source(path: Path, saved: schema.SavedSource, also_search: Iterable[Pa
     raise SourceProblem(path, expected, changed=bool(file_hash(expected)))
 
 
-def _found_reading(path: Path, saved: schema.SavedSource) -> Reading:
-    """A character or a skeleton is looked for where it lay from the document, and then where it was."""
-    places = {name: _absolute(saved.files[name], path) for name in saved.reading.files if name in saved.files}
-    return structs.replace(
-        saved.reading, **{name: str(file) for name, file in places.items() if file_hash(file)}
-    )
+def _found_reading(path: Path, saved: schema.SavedReading, clip: Path) -> Reading:
+    """A character or a skeleton is looked for where it lay from the document, and then beside the clip."""
+    places = {name: str(companion(clip, _absolute(str(file), path))) for name, file in saved.files.items()}
+    values: dict[str, Any] = structs.asdict(saved) | places
+    return Reading(**values)
 
 
 def _restored(saved: schema.SavedDocument, actors: Document, changed: bool) -> Document:

@@ -14,8 +14,10 @@ from mocapstudio.formats.markers import read_markers
 from mocapstudio.interpolation.choices import ORIGINAL, REDUCED, choose_all, split_methods
 from mocapstudio.interpolation.keying import every_nth, frame_range
 from mocapstudio.model.clip import Clip, Motion
-from mocapstudio.model.units import parse_unit
+from mocapstudio.model.units import guess_unit, parse_unit
 from mocapstudio.problems import MocapError, UsageError, notice, quoted, warn
+
+_SAME_UNIT = 1.5  # two bodies differ by less than this, and two units by more
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -56,7 +58,7 @@ def changed(document: Document, changes: Changes) -> Document:
         document = document.with_methods(choose_all(named) if named else ()).with_sources(RoundTrip, ())
         document = document if wants_reduced else document.with_reduced(None)
     if changes.unit is not None:
-        document = replace(document, unit=unit_unless_stated(document.clip, changes.unit))
+        document = replace(document, unit=document_unit(document, changes.unit))
     if changes.markers is not None:
         markers = read_markers(changes.markers, document.dressed(document.original), unit=document.unit)
         document = replace(document, markers=markers)
@@ -73,6 +75,28 @@ def unit_unless_stated(clip: Clip, given: str | float) -> str:
     if clip.origin.unit and unit.name != clip.origin.unit:
         notice("the file states its own unit, so --unit does not apply to it")
     return clip.origin.unit or unit.name
+
+
+def unit_on_character(clip: Clip, given: str | float) -> str:
+    """The unit of motion that was put onto a character, when `given` is its source clip's."""
+    unit, match = parse_unit(given), clip.origin.match
+    if clip.origin.unit or match is None:
+        return clip.origin.unit or unit.name
+    if 1 / _SAME_UNIT < match.scale < _SAME_UNIT:
+        return match.clip_unit or unit.name
+    guess = guess_unit(clip)
+    notice(
+        f"--unit describes the clip, and the character's unit is taken to be {guess.spoken}, from its size "
+        "(to set it, convert the character to glTF with --unit)"
+    )
+    return guess.name
+
+
+def document_unit(document: Document, given: str | float) -> str:
+    """The window passes on the document's own unit, which is already the character's."""
+    if document.capture and document.capture.reading.onto and parse_unit(given).name != document.unit:
+        return unit_on_character(document.clip, given)
+    return unit_unless_stated(document.clip, given)
 
 
 def own_keys(document: Document) -> list[int]:

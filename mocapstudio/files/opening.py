@@ -16,7 +16,14 @@ from mocapstudio.document.document import Document, dense, made_document, new_do
 from mocapstudio.document.drawn import DrawnFigure, FigureFile
 from mocapstudio.document.figure_files import load_figure
 from mocapstudio.document.storage import load_document
-from mocapstudio.files.changes import keyed, own_keys, unit_unless_stated, with_predictions_read
+from mocapstudio.files.changes import (
+    document_unit,
+    keyed,
+    own_keys,
+    unit_on_character,
+    unit_unless_stated,
+    with_predictions_read,
+)
 from mocapstudio.files.cleaning import with_capture
 from mocapstudio.files.folders import is_folder
 from mocapstudio.files.samples import DATA, FIRST_SAMPLE, SAMPLE_EVERY, sample_path
@@ -54,8 +61,12 @@ class Opened:
         return self.document.unit if self.document else self.clip.origin.unit
 
     def unit_with(self, given: str | float | None) -> str | None:
-        """Its unit, when the user has perhaps `given` one."""
-        return self.unit if given is None else unit_unless_stated(self.clip, given)
+        """Its unit, when the user has perhaps `given` that of the clip that was read."""
+        if given is None:
+            return self.unit
+        if self.document:
+            return document_unit(self.document, given)
+        return (unit_on_character if self.reading.onto else unit_unless_stated)(self.clip, given)
 
     @property
     def files(self) -> list[Path | None]:

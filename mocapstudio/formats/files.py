@@ -4,13 +4,16 @@ import contextlib
 import os
 import secrets
 import shutil
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from contextvars import ContextVar
 from pathlib import Path
 from typing import BinaryIO
 
 from mocapstudio.problems import MocapError, UsageError, near_match, one_of, printable
 
 PathLike = str | os.PathLike[str]
+
+_copies: ContextVar[Mapping[Path, Path] | None] = ContextVar("copies", default=None)
 
 
 def located(path: PathLike, line: int | None, cause: str) -> str:
@@ -54,9 +57,24 @@ def _similar_file(file: Path) -> str:
         return ""
 
 
+@contextlib.contextmanager
+def reading_copies(copies: Mapping[Path, Path]) -> Iterator[None]:
+    """On a worker that shares no files, these stand in for the files that a job's options name."""
+    token = _copies.set(copies)
+    try:
+        yield
+    finally:
+        _copies.reset(token)
+
+
+def local(named: PathLike) -> Path:
+    """Where this process has a file that an option names."""
+    return (_copies.get() or {}).get(Path(named), Path(named))
+
+
 def companion(path: PathLike, named: PathLike) -> Path:
     """A file that goes with `path`: where it is `named`, or else beside `path`, as when both have moved."""
-    beside = Path(path).parent / Path(named).name
+    named, beside = local(named), Path(path).parent / Path(named).name
     return beside if not os.path.exists(named) and os.path.exists(beside) else Path(named)  # noqa: PTH110
 
 

@@ -19,3 +19,4 @@ class Match(NamedTuple):
     unused: tuple[str, ...]  # joints of the clip that drive nothing
     still: tuple[str, ...]  # joints of the character that nothing drives
     character: Path | None = None
+    clip_unit: str | None = None  # if the clip's file states one

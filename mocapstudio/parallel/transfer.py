@@ -5,6 +5,7 @@ import contextlib
 import functools
 import hashlib
 import os
+import re
 import shutil
 import tempfile
 import threading
@@ -14,7 +15,7 @@ from typing import Any, NamedTuple
 
 from mocapstudio.document.capture import Reading
 from mocapstudio.files.opening import files_read
-from mocapstudio.formats.files import read_bytes
+from mocapstudio.formats.files import read_bytes, reading_copies
 from mocapstudio.formats.table import input_format
 from mocapstudio.interpolation import plugin_loading
 from mocapstudio.interpolation.choices import Choice, choose
@@ -39,17 +40,19 @@ class InputFile(NamedTuple):
     """An input file. If it has to travel, with its content and that of the files that are read with it."""
 
     path: Path
-    contents: dict[Path, bytes] | None = None  # by place, from its own folder
+    contents: dict[Path, bytes] | None = None  # by absolute path
 
     @classmethod
     def packed(cls, path: Path, reading: Reading) -> "InputFile":
-        contents, folder = dict[Path, bytes](), Path(os.path.abspath(path)).parent  # noqa: PTH100
-        for file in filter(None, files_read([path], reading) if input_format(path).read else [path]):
-            place = Path(os.path.abspath(file))  # noqa: PTH100 - links are not to be followed
-            is_within = place.is_relative_to(folder) and str(place) != reading.skeleton
-            place = place.relative_to(folder) if is_within else Path(file.name)
-            contents.setdefault(place, read_bytes(file, _MAX_BYTES))
-        return cls(path, contents)
+        files: list[Path | None] = files_read([path], reading) if input_format(path).read else [path]
+        if reading.onto and Path(reading.onto) not in files:  # the worker must come to the same refusal
+            files += filter(_is_file, files_read([Path(reading.onto)], Reading()))
+        files += filter(_is_file, reading.files.values())
+        # Links are not to be followed.
+        places = {Path(os.path.abspath(file)): file for file in files if file}  # noqa: PTH100
+        return cls(
+            next(iter(places)), {place: read_bytes(file, _MAX_BYTES) for place, file in places.items()}
+        )
 
     @contextlib.contextmanager
     def opened(self) -> Iterator[Path]:
@@ -57,10 +60,20 @@ class InputFile(NamedTuple):
             yield self.path
             return
         with tempfile.TemporaryDirectory(prefix="mocapstudio-") as folder:
-            for place, content in self.contents.items():
-                (copy := folder / place).parent.mkdir(parents=True, exist_ok=True)
-                copy.write_bytes(content)
-            yield Path(folder, self.path.name)
+            # They keep their folders, so each finds its own companions, and two of one name stay apart.
+            copies = {
+                place: Path(folder, re.sub(r"\W", "", place.drive), *place.parts[1:])
+                for place in self.contents
+            }
+            for place, copy in copies.items():
+                copy.parent.mkdir(parents=True, exist_ok=True)
+                copy.write_bytes(self.contents[place])
+            with reading_copies(copies):
+                yield copies[self.path]
+
+
+def _is_file(path: Path | None) -> bool:
+    return path is not None and os.path.isfile(path)  # noqa: PTH113 - it raises nothing
 
 
 class _PackedPlugin(NamedTuple):

@@ -153,7 +153,7 @@ def clean(
     done = opened.cleaned or Cleaned(made, steps, made)
     if output is not None:
         check_outputs(opened.files, [output])
-        if is_character(given) and is_character(output) and not opened.reading.changes_rig:
+        if is_character(given) and is_character(output) and opened.reading.keeps_bones:
             _write_character(opened, done, Path(output))
         else:
             convert(

@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 
 from mocapstudio.document.capture import Reading
-from mocapstudio.files.changes import unit_unless_stated
+from mocapstudio.files.characters.editing import write_edited, write_renamed
 from mocapstudio.files.characters.retargeted import write_onto_character
-from mocapstudio.files.characters.writing import is_character
-from mocapstudio.files.opening import Source, open_source
+from mocapstudio.files.characters.writing import is_character, may_hold_meshes
+from mocapstudio.files.opening import Opened, Source, open_source
 from mocapstudio.files.outputs import check_outputs
 from mocapstudio.files.traces import export_traces
 from mocapstudio.formats.files import PathLike, located, output_suffix
@@ -22,6 +22,7 @@ from mocapstudio.interpolation.keying import DEFAULT_EVERY, KeyedMotion, choose_
 from mocapstudio.interpolation.methods import DEFAULT_METHOD
 from mocapstudio.interpolation.resampling import resampled
 from mocapstudio.maths.arrays import Ints
+from mocapstudio.model.animation import Animation
 from mocapstudio.model.clip import Clip
 from mocapstudio.model.marker_sets import bridged_for
 from mocapstudio.model.markers import markers_on
@@ -67,6 +68,7 @@ def convert(
 
     `onto` is a character's file: the motion is put on its skeleton first, and from glTF to glTF its meshes
     are kept. The result then lists the match, which `map` corrects: a file, or a dictionary of names.
+    A glTF character whose joints get new names by `rename` keeps all else that it holds.
 
     Several files, or a folder, go into the folder `output` as `format`, by default glb.
 
@@ -93,26 +95,22 @@ def convert(
             raise UsageError(f"{fact} with Y up (--unit and --from-up describe the input)")
     with method_names(method, plugins) as names:
         choice = choose(names[0]) if names else None
-    opened = open_source(listed(clip)[0], read_as, up=old_up)
+    opened = open_source(given := listed(clip)[0], read_as, up=old_up)
     if read_as.onto:  # it is now in the character's world, whatever was said of its own
-        old_up, unit, old_unit = (None, None, None) if opened.unit else (None, unit, old_unit)
-        if unit is not None:
-            notice("with --onto, --unit is taken to be the character's")
+        old_up = None
     check_outputs([*opened.files, *key_files, *listed(plugins), choice.file if choice else None], [output])
     source, document, match = opened.whole, opened.document, opened.clip.origin.match
     is_points = "traces" in known.holds
     if is_points and not source.skeleton.is_marker_set:
         cause = "this format holds markers and no skeleton; `trace` writes a skeleton's joints to it"
         raise UsageError(located(output, None, cause))
-    if not (is_points or (match and is_character(match.character))):
+    is_renamed = read_as.changes_rig and read_as.keeps_bones and old_up in (None, "Y")
+    is_renamed &= is_character(given) and is_character(output)
+    if not (is_points or is_renamed or (match and is_character(match.character))):
         output_format(output, "motion")
-    if read_as.changes_rig and not match and is_character(opened.path) and is_character(output):
-        notice("the output holds the skeleton and its motion, without any meshes of the source")
     changes_unit = is_points or known.needs_real_lengths or new_unit or (known.unit and not document)
-    if unit is not None:
-        old_unit = parse_unit(unit_unless_stated(opened.clip, unit))
-    elif opened.unit and changes_unit:
-        old_unit = parse_unit(opened.unit)
+    if (unit is not None or changes_unit) and (stated := opened.unit_with(unit)):
+        old_unit = parse_unit(stated)
     if document and known.needs_real_lengths:
         old_up = old_up or document.stage.up
         if any(prop.shape != "group" for prop in document.scene.props):
@@ -126,6 +124,8 @@ def convert(
         made, straight_between = resampled(made, resample), None
         if had_t_pose and made.frame_time < 0.999 * old_frame_time:
             notice("frame 0 is an added T-pose, which the next new frames blend with (--start 1 omits it)")
+    is_as_read = made is source and not (opened.cleaned or opened.reading.fps)
+    is_cut = first > 0 or (end is not None and end < source.frame_count - 1)
     made = _upright(made, source, old_up, new_up, known.needs_real_lengths)
     made = made if order is None else reordered(made, order)
     if is_points:
@@ -134,9 +134,10 @@ def convert(
         assert known.write
         made = bridged_for(made, f"a {known.suffix} file")
         motion = made if straight_between is None else keyed_on(made, straight_between)
-        if not (match and write_onto_character(motion, match, Path(output), source.origin.name)):
-            if source.origin.animations and not (match or read_as.changes_rig):
-                notice("the output holds the skeleton and this animation, without any meshes of the source")
+        if is_renamed:
+            _write_renamed(opened, None if is_as_read else motion, is_cut, Path(output))
+        elif not (match and write_onto_character(motion, match, Path(output), source.origin.name)):
+            _tell_of_meshes(opened, known)
             known.write(motion, output, old_unit or real_unit(source, None), first, source.origin.name)
     else:
         assert known.write
@@ -146,6 +147,7 @@ def convert(
             notice("the lengths stay in the file's unit (--to-unit changes them)")
         if new_unit:
             made = scaled(made, (old_unit or real_unit(source, None)).centimetres / new_unit.centimetres)
+        _tell_of_meshes(opened, known)
         known.write(made, output, new_unit, first)
     figures = {"nodes": len(made.skeleton), "frames": made.frame_count, "bytes": Path(output).stat().st_size}
     summary = f"{counted(figures['nodes'], 'node')}, {counted(figures['frames'], 'frame')}"
@@ -160,6 +162,28 @@ def format_for(output: PathLike) -> Format:
         return known if known.write else input_format("a.glb")  # a .vrm is one, and needs a character's
     is_motion = output_suffix(output, CONVERTED_TO) in holding("motion")
     return output_format(output, "motion" if is_motion else "traces")
+
+
+def _write_renamed(opened: Opened, motion: Animation | Clip | None, is_cut: bool, output: Path) -> None:
+    """The whole character. `motion`, if any, takes the place of the animation that was read."""
+    origin = opened.clip.origin
+    assert opened.path
+    if motion is None or origin.animation is None:
+        write_renamed(opened.path, opened.clip.skeleton, output)
+    else:
+        is_cut |= bool(opened.cleaned and opened.cleaned.cycle)
+        write_edited(opened.path, origin.animations.index(origin.animation), motion, is_cut, output)
+
+
+def _tell_of_meshes(opened: Opened, output: Format) -> None:
+    origin = opened.clip.origin
+    if origin.match:
+        if may_hold_meshes(origin.match.character):
+            notice("the output holds the skeleton and this animation, without any meshes of the character")
+    elif origin.animations and output.suffix == ".bvh":
+        return  # its writer lists all that is lost
+    elif origin.animations or (opened.reading.changes_rig and may_hold_meshes(opened.path)):
+        notice("the output holds the skeleton and this animation, without any meshes of the source")
 
 
 def _write_markers(clip: Clip, output: Path, unit: Unit | None, source: Path | None) -> None:

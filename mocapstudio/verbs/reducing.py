@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from mocapstudio.document.capture import Reading
-from mocapstudio.files.characters.writing import is_character, write_character
+from mocapstudio.files.characters.writing import is_character, may_hold_meshes, write_character
 from mocapstudio.files.opening import Opened, open_source
 from mocapstudio.files.outputs import make_folder
 from mocapstudio.files.reductions import write_reduction
@@ -67,9 +67,10 @@ def reduce_one(opened: Opened, settings: Settings, output: Path | None, tick: Ti
     settings = replace(settings, unit=opened.unit_with(settings.unit))
     if output is not None and output.suffix.lower() == ".bvh":
         clip = as_plain_bvh(clip)
-    elif output is not None and (match := opened.clip.origin.match) and is_character(match.character):
-        notice("the output has none of the character's meshes (`convert` keeps them, and `reduce` that file)")
-    elif output is not None and (animations := opened.clip.origin.animations):
+    if output is not None and (match := opened.clip.origin.match) and may_hold_meshes(match.character):
+        advice = " (`convert` keeps them, and `reduce` that file)" * is_character(match.character)
+        notice(f"the output has none of the character's meshes{advice}")
+    elif output and output.suffix.lower() != ".bvh" and (animations := opened.clip.origin.animations):
         others = " or other animations" * (len(animations) > 1)
         notice(f"the output holds the skeleton and its keys, without any meshes{others} of the source")
     if output is not None and input_format(output).needs_real_lengths:

@@ -1,4 +1,4 @@
-"""Putting keys that were edited by hand back into their character."""
+"""Putting edited keys, and new names for its joints, back into a character."""
 
 from pathlib import Path
 
@@ -9,11 +9,20 @@ from mocapstudio.formats.gltf.hierarchy import Hierarchy, moved_by
 from mocapstudio.formats.gltf.reading import read_channels
 from mocapstudio.formats.gltf.rewriting import new_animation, with_animations
 from mocapstudio.model.animation import Animation
+from mocapstudio.model.clip import Clip
+from mocapstudio.model.skeleton import Skeleton
 from mocapstudio.problems import UsageError
 
 
-def write_edited(path: Path, index: int, keys: Animation, is_cut: bool, output: Path) -> None:
-    """The character in `path`, with `keys` in place of one of its animations."""
+def write_renamed(path: Path, skeleton: Skeleton, output: Path) -> None:
+    """The character in `path`, with the names that its joints have in `skeleton`."""
+    asset = Asset(path)
+    names, kept = _new_names(Hierarchy(asset), skeleton), range(len(asset.document.animations))
+    write_character(asset, with_animations(asset, kept, output, names=names))
+
+
+def write_edited(path: Path, index: int, keys: Animation | Clip, is_cut: bool, output: Path) -> None:
+    """The character in `path`, with `keys` in place of one of its animations, and their joints' names."""
     asset = Asset(path)
     hierarchy, listed = Hierarchy(asset), asset.document.animations
     channels, grid = read_channels(asset, hierarchy, index)
@@ -25,4 +34,10 @@ def write_edited(path: Path, index: int, keys: Animation, is_cut: bool, output: 
     carried = [] if is_cut else [n for n, target in enumerate(targets) if target not in new.channels]
     new = new._replace(replaces=index, carried=carried)
     animations = [new if number == index else number for number in range(len(listed))]
-    write_character(asset, with_animations(asset, animations, output))
+    names = _new_names(hierarchy, keys.skeleton)
+    write_character(asset, with_animations(asset, animations, output, names=names))
+
+
+def _new_names(hierarchy: Hierarchy, skeleton: Skeleton) -> dict[int, str]:
+    old = dict(zip(hierarchy.nodes, hierarchy.names, strict=True))
+    return {joint.id: joint.name for joint in skeleton.joints if old.get(joint.id, joint.name) != joint.name}

@@ -19,6 +19,10 @@ def is_character(path: object) -> bool:
     return isinstance(path, str | os.PathLike) and "character" in input_format(path).holds
 
 
+def may_hold_meshes(path: Path | None) -> bool:
+    return path is not None and (is_character(path) or input_format(path).suffix == ".fbx")
+
+
 def is_copy(file: Path, of: Path) -> bool:
     with contextlib.suppress(OSError):
         return filecmp.cmp(file, of, shallow=False)

@@ -72,14 +72,21 @@ def spanning(tracks: Sequence[Track], frame_count: int, reached: Collection[floa
 
 
 def with_animations(
-    asset: Asset, animations: Sequence[NewAnimation | int], path: Path, compress: bool = False
+    asset: Asset,
+    animations: Sequence[NewAnimation | int],
+    path: Path,
+    compress: bool = False,
+    names: Mapping[int, str] | None = None,
 ) -> dict[Path, bytes]:
     """The content of the file `path`, last, and of any buffer beside it. A number is one of the asset's own.
 
-    A .gltf gets a buffer of its own name, unless the asset is a .gltf that embeds its data.
+    A .gltf gets a buffer of its own name, unless the asset is a .gltf that embeds its data. `names` are
+    new ones, by node.
     """
     try:
         document: Json = msgspec.json.decode(msgspec.json.encode(asset.json))
+        for node, name in (names or {}).items():
+            document["nodes"][node]["name"] = name
         added, written, new_samplers = Buffer(), list[Json](), list[Json]()
         for each in animations:
             if isinstance(each, int):
