@@ -84,7 +84,8 @@ def unit_on_character(clip: Clip, given: str | float) -> str:
         return clip.origin.unit or unit.name
     if 1 / _SAME_UNIT < match.scale < _SAME_UNIT:
         return match.clip_unit or unit.name
-    guess = guess_unit(clip)
+    if (guess := guess_unit(clip)).name == unit.name:
+        return unit.name
     notice(
         f"--unit describes the clip, and the character's unit is taken to be {guess.spoken}, from its size "
         "(to set it, convert the character to glTF with --unit)"
