@@ -45,6 +45,7 @@ def folder(tmp_path, monkeypatch):
     (tmp_path / "map.txt").write_text("LeftHand -\n")
     (tmp_path / "names.txt").write_text("Hips pelvis\n")
     mocapstudio.save(mocapstudio.interpolate(walk), tmp_path / "made.npz")
+    mocapstudio.convert(shutil.copy(tmp_path / "clips" / "a.bvh", tmp_path / "dance"), tmp_path / "dance.fbx")
     np.save(tmp_path / "output.npy", walk.rotations[..., [3, 0, 1, 2]])
     (tmp_path / "markers.txt").write_text("nose Head 0 8 10\n")
     (tmp_path / "akima.py").write_text(

@@ -17,4 +17,5 @@ def test_an_fbx_is_opened_reduced_and_exported(start, tmp_path):
     few, every = (mocapstudio.load(tmp_path / name) for name in ("few.fbx", "all.fbx"))
     assert np.abs(every.positions() - 10 * clip.positions()).max() < 1e-3
     assert 0.5 < np.linalg.norm(few.positions() - 10 * clip.positions(), axis=-1).max() <= 1
-    assert few.origin.keys and window.alerts() == []
+    (alert,) = window.alerts()
+    assert few.origin.keys and "without any meshes" in alert
