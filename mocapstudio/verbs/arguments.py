@@ -37,6 +37,9 @@ def reads_clips(function: Function) -> Function:
 
     @functools.wraps(function)
     def checked(*arguments: Any, **options: Any) -> Any:
+        # A folder's `glob` can be gone through only once, and a batch needs its arguments for each file.
+        arguments = tuple(list(each) if isinstance(each, Iterator) else each for each in arguments)
+        options = {name: list(each) if isinstance(each, Iterator) else each for name, each in options.items()}
         spelled_out.bind(*arguments, **options)
         return function(*arguments, **options)
 

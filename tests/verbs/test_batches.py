@@ -69,6 +69,11 @@ def test_no_file_of_the_users_is_replaced(cli, clips, tmp_path, verb, name):
     assert cli(verb, clips, "-o", theirs.parent, "--force").code == 0
 
 
+def test_a_glob_is_a_batch(clips, tmp_path):
+    written = mocapstudio.convert(clips.rglob("*.*"), tmp_path / "out", format="npz", keys=iter([0, 9]))
+    assert sorted(row["frames"] for row in written) == [20, 30]
+
+
 def test_an_input_is_never_an_output(cli, clips):
     before = (clips / "a.bvh").read_bytes()
     assert "an input" in cli("clean", clips, "-o", clips, "--force").err
