@@ -311,3 +311,11 @@ def test_a_folder_gives_its_tables_only_when_told_how_to_read_them(walk, tmp_pat
 
     assert reduced() == ["rig.bvh"]
     assert reduced(skeleton=tmp_path / "rig.bvh", layout="channels", fps=30) == ["a.npy"]
+
+
+def test_complex_channels_are_refused(walk, tmp_path):
+    mocapstudio.save(walk, file := tmp_path / "a.npz")
+    arrays = dict(np.load(file))
+    np.savez(file, **arrays | {"channels": arrays["channels"] * 1j})
+    with pytest.raises(MocapError, match="do not make a clip"):
+        mocapstudio.load(file)

@@ -110,7 +110,9 @@ def _clip(poses: Poses, frame_time: float) -> Clip:
     for node, name in zip(arrays["channel_nodes"].tolist(), arrays["channel_names"].tolist(), strict=True):
         # The file has no place for a hinge's or a slide's own axis.
         channels[node] += {"angle": ROTATIONS, "slide": POSITIONS}.get(str(name).lower(), [Channel(name)])
-    rests = arrays.get("rest_rotations", np.tile([0.0, 0, 0, 1], (len(channels), 1))).astype(float)
+    rests = arrays.get("rest_rotations", np.tile([0.0, 0, 0, 1], (len(channels), 1))).astype(
+        float, casting="same_kind"
+    )
     if rests.shape != (len(channels), 4) or not np.allclose(np.linalg.norm(rests, axis=1), 1):
         raise ValueError("'rest_rotations' must be a unit quaternion for each node")
     facts = poses.names, poses.parents, poses.offsets.tolist(), channels, arrays["end_sites"].tolist()
@@ -128,7 +130,10 @@ def _clip(poses: Poses, frame_time: float) -> Clip:
         return marker_clip(poses.names, frame_time, poses.translations, up)
     clip = Clip(skeleton, frame_time, poses.rotations, poses.translations, poses.scales)
     # The channels keep the winding of angles, and stand if they are the very same motion.
-    if (coordinates := arrays["channels"].astype(float)).shape == (clip.frame_count, len(skeleton.columns)):
+    if (coordinates := arrays["channels"].astype(float, casting="same_kind")).shape == (
+        clip.frame_count,
+        len(skeleton.columns),
+    ):
         wound = Clip.from_coordinates(skeleton, frame_time, coordinates)
         stated = poses.rotations, poses.translations, poses.scales
         if all(np.array_equal(ours, theirs) for ours, theirs in zip(wound.transforms, stated, strict=True)):  # type: ignore[arg-type]
