@@ -14,6 +14,7 @@ from mocapstudio.maths import quaternions
 from mocapstudio.maths.arrays import Bools, Floats, Ints, frozen, frozen_ints
 from mocapstudio.maths.compiled import compiled, inlined
 from mocapstudio.maths.series import product, quaternion_at
+from mocapstudio.maths.triples import cross, dot
 from mocapstudio.model.coordinates import Transforms
 from mocapstudio.model.kinematics import world_matrices
 from mocapstudio.model.skeleton import Skeleton
@@ -86,28 +87,18 @@ def _row(table: Floats, row: int) -> Vector:
 
 
 @inlined
-def _dot(a: Vector, b: Vector) -> float:
-    return a[0] * b[0] + a[1] * b[1] + a[2] * b[2]
-
-
-@inlined
-def _cross(a: Vector, b: Vector) -> Vector:
-    return a[1] * b[2] - a[2] * b[1], a[2] * b[0] - a[0] * b[2], a[0] * b[1] - a[1] * b[0]
-
-
-@inlined
 def _twist(world: Floats, parent: int, axis: Vector, turns: bool, place: Vector) -> tuple[float, ...]:
     """The turn and the move at the origin that one unit of a freedom gives to all that hangs from it."""
     scale = 1.0
     if parent >= 0:
         x, y, z = _row(world[parent], 0), _row(world[parent], 1), _row(world[parent], 2)
-        axis = _dot(x, axis), _dot(y, axis), _dot(z, axis)
+        axis = dot(x, axis), dot(y, axis), dot(z, axis)
         # A scaled parent turns no further, and a mirrored one turns the other way.
-        scale = np.sign(_dot(x, _cross(y, z))) / math.sqrt(_dot(axis, axis) + 1e-300)
+        scale = np.sign(dot(x, cross(y, z))) / math.sqrt(dot(axis, axis) + 1e-300)
     if not turns:
         return 0.0, 0.0, 0.0, axis[0], axis[1], axis[2]
     axis = scale * axis[0], scale * axis[1], scale * axis[2]
-    move = _cross(place, axis)
+    move = cross(place, axis)
     return axis[0], axis[1], axis[2], move[0], move[1], move[2]
 
 

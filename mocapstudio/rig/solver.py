@@ -13,6 +13,7 @@ import numpy as np
 from mocapstudio.maths.arrays import Floats, frozen
 from mocapstudio.maths.compiled import compiled
 from mocapstudio.maths.series import Quaternion, product
+from mocapstudio.maths.triples import Triple, cross, dot
 
 FIXED, HINGE, SLIDE, SWING = range(4)
 # The columns of the table.
@@ -26,8 +27,6 @@ _LONGEST_STEP = 0.3
 _SEARCH_WORK = 5000  # steps × rows for all fresh starts together, which bounds the time of a solve
 # The same starts every time, so that the same goal always gives the same pose.
 _SCATTER = np.random.default_rng(0).uniform(-1, 1, (40, 61, 3))
-
-Triple = tuple[float, float, float]
 
 
 class Goal(NamedTuple):
@@ -109,19 +108,9 @@ def _mixed(a: float, u: Triple, b: float, v: Triple) -> Triple:
 
 
 @compiled
-def _dot(u: Triple, v: Triple) -> float:
-    return u[0] * v[0] + u[1] * v[1] + u[2] * v[2]
-
-
-@compiled
-def _cross(u: Triple, v: Triple) -> Triple:
-    return u[1] * v[2] - u[2] * v[1], u[2] * v[0] - u[0] * v[2], u[0] * v[1] - u[1] * v[0]
-
-
-@compiled
 def _rotated(q: Quaternion, v: Triple) -> Triple:
     u = q[0], q[1], q[2]
-    return _mixed(1.0, v, 2.0, _cross(u, _mixed(1.0, _cross(u, v), q[3], v)))
+    return _mixed(1.0, v, 2.0, cross(u, _mixed(1.0, cross(u, v), q[3], v)))
 
 
 @compiled
@@ -129,8 +118,8 @@ def _clamp(table: Floats, state: Floats) -> None:
     for i in range(len(table)):
         if table[i, KIND] == SWING:
             axis, swing = _triple(table[i], AXIS), (state[i, 0], state[i, 1], state[i, 2])
-            swing = _mixed(1.0, swing, -_dot(swing, axis), axis)
-            angle = math.sqrt(_dot(swing, swing))
+            swing = _mixed(1.0, swing, -dot(swing, axis), axis)
+            angle = math.sqrt(dot(swing, swing))
             share = table[i, HIGH] / angle if angle > table[i, HIGH] else 1.0
             state[i, 0], state[i, 1], state[i, 2] = share * swing[0], share * swing[1], share * swing[2]
         else:
@@ -153,7 +142,7 @@ def _miss(table: Floats, goal: Floats, state: Floats, placed: Floats, error: Flo
             angle = state[i, 0]
             if row[KIND] == SWING:
                 swing = state[i, 0], state[i, 1], state[i, 2]
-                angle = math.sqrt(_dot(swing, swing))
+                angle = math.sqrt(dot(swing, swing))
                 axis = _mixed(1 / max(angle, 1e-300), swing, 0.0, swing)
             sine = math.sin(angle / 2)
             q = product(q, (sine * axis[0], sine * axis[1], sine * axis[2], math.cos(angle / 2)))
@@ -166,7 +155,7 @@ def _miss(table: Floats, goal: Floats, state: Floats, placed: Floats, error: Flo
     to_angle = math.copysign(2 * math.atan2(sine, abs(left[3])), left[3]) / max(sine, 1e-300)
     total = 0.0
     for k in range(3):
-        error[k] = goal[19] * (goal[12 + k] - _dot(_triple(goal, 3 * k), point))
+        error[k] = goal[19] * (goal[12 + k] - dot(_triple(goal, 3 * k), point))
         error[3 + k] = goal[20] * to_angle * left[k]
         total += error[k] ** 2 + error[3 + k] ** 2
     return math.sqrt(total)
@@ -182,10 +171,10 @@ def _slopes(table: Floats, goal: Floats, state: Floats, placed: Floats, slopes: 
         way, spin, ways = (1.0, 0.0, 0.0), axis, 1
         if row[KIND] == SWING:
             way, ways = (state[i, 0], state[i, 1], state[i, 2]), 2
-            value = math.sqrt(_dot(way, way))
+            value = math.sqrt(dot(way, way))
             if value < 1e-9:
-                way = _cross(axis, (1.0, 0.0, 0.0) if abs(axis[0]) < 0.7 else (0.0, 1.0, 0.0))
-            spin = way = _mixed(1 / math.sqrt(_dot(way, way)), way, 0.0, way)
+                way = cross(axis, (1.0, 0.0, 0.0) if abs(axis[0]) < 0.7 else (0.0, 1.0, 0.0))
+            spin = way = _mixed(1 / math.sqrt(dot(way, way)), way, 0.0, way)
         for n in range(2):
             out = slopes[2 * i + n]
             if n >= ways or row[HIGH] <= row[LOW]:
@@ -194,16 +183,14 @@ def _slopes(table: Floats, goal: Floats, state: Floats, placed: Floats, slopes: 
                 continue
             out[9] = 1.0 if value >= row[HIGH] - 1e-9 else -1.0 if value <= row[LOW] + 1e-9 else 0.0
             if n == 1:  # round the cone, which no limit stops
-                way, angle, out[9] = _cross(axis, way), max(value, 1e-9), 0.0
+                way, angle, out[9] = cross(axis, way), max(value, 1e-9), 0.0
                 spin = _mixed(math.sin(angle) / angle, way, (1 - math.cos(angle)) / angle, axis)
             moves = turns = _rotated(turn, spin)
             if row[KIND] == SLIDE:
                 turns = 0.0, 0.0, 0.0
             else:
-                moves = _cross(turns, (placed[i, 4], placed[i, 5], placed[i, 6]))
-            out[0], out[1], out[2] = _mixed(
-                goal[19], (_dot(x, moves), _dot(y, moves), _dot(z, moves)), 0.0, x
-            )
+                moves = cross(turns, (placed[i, 4], placed[i, 5], placed[i, 6]))
+            out[0], out[1], out[2] = _mixed(goal[19], (dot(x, moves), dot(y, moves), dot(z, moves)), 0.0, x)
             out[3], out[4], out[5] = _mixed(goal[20], _rotated(whole, turns), 0.0, x)
             out[6], out[7], out[8] = way
         back = -placed[i, 0], -placed[i, 1], -placed[i, 2], placed[i, 3]

@@ -8,7 +8,7 @@ from typing import Any
 
 from mocapstudio.document.capture import Reading
 from mocapstudio.files.characters.writing import is_character, is_copy
-from mocapstudio.files.folders import is_folder, name_outputs
+from mocapstudio.files.folders import name_outputs
 from mocapstudio.files.opening import Source, files_read, open_source
 from mocapstudio.files.outputs import check_outputs, make_folder
 from mocapstudio.files.reductions import check_player_reads
@@ -18,7 +18,7 @@ from mocapstudio.interpolation.choices import MethodLike
 from mocapstudio.problems import Tick, UsageError, notice, quoted, silent, within
 from mocapstudio.reduction.settings import Settings
 from mocapstudio.verbs.arguments import Frames, Names, Paths, key_frames, listed, method_names, reads_clips
-from mocapstudio.verbs.batches import batch_files, destination
+from mocapstudio.verbs.batches import batch_files, destination, is_batch
 from mocapstudio.verbs.character_reduction import reduce_in_place
 from mocapstudio.verbs.reducing import Batch, Reductions, is_in_place, reduce_one
 from mocapstudio.verbs.reduction_summary import Summary
@@ -81,8 +81,8 @@ def reduce(
     """
     (pins, pin_files), read_as, tick = key_frames(pin), Reading(**reading), progress or silent
     given = listed(clip)
-    is_batch = len(given) != 1 or is_folder(given[0]) or scheduler is not None
-    folder, suffix = _destination(output, format, is_batch, not is_batch and is_character(given[0]))
+    is_many = is_batch(given) or scheduler is not None
+    folder, suffix = _destination(output, format, is_many, not is_many and is_character(given[0]))
     if plot is not None:
         output_suffix(plot, holding("plot"))
         if Path(plot).parent != folder:  # that folder is yet to be made
@@ -110,7 +110,7 @@ def reduce(
         if output is not None:
             check_player_reads(settings.player, ".glb" if suffix == ".vrma" else suffix, output)
         inputs = [*pin_files, *listed(plugins)]
-        if is_batch:
+        if is_many:
             places = batch_files(given, read_as, folder)
             outputs = {} if folder is None else name_outputs(places, folder, suffix)
             outputs = {file: _in_folder(file, path, format) for file, path in outputs.items()}
@@ -166,10 +166,10 @@ def _joint_tolerances(typed: Mapping[str, str | float] | Names | None) -> dict[s
 
 
 def _destination(
-    output: PathLike | None, format: str | None, is_batch: bool, from_character: bool
+    output: PathLike | None, format: str | None, is_many: bool, from_character: bool
 ) -> tuple[Path | None, str]:
     """The folder that `output` names, if it names one, and the suffix of what is written."""
-    folder, suffix = destination(output, format, holding("keys"), ".glb", is_batch)
+    folder, suffix = destination(output, format, holding("keys"), ".glb", is_many)
     if output is not None and folder is None:
         output_format(output, "character" if from_character and is_character(output) else "keys")
     return folder, suffix

@@ -9,9 +9,10 @@ from numpy.typing import ArrayLike
 from mocapstudio.formats.arrays.layouts import WIDTHS, Layout, layout_by_shape, to_quaternions
 from mocapstudio.maths import quaternions
 from mocapstudio.maths.arrays import Floats
-from mocapstudio.model.channels import POSITIONS, ROTATIONS, rotation_channels
+from mocapstudio.model.channels import POSITIONS, rotation_channels
 from mocapstudio.model.clip import Clip
 from mocapstudio.model.coordinates import Transforms
+from mocapstudio.model.joint_angles import own_order
 from mocapstudio.model.skeleton import Joint, Skeleton
 from mocapstudio.model.units import skeleton_span, spread_poses
 from mocapstudio.model.up_axis import AXES, guess_up_axis
@@ -69,7 +70,9 @@ def posed(
         raise UsageError(f"{layout.kind} has {layout.width} numbers a joint, and the shape is {values.shape}")
     frames, values = len(values), values.reshape(*values.shape[:2], layout.width)
     rotations = np.tile(skeleton.rest_rotations, (frames, 1, 1))
-    own_axes = np.array([_euler_axes(skeleton.joints[node]) for node in nodes]).reshape(-1, 3)
+    own_axes = np.array([list(map("XYZ".index, own_order(skeleton.joints[node]))) for node in nodes]).reshape(
+        -1, 3
+    )
     given = to_quaternions(values, layout, own_axes)
     is_own_order = layout.kind == "euler" and not layout.order
     rotations[:, nodes] = quaternions.multiply(rotations[:, nodes], given) if is_own_order else given
@@ -145,11 +148,6 @@ def _unflattened(
     )
 
 
-def _euler_axes(joint: Joint) -> list[int]:
-    own = [channel for channel in joint.channels if channel in ROTATIONS]
-    return [channel.axis for channel in (*own, *(c for c in rotation_channels("ZXY") if c not in own))]
-
-
 def _translations(rig: Clip, nodes: list[int], frames: int, given: Floats | None) -> Floats:
     skeleton = rig.skeleton
     made = np.tile(skeleton.offsets, (frames, 1, 1))
@@ -189,7 +187,7 @@ def _is_in_another_unit(rig: Clip, root: int, path: Floats) -> bool:
 def _travelling_node(rig: Clip, nodes: list[int]) -> int:
     """The highest node that moves in the skeleton's own file, since still ones may stand above the hips."""
     if rig.frame_count > 1:
-        some = rig.at(np.unique(np.linspace(0, rig.frame_count - 1, 9, dtype=int))).translations
+        some = spread_poses(rig, 9).translations
         if len(moving := np.flatnonzero(np.ptp(some, axis=0).max(axis=1) > 1e-4 * np.abs(some).max())):
             return int(moving[0])
     return min(nodes, default=0)
