@@ -56,6 +56,9 @@ PREDICTIONS = option(
     "Motion made elsewhere, in any format, to set beside the methods. May be repeated.",
     name="predictions",
 )
+LABELS = option(
+    "--label METHOD=LABEL", Texts, "What to call a method, such as net=Ours. May be repeated.", name="labels"
+)
 JOBS = option("--jobs N", int, "How many clips to work on at once; by default, one a core.")
 WORKERS = (
     JOBS,
