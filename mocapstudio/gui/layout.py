@@ -6,7 +6,7 @@ from functools import partial
 
 import dearpygui.dearpygui as dpg
 
-from mocapstudio.gui import status
+from mocapstudio.gui import side_tabs, status
 from mocapstudio.gui.controls import theme
 from mocapstudio.gui.controls.command import Command
 from mocapstudio.gui.controls.pointer import Surface
@@ -14,15 +14,7 @@ from mocapstudio.gui.controls.texture import Texture
 from mocapstudio.gui.controls.widgets import Widgets, attribute
 from mocapstudio.gui.menus import build_menus
 from mocapstudio.gui.state import WindowState
-from mocapstudio.gui.tabs.animate import build_animate_tab
-from mocapstudio.gui.tabs.clean import build_clean_tab
-from mocapstudio.gui.tabs.compare import build_compare_tab
-from mocapstudio.gui.tabs.markers import build_markers_tab
-from mocapstudio.gui.tabs.model import build_model_tab
-from mocapstudio.gui.tabs.particles import build_particles_tab
-from mocapstudio.gui.tabs.props import build_props_tab
-from mocapstudio.gui.tabs.reduce import build_reduce_tab
-from mocapstudio.gui.tabs.view import build_toolbar, build_view_tab
+from mocapstudio.gui.tabs.view import build_toolbar
 from mocapstudio.gui.timeline_panel import strip, timeline
 from mocapstudio.gui.timeline_panel.curve_controls import build_curve_controls
 from mocapstudio.gui.timeline_panel.curve_editor import CurveEditor
@@ -32,20 +24,9 @@ from mocapstudio.gui.timeline_panel.score_tables import build_joints, build_scor
 from mocapstudio.gui.viewport import Viewport
 from mocapstudio.rendering.shot import Rectangle
 
-_SIDE_WIDTH, _BAR, _SPLITTER = 344, theme.ROW + 12, 5
+_SIDE_WIDTH, _BAR, _SPLITTER = side_tabs.WIDTH, theme.ROW + 12, 5
 _LEAST_VIEW, _LEAST_LOWER = 140, 40
 
-_SIDE_TABS = {
-    "clean": ("Clean", "Repair, filter, lock feet and loop the clip", build_clean_tab),
-    "compare": ("Compare", "Keys, methods and their ranking", build_compare_tab),
-    "reduce": ("Reduce", "Few keys, within a distance that you choose", build_reduce_tab),
-    "markers": ("Markers", "Points to trace, their trails, and export", build_markers_tab),
-    "view": ("View", "Camera, stage and movies", build_view_tab),
-    "model": ("Model", "Draw a figure", build_model_tab),
-    "animate": ("Animate", "Pose the figure and key it", build_animate_tab),
-    "props": ("Props", "Keyed shapes, alone or on the figure", build_props_tab),
-    "particles": ("Particles", "Emitters, forces and the bake", build_particles_tab),
-}
 _LOWER_TABS = {
     "plot": ("Error over time", "Each method's distance from the original on every frame"),
     "scores": ("Scores", "Every figure of the comparison"),
@@ -67,7 +48,9 @@ class Layout:
         # Backgrounds that are covered anyway are left out: a software renderer pays for every pixel.
         with dpg.window(no_background=True, no_scrollbar=True, no_scroll_with_mouse=True) as self._window:
             dpg.bind_item_theme(self._window, ui.look.flush)
-            build_menus(ui, app, commands)
+            with dpg.menu_bar():
+                build_menus(ui, app, commands)
+                side_tabs.build_tool_tabs(ui, app)
             with self._panel("toolbar", ui.look.bar):
                 build_toolbar(ui, app, commands)
             with self._panel("view", ui.look.clear):
@@ -103,14 +86,13 @@ class Layout:
 
     def _build_side(self, commands: dict[str, Command]) -> None:
         ui, app = self._ui, self._app
-        with self._panel("side_tabs", ui.look.bar):
-            tabs = [(name, (label, tip)) for name, (label, tip, _) in _SIDE_TABS.items()]
-            for row in (tabs[:4], tabs[4:]):
-                ui.choice(dict(row), *attribute(app, "side_tab"), "tab", True, 79.5 * (len(row) <= 4))
-        for name, (_, _, build) in _SIDE_TABS.items():
-            is_split = name == "compare"  # into panes that scroll by themselves
-            with self._page("side", name, ui.look.clear if is_split else ui.look.padded, not is_split):
-                build(ui, app, commands)
+        with self._panel("side_tabs", ui.look.flush):
+            side_tabs.build_job_tiles(ui, app)
+        for name, tab in side_tabs.TABS.items():
+            with self._page(
+                "side", name, ui.look.clear if tab.is_split else ui.look.padded, not tab.is_split
+            ):
+                tab.build(ui, app, commands)
 
     def _build_lower(self, commands: dict[str, Command]) -> None:
         ui, app, studio = self._ui, self._app, self._app.studio
@@ -173,7 +155,9 @@ class Layout:
         areas, y = {"status": Rectangle(0, bottom, width, px(status.HEIGHT))}, top
         for name, size in column.items():
             areas[name], y = Rectangle(0, y, left_width, size), y + size
-        areas["side_tabs"] = Rectangle(left_width + 2, top, px(_SIDE_WIDTH), tabs := bar + px(theme.ROW + 6))
+        areas["side_tabs"] = Rectangle(
+            left_width + 2, top, px(_SIDE_WIDTH), tabs := px(side_tabs.TILES_HEIGHT)
+        )
         areas["side"] = Rectangle(
             left_width + 2, top + tabs + 1, px(_SIDE_WIDTH), max(bottom - top - tabs - 1, 1)
         )

@@ -27,23 +27,22 @@ MENUS = {
 
 
 def build_menus(ui: Widgets, app: WindowState, commands: dict[str, Command]) -> None:
-    with dpg.menu_bar():
-        for title, names in MENUS.items():
-            with dpg.menu(label=title, user_data=f"menu.{title}") as menu:
-                dpg.bind_item_theme(menu, ui.look.padded)
-                for name in names.split(" "):
-                    if name in commands:
-                        _command_item(ui, app, name, commands[name])
-                    elif name == "recent":
-                        with dpg.menu(label="Open recent", user_data="menu.recent"):
-                            ui.rebuilt(lambda: app.studio.settings.recent, partial(_recent_items, app))
-                    elif name == "samples":
-                        with dpg.menu(label="Open an example", user_data="menu.samples"):
-                            _example_items(app)
-                    elif name == "animations":
-                        _animation_menu(ui, app)
-                    else:
-                        dpg.add_separator()
+    for title, names in MENUS.items():
+        with dpg.menu(label=title, user_data=f"menu.{title}") as menu:
+            dpg.bind_item_theme(menu, ui.look.padded)
+            for name in names.split(" "):
+                if name in commands:
+                    _command_item(ui, app, name, commands[name])
+                elif name == "recent":
+                    with dpg.menu(label="Open recent", user_data="menu.recent"):
+                        ui.rebuilt(lambda: app.studio.settings.recent, partial(_recent_items, app))
+                elif name == "samples":
+                    with dpg.menu(label="Open an example", user_data="menu.samples"):
+                        _example_items(app)
+                elif name == "animations":
+                    _animation_menu(ui, app)
+                else:
+                    dpg.add_separator()
 
 
 def _item(label: str, action: Action, name: str, shortcut: str = "") -> int | str:

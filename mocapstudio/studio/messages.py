@@ -23,7 +23,7 @@ _IN_THE_WINDOW = {
     "unit": "“Unit” on the Compare tab",
     "start": "the range's start",
     "end": "the range's end",
-    "joints": "the Markers tab",
+    "joints": "the Trace tab",
     "feet": "“Feet” in the Export dialog",
     "order": "“order” in the Export dialog",
     "filter": "“Filter”",

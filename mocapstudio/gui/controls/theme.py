@@ -71,7 +71,10 @@ class Theme:
         )
         self._base = self._make(_COLOURS, _SIZES)
         self.symbol = self._make({}, {"FramePadding": (0, 5)})
-        self.chosen = self._make({"Button": ACCENT, "ButtonHovered": ACCENT_HOVERED, "ButtonActive": ACCENT})
+        lit = {"Button": ACCENT, "ButtonHovered": ACCENT_HOVERED, "ButtonActive": ACCENT}
+        self.chosen = self._make(lit)
+        tile = {"FramePadding": (10, 9), "ButtonTextAlign": (0, 0)}
+        self.tile, self.chosen_tile = self._make({}, tile), self._make(lit, tile)
         self.tab = self._make({"Button": CLEAR, "Text": DIM}, {"FramePadding": (7, 5)})
         self.chosen_tab = self._make(
             {"Button": ACCENT_DARK, "ButtonHovered": ACCENT_DARK}, {"FramePadding": (7, 5)}

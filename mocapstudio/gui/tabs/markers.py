@@ -1,4 +1,4 @@
-"""The Markers tab: which points are traced, their trails, and export."""
+"""The Trace tab: which points are traced, their trails, and export."""
 
 from functools import partial
 
