@@ -15,7 +15,17 @@ from mocapstudio.formats.mistaken import why_mistaken
 from mocapstudio.problems import MocapError, one_of
 
 Content = Literal[
-    "motion", "keys", "character", "traces", "movie", "plot", "report", "document", "figure", "scene"
+    "motion",
+    "keys",
+    "character",
+    "traces",
+    "movie",
+    "drawing",
+    "plot",
+    "report",
+    "document",
+    "figure",
+    "scene",
 ]
 
 # BVH has no comments, so a reduction is marked by digits on its frame time, past any that a float can hold.
@@ -159,7 +169,8 @@ FORMATS = (
     Format("MP4 movie", ".mp4", ("movie",)),
     Format("Animated GIF", ".gif", ("movie",)),
     Format("PNG picture", ".png", ("traces", "movie", "plot"), signature=rb"tEXtSoftware\0mocapstudio"),
-    Format("PDF figure", ".pdf", signature=rb"/Creator \(mocapstudio"),
+    Format("PDF figure", ".pdf", ("drawing",), signature=rb"/Creator \(mocapstudio"),
+    Format("SVG figure", ".svg", ("drawing",), signature=rb"<dc:title>mocapstudio</dc:title>"),
     Format("LaTeX table", ".tex", signature=rb"\A% Written by mocapstudio"),
     Format("Web page", ".html", ("report",), signature=rb'<meta name="generator" content="mocapstudio">'),
     Format("Web page", ".htm", ("report",)),

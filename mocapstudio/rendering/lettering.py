@@ -1,32 +1,23 @@
-"""The typeface, and drawing a shot's overlay on a picture that has no window to do it."""
+"""Drawing a shot's overlay on a picture that has no window to do it."""
 
 import functools
-import importlib.util
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from PIL import Image, ImageDraw, ImageFont
 
+from mocapstudio.formats.fonts import font_file as font_file, font_for
 from mocapstudio.maths.arrays import Bytes
+from mocapstudio.problems import printable
 from mocapstudio.rendering.shot import Patch, Text
 
-
-@functools.cache
-def font_file(bold: bool = False) -> Path:
-    """DejaVu Sans, from Matplotlib's data. Importing Matplotlib to ask would be slow."""
-    spec = importlib.util.find_spec("matplotlib")
-    assert spec and spec.origin
-    return (
-        Path(spec.origin).parent
-        / "mpl-data/fonts/ttf"
-        / ("DejaVuSans-Bold.ttf" if bold else "DejaVuSans.ttf")
-    )
+LINE_HEIGHT = 1.164  # ems. A text's size is its line's height, as in the window.
+_ANCHORS = {"left": "la", "centre": "ma", "right": "ra"}
 
 
 @functools.lru_cache(maxsize=16)
-def _font(line_height: float) -> ImageFont.FreeTypeFont:
-    # Sizes are line heights, as in the window; this face's line is 1.164 em.
-    return ImageFont.truetype(font_file(), max(line_height / 1.164, 1.0))
+def _font(file: Path, line_height: float) -> ImageFont.FreeTypeFont:
+    return ImageFont.truetype(file, max(line_height / LINE_HEIGHT, 1.0))
 
 
 def shortened(text: str, most_width: float, width_of: Callable[[str], float]) -> str:
@@ -40,10 +31,23 @@ def shortened(text: str, most_width: float, width_of: Callable[[str], float]) ->
     return text[:fits].rstrip() + "…"
 
 
+def face_of(overlay: Sequence[Text | Patch]) -> Path:
+    return font_for("".join(item.text for item in overlay if isinstance(item, Text)))
+
+
+def width_of(text: str, size: float) -> float:
+    return _font(font_for(text), size).getlength(text)
+
+
+def fitted(item: Text, face: Path) -> str:
+    """What is drawn of a text."""
+    return shortened(printable(item.text), item.most_width, _font(face, item.size).getlength)
+
+
 def lettered(pixels: Bytes, overlay: Sequence[Text | Patch]) -> Image.Image:
     """An RGB picture of `pixels` with the overlay drawn on."""
     picture = Image.fromarray(pixels).convert("RGB")
-    pen = ImageDraw.Draw(picture, "RGBA")
+    pen, face = ImageDraw.Draw(picture, "RGBA"), face_of(overlay)
     for item in overlay:
         colour = tuple(round(255 * part) for part in item.colour)
         if isinstance(item, Patch):
@@ -52,7 +56,6 @@ def lettered(pixels: Bytes, overlay: Sequence[Text | Patch]) -> Image.Image:
                 (x, y, x + max(width - 1, 0), y + max(height - 1, 0)), item.rounding, colour
             )
         else:
-            font = _font(item.size)
-            text = shortened(item.text, item.most_width, font.getlength)
-            pen.text((item.x, item.y), text, colour, font, anchor="la" if item.align == "left" else "ra")
+            font, text = _font(face, item.size), fitted(item, face)
+            pen.text((item.x, item.y), text, colour, font, anchor=_ANCHORS[item.align])
     return picture

@@ -86,7 +86,7 @@ class Text(NamedTuple):
     y: float
     size: float
     colour: Rgba
-    align: Literal["left", "right"] = "left"
+    align: Literal["left", "centre", "right"] = "left"
     most_width: float = np.inf  # longer text is cut, with an ellipsis
 
 
@@ -106,3 +106,4 @@ class Shot:
     figure_size: float
     floor_height: float
     heading: float  # degrees about Y of the side from which the motion is best seen; the lights follow it
+    ground: Floats | None = None  # the corners of a strip that stands for the floor on paper
