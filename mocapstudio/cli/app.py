@@ -1,6 +1,7 @@
 """The `mocapstudio` program: its commands, and the one place where errors become exit codes."""
 
 import atexit
+import contextlib
 import gc
 import io
 import os
@@ -12,6 +13,7 @@ import typer
 
 from mocapstudio.cli import console
 from mocapstudio.cli.commands import COMMANDS
+from mocapstudio.cli.faults import guarded_streams, stopping_in_order
 from mocapstudio.cli.help_text import SectionedCommand
 from mocapstudio.gui.display import missing_display, missing_toolkit
 from mocapstudio.problems import MocapError, UsageError, reporting_to
@@ -71,13 +73,16 @@ def main(arguments: list[str] | None = None) -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="replace")  # a console that cannot show a name is no reason to fail
-    with reporting_to(console.tell):
+    with guarded_streams(), reporting_to(console.tell):
         try:
             arguments = sys.argv[1:] if arguments is None else arguments
             is_completing = "_MOCAPSTUDIO_COMPLETE" in os.environ
             if not arguments and not is_completing and (reason := missing_display() or missing_toolkit()):
                 _compare_sample_instead(reason)
-            app(_with_command(arguments), prog_name="mocapstudio")
+            arguments = _with_command(arguments)
+            # The window waits for input outside Python, where no handler of a signal would run.
+            with contextlib.nullcontext() if arguments[0] == "studio" else stopping_in_order():
+                app(arguments, prog_name="mocapstudio")
         except MocapError as error:
             console.tell("error", str(error))
             sys.exit(2 if isinstance(error, UsageError) else 1)

@@ -1,5 +1,6 @@
 """Versioned JSON files, checked against a schema when they are read."""
 
+import json
 import re
 from typing import TypeVar
 
@@ -16,12 +17,11 @@ _MAX_BYTES = 1 << 30
 
 def write_json(saved: object, path: PathLike) -> None:
     """Indented, so that people can read and diff it, but with each list of numbers on one line."""
+    plain = msgspec.to_builtins(saved, enc_hook=lambda numpy_value: numpy_value.tolist())
     try:
-        content = msgspec.json.format(
-            msgspec.json.encode(saved, enc_hook=lambda numpy_value: numpy_value.tolist()), indent=2
-        )
-    except UnicodeError:
-        raise MocapError(located(path, None, "it would hold a name that is not valid Unicode")) from None
+        content = msgspec.json.format(msgspec.json.encode(plain), indent=2)
+    except UnicodeError:  # a file's name that is not UTF-8 keeps its bytes as escapes, which msgspec refuses
+        content = json.dumps(plain, indent=2, ensure_ascii=False).encode(errors="backslashreplace")
     # A string cannot hold a raw line break, so this never reaches into one.
     content = re.sub(rb"\[\n[-+\d\se.,\[\]]*\]", lambda found: b"".join(found[0].split()), content)
     with replacing(path) as temporary:
@@ -30,7 +30,7 @@ def write_json(saved: object, path: PathLike) -> None:
 
 def read_json(path: PathLike, schema: type[Schema], kind: str, newest: int) -> Schema:
     """The file's content. Its `format` must be `kind`, and its `version` no later than `newest`."""
-    data = parse_json(read_bytes(path, _MAX_BYTES), path)
+    data = parse_json(read_bytes(path, _MAX_BYTES), path, holds_paths=True)
     if not isinstance(data, dict) or data.get("format") != kind:
         raise MocapError(located(path, None, f"this is not a {kind}"))
     if isinstance(version := data.get("version"), int) and version > newest:

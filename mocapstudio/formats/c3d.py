@@ -1,11 +1,16 @@
 """Marker traces as C3D, through ezc3d, which checks little: it writes files that it cannot read back."""
 
 import errno
+import os
+import pickle
+import subprocess
+import sys
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from mocapstudio.formats import c3d_child
 from mocapstudio.formats.names import tell_of_renaming, unique
 from mocapstudio.model.rates import frame_rate
 from mocapstudio.model.traces import Traces
@@ -54,22 +59,31 @@ def fill_c3d(file: Path, traces: Traces, method: str, labels: list[str]) -> None
     if (np.abs(points) > np.finfo(np.float32).max / 10).any():
         raise MocapError("the clip's lengths are too large for C3D")
     points[:3] *= 10
-    content = c3d_library().c3d()
-    for name, value in (("RATE", [frame_rate(traces.frame_time)]), ("UNITS", ["mm"]), ("LABELS", labels)):
-        content["parameters"]["POINT"][name]["value"] = value
-    content.add_parameter("MANUFACTURER", "SOFTWARE", "mocapstudio")
+    c3d_library()
+    values = {"RATE": [frame_rate(traces.frame_time)], "UNITS": ["mm"], "LABELS": labels}
+    added: list[tuple[str, str, Any]] = [("MANUFACTURER", "SOFTWARE", "mocapstudio")]
     if (up := traces.first_motion.skeleton.up) and not traces.reference:
-        content.add_parameter("POINT", "X_SCREEN", "+Y" if "X" in up else "+X")
-        content.add_parameter("POINT", "Y_SCREEN", up.rjust(2, "+"))
+        added += [("POINT", "X_SCREEN", "+Y" if "X" in up else "+X"), ("POINT", "Y_SCREEN", up.rjust(2, "+"))]
     if traces.cutoff:
-        content.add_parameter("PROCESSING", "FILTER_CUTOFF_HZ", float(traces.cutoff))
-    content["data"]["points"] = points
+        added.append(("PROCESSING", "FILTER_CUTOFF_HZ", float(traces.cutoff)))
     try:
-        content.write(str(file))
+        if _can_open(file):
+            c3d_child.write(str(file), values, added, points)
+        else:  # a process that starts in the folder needs only the file's own name
+            order = pickle.dumps((file.name, values, added, points))
+            command = [sys.executable, "-P", c3d_child.__file__]
+            done = subprocess.run(command, cwd=file.parent, input=order, capture_output=True)
+            if done.returncode:
+                raise RuntimeError(done.stderr.decode(errors="replace").strip().rpartition("\n")[2])
     except (RuntimeError, ValueError, TypeError) as error:
         raise OSError(errno.EIO, f"ezc3d failed ({error})") from None
     if not _is_whole(file, _POINT_BYTES * len(labels) * traces.frame_count):
         raise OSError(errno.EIO, "ezc3d wrote only part of it, so the disk may be full")
+
+
+def _can_open(file: Path) -> bool:
+    """ezc3d hands a path to the system as UTF-8 bytes, which Windows reads in its own code page."""
+    return str(file).encode("ascii" if sys.platform == "win32" else "utf-8", "replace") == os.fsencode(file)
 
 
 def _is_whole(file: Path, point_bytes: int) -> bool:

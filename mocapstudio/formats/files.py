@@ -2,13 +2,13 @@
 
 import contextlib
 import os
-import secrets
 import shutil
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextvars import ContextVar
 from pathlib import Path
 from typing import BinaryIO
 
+from mocapstudio.formats.scratch import scratch_folder
 from mocapstudio.problems import MocapError, UsageError, near_match, one_of, printable
 
 PathLike = str | os.PathLike[str]
@@ -95,25 +95,22 @@ def replacing(path: PathLike) -> Iterator[Path]:
     try:
         target = Path(os.path.realpath(path))  # write through a link, and leave the link
         _check_writable(path, target)
-        # Lower case, because ezc3d adds its own extension to any other.
-        temporary = target.with_name(f".mocapstudio-{secrets.token_hex(4)}{Path(path).suffix.lower()}")
-        temporary.touch(exist_ok=False)
-        yield temporary
-        with temporary.open("rb+") as written:
-            os.fsync(written.fileno())
-        if target.exists():
-            shutil.copymode(target, temporary)
-        temporary.replace(target)
+        with scratch_folder(target.parent) as scratch:
+            # Lower case, because ezc3d adds its own extension to any other.
+            temporary = scratch / f"part{Path(path).suffix.lower()}"
+            temporary.touch()
+            yield temporary
+            with temporary.open("rb+") as written:
+                os.fsync(written.fileno())
+            if target.exists():
+                shutil.copymode(target, temporary)
+            temporary.replace(target)
     except OSError as error:
         raise MocapError(located(path, None, f"the file cannot be written: {_reason(error)}")) from None
     except MocapError as error:
         if temporary is not None:  # a writer that was handed the temporary file knows no other name
             error.args = (str(error).replace(printable(str(temporary)), printable(os.fspath(path))),)
         raise
-    finally:
-        if temporary is not None:
-            with contextlib.suppress(OSError):
-                temporary.unlink(missing_ok=True)
 
 
 def write_pieces(stream: BinaryIO, pieces: Iterable[bytes]) -> None:

@@ -1,5 +1,7 @@
 """Parsing JSON and checking it against a schema, with errors that a user can act on."""
 
+import contextlib
+import json
 import re
 from typing import Any, TypeVar
 
@@ -12,10 +14,13 @@ from mocapstudio.problems import MocapError, printable
 Schema = TypeVar("Schema")
 
 
-def parse_json(content: bytes, path: PathLike) -> Any:
+def parse_json(content: bytes, path: PathLike, holds_paths: bool = False) -> Any:
     content = text.decode(content, path).encode(errors="replace")
     if not content.strip():
         raise MocapError(located(path, None, "the file is empty"))
+    if holds_paths and re.search(rb"\\udc[89a-f]", content):  # a byte of a name that is not UTF-8
+        with contextlib.suppress(ValueError, RecursionError):
+            return json.loads(content)
     try:
         return msgspec.json.decode(content)
     except RecursionError:
