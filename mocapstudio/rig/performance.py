@@ -10,6 +10,7 @@ from mocapstudio.interpolation import key_edits
 from mocapstudio.interpolation.choices import choose
 from mocapstudio.interpolation.keying import animate
 from mocapstudio.interpolation.methods import DEFAULT_METHOD, UNWRAP
+from mocapstudio.interpolation.plugins import Plugin
 from mocapstudio.interpolation.sampling import Sampler
 from mocapstudio.maths import quaternions
 from mocapstudio.maths.arrays import Floats
@@ -203,7 +204,8 @@ class Performance:
             return self._tracks_as_they_are
         choice, times = choose(self.method), np.array(self.key_frames, dtype=np.float64)
         # The keys hold the winding that was meant, so by default no method takes a shorter way.
-        return animate(self._curves, times, replace(choice, given=((UNWRAP.name, False), *choice.given)))
+        as_keyed = () if isinstance(choice.method, Plugin) else ((UNWRAP.name, False),)
+        return animate(self._curves, times, replace(choice, given=(*as_keyed, *choice.given)))
 
     @cached_property
     def _played(self) -> Sampler:
