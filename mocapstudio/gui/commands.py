@@ -11,22 +11,8 @@ from mocapstudio.gui.state import WindowState
 from mocapstudio.problems import notice
 from mocapstudio.rig.figure import Figure
 from mocapstudio.studio import edits, gestures
+from mocapstudio.studio.manual import show_manual
 from mocapstudio.studio.settings import UI_SCALES, fitting_scale
-
-_REPEAT_DELAY, _REPEAT_PERIOD = 0.4, 0.04  # seconds
-# Dear PyGui has no working constant for the = key; in ImGui's list it comes just before the [ key.
-_KEY_CODES = {
-    ",": dpg.mvKey_Comma,
-    ".": dpg.mvKey_Period,
-    "[": dpg.mvKey_Open_Brace,
-    "]": dpg.mvKey_Close_Brace,
-    "-": dpg.mvKey_Minus,
-    "=": dpg.mvKey_Open_Brace - 1,
-    "Space": dpg.mvKey_Spacebar,
-    "Enter": dpg.mvKey_Return,
-    "Backspace": dpg.mvKey_Back,
-    "Esc": dpg.mvKey_Escape,
-}
 
 
 def all_commands(app: WindowState) -> dict[str, Command]:
@@ -183,39 +169,10 @@ def _view_commands(app: WindowState) -> dict[str, Command]:
         "smaller": Command("Smaller interface", partial(rescale, -1), ("Ctrl+-",)),
         "normal_size": Command("Normal interface size", partial(rescale, 0), ("Ctrl+0",)),
         "dismiss": Command("Dismiss warnings; stop drawing", escape, ("Esc",)),
+        "manual": Command(
+            "Manual", lambda: studio.tasks.start("manual", "", lambda _: show_manual()), ("Shift+F1",)
+        ),
+        "about": Command("About mocapstudio…", lambda: setattr(app, "page", "about")),
         "help": Command("Shortcuts and mouse…", lambda: setattr(app, "page", "help"), ("F1",)),
         "messages": Command("Messages…", lambda: setattr(app, "page", "messages")),
     }
-
-
-class Keyboard:
-    """Turns key presses into commands. Keys are polled, since handlers also fire while the user types."""
-
-    def __init__(self, commands: dict[str, Command]) -> None:
-        self._bindings: dict[tuple[int, bool, bool], Command] = {}
-        for command in commands.values():
-            for shortcut in command.shortcuts:
-                *held, key = shortcut.split("+")
-                code = _KEY_CODES.get(key) or getattr(dpg, f"mvKey_{key}")
-                self._bindings[code, "Ctrl" in held, "Shift" in held] = command
-        self._codes = {code for code, _, _ in self._bindings} | {dpg.mvKey_Return, dpg.mvKey_NumPadEnter}
-        self._next_repeat: dict[int, float] = {}
-        self.pressed: set[int] = set()
-        self._repeated: set[int] = set()
-
-    @property
-    def is_active(self) -> bool:
-        return bool(self._next_repeat)
-
-    def read(self, now: float) -> None:
-        down = set(filter(dpg.is_key_down, self._codes))
-        self.pressed = down - self._next_repeat.keys()
-        self._repeated = {code for code in down - self.pressed if now >= self._next_repeat[code]}
-        self._next_repeat = {code: self._next_repeat.get(code, now + _REPEAT_DELAY) for code in down}
-        self._next_repeat |= dict.fromkeys(self._repeated, now + _REPEAT_PERIOD)
-
-    def run(self, ctrl: bool, shift: bool) -> None:
-        for code in self.pressed | self._repeated:
-            command = self._bindings.get((code, ctrl, shift))
-            if command and command.enabled() and (command.repeats or code in self.pressed):
-                command.run()

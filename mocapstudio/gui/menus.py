@@ -22,7 +22,7 @@ MENUS = {
     "save_animation load_animation  save_props load_props",
     "Play": "play stop end back forward loop worst  range_start range_end range_all",
     "View": "follow omniscient free orbit reset_camera  overlay colour  larger smaller normal_size",
-    "Help": "help messages",
+    "Help": "manual help messages  about",
 }
 
 

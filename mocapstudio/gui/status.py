@@ -14,6 +14,7 @@ from mocapstudio.studio.messages import Message
 
 HEIGHT = 26
 _DEFAULT_HINT = "Space: play or pause · K: key this frame · Ctrl+O: open a clip · F1: all shortcuts"
+_DIALOG_HINT = "Enter: the lit button · Esc: close the dialog"
 _CANCEL_WIDTH = 72
 
 
@@ -42,7 +43,7 @@ class StatusLine:
 
     def _content(self) -> tuple[int, str, str, float | None]:
         studio, clip = self._app.studio, self._app.document.original
-        hint = self._app.mouse_hint or _DEFAULT_HINT
+        hint = _DIALOG_HINT if studio.prompt or self._app.page else self._app.mouse_hint or _DEFAULT_HINT
         if task := studio.tasks.find():
             return self._width, hint, f"{task.title}…", round(task.progress or 0.0, 2)
         rate = f" at {1 / clip.frame_time:.4g} fps" if clip.frame_time else ""

@@ -12,10 +12,11 @@ from msgspec import structs
 from PIL import Image
 
 from mocapstudio.formats.movies import write_still
-from mocapstudio.gui.commands import Keyboard, all_commands
+from mocapstudio.gui.commands import all_commands
 from mocapstudio.gui.controls import theme
 from mocapstudio.gui.controls.texture import Texture
 from mocapstudio.gui.controls.widgets import Widgets
+from mocapstudio.gui.keyboard import Keyboard
 from mocapstudio.gui.layout import Layout
 from mocapstudio.gui.popups.dialogs import Dialogs
 from mocapstudio.gui.state import WindowState
@@ -28,6 +29,7 @@ _LEAST_SIZE = (800, 520)
 _FRAME_SECONDS = 1 / 60  # some displays ignore vsync
 _WAITING_FRAME_SECONDS = 1 / 12  # while only a progress bar moves, leave the processor to the work
 _AWAKE_SECONDS = 0.8  # after the last input: long enough for a tooltip to appear
+_AWAKE_FRAMES = 3  # however slow they are: ImGui lets queued input out a frame at a time
 
 
 @contextlib.contextmanager
@@ -53,7 +55,7 @@ class Window:
         self._dialogs = Dialogs(self.app, self.commands, lambda: Widgets(self._look, self._guard))
         self._built: dict[float, tuple[Widgets, Layout]] = {}
         self._shown_title = ""
-        self._last_input = 0.0
+        self._last_input, self._quiet_frames = 0.0, 0
         dpg.create_viewport(
             title="mocapstudio",
             width=size[0],
@@ -92,6 +94,11 @@ class Window:
 
     def step(self) -> None:
         """Take the input since the last frame, bring everything up to date, and draw."""
+        self._update()
+        dpg.render_dearpygui_frame()
+
+    def _update(self) -> None:
+        """Runs between any two frames: the input of a frame that it did not follow would be lost."""
         now, pointer = time.monotonic(), self.app.pointer
         self._take_input(now)
         with self._guard():
@@ -113,13 +120,15 @@ class Window:
         with self._guard():
             self._dialogs.refresh(self._keyboard)
         dpg.empty_container_stack()  # in case a panel failed half built
-        dpg.render_dearpygui_frame()
 
     def _take_input(self, now: float) -> None:
         pointer, callbacks = self.app.pointer, dpg.get_callback_queue() or ()
         was_blocked = self._dialogs.is_open or self._ui.was_typing
         pointer.read()
-        self._keyboard.read(now)
+        self._keyboard.read(now, pointer)
+        self._keyboard.close_popup()
+        if pointer.pressed or self._keyboard.pressed:
+            self.studio.messages.status = ""  # news is about the last thing done
         # Dear PyGui's own dispatcher would let an exception end the program.
         for callback, _, value, _ in callbacks:
             if callback:
@@ -128,10 +137,12 @@ class Window:
         self.app.mouse_hint = ""
         with self._guard():
             if not (was_blocked or self._ui.is_typing):
-                self._keyboard.run(pointer.ctrl, pointer.shift)
+                self._keyboard.run()
             self.layout.interact()
         if callbacks or pointer.is_active or self._keyboard.is_active:
-            self._last_input = now
+            self._last_input, self._quiet_frames = now, 0
+        else:
+            self._quiet_frames += 1
 
     def _rescale(self) -> None:
         self._dialogs.close()
@@ -142,10 +153,11 @@ class Window:
         self._last_input = busy_at = time.monotonic()
         while dpg.is_dearpygui_running() and not self.studio.has_quit:
             began = time.monotonic()
-            self.step()
+            self._update()
             busy_at = began if self.studio.is_busy or not self.layout.viewport.is_sharp else busy_at
             is_in_use = self.studio.playback.playing or began - self._last_input < _AWAKE_SECONDS
-            if is_in_use or began - busy_at < 0.3:
+            if is_in_use or began - busy_at < 0.3 or self._quiet_frames < _AWAKE_FRAMES:
+                dpg.render_dearpygui_frame()
                 period = _FRAME_SECONDS if is_in_use else _WAITING_FRAME_SECONDS
                 time.sleep(max(began + period - time.monotonic(), 0))
             else:
@@ -161,7 +173,7 @@ class Window:
         dpg.render_dearpygui_frame()
         dpg.configure_app(wait_for_input=False)
         signal.signal(signal.SIGINT, handler)
-        self._last_input = time.monotonic()
+        self._last_input, self._quiet_frames = time.monotonic(), 0
 
     def screenshot(self, path: Path) -> None:
         """Save the whole window once it has settled."""

@@ -119,7 +119,7 @@ class Exports:
 
         def tell(level: str, message: str) -> None:
             # A guessed unit, say, must not vanish under the news that the file is written.
-            is_passing = message.startswith(("compiling", "wrote"))
+            is_passing = message.startswith(("compiling", "wrote", "the output holds the skeleton"))
             self._studio.messages.tell(level if is_passing else "warning", message)
 
         def run(progress: Progress) -> str:

@@ -85,6 +85,7 @@ class Theme:
         self.padded = self._make({"ChildBg": PANEL}, {"WindowPadding": _SIZES["WindowPadding"]})
         self.well = self._make({"ChildBg": WELL}, {"WindowPadding": (8, 6), "ChildRounding": (4,)})
         self.compact = self._make({}, {"FramePadding": (6, 1), "ItemSpacing": (6, 5)})
+        self.dense = self._make({}, {"FramePadding": (6, 1), "ItemSpacing": (6, 2)})
         floating = {"WindowRounding": (6,), "WindowBorderSize": (1,), "WindowPadding": (16, 12)}
         self.dialog = self._make({"WindowBg": (32, 35, 44, 245), "PopupBg": PANEL}, floating)
 

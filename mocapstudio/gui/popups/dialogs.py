@@ -6,22 +6,24 @@ from functools import partial
 import dearpygui.dearpygui as dpg
 
 from mocapstudio.formats.key_lists import parse_keys
-from mocapstudio.gui.commands import Keyboard
 from mocapstudio.gui.controls import theme
 from mocapstudio.gui.controls.command import Command
-from mocapstudio.gui.controls.widgets import Action, Widgets, literal
+from mocapstudio.gui.controls.widgets import Action, Widgets
+from mocapstudio.gui.keyboard import Keyboard
 from mocapstudio.gui.popups.character_dialog import CharacterDialog
 from mocapstudio.gui.popups.download_dialog import DownloadDialog
 from mocapstudio.gui.popups.file_dialog import FileDialog
+from mocapstudio.gui.popups.help_pages import build_about, build_shortcuts
 from mocapstudio.gui.state import WindowState
 from mocapstudio.problems import MocapError, counted
-from mocapstudio.studio import edits, gestures
+from mocapstudio.studio import edits
 from mocapstudio.studio.prompts import FileRequest, Question
 
 _PAGES = {
     "keys": "Keys",
     "help": "Shortcuts and mouse",
     "messages": "Messages",
+    "about": "mocapstudio",
     "download": "Download CMU takes",
     "character": "Your own character",
 }
@@ -45,7 +47,7 @@ class Dialogs:
 
     @property
     def is_open(self) -> bool:
-        return self._wanted is not None or self._ui is not None
+        return self._wanted is not None
 
     def close(self) -> None:
         if self._ui:
@@ -77,7 +79,7 @@ class Dialogs:
     def _open(self, wanted: Question | FileRequest | str) -> None:
         self._shown, self._ui = wanted, self._new_widgets()
         ui, room = self._ui, dpg.get_viewport_client_height()
-        width = ui.px(480 if isinstance(wanted, Question) else 760 if wanted == "help" else 660)
+        width = ui.px(480 if isinstance(wanted, Question) else 900 if wanted == "help" else 660)
         width = min(width, dpg.get_viewport_client_width())
         fixed = {"no_title_bar": True, "no_move": True, "no_saved_settings": True, "autosize": True}
         with dpg.window(
@@ -148,23 +150,10 @@ class Dialogs:
         ui.text(lambda: problem[0] or " ", theme.WARNING, wrap=0)
 
     def _help_page(self, ui: Widgets, _: int) -> None:
-        bound = [command for command in self._commands.values() if command.shortcuts]
-        rows = -(-len(bound) // 3)
-        with dpg.table(header_row=False, policy=dpg.mvTable_SizingFixedFit) as table:
-            dpg.bind_item_theme(table, ui.look.compact)
-            dpg.bind_item_font(table, ui.look.small)
-            for _ in range(6):
-                dpg.add_table_column()
-            for row in range(rows):
-                with dpg.table_row():
-                    for command in bound[row::rows]:
-                        ui.text(command.shortcuts[0], theme.ACCENT_LIGHT)
-                        ui.text(literal(command.label.rstrip("…")) + "   ")
-        ui.heading("The mouse in the view")
-        for mode, hint in gestures.HINTS.items():
-            with ui.row(mode.capitalize(), 100):
-                ui.text(hint)
-        dpg.add_spacer(height=ui.px(4))
+        build_shortcuts(ui, self._commands)
+
+    def _about_page(self, ui: Widgets, _: int) -> None:
+        build_about(ui)
 
     def _messages_page(self, ui: Widgets, list_height: int) -> None:
         with ui.pane(ui.look.well, height=list_height):

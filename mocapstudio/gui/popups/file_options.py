@@ -36,6 +36,9 @@ def build_file_options(
         with ui.row("Figure", _LABELS):
             figure = attribute(app.exports.choices, "figure")
             ui.combo(app.document.exportable, *figure, name="dialog.figure", width=260)
+        origin = app.document.clip.origin
+        if origin.animations or origin.match:
+            ui.hint("The skeleton and its motion are written, without any meshes.")
     elif request.options == "movie":
         _movie(ui, app)
     elif request.options == "reduced":
