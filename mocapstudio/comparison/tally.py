@@ -195,11 +195,10 @@ class Tally:
                 totals += np.nansum(values**2 if pooled == "rms" else values, axis=0)
 
     def extend(self, later: "Tally") -> None:
-        """Take in the pose errors of later frames, tallied on another thread."""
+        """Take in the pose errors of later frames, which were tallied apart."""
         ours, theirs, peaks = self._sums, later._sums, [_FARTHEST, _WIDEST]
-        self.worst_frames = np.where(
-            theirs[:, _FARTHEST] > ours[:, _FARTHEST], later.worst_frames, self.worst_frames
-        )
+        is_worse = (theirs[:, _FARTHEST] > ours[:, _FARTHEST]) | (self.worst_frames < 0)
+        self.worst_frames = np.where(is_worse, later.worst_frames, self.worst_frames)
         self._sums = ours + theirs
         self._sums[:, peaks] = np.maximum(ours, theirs)[:, peaks]
         self._frames += later._frames

@@ -19,7 +19,17 @@ from mocapstudio.maths.squad import Squad
 from mocapstudio.model.animation import Curve, Track
 from mocapstudio.problems import UsageError, near_match, quoted
 
-__all__ = ["ROTATION_CURVES", "VALUE_CURVES", "WITH_TENSION", "Fitted", "Keys", "Loop", "fit", "of_track"]
+__all__ = [
+    "ROTATION_CURVES",
+    "VALUE_CURVES",
+    "WITH_TENSION",
+    "Fitted",
+    "Keys",
+    "Loop",
+    "fit",
+    "of_track",
+    "reach",
+]
 
 
 def _hold(keys: Keys) -> Fitted:
@@ -155,6 +165,14 @@ _REACH = {"cardinal": 1, "catmull-rom": 1, "parabolic": 1, "squad": 1, "bspline"
     ("natural", "rational", "rotation-spline", "rot6d-cubic", "expmap-cubic-reparameterised"), 40
 )
 _REACH["expmap-cubic"] = 2  # over many laps its vectors would wind up, and the motion run wild
+_BY_SPAN = ("hold", "linear", "slerp", "nlerp", "expmap-slerp", "expmap-linear-reparameterised")
+# These choose a pole from all their keys, sweep until all have settled, or wind up from the first.
+_SHAPED_AS_A_WHOLE = ("rational", "rotation-spline", "expmap-cubic")
+
+
+def reach(name: str) -> int | None:
+    """How many keys beyond a span's own two shape it, to within rounding; None if any key may."""
+    return 0 if name in _BY_SPAN else None if name in _SHAPED_AS_A_WHOLE else _REACH.get(name)
 
 
 def fit(curve: Curve, keys: Keys, loop: Loop | None = None) -> Fitted:

@@ -8,9 +8,10 @@ import numpy as np
 
 from mocapstudio.comparison.columns import length_format
 from mocapstudio.comparison.compare import Score, ranked
-from mocapstudio.comparison.live import LiveScore, score_live
+from mocapstudio.comparison.live import Block, LiveScore, score_live
 from mocapstudio.document.document import Document
-from mocapstudio.document.layers import Layer, ReducedMotion, Unscored
+from mocapstudio.document.layers import Interpolated, Layer, ReducedMotion, Unscored
+from mocapstudio.interpolation.reach import changed_spans
 from mocapstudio.maths.arrays import Ints
 from mocapstudio.model.clip import Clip, Motion
 from mocapstudio.problems import MocapError, warn
@@ -122,20 +123,26 @@ def _errors(
     scored: Mapping[Layer, Ints],
     earlier: Prepared | None,
 ) -> dict[str, LiveScore]:
-    known = earlier.errors if earlier and earlier.document.unit == document.unit else {}
-    was_shown = {actor.layer: actor.motion for actor in earlier.cast.actors} if earlier else {}
+    known = {layer.label: _still_true(earlier, document, layer, motions[layer]) for layer in scored}
     errors: dict[str, LiveScore] = {}
     # Layers that are scored on the same frames share the work on the original.
     for frames in {id(frames): frames for frames in scored.values()}.values():
-        wanted = {}
-        for layer in (layer for layer in scored if scored[layer] is frames):
-            old = known.get(layer.label)
-            if old and was_shown.get(layer) is motions[layer] and np.array_equal(old.frames, frames):
-                errors[layer.label] = old
-            else:
-                wanted[layer.label] = motions[layer]
-        errors |= score_live(document.clip, wanted, frames, document.unit)
+        wanted = {layer.label: motions[layer] for layer in scored if scored[layer] is frames}
+        errors |= score_live(document.clip, wanted, frames, document.unit, known)
     return {layer.label: errors[layer.label] for layer in scored}
+
+
+def _still_true(earlier: Prepared | None, document: Document, layer: Layer, motion: Motion) -> list[Block]:
+    """The parts of a layer's earlier score that this edit cannot have changed."""
+    if not earlier or earlier.document.unit != document.unit or not (old := earlier.errors.get(layer.label)):
+        return []
+    was = next((actor.motion for actor in earlier.cast.actors if actor.layer == layer), None)
+    if was is motion:
+        return list(old.blocks)
+    if was is None or not isinstance(layer.source, Interpolated):
+        return []
+    keys = earlier.document.keying.keys, document.keying.keys
+    return old.outside(changed_spans(layer.source.choice, motion.skeleton, *keys))
 
 
 def _error_scale(document: Document, errors: Mapping[str, LiveScore], figure_size: float) -> float:
