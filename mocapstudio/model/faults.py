@@ -90,17 +90,8 @@ def find_faults(clip: Clip) -> Faults:
     with np.errstate(all="ignore"):
         span = skeleton_span(clip)
         for node, part, values in _moving_parts(clip):
-            scale = 1.0 if part == "rotation" else span or np.inf
-            spikes, steps = _lurches(values, _LEAST_GLITCH[part] * scale, _LEAST_JUMP[part] * scale)
-            name = clip.skeleton.names[node]
-            for start, stop in _bursts(
-                values, steps, max(_LONGEST_BURST[0] / clip.frame_time, _LONGEST_BURST[1])
-            ):
-                bursts.append(Burst(name, part, first + start, first + stop - 1))
-            for found, sizes in ((glitches, spikes), (jumps, steps)):
-                found += [
-                    Lurch(name, first + f, part, float(sizes[f])) for f in np.flatnonzero(sizes).tolist()
-                ]
+            found = joint_faults(clip.skeleton.names[node], part, values, first, clip.frame_time, span)
+            glitches, jumps, bursts = glitches + found[0], jumps + found[1], bursts + found[2]
         flips = sorted(_euler_flips(clip, first), key=lambda flip: flip.frame)
 
     def largest_first(lurches: list[Lurch]) -> list[Lurch]:
@@ -117,6 +108,20 @@ def find_faults(clip: Clip) -> Faults:
         list(_freezes(clip, first, is_duplicate)),
         (np.flatnonzero(is_duplicate) + first + 1).tolist(),
     )
+
+
+def joint_faults(
+    joint: str, part: Part, values: Floats, first: int, frame_time: float, span: float
+) -> tuple[list[Lurch], list[Lurch], list[Burst]]:
+    """The glitches, jumps and bursts in one part's `values`, which start on frame `first`."""
+    scale = 1.0 if part == "rotation" else span or np.inf
+    spikes, steps = _lurches(values, _LEAST_GLITCH[part] * scale, _LEAST_JUMP[part] * scale)
+    glitches, jumps = (
+        [Lurch(joint, first + f, part, float(sizes[f])) for f in np.flatnonzero(sizes).tolist()]
+        for sizes in (spikes, steps)
+    )
+    runs = _bursts(values, steps, max(_LONGEST_BURST[0] / frame_time, _LONGEST_BURST[1]))
+    return glitches, jumps, [Burst(joint, part, first + start, first + stop - 1) for start, stop in runs]
 
 
 def _moving_parts(clip: Clip) -> Iterator[tuple[int, Part, Floats]]:
