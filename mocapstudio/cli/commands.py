@@ -23,6 +23,7 @@ _MOTION_OUTPUT = f"A {listed('motion')} file, or for markers .trc, .c3d or .csv.
 COMMANDS: dict[str, Callable[..., None]] = {}
 _CHANGES, _PROTOCOL, _GOAL, _BOUNDS = "Changes", "Protocol", "How far to reduce (give one)", "More bounds"
 _STEPS, _GAIT = "What is traced, step by step", "Gait"
+_ELSEWHERE = "A model that runs elsewhere"
 
 
 def _command(*declared: inspect.Parameter) -> Callable[[Callable[[dict[str, Any]], None]], None]:
@@ -109,13 +110,27 @@ def compare(given: dict[str, Any]) -> None:
         "clips",
         True,
     ),
-    option("--output -o FOLDER", Path, "Where to write, or resume.", required=True),
+    option("--output -o FOLDER", Path, "Where to write, or resume."),
+    option("--strict", bool, "Exit with 1 if any clip or method is left out."),
+    option("--export-tasks FOLDER", Path, "Write what a method may see, for a model to answer.", _ELSEWHERE),
+    option(
+        "--prediction NAME=FOLDER",
+        Texts,
+        "Score a model's answers to those tasks. May be repeated.",
+        _ELSEWHERE,
+        "predictions",
+    ),
     *(METHODS, PLUGINS, *shared.WORKERS, FORCE, JSON),
     option("--every 4,8,16,32", Texts, "The spacings of the keys.", _PROTOCOL),
     option(
         "--gaps 5,15,30,45", Texts, "In place of --every, transitions from ten frames to a target.", _PROTOCOL
     ),
     option("--protocol", ("lafan1",), "A published setting.", _PROTOCOL),
+    option(
+        "--tolerance 1cm", str, "In place of --every, the fewest keys that keep joints this close.", _PROTOCOL
+    ),
+    option("--start S", int, "Each clip's first frame, from 0.", _PROTOCOL),
+    option("--end E", int, "Each clip's last frame, included.", _PROTOCOL),
     option("--rank-by METRIC", str, "A column of results.csv; position_mean by default.", SCORING),
     option("--seed N", int, "For the bootstrap and for plugins; 0 by default.", SCORING),
     *(*shared.SCORE_OPTIONS, *shared.READING_OPTIONS),
@@ -125,11 +140,18 @@ def evaluate(given: dict[str, Any]) -> None:
 
     After an interruption, the same command resumes.
     """
+    from mocapstudio.verbs.evaluate import require_all
+
+    if not {"output", "export_tasks"} & set(given):
+        raise UsageError("give -o FOLDER for the results, or --export-tasks FOLDER")
+    is_strict, only_exports = given.pop("strict"), not {"output", "predictions"} & set(given)
     try:
-        _run("evaluate", given, "Evaluating")
+        result = _run("evaluate", given, "Exporting" if only_exports else "Evaluating", only_exports)
     except KeyboardInterrupt:
         notice("stopped; the same command resumes")
         raise typer.Exit(130) from None
+    if is_strict:  # here, so that the results are printed first
+        require_all(result)
 
 
 @_command(

@@ -1,22 +1,18 @@
 """The main job: key a clip, run several methods on the same keys, and rank them."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from typing import Any, TypeVar
 
+from mocapstudio.comparison.audit import key_tolerance, leak_warning, missed_keys_warning
 from mocapstudio.comparison.metrics import METRICS, OF_THE_ORIGINAL, Measurements
 from mocapstudio.comparison.options import ScoreOptions, find_body
-from mocapstudio.comparison.protocols import Scorer, require_cover
-from mocapstudio.interpolation.choices import ORIGINAL, Choice, choose
-from mocapstudio.interpolation.keying import KeyedMotion, Keying, require_frames_to_score
-from mocapstudio.interpolation.methods import BUILT_IN, DEFAULT_METHOD, MethodError
-from mocapstudio.interpolation.splicing import Translated
+from mocapstudio.comparison.protocols import Scorer, Trial
+from mocapstudio.interpolation.choices import ORIGINAL, Choice
+from mocapstudio.interpolation.keying import Keying, require_frames_to_score
+from mocapstudio.interpolation.methods import BUILT_IN, MethodError
 from mocapstudio.model.clip import Clip, Motion
-from mocapstudio.model.units import skeleton_span
-from mocapstudio.problems import UsageError, quoted, warn
-
-_ON_A_KEY = 1e-4  # of the figure's size: files round their numbers, and models work in float32
-
+from mocapstudio.problems import UsageError, counted, quoted, warn
 
 Class = TypeVar("Class", bound=type)
 
@@ -68,6 +64,7 @@ class ScoreTable:
     original: Mapping[str, float | None]  # its own `jerk` and `foot_skate`
     failed: Mapping[str, str]  # why, for each plugin that failed
     body: Mapping[str, Any]  # the unit, root, axes, feet and floor that were given or guessed
+    cautions: list[str] = field(default_factory=list)  # of plugins and predictions that leak, or miss keys
 
     def to_dict(self, per_joint: bool = False) -> dict[str, Any]:
         """What `mocapstudio compare --json` prints."""
@@ -96,24 +93,21 @@ def compare_keyed(
 ) -> ScoreTable:
     """`others` are motions made in another way, to be scored on the same frames."""
     require_frames_to_score(clip, keying)
-    entrants: dict[str, Choice | Motion] = {c.label: c.translated(scoring.translation) for c in choices}
+    entrants: dict[str, Choice | Motion] = {c.label: c for c in choices}
     for name, motion in (others or {}).items():
         if name in entrants or name == ORIGINAL:
             raise UsageError(f"the name {quoted(name)} is taken; give the prediction another")
         entrants[name] = motion
-        if scoring.translation:
-            require_cover({name: motion}, keying.scored_frames)  # which the new translations would hide
-            donor = KeyedMotion(clip, keying.keys, choose(DEFAULT_METHOD).translated(scoring.translation))
-            entrants[name] = Translated(motion, donor)
     body = find_body(clip, keying.start, keying.end, scoring)
-    trial = Scorer(clip, keying.start, keying.end, body).between_keys(keying, entrants)
+    scorer = Scorer(clip, keying.start, keying.end, body, translation=scoring.translation)
+    trial, unit = scorer.between_keys(keying, entrants), "file" if scoring.unit is None else "cm"
     original, failures = trial.scores.pop(ORIGINAL), [MethodError(*pair) for pair in trial.failures.items()]
     for failure in failures if trial.scores else failures[:-1]:
         warn(str(failure))
     if not trial.scores:
         raise failures[-1] if failures else UsageError("there is no method to compare")
     declared = {c.label: c.method.passes_through_keys for c in choices if c.method.name in BUILT_IN}
-    near = _ON_A_KEY * skeleton_span(clip) * body.scale + 1e-9
+    near = key_tolerance(clip) * body.scale
     names = [clip.skeleton.names[n] for n in body.nodes]
     scores = {
         label: score_of(scores, names, declared.get(label, scores.worst_on_keys <= near))
@@ -124,12 +118,22 @@ def compare_keyed(
         scored_frames=trial.scored_frames,
         start=keying.start,
         end=keying.end,
-        unit="file" if scoring.unit is None else "cm",
+        unit=unit,
         methods=ranked(scores),
         original={name: original.metrics[name] for name in OF_THE_ORIGINAL},
         failed=trial.failures,
         body=body.described(),
+        cautions=list(_cautions(trial, unit)),
     )
+
+
+def _cautions(trial: Trial, unit: str) -> Iterator[str]:
+    for label, scores in trial.scores.items():
+        if scores.leaked:
+            where = f"{max(scores.leaked.values()):,} of {counted(trial.scored_frames, 'hidden frame')}"
+            yield leak_warning(quoted(label), set(scores.leaked), where)
+        if scores.misses_keys:
+            yield missed_keys_warning(quoted(label), scores.worst_on_keys, unit)
 
 
 def score_of(scores: Measurements, joints: Sequence[str] = (), passes_through_keys: bool = True) -> Score:

@@ -65,6 +65,12 @@ class Measurements(Struct, frozen=True):
     worst_from: int  # the first frame of the window in which it does
     worst_on_keys: float  # the largest position error on a key
     npss_weight: float  # the original's total power, by which several clips' NPSS are pooled
+    # Only a plugin or a prediction is audited for these.
+    misses_keys: bool = False
+    leaked: dict[
+        str, int
+    ] = {}  # on how many hidden frames its rotations, or translations, are the original's
+    warnings: list[str] = []  # from reading a prediction's file
 
 
 def metrics_named(texts: Iterable[str]) -> list[str]:

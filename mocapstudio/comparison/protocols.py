@@ -1,19 +1,21 @@
 """The two ways to hide frames from the methods and score them: between keys, and in transitions."""
 
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field
 
 import numpy as np
 
+from mocapstudio.comparison.audit import Audit
 from mocapstudio.comparison.metrics import METRICS, POSE_ERRORS, Measurements
 from mocapstudio.comparison.normalising import CONTEXT, Spread, training_spread
 from mocapstudio.comparison.tally import HISTORY, Stretch, Tally
-from mocapstudio.interpolation.choices import ORIGINAL, Choice
+from mocapstudio.comparison.windows import Windows
+from mocapstudio.interpolation.choices import ORIGINAL, Choice, choose
 from mocapstudio.interpolation.keying import KeyedMotion, Keying
-from mocapstudio.interpolation.methods import MethodError
+from mocapstudio.interpolation.methods import DEFAULT_METHOD, MethodError
 from mocapstudio.interpolation.plugins import Plugin
-from mocapstudio.interpolation.splicing import overlaid
+from mocapstudio.interpolation.splicing import Translated, overlaid
 from mocapstudio.maths.arrays import Ints, frozen_ints, in_chunks
 from mocapstudio.maths.threads import worked_ahead
 from mocapstudio.model.body import Body
@@ -34,6 +36,7 @@ class Trial:
     failures: dict[str, str] = field(default_factory=dict)  # the cause, by method
     scored_frames: int = 0
     windows: int = 0
+    keys: list[int] = field(default_factory=list)  # only if they were chosen for a tolerance
 
 
 def window_length(gap: int) -> int:
@@ -48,6 +51,12 @@ def window_starts(start: int, end: int, gap: int) -> range:
 def window_keys(first: int, gap: int) -> list[int]:
     """The context frames and the target."""
     return [*range(first, first + CONTEXT), first + CONTEXT + gap]
+
+
+def transition_windows(start: int, end: int, gap: int) -> Windows:
+    firsts = window_starts(start, end, gap)
+    hidden = np.arange(CONTEXT, CONTEXT + gap * bool(firsts))
+    return Windows(firsts, frozen_ints(window_keys(0, gap)), hidden)
 
 
 def why_not_covered(label: str, motion: object, frames: Ints) -> str | None:
@@ -74,7 +83,7 @@ class Scorer:
     """Scores methods on frames `start` to `end` of a clip. `spread` scales L2P; by default it is the clip's.
 
     `around_plugin` is entered for each call of a plugin, and is given the first key's frame.
-    `metrics` names those wanted, by default all.
+    `metrics` names those wanted, by default all. `translation` replaces that of every entrant.
     """
 
     def __init__(
@@ -86,9 +95,11 @@ class Scorer:
         spread: Spread | None = None,
         around_plugin: Callable[[int], AbstractContextManager[object]] = nullcontext,
         metrics: Collection[str] = METRICS,
+        translation: str | None = None,
     ) -> None:
         self.clip, self.start, self.end, self.body = clip, start, end, body
         self._around_plugin, self._metrics, self._weights = around_plugin, metrics, None
+        self._translation = translation
         if clip.frame_count * len(clip.skeleton) <= _MOST_POSES_KEPT:
             clip.transforms  # noqa: B018  (worked out once and kept)
         if not set(metrics) <= set(POSE_ERRORS):
@@ -123,7 +134,7 @@ class Scorer:
         return whole
 
     def between_keys(self, keying: Keying, entrants: Mapping[str, Choice | Motion]) -> Trial:
-        """`keying` must leave a frame to score. A motion is scored as it is."""
+        """`keying` must leave a frame to score."""
         require_cover(entrants, frames := keying.scored_frames)
         trial = Trial(scored_frames=len(frames), windows=1 + int((np.diff(frames) > 1).sum()))
         for group in self._groups(keying, {ORIGINAL: self.clip, **entrants}):
@@ -153,22 +164,49 @@ class Scorer:
         with np.errstate(all="ignore"):
             for label, entrant in group.items():
                 try:
-                    motions[label] = (
-                        self._fit(self.clip, keying.keys, entrant) if isinstance(entrant, Choice) else entrant
-                    )
+                    motions[label] = self._fit(self.clip, keying.keys, entrant, is_original=label == ORIGINAL)
                 except MethodError as error:
                     failures[label] = error.cause
             tallies = {label: self._tally() for label in motions}
+            audits = self._audits(group, Windows.of_keying(keying))
             for truth in self._stretches(keying):
                 for label, motion in motions.items():
-                    tallies[label].add(truth, motion.at(truth.frames))
-            return {label: tally.scores() for label, tally in tallies.items()}
+                    tallies[label].add(truth, made := motion.at(truth.frames))
+                    if label in audits:
+                        audits[label].add(truth.poses, made, truth.scored)
+            return self._scores(tallies, audits)
 
-    def _fit(self, clip: Clip, keys: Ints, choice: Choice, origin: int = 0) -> Motion:
+    def _fit(
+        self, clip: Clip, keys: Ints, entrant: Choice | Motion, origin: int = 0, is_original: bool = False
+    ) -> Motion:
+        if not isinstance(entrant, Choice):
+            if is_original or not self._translation:
+                return entrant
+            return Translated(entrant, self._fit(clip, keys, choose(DEFAULT_METHOD)))
         with (
-            self._around_plugin(origin + int(keys[0])) if isinstance(choice.method, Plugin) else nullcontext()
+            self._around_plugin(origin + int(keys[0]))
+            if isinstance(entrant.method, Plugin)
+            else nullcontext()
         ):
-            return KeyedMotion(clip, keys, choice)
+            return KeyedMotion(clip, keys, entrant.translated(self._translation))
+
+    def _audits(self, entrants: Mapping[str, object], windows: Windows) -> dict[str, Audit]:
+        """For plugins and predictions. A reduction, by contrast, is meant to see every frame."""
+        audits = {}
+        for label, entrant in entrants.items():
+            if isinstance(entrant, Choice) and isinstance(entrant.method, Plugin):
+                audits[label] = Audit(self.clip, windows, not (entrant.translation or self._translation))
+            elif isinstance(entrant, Sequence) or getattr(entrant, "is_prediction", False):
+                audits[label] = Audit(self.clip, windows, not self._translation)
+        return audits
+
+    def _scores(self, tallies: Mapping[str, Tally], audits: Mapping[str, Audit]) -> dict[str, Measurements]:
+        return {
+            label: audits[label].checked(tally.scores(), self.body.scale)
+            if label in audits
+            else tally.scores()
+            for label, tally in tallies.items()
+        }
 
     def _tally(self) -> Tally:
         return Tally(self.body, self._metrics, self._weights)
@@ -187,27 +225,37 @@ class Scorer:
             yield Stretch(poses, frames, scored, int(begin - frames[0]), self.body)
             begin = stop + 1
 
-    def transitions(self, gap: int, choices: Mapping[str, Choice]) -> Trial:
-        """Each window's context frames and target are a method's only keys. There must be a window."""
-        starts, keys = window_starts(self.start, self.end, gap), frozen_ints(window_keys(0, gap))
-        trial = Trial(scored_frames=gap * len(starts), windows=len(starts))
-        tallies = {label: self._tally() for label in (ORIGINAL, *choices)}
+    def transitions(self, gap: int, entrants: Mapping[str, Choice | Sequence[Motion]]) -> Trial:
+        """Each window's context frames and target are a method's only keys. There must be a window.
+
+        A prediction is a motion for each window, whose frames count from that window's first.
+        """
+        windows = transition_windows(self.start, self.end, gap)
+        keys, trial = windows.keys, Trial(scored_frames=windows.scored_count, windows=len(windows.firsts))
+        tallies = {label: self._tally() for label in (ORIGINAL, *entrants)}
+        audits = self._audits(entrants, windows)
         rows = np.arange(CONTEXT - HISTORY, keys[-1] + 1)
         given = np.isin(rows, keys)
         with np.errstate(all="ignore"):
-            for first in starts:
-                window = self.clip.at(slice(first, first + keys[-1] + 1))
+            for number, window in enumerate(windows.cut(self.clip)):
+                first = windows.firsts[number]
                 poses = blanked(window.at(rows), unkeyed(window.at(keys).gaps, keys, rows))
                 truth = Stretch(poses, first + rows, ~given, HISTORY, self.body)
                 tallies[ORIGINAL].add(truth, truth.poses)
-                for label, choice in choices.items():
+                for label, entrant in entrants.items():
                     if label in trial.failures:
                         continue
                     try:
-                        made = self._fit(window, keys, choice, first).at(rows)
+                        own = entrant if isinstance(entrant, Choice) else entrant[number]
+                        made = self._fit(window, keys, own, first).at(rows)
                     except MethodError as error:
                         trial.failures[label] = f"in the window from frame {first}, {error.cause}"
-                    else:  # a transition is played between the true context and the true target
-                        tallies[label].add(truth, overlaid(made, window, rows, given), first)
-            trial.scores = {label: t.scores() for label, t in tallies.items() if label not in trial.failures}
+                        del tallies[label]
+                        continue
+                    # A transition is played between the true context and the true target.
+                    tallies[label].add(truth, overlaid(made, window, rows, given), first)
+                    if label in audits:
+                        audits[label].add(poses, made, ~given)
+                        audits[label].add_keys(truth.positions[given], made.positions()[given])
+            trial.scores = self._scores(tallies, audits)
         return trial

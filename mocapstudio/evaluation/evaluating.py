@@ -139,6 +139,7 @@ def _record(facts: Facts) -> manifest.ClipRecord:
         sha256="",
         frames=facts.frames,
         start=facts.start,
+        end=facts.end,
         fps=facts.fps,
         body=facts.body,
         cleaning=facts.cleaning,
@@ -185,7 +186,7 @@ def _manifest(
     plugins = [choice.method.name for choice in run.choices.values() if isinstance(choice.method, Plugin)]
     return manifest.Manifest(
         versions=manifest.versions(),
-        options=run.options,
+        options=manifest.portable(run.options, folder),
         cleaning={k: v for k, v in findings.cleaning.items() if k != "clips"} if findings.cleaning else None,
         plugins={name: manifest.plugin_record(name, folder) for name in plugins},
         weights={label: hashlib.sha256(held).hexdigest() for label, held in run.bundle.weights.items()},
@@ -196,6 +197,7 @@ def _manifest(
                 path=manifest.relative(entry.path, folder),
                 sha256=entry.sha256,
                 error=entry.error,
+                answers=manifest.answer_hashes(entry, run.options),
             )
             for entry in run.entries
         ],

@@ -4,19 +4,30 @@ import hashlib
 import os
 import re
 from collections import Counter
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
+from typing import NamedTuple
 
 from mocapstudio.document.capture import Reading, file_hash
 from mocapstudio.files.folders import find_clips
 from mocapstudio.files.opening import open_source
-from mocapstudio.formats.files import read_bytes
+from mocapstudio.files.task_files import is_task
+from mocapstudio.formats.files import located, read_bytes
 from mocapstudio.parallel.batch import bare
 from mocapstudio.problems import MocapError, printable, reporting_to, silent
 
 _SUBJECT = re.compile(r"subject_?0*([1-5])(?!\d)", re.I)
 _TEST_SUBJECT = "5"
+
+
+class AnswerFile(NamedTuple):
+    """A model's answer to one task, or the `error` that stands in its place."""
+
+    path: Path
+    sha256: str = ""
+    content: str = ""  # what its scores are kept under
+    error: str | None = None
 
 
 @dataclass
@@ -28,6 +39,7 @@ class Entry:
     is_training: bool = False  # whether it adds to L2P's statistics
     error: str | None = None
     content: str = ""  # what its results are kept under
+    answers: dict[tuple[str, int], AnswerFile] = field(default_factory=dict)  # by prediction and spacing
 
     def identify(self, reading: Reading) -> None:
         """Of a file that refers to others, only the motion tells whether it is the same as before."""
@@ -46,9 +58,21 @@ class Entry:
         self.content = digest.hexdigest()
 
 
-def find_entries(paths: Sequence[Path], reading: Reading) -> list[Entry]:
-    """In the order of their names, so that the order of the arguments has no say in the bootstrap."""
-    places = find_clips(paths, reading)
+def find_entries(paths: Sequence[Path], reading: Reading, answers: Iterable[str] = ()) -> list[Entry]:
+    """In the order of their names, so that the order of the arguments has no say in the bootstrap.
+
+    Tasks, and the folders of `answers`, may lie among the clips.
+    """
+    named = [Path(os.path.realpath(path)) for path in paths]
+    apart = [Path(os.path.realpath(folder)) for folder in answers]
+    apart = [folder for folder in apart if not any(path.is_relative_to(folder) for path in named)]
+    places = {
+        file: place
+        for file, place in find_clips(paths, reading).items()
+        if not is_task(file) and not any(map(Path(os.path.realpath(file)).is_relative_to, apart))
+    }
+    if not places:
+        raise MocapError(located(paths[0], None, "these are tasks or answers; name the clips they came from"))
     uses = Counter(places.values())
     entries = []
     for file, place in places.items():

@@ -2,12 +2,12 @@
 
 import os
 import platform
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from mocapstudio.document.capture import file_hash
 from mocapstudio.document.json_files import read_json
@@ -19,10 +19,10 @@ from mocapstudio.interpolation.choices import choose, is_registered
 from mocapstudio.interpolation.plugin_loading import file_of, package_of
 from mocapstudio.learned.weights import digest_of
 from mocapstudio.parallel.transfer import code_digest
-from mocapstudio.problems import MocapError, printable, quoted, warn
+from mocapstudio.problems import MocapError, UsageError, near_match, printable, quoted, warn
 
 NAME = "manifest.json"
-FORMAT, VERSION = "mocapstudio evaluation manifest", 1
+FORMAT, VERSION = "mocapstudio evaluation manifest", 2
 
 
 class ClipRecord(Struct, kw_only=True, omit_defaults=True):
@@ -32,9 +32,11 @@ class ClipRecord(Struct, kw_only=True, omit_defaults=True):
     error: str | None = None  # why it was skipped
     frames: int | None = None
     start: int | None = None
+    end: int | None = None
     fps: float | None = None
     body: dict[str, str | float | list[str]] | None = None
     cleaning: dict[str, Any] | None = None  # with its own cutoff and cycle
+    answers: dict[str, list[str]] = {}  # by prediction, the hash of its answer at each spacing; '' for none
 
 
 class PluginRecord(Struct, kw_only=True, omit_defaults=True):
@@ -67,13 +69,49 @@ def relative(path: Path, folder: Path) -> str:
         text = os.path.relpath(os.path.realpath(path), os.path.realpath(folder))
     except ValueError:  # on another drive
         text = os.path.realpath(path)
-    return printable(Path(text).as_posix())
+    return Path(text).as_posix()
 
 
 def plugin_record(name: str, folder: Path) -> PluginRecord:
     if file := file_of(name):
         return PluginRecord(file=relative(file.path, folder), sha256=file.sha256)
     return PluginRecord(package=package_of(name))
+
+
+def answer_hashes(entry: Entry, options: Options) -> dict[str, list[str]]:
+    return {
+        label: [entry.answers[label, spacing].sha256 for spacing in options.spacings]
+        for label in options.predictions
+    }
+
+
+def portable(options: Options, folder: Path) -> Options:
+    """As a manifest in `folder` records them."""
+    predictions = {label: relative(Path(path), folder) for label, path in options.predictions.items()}
+    return structs.replace(options, predictions=predictions)
+
+
+def recorded_options(manifest: Manifest, path: Path, moved: Mapping[str, str]) -> Options:
+    """`moved` says where some predictions' answers are now."""
+    recorded = manifest.options.predictions
+    for label in moved.keys() - recorded.keys():
+        cause = f"its run has no prediction {quoted(label)}{near_match(label, recorded)}"
+        raise UsageError(located(path, None, cause))
+    folders = {label: os.path.normpath(path.resolve().parent / place) for label, place in recorded.items()}
+    for label, folder in folders.items():
+        if label not in moved and not os.path.exists(folder):  # noqa: PTH110 - this never raises
+            cause = f"the answers of {quoted(label)} are not in {printable(folder)} (--prediction says where)"
+            raise MocapError(located(path, None, cause))
+    return structs.replace(manifest.options, predictions=folders | dict(moved))
+
+
+def check_answers(manifest: Manifest, path: Path, entries: Sequence[Entry]) -> None:
+    for entry, clip in zip(entries, manifest.clips, strict=True):
+        for label, hashes in clip.answers.items():
+            for spacing, then in zip(manifest.options.spacings, hashes, strict=False):
+                if (answer := entry.answers.get((label, spacing))) and answer.sha256 != then:
+                    state = "is new" if not then else "has changed" if answer.sha256 else "is missing"
+                    raise MocapError(located(path, None, f"the answer {printable(str(answer.path))} {state}"))
 
 
 def read_manifest(path: Path) -> Manifest:

@@ -15,7 +15,7 @@ from mocapstudio.evaluation.store import Cell, Store, Survey
 from mocapstudio.evaluation.tasks import Done, Task
 from mocapstudio.interpolation.choices import Choice
 from mocapstudio.maths.threads import core_count
-from mocapstudio.parallel.batch import run_each, workers_for
+from mocapstudio.parallel.batch import about, run_each, workers_for
 from mocapstudio.parallel.transfer import MethodBundle
 from mocapstudio.parallel.workers import Workers
 from mocapstudio.problems import Tick, counted, notice, within
@@ -31,11 +31,27 @@ class Run:
     ) -> None:
         self.entries, self.options, self.choices, self._store = entries, options, choices, store
         self.bundle = MethodBundle.for_methods(choices.values())
+        self.labels = [*choices, *options.predictions]
         self.self_scaled: list[str] = []  # the clips whose skeleton no training clip has
         self._scalings: dict[int, tuple[str, Spread]] = {}  # by entry: a hash of L2P's statistics, and they
 
     def cell(self, index: int, spacing: int) -> Cell | None:
-        return self._store.cell(self.entries[index].content, spacing, self._scaling(index)[0])
+        """A prediction's failure names the answer's file."""
+        entry = self.entries[index]
+        cell = self._store.cell(
+            entry.content, spacing, self._scaling(index)[0], self._answers(index, spacing)
+        )
+        for label in self.options.predictions if cell and cell.trial.windows else ():
+            assert cell
+            answer = entry.answers[label, spacing]
+            if cause := answer.error or cell.trial.failures.get(label):
+                cell.trial.failures[label] = about(answer.path, cause)
+        return cell
+
+    def _answers(self, index: int, spacing: int) -> dict[str, str]:
+        """The content of each prediction's answer, if there is one."""
+        found = {label: self.entries[index].answers[label, spacing] for label in self.options.predictions}
+        return {label: answer.content for label, answer in found.items() if not answer.error}
 
     def _scaling(self, index: int) -> tuple[str, Spread | None]:
         return self._scalings.get(index, ("", None))
@@ -60,9 +76,8 @@ class Run:
         self, workers: Workers, work: Callable[[Task, Path], Done], pending: Sequence[Task], tick: Tick
     ) -> Iterator[tuple[Task, Done]]:
         """The tasks that succeed. The others leave their error on their entry."""
-        for task, outcome in run_each(
-            workers, work, [(t, self.entries[t.index].path) for t in pending], self.options.reading, tick
-        ):
+        files = [(task, self.entries[task.index].path) for task in pending]
+        for task, outcome in run_each(workers, work, files, self.options.reading, tick, Task.packed):
             if (done := outcome.result) is None:
                 self.entries[task.index].error = outcome.error
             else:
@@ -95,7 +110,8 @@ class Run:
         missing = {}
         for spacing in self.options.spacings:
             cell = self.cell(index, spacing)
-            labels = [label for label in self.choices if not cell or label not in cell.trial.scores]
+            labels = [*self.choices, *self._answers(index, spacing)]
+            labels = [label for label in labels if not cell or label not in cell.trial.scores]
             if labels and (cell is None or cell.trial.windows):
                 missing[spacing] = labels
         return missing
@@ -106,7 +122,8 @@ class Run:
         for index in tested:
             missing, task = self._missing(index), replace(self._task(index), spread=self._scaling(index)[1])
             parts = [{s: labels} for s, labels in missing.items()] if splits else [missing]
-            pending += [replace(task, wanted=part) for part in parts if part]
+            answers = self.entries[index].answers
+            pending += [replace(task, wanted=part, answers=answers) for part in parts if part]
             kept += not missing
         if kept:
             notice(
@@ -114,6 +131,5 @@ class Run:
             )
         for task, done in self._finished(workers, tasks.score, pending, tick):
             for spacing, trial in done.trials.items():
-                self._store.keep_cell(
-                    self.entries[task.index].content, spacing, self._scaling(task.index)[0], done.facts, trial
-                )
+                place = self.entries[task.index].content, spacing, self._scaling(task.index)[0]
+                self._store.keep_cell(*place, self._answers(task.index, spacing), done.facts, trial)

@@ -8,12 +8,14 @@ import contextlib
 import hashlib
 import secrets
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import TypeVar
 
 import msgspec
 from msgspec import Struct
 
+from mocapstudio.comparison.fitted_keys import method_to_suit
 from mocapstudio.comparison.normalising import Spread
 from mocapstudio.comparison.protocols import Trial
 from mocapstudio.evaluation.options import Options
@@ -67,6 +69,8 @@ class Store:
         self._shared = options.protocol, options.scoring, options.reading, versions, is_published_split
         self.is_published_split = is_published_split
         self._prints = {ORIGINAL: ORIGINAL} | {k: _fingerprint(c, options.seed) for k, c in choices.items()}
+        suited = self._prints[method_to_suit(options.methods)] if options.tolerance else None
+        self._keying = options.start, options.end, options.tolerance, suited
         make_folder(self._folder)
 
     def sweep(self) -> None:
@@ -82,26 +86,33 @@ class Store:
     def keep_survey(self, clip: str, survey: Survey) -> None:
         self._write(self._path(clip), survey)
 
-    def cell(self, clip: str, spacing: int, scaling: str) -> Cell | None:
-        """With the results of this run's methods that it has, in their order."""
+    def cell(self, clip: str, spacing: int, scaling: str, answers: Mapping[str, str]) -> Cell | None:
+        """With the results that it has of this run's methods, in their order, and of `answers`.
+
+        Those are the hashes of each prediction's content, so another name or folder changes nothing.
+        """
         if (cell := self._read(self._path(clip, spacing, scaling), Cell)) is not None:
-            trial, prints = cell.trial, self._prints.items()
+            trial, prints = cell.trial, (self._prints | dict(answers)).items()
             trial.scores = {label: trial.scores[key] for label, key in prints if key in trial.scores}
             trial.failures = {label: trial.failures[key] for label, key in prints if key in trial.failures}
         return cell
 
-    def keep_cell(self, clip: str, spacing: int, scaling: str, facts: Facts, trial: Trial) -> None:
+    def keep_cell(
+        self, clip: str, spacing: int, scaling: str, answers: Mapping[str, str], facts: Facts, trial: Trial
+    ) -> None:
         """Adds to what other runs found for other methods."""
-        path = self._path(clip, spacing, scaling)
+        path, prints = self._path(clip, spacing, scaling), self._prints | dict(answers)
         earlier = self._read(path, Cell)
-        failures = {self._prints[label]: cause for label, cause in trial.failures.items()}
-        scores = {self._prints[label]: scores for label, scores in trial.scores.items()}
+        failures = {prints[label]: cause for label, cause in trial.failures.items()}
+        scores = {prints[label]: scores for label, scores in trial.scores.items()}
         scores = (earlier.trial.scores if earlier else {}) | scores
         failures = {key: cause for key, cause in failures.items() if key not in scores}
-        self._write(path, Cell(facts, Trial(scores, failures, trial.scored_frames, trial.windows)))
+        self._write(path, Cell(facts, replace(trial, scores=scores, failures=failures)))
 
     def _path(self, *parts: object) -> Path:
-        return self._folder / hashlib.sha256(repr((self._shared, parts)).encode()).hexdigest()[:32]
+        return (
+            self._folder / hashlib.sha256(repr((self._shared, self._keying, parts)).encode()).hexdigest()[:32]
+        )
 
     @staticmethod
     def _read(path: Path, kind: type[Kept]) -> Kept | None:

@@ -5,8 +5,8 @@ import hashlib
 import random
 import sys
 import threading
-from collections.abc import Iterator
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -14,21 +14,29 @@ from typing import Any
 import numpy as np
 from msgspec import Struct, structs
 
+from mocapstudio.comparison.fitted_keys import fitted_keys, method_to_suit
 from mocapstudio.comparison.normalising import Spread, training_spread
 from mocapstudio.comparison.options import find_body
-from mocapstudio.comparison.protocols import Scorer, Trial, window_length, window_starts
+from mocapstudio.comparison.protocols import Scorer, Trial, transition_windows, window_length
+from mocapstudio.comparison.windows import Windows
 from mocapstudio.document.capture import file_hash
 from mocapstudio.evaluation.cases import with_exact_names
+from mocapstudio.evaluation.inputs import AnswerFile
 from mocapstudio.evaluation.options import Options
+from mocapstudio.evaluation.task_folders import answers_reading
+from mocapstudio.files.answers import Answer, read_answer
 from mocapstudio.files.opening import open_source
-from mocapstudio.interpolation.keying import choose_keys, frame_range
+from mocapstudio.files.task_files import task_content
+from mocapstudio.interpolation.keying import Keying, choose_keys, frame_range
+from mocapstudio.interpolation.plugins import Plugin
 from mocapstudio.model.body import Body
 from mocapstudio.model.clip import Clip
 from mocapstudio.model.marker_sets import bridged
 from mocapstudio.model.rates import frame_rate
 from mocapstudio.model.t_pose import has_added_t_pose
 from mocapstudio.model.units import guess_unit
-from mocapstudio.parallel.transfer import MethodBundle
+from mocapstudio.parallel.batch import Outcome, attempt
+from mocapstudio.parallel.transfer import InputFile, MethodBundle
 from mocapstudio.problems import MocapError, counted
 
 _seeding = threading.Lock()  # a cluster's worker may run several tasks at once, and they share the generators
@@ -38,7 +46,9 @@ class Facts(Struct, frozen=True):
     """What is known of a clip's content. Nothing here names its file."""
 
     frames: int
-    start: int  # 1 after an added T-pose
+    start: int  # of the range that is scored
+    end: int
+    t_pose: bool  # whether an added one was left out
     fps: float
     unit: str  # of its results: "cm", or "file" where the file's own is not known
     size_suggests: str  # a unit
@@ -58,6 +68,16 @@ class Task:
     is_published_split: bool  # LaFAN1's own files have Y up, and a root that faces along its own Y
     wanted: dict[int, list[str]] = field(default_factory=dict)  # the methods to run, by spacing
     spread: Spread | None = None
+    answers: Mapping[tuple[str, int], AnswerFile] = field(default_factory=dict)  # as its entry has them
+    copies: Mapping[Path, InputFile] = field(default_factory=dict)  # of those, if they have to travel
+
+    def packed(self) -> "Task":
+        copies, reading = {}, answers_reading(self.options)
+        for (label, spacing), answer in self.answers.items():
+            if label in self.wanted.get(spacing, ()):
+                with contextlib.suppress(MocapError):  # the worker then finds it missing
+                    copies[answer.path] = InputFile.packed(answer.path, reading)
+        return replace(self, copies=copies)
 
 
 @dataclass
@@ -71,7 +91,7 @@ def survey(task: Task, path: Path) -> Done:
     """The clip's share of the statistics that L2P is scaled by."""
     clip, facts, body = _opened(task, path)
     with np.errstate(all="ignore"):
-        spread = training_spread(bridged(clip), facts.start, facts.frames - 1, body, or_whole=False)
+        spread = training_spread(bridged(clip), facts.start, facts.end, body, or_whole=False)
     if spread and not np.isfinite(spread.squares).all():
         raise MocapError("the clip's lengths are too large to compute with")
     return Done(facts, spread=spread)
@@ -79,23 +99,80 @@ def survey(task: Task, path: Path) -> Done:
 
 def score(task: Task, path: Path) -> Done:
     clip, facts, body = _opened(task, path)
-    choices = task.bundle.installed({label for labels in task.wanted.values() for label in labels})
-    start, end, trials = facts.start, facts.frames - 1, {}
-    scorer = Scorer(clip, start, end, body, task.spread, partial(_seeded, task))
+    options, trials = task.options, {}
+    wanted = {label for labels in task.wanted.values() for label in labels}
+    choices = task.bundle.installed(wanted - set(options.predictions))
+    seeded, translation = partial(_seeded, task), options.scoring.translation
+    scorer = Scorer(clip, facts.start, facts.end, body, task.spread, seeded, translation=translation)
     for spacing, labels in task.wanted.items():
-        entrants = {label: choices[label].translated(task.options.scoring.translation) for label in labels}
-        trials[spacing] = Trial()
-        if task.options.protocol != "every":
-            if window_starts(start, end, spacing):
-                trials[spacing] = scorer.transitions(spacing, entrants)
-        elif end - start >= 2:
-            trials[spacing] = scorer.between_keys(choose_keys(clip, spacing, start=start), entrants)
+        trials[spacing], windows = Trial(), _windows(task, clip, facts, body, spacing)
+        if not windows.scored_count:
+            continue
+        methods = {label: choices[label] for label in labels if label in choices}
+        read = {
+            k: _read(task, task.answers[k, spacing], clip, facts, windows) for k in labels if k not in choices
+        }
+        answers = {label: outcome.result for label, outcome in read.items() if outcome.result}
+        if options.protocol == "every":
+            keying = Keying(windows.keys, facts.start, facts.end)
+            trial = scorer.between_keys(keying, {**methods, **{k: each[0] for k, each in answers.items()}})
+        else:
+            trial = scorer.transitions(spacing, {**methods, **answers})
+        for label, outcome in read.items():
+            if outcome.error:
+                trial.failures[label] = outcome.error
+            else:
+                trial.scores[label].warnings.extend(
+                    told for level, told in outcome.messages if level != "note"
+                )
+        trials[spacing] = replace(trial, keys=windows.keys.tolist() if options.tolerance else [])
     return Done(facts, trials)
+
+
+def export(task: Task, path: Path) -> tuple[Facts, dict[int, bytes]]:
+    """The content of each spacing's task file, unless the clip is too short for it."""
+    clip, facts, body = _opened(task, path)
+    centimetres = body.scale if facts.unit == "cm" else None
+    return facts, {
+        spacing: task_content(clip, windows, str(facts.body["up"]), centimetres)
+        for spacing in task.options.spacings
+        if (windows := _windows(task, clip, facts, body, spacing)).scored_count
+    }
+
+
+def _windows(task: Task, clip: Clip, facts: Facts, body: Body, spacing: int) -> Windows:
+    options, start, end = task.options, facts.start, facts.end
+    if options.protocol != "every":
+        return transition_windows(start, end, spacing)
+    if options.tolerance is None or end - start < 2:
+        return Windows.of_keying(choose_keys(clip, spacing or 1, start=start, end=end))
+    method = method_to_suit(options.methods)
+    choice = task.bundle.installed([method])[method]
+    with _seeded(task, start) if isinstance(choice.method, Plugin) else contextlib.nullcontext():
+        unit = body.scale if facts.unit == "cm" else None
+        keys = fitted_keys(clip, start, end, tolerance=options.tolerance, method=choice.label, unit=unit)
+    return Windows.of_keying(choose_keys(clip, keys=keys, start=start, end=end))
+
+
+def _read(
+    task: Task, answer: AnswerFile, clip: Clip, facts: Facts, windows: Windows
+) -> Outcome[list[Answer]]:
+    """Whatever is wrong with an answer is its model's failure, and never the clip's."""
+
+    def read(path: Path) -> list[Answer]:
+        found = read_answer(path, clip, windows, (facts.start, facts.end), answers_reading(task.options))
+        if file_hash(path) != answer.sha256:
+            raise MocapError("the file changed during the run")
+        return found
+
+    return attempt(read, task.copies.get(answer.path, InputFile(answer.path)))
 
 
 def why_too_short(facts: Facts, options: Options, spacing: int) -> str:
     needed = 3 if options.protocol == "every" else window_length(spacing) + 1
-    return f"it has {counted(facts.frames - facts.start, 'frame')} to use, and the protocol needs {needed}"
+    if (count := facts.end - facts.start + 1) >= needed:
+        return "the tolerance makes every frame a key, so none is left to score"
+    return f"it has {counted(count, 'frame')} to use, and the protocol needs {needed}"
 
 
 @contextlib.contextmanager
@@ -119,8 +196,9 @@ def _opened(task: Task, path: Path) -> tuple[Clip, Facts, Body]:
     )
     if file_hash(path) != task.sha256:
         raise MocapError("the file changed during the run")
-    skeleton, (_, end) = clip.skeleton, frame_range(clip)
-    start, scoring = int(has_added_t_pose(clip)), with_exact_names(scoring, skeleton)
+    skeleton, (start, end) = clip.skeleton, frame_range(clip, options.start, options.end)
+    t_pose = options.start is None and end > 0 and has_added_t_pose(clip)
+    start, scoring = start + t_pose, with_exact_names(scoring, skeleton)
     if task.is_published_split:
         body = find_body(clip, start, end, structs.replace(scoring, forward=scoring.forward or "Y"), "Y")
     else:
@@ -133,6 +211,8 @@ def _opened(task: Task, path: Path) -> tuple[Clip, Facts, Body]:
     facts = Facts(
         frames=clip.frame_count,
         start=start,
+        end=end,
+        t_pose=t_pose,
         fps=frame_rate(clip.frame_time),
         unit="cm" if scoring.unit else "file",
         size_suggests=suggested,

@@ -43,6 +43,8 @@ Predictions = str | os.PathLike[str] | Iterable[PathLike] | Mapping[str, PathLik
 class Prediction:
     """A `Motion`: the file's poses from frame `first` to `last` of `source`, and the source elsewhere."""
 
+    is_prediction = True
+
     def __init__(self, source: Clip, poses: Clip, first: int, path: Path | None) -> None:
         self.source, self._poses, self.path = source, poses, path
         self.first, self.last = first, first + poses.frame_count - 1
@@ -67,14 +69,25 @@ def read_predictions(
     reading: Reading | None = None,
 ) -> dict[str, Prediction]:
     """Clips or files by name, or texts like `NAME=OTHER.bvh`. `start` to `end` is being scored."""
-    found: dict[str, Prediction] = {}
+    return {
+        name: _read(name, made, clip, frame_range(clip, start, end), reading or Reading())
+        for name, made in named_predictions(given).items()
+    }
+
+
+def named_predictions(given: Predictions | None) -> dict[str, Path | Clip]:
+    found: dict[str, Path | Clip] = {}
     listed = [given] if isinstance(given, str | os.PathLike | Clip) else given or ()
     for name, made in listed.items() if isinstance(listed, Mapping) else map(_split, listed):
         if name in found:
             raise UsageError(f"two predictions are called {quoted(name)}")
+        if not isinstance(name, str) or not name.strip() or not name.isprintable():
+            raise UsageError(f"a prediction's name is a line of text, not {name!r}")
         if is_registered(name) or name.lower() in (ORIGINAL, REDUCED):
             raise UsageError(f"the name {quoted(name)} is taken; give the prediction another")
-        found[name] = _read(name, made, clip, frame_range(clip, start, end), reading or Reading())
+        if not isinstance(made, str | os.PathLike | Clip):
+            raise UsageError(f"the prediction {quoted(name)} must be a file's path or a clip")
+        found[name] = made if isinstance(made, Clip) else Path(made)
     return found
 
 
@@ -88,21 +101,13 @@ def _split(given: PathLike | Clip) -> tuple[str, Path]:
     return name, Path(os.path.expanduser(path))  # noqa: PTH111 - no shell expands a ~ after an =
 
 
-def _read(
-    name: str, given: PathLike | Clip, clip: Clip, wanted: tuple[int, int], reading: Reading
-) -> Prediction:
+def _read(name: str, given: Path | Clip, clip: Clip, wanted: tuple[int, int], reading: Reading) -> Prediction:
     """A prediction of the whole clip, of all but its added T-pose, or of the `wanted` range."""
-    if not isinstance(given, str | os.PathLike | Clip):
-        raise UsageError(f"the prediction {quoted(name)} must be a file's path or a clip")
-    path = None if isinstance(given, Clip) else Path(given)
-    poses = _poses_of(given) if isinstance(given, Clip) else _poses_in(Path(given), clip, reading)
+    path = None if isinstance(given, Clip) else given
+    poses = _poses_of(given) if isinstance(given, Clip) else poses_in(given, clip, reading)
     label = path or quoted(name)
     try:
-        if poses.frame_time is not None and not math.isclose(poses.frame_time, clip.frame_time, rel_tol=5e-3):
-            raise MocapError(
-                f"the prediction has {poses.frame_time:.6g} s a frame, and the clip {clip.frame_time:.6g} s"
-            )
-        made, first = _on_skeleton(poses, clip, label), _first_frame(poses, clip, *wanted)
+        made, first = on_skeleton(poses, clip, label), first_frame(poses, clip, *wanted)
     except MocapError as error:
         raise (MocapError if path else UsageError)(located(label, None, str(error))) from None
     if made.frame_count != clip.frame_count:
@@ -111,7 +116,7 @@ def _read(
     return Prediction(clip, made, first, path)
 
 
-def _poses_in(path: Path, clip: Clip, reading: Reading) -> Poses:
+def poses_in(path: Path, clip: Clip, reading: Reading) -> Poses:
     """A model's arrays need no skeleton of their own, since they are on the clip's."""
     known = input_format(path)
     if known.suffix == ".npz" and "gaps" not in (arrays := Archive(path)):
@@ -149,7 +154,7 @@ def _poses_of(other: Clip) -> Poses:
     )
 
 
-def _first_frame(poses: Poses, clip: Clip, start: int, end: int) -> int:
+def first_frame(poses: Poses, clip: Clip, start: int, end: int) -> int:
     count, t_pose = len(poses.rotations), int(has_added_t_pose(clip))
     if poses.first_frame:
         if not 0 < poses.first_frame <= clip.frame_count - count:
@@ -223,7 +228,11 @@ def _length_factor(poses: Poses, skeleton: Skeleton, nodes: dict[int, int]) -> f
     )
 
 
-def _on_skeleton(poses: Poses, clip: Clip, path: PathLike) -> Clip:
+def on_skeleton(poses: Poses, clip: Clip, path: PathLike) -> Clip:
+    if poses.frame_time is not None and not math.isclose(poses.frame_time, clip.frame_time, rel_tol=5e-3):
+        raise MocapError(
+            f"the prediction has {poses.frame_time:.6g} s a frame, and the clip {clip.frame_time:.6g} s"
+        )
     skeleton, nodes = clip.skeleton, _matching_nodes(poses, clip.skeleton)
     factor, ours, theirs = _length_factor(poses, skeleton, nodes), list(nodes), list(nodes.values())
     rotations = np.tile(skeleton.rest_rotations, (len(poses.rotations), 1, 1))

@@ -4,6 +4,7 @@ import contextlib
 import contextvars
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import Any, Generic, TypeVar
 
@@ -55,8 +56,12 @@ def run_each(
     tasks: Sequence[tuple[Task, Path]],
     reading: Reading,
     tick: Callable[[float], None],
+    packed: Callable[[Task], Task] = lambda task: task,
 ) -> Iterator[tuple[Task, Outcome[Result]]]:
-    """`work(task, file)` for each pair, as they finish. The file travels to a worker that cannot see it."""
+    """`work(task, file)` for each pair, as they finish. The file travels to a worker that cannot see it.
+
+    Such a worker gets `packed(task)`, which may take further files along.
+    """
     sizes = [1 + _size(file) for _, file in tasks]
     unread: list[tuple[int, Outcome[Result]]] = []
 
@@ -65,12 +70,10 @@ def run_each(
         for number in sorted(range(len(tasks)), key=lambda number: -sizes[number]):
             task, file = tasks[number]
             try:
-                yield _Order(
-                    number,
-                    work,
-                    task,
-                    InputFile(file) if workers.shares_files else InputFile.packed(file, reading),
-                )
+                if workers.shares_files:
+                    yield _Order(number, work, task, InputFile(file))
+                else:
+                    yield _Order(number, work, packed(task), InputFile.packed(file, reading))
             except MocapError as error:
                 unread.append((number, Outcome(error=bare(str(error), file))))
 
@@ -106,8 +109,12 @@ class _Order:
 
 
 def _attempt(order: _Order) -> Outcome[Any]:
-    outcome, outside = Outcome[Any](), contextvars.copy_context()
-    with order.file.opened() as path:
+    return attempt(partial(order.work, order.task), order.file)
+
+
+def attempt(work: Callable[[Path], Result], file: InputFile) -> Outcome[Result]:
+    outcome, outside = Outcome[Result](), contextvars.copy_context()
+    with file.opened() as path:
 
         def listen(level: Level, message: str) -> None:
             if message.startswith("compiling"):  # why a first run pauses is no news later
@@ -117,7 +124,7 @@ def _attempt(order: _Order) -> Outcome[Any]:
 
         with reporting_to(listen):
             try:
-                outcome.result = order.work(order.task, path)
+                outcome.result = work(path)
             except WorkerError:
                 raise
             except MocapError as error:

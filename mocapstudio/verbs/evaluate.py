@@ -4,7 +4,7 @@ import contextlib
 import os
 import tempfile
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -12,10 +12,12 @@ from mocapstudio.comparison.findings import Findings
 from mocapstudio.comparison.metrics import metric_named
 from mocapstudio.comparison.options import ScoreOptions
 from mocapstudio.document.capture import Reading
-from mocapstudio.evaluation import evaluating, inputs, manifest, store
+from mocapstudio.evaluation import evaluating, exporting, inputs, manifest, store
 from mocapstudio.evaluation.options import Options, chosen_protocol
+from mocapstudio.evaluation.task_folders import find_answers
 from mocapstudio.files.opening import Opened, files_read, open_source
 from mocapstudio.files.outputs import make_folder
+from mocapstudio.files.predictions import Predictions, named_predictions
 from mocapstudio.formats.files import PathLike
 from mocapstudio.formats.names import unique
 from mocapstudio.formats.npz import write_npz
@@ -23,16 +25,28 @@ from mocapstudio.formats.table import format_of
 from mocapstudio.interpolation.choices import choose_all
 from mocapstudio.model.clip import Clip
 from mocapstudio.model.units import parse_unit
-from mocapstudio.problems import Tick, UsageError, notice, printable, silent, warn
+from mocapstudio.problems import (
+    MocapError,
+    Tick,
+    UsageError,
+    counted,
+    notice,
+    printable,
+    quoted,
+    silent,
+    warn,
+    within,
+)
 from mocapstudio.report.wording import column_format, written, written_interval
-from mocapstudio.verbs.arguments import Methods, Names, Paths, listed, method_names, reads_clips
+from mocapstudio.verbs.arguments import Methods, Names, Paths, listed, method_names, reads_clips, unit_text
 from mocapstudio.verbs.compare import score_options
-from mocapstudio.verbs.results import Result, Row, table_of
+from mocapstudio.verbs.results import Result, Row, Written, table_of
 
 if TYPE_CHECKING:
     from rich.table import Table
 
 _STANDING = ("mean", "interval", "behind", "behind_interval", "wins")
+_EXPORT_SHARE = 0.2  # of the progress bar, if the clips are scored too
 
 
 @dataclass(frozen=True, repr=False)
@@ -86,6 +100,14 @@ class Evaluation(Result):
             yield "\n* does not pass through every key"
 
 
+def require_all(result: Evaluation | Written) -> Evaluation | Written:
+    """For `--strict`."""
+    if left_out := list(result.to_dict()["left_out"]):
+        others = f" and {len(left_out) - 1:,} more were" if left_out[1:] else " was"
+        raise MocapError(f"{left_out[0]}{others} left out, which a strict run does not allow")
+    return result
+
+
 @reads_clips
 def evaluate(
     clips: PathLike | Clip | Iterable[PathLike | Clip] | Mapping[str, PathLike | Clip],
@@ -95,6 +117,12 @@ def evaluate(
     every: int | str | Iterable[int | str] | None = None,
     gaps: int | str | Iterable[int | str] | None = None,
     protocol: str | None = None,
+    tolerance: str | float | None = None,
+    start: int | None = None,
+    end: int | None = None,
+    predictions: Predictions | None = None,
+    export_tasks: PathLike | None = None,
+    strict: bool = False,
     rank_by: str | None = None,
     seed: int | None = None,
     unit: str | float | None = None,
@@ -109,11 +137,16 @@ def evaluate(
     force: bool = False,
     progress: Tick | None = None,
     **reading: Any,
-) -> Evaluation:
+) -> Evaluation | Written:
     """Rank `methods` over files, folders or loaded clips, at several key spacings or lengths of gap.
 
     Tables, plots, a report and a manifest go to the folder `output`, where an interrupted run resumes. Given
     an earlier run's manifest in place of clips, it repeats that run. The rest is as in `compare`.
+
+    `export_tasks` is a folder to write all that a method may see into. With no `output` or `predictions`,
+    nothing is then scored. `predictions` are the folders in which models have answered those tasks, by name.
+
+    With `strict`, a clip or a method that is left out is an error, raised once all else is written.
 
     >>> mocapstudio.evaluate("clips/", "results/", every=[8, 16], unit="cmu").to_pandas()
     """
@@ -130,15 +163,19 @@ def evaluate(
             opened = open_source(each, Reading() if isinstance(each, Clip) else read_as.raw)
             loaded.append((str(opened.clip.origin.name or "clip" if label is None else label), opened))
     with method_names(methods, plugins) as names, contextlib.ExitStack() as scratch:
+        answers = _answer_folders(predictions)
         folder = Path(scratch.enter_context(tempfile.TemporaryDirectory()) if output is None else output)
         if paths and (known := format_of(paths[0])) and known.suffix == ".json":
-            flags = (methods, every, gaps, protocol, rank_by, seed)
+            flags = (methods, every, gaps, protocol, tolerance, start, end, rank_by, seed)
             if any(flag is not None for flag in flags) or (scoring, read_as) != (ScoreOptions(), Reading()):
                 raise UsageError("a manifest sets every option but --plugin, --jobs and --scheduler")
             earlier = manifest.read_manifest(paths[0])
-            options, entries = earlier.options, manifest.recorded_entries(earlier, paths[0], paths[1:])
+            options = manifest.recorded_options(earlier, paths[0], answers)
+            entries = manifest.recorded_entries(earlier, paths[0], paths[1:])
         else:
-            kind, spacings = chosen_protocol([*map(str, listed(every))], [*map(str, listed(gaps))], protocol)
+            kind, spacings = chosen_protocol(
+                [*map(str, listed(every))], [*map(str, listed(gaps))], protocol, tolerance
+            )
             options = Options(
                 protocol=kind,
                 spacings=spacings,
@@ -147,21 +184,61 @@ def evaluate(
                 reading=read_as,
                 rank_by=metric_named(rank_by or "position_mean"),
                 seed=seed or 0,
+                start=start,
+                end=end,
+                tolerance=unit_text(tolerance),
+                predictions=answers,
             )
-            entries = inputs.find_entries(paths, options.reading) if paths else []
+            entries = inputs.find_entries(paths, read_as, answers.values()) if paths else []
         read = files_read((entry.path for entry in entries), options.reading)
-        evaluating.check_folder(
-            folder, [*read, *(file for _, each in loaded for file in each.files), *listed(plugins)], force
-        )
+        read += [*(file for _, each in loaded for file in each.files), *listed(plugins)]
+        evaluating.check_folder(folder, read, force)
         entries += _stored(loaded, [entry.name for entry in entries], folder)
-        done = evaluating.evaluate(entries, folder, options, jobs, scheduler, progress or silent)
+        find_answers(entries, options)
+        if earlier:
+            manifest.check_answers(earlier, paths[0], entries[: len(earlier.clips)])
+        tick, is_scored = progress or silent, export_tasks is None or output is not None or bool(answers)
+        if export_tasks is not None:
+            read += [answer.path for entry in entries for answer in entry.answers.values()]
+            exporting.check_task_folder(Path(export_tasks), entries, options, read, force)
+            share = _EXPORT_SHARE if is_scored else 1
+            exported = _export(entries, Path(export_tasks), options, jobs, scheduler, within(tick, 0, share))
+            if not is_scored:
+                return require_all(exported) if strict else exported
+            notice(str(exported))
+            tick = within(tick, share, 1)
+        done = evaluating.evaluate(entries, folder, options, jobs, scheduler, tick)
     if earlier and earlier.results_sha256 == done.manifest.results_sha256:
         notice("results.csv is the same as the manifest's, byte for byte")
     elif earlier:
         warn("results.csv is not the same as the manifest's; on another machine the last digits can differ")
     if output is not None:
         notice(f"wrote {folder / 'report.html'}, with the tables, plots and manifest beside it")
-    return Evaluation(done.findings)
+    return require_all(Evaluation(done.findings)) if strict else Evaluation(done.findings)
+
+
+def _answer_folders(predictions: Predictions | None) -> dict[str, str]:
+    folders = {}
+    for name, made in named_predictions(predictions).items():
+        if isinstance(made, Clip):
+            raise UsageError(
+                f"the prediction {quoted(name)} must be a folder of answers; `compare` takes a clip"
+            )
+        folders[name] = os.fspath(made)
+    return folders
+
+
+def _export(
+    entries: list[inputs.Entry],
+    folder: Path,
+    options: Options,
+    jobs: int | None,
+    scheduler: str | None,
+    tick: Tick,
+) -> Written:
+    done = exporting.export_tasks(entries, folder, options, jobs, scheduler, tick)
+    summary = f"{counted(done.tasks, 'task')} from {counted(done.clips, 'clip')}, and a README"
+    return Written(folder, asdict(done), summary)
 
 
 def _stored(loaded: list[tuple[str, Opened]], taken: list[str], folder: Path) -> list[inputs.Entry]:

@@ -3,17 +3,15 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
+from mocapstudio.comparison.fitted_keys import fitted_keys, method_to_suit
 from mocapstudio.document.document import Document
 from mocapstudio.files.changes import Changes, changed, own_keys
 from mocapstudio.files.opening import Opened
 from mocapstudio.interpolation.choices import ORIGINAL, REDUCED, choose_all, split_methods
-from mocapstudio.interpolation.keying import frame_range
 from mocapstudio.interpolation.methods import DEFAULT_METHOD
 from mocapstudio.model.clip import Clip, Motion
-from mocapstudio.model.t_pose import has_added_t_pose
 from mocapstudio.model.units import Unit, parse_unit
 from mocapstudio.problems import UsageError, counted, notice
-from mocapstudio.reduction.settings import Settings
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -49,32 +47,17 @@ class Subject:
             return self
         if flags.every is not None:
             raise UsageError(f"give --every or --{'count' if tolerance is None else 'tolerance'}, not both")
-        from mocapstudio.reduction.reduce import reduce_clip  # a plain job need not wait for it
-
         named = [text for text in split_methods(self.methods or [ORIGINAL]) if text.lower() != ORIGINAL]
         labels = [choice.label for choice in choose_all(named or [DEFAULT_METHOD])]
-        method = DEFAULT_METHOD if DEFAULT_METHOD in labels else labels[0]
-        pins, (first, last) = tuple(flags.keys or ()), frame_range(self.clip, self.start, self.end)
-        if self.start is None and last > 0 and 0 not in pins and has_added_t_pose(self.clip):
-            first = 1  # `choose_keys` tells of this
-        settings = Settings(
-            tolerance=tolerance,
-            count=count,
-            method=method,
-            max_angle=max_angle,
-            pin=pins,
-            start=first,
-            end=last,
-            unit=self.unit,
-            for_players=False,
-        )
-        frames = reduce_clip(self.clip, settings).key_frames or (first, last)
+        method = method_to_suit(labels)
+        goal = {"tolerance": tolerance, "count": count, "max_angle": max_angle, "unit": self.unit}
+        frames = fitted_keys(self.clip, self.start, self.end, flags.keys or (), method=method, **goal)
         if not self.methods or labels[1:]:
             notice(
                 f"{counted(len(frames), 'key')} chosen to suit {method}; every method is given the same keys"
             )
         is_default = self.methods == [ORIGINAL] and not flags.methods
-        return replace(self, keys=list(frames), methods=None if is_default else self.methods)
+        return replace(self, keys=frames, methods=None if is_default else self.methods)
 
     def dressed(self, motion: Motion) -> Motion:
         return self.document.dressed(motion) if self.document else motion

@@ -194,7 +194,7 @@ def test_a_manifest_never_runs_a_file_and_version_1_stays_readable(evaluate, row
     record = json.loads(saved.read_text())
     for change, cause in (
         ({"plugins": {"net": {"file": "net.py"}}}, "needs --plugin"),
-        ({"version": 2}, "newer"),
+        ({"version": 3}, "newer"),
     ):
         (tmp_path / "m.json").write_text(json.dumps(record | change))
         assert cause in evaluate(tmp_path / "m.json", code=1).err

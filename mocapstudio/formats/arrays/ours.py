@@ -40,7 +40,7 @@ class Poses:
     others: Mapping[str, np.ndarray] = field(default_factory=dict)  # every array, by its name
 
 
-def read_npz(path: PathLike, arrays: Archive | None = None) -> Poses:
+def read_npz(path: PathLike, arrays: Mapping[str, np.ndarray] | None = None) -> Poses:
     def refusal(cause: str) -> MocapError:
         return MocapError(located(path, None, cause))
 
