@@ -19,7 +19,7 @@ from mocapstudio.formats.files import PathLike
 from mocapstudio.formats.table import output_format
 from mocapstudio.interpolation.choices import ORIGINAL, choose_all
 from mocapstudio.interpolation.keying import choose_keys
-from mocapstudio.problems import counted, notice, printable
+from mocapstudio.problems import counted, notice, printable, warn
 from mocapstudio.report.wording import column_format, written
 from mocapstudio.verbs.arguments import (
     Frames,
@@ -197,6 +197,8 @@ def compare(
         options = with_exact_names(options, subject.clip.skeleton)
         keying = choose_keys(subject.clip, subject.every, subject.keys, subject.start, subject.end)
         result = compare_keyed(subject.clip, keying, choices, options, {**subject.others, **given})
+        for caution in result.cautions:
+            warn(caution)
         if report is not None:
             from mocapstudio.evaluation.clip_report import write_report  # matplotlib is slow to import
 
