@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Protocol
 import numpy as np
 
 from mocapstudio.comparison.protocols import why_not_covered
+from mocapstudio.document.viewing import Stage
 from mocapstudio.interpolation.choices import ORIGINAL, REDUCED, Choice, choose
 from mocapstudio.interpolation.colours import Colour
 from mocapstudio.interpolation.keying import KeyedMotion, Keying, Uninterpolated
@@ -39,6 +40,8 @@ class Keyed(Protocol):
     def scored_frames(self) -> Ints: ...
     @property
     def unit(self) -> str | None: ...
+    @property
+    def stage(self) -> Stage: ...
 
 
 class Unscored(NamedTuple):
@@ -52,6 +55,7 @@ class Source(ABC):
     """Where a layer's motion comes from. Sources are immutable, and equal ones give the same motion."""
 
     fits_any_original = True  # or else it goes when the original changes
+    has_own_skeleton = False  # so that it is only looked at: no score, marker, prop or export is of it
 
     @property
     @abstractmethod
@@ -69,7 +73,7 @@ class Source(ABC):
 
     @abstractmethod
     def motion(self, document: Keyed) -> Motion:
-        """On the original's skeleton and frames. Fitting it can take a moment."""
+        """On the original's frames, and as a rule its skeleton. Fitting it can take a moment."""
 
     def inputs(self, document: Keyed) -> object:
         """What `motion` depends on besides the original. While that is equal, the motion is used again."""

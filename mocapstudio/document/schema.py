@@ -8,12 +8,14 @@ from mocapstudio.document.capture import Reading
 from mocapstudio.document.drawn_storage import SavedDrawing
 from mocapstudio.document.layers import ReductionKind
 from mocapstudio.document.scenes import SavedScene
+from mocapstudio.document.second_clips import Placing
 from mocapstudio.document.tracks import SavedTrack
 from mocapstudio.document.viewing import Camera, Display, Point, Saved, Stage
 from mocapstudio.interpolation.methods import Family
+from mocapstudio.model.up_axis import Axis
 from mocapstudio.particles.settings import Emitter, Forces
 
-FORMAT, VERSION = "mocapstudio document", 2
+FORMAT, VERSION = "mocapstudio document", 3
 
 Frame = Annotated[int, Meta(ge=0, le=2**31)]
 
@@ -61,9 +63,21 @@ class SavedPrediction(Saved, frozen=True):
     range: tuple[Frame, Frame]
 
 
+class SavedSecondClip(Saved, frozen=True):
+    name: str
+    path: str
+    reading: SavedReading = field(default_factory=SavedReading)
+    offset: float = 0.0
+    placing: Placing = "start"
+    unit: str | None = None
+    up: Axis | None = None
+    same_size: bool = False
+
+
 class SavedDocument(Saved, frozen=True, kw_only=True):
     format: str
-    version: Literal[1, 2]  # 2 adds to a reduction: smooth keys, a player, planted feet and a rate
+    # 2 adds to a reduction: smooth keys, a player, planted feet and a rate. 3 adds second clips.
+    version: Literal[1, 2, 3]
     source: SavedSource | None = None
     unit: str | None = None
     range: tuple[Frame, Frame]
@@ -76,6 +90,7 @@ class SavedDocument(Saved, frozen=True, kw_only=True):
     display: Display = field(default_factory=Display)
     reduction: SavedReduction | None = None
     predictions: tuple[SavedPrediction, ...] = ()
+    second_clips: tuple[SavedSecondClip, ...] = ()
     figure: SavedDrawing | None = None
     scene: SavedScene = ()
     emitters: tuple[Emitter, ...] = ()

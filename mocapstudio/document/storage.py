@@ -2,7 +2,7 @@
 
 import math
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import asdict, fields, replace
 from functools import partial
 from pathlib import Path
@@ -17,9 +17,10 @@ from mocapstudio.document.drawn_storage import restored_drawing, saved_drawing
 from mocapstudio.document.json_files import read_json, write_json
 from mocapstudio.document.layers import Predicted, Reduced, Reducing, RoundTrip
 from mocapstudio.document.scenes import restored_scene, saved_scene
+from mocapstudio.document.second_clips import SecondClip
 from mocapstudio.document.tracks import restored_animation, saved_tracks
 from mocapstudio.formats.files import companion, located
-from mocapstudio.interpolation.choices import is_registered
+from mocapstudio.interpolation.choices import ORIGINAL, is_registered
 from mocapstudio.interpolation.resampling import resampled_count
 from mocapstudio.model.markers import Marker
 from mocapstudio.model.units import parse_unit
@@ -47,7 +48,7 @@ def save_document(document: Document, path: Path) -> None:
             warn(f"the prediction {quoted(made.name)} is in no file, so {path.name} is saved without it")
     saved = schema.SavedDocument(
         format=schema.FORMAT,
-        version=2,
+        version=3,
         source=schema.SavedSource(
             relative(capture.path),
             capture.sha256,
@@ -62,6 +63,10 @@ def save_document(document: Document, path: Path) -> None:
             schema.SavedPrediction(made.name, relative(made.path), made.range)
             for made in document.predictions
             if made.path
+        ),
+        second_clips=tuple(
+            schema.SavedSecondClip(x.name, relative(x.path), _saved_reading(x.reading, path), **_placement(x))
+            for x in document.sources(SecondClip)
         ),
         emitters=document.emitters,
         forces=document.forces,
@@ -136,9 +141,26 @@ def load_document(path: Path, source: Path | None = None, also_search: Iterable[
             # Version 1 took a rounded frame time at its word.
             scene = replace(scene, fps=1 / capture.clip.frame_time)
         predictions = (Predicted(p.name, _absolute(p.path, path), p.range) for p in saved.predictions)
-        return _restored(saved, Document(capture, drawn, scene).with_sources(Predicted, predictions), changed)
+        actors = Document(capture, drawn, scene).with_sources(Predicted, predictions)
+        return _restored(saved, actors.with_sources(SecondClip, _second_clips(path, saved)), changed)
     except UsageError as error:
         raise MocapError(located(path, None, f"the document is not valid: {error}")) from None
+
+
+def _placement(second: SecondClip | schema.SavedSecondClip) -> dict[str, Any]:
+    return {name: getattr(second, name) for name in ("offset", "placing", "unit", "up", "same_size")}
+
+
+def _second_clips(path: Path, saved: schema.SavedDocument) -> Iterator[SecondClip]:
+    for x in saved.second_clips:
+        if x.name == ORIGINAL:
+            raise UsageError(f"a second clip cannot be called {quoted(ORIGINAL)}")
+        try:
+            file = companion(path, _absolute(x.path, path)).absolute()
+            reading = _found_reading(path, x.reading, file)
+            yield SecondClip(x.name, file, reading, reading.clip(file), **_placement(x))
+        except MocapError as error:
+            warn(f"the second clip {quoted(x.name)} is left out: {error}")
 
 
 def _absolute(relative: str, document: Path) -> Path:

@@ -6,18 +6,23 @@ from pathlib import Path
 
 from msgspec import structs
 
+from mocapstudio.document.capture import Reading
 from mocapstudio.document.document import Document
 from mocapstudio.document.layers import Predicted, RoundTrip
+from mocapstudio.document.second_clips import SecondClip
 from mocapstudio.document.viewing import CameraMode
 from mocapstudio.files.predictions import Predictions, read_predictions
 from mocapstudio.formats.markers import read_markers
+from mocapstudio.formats.names import unique
 from mocapstudio.interpolation.choices import ORIGINAL, REDUCED, choose_all, split_methods
 from mocapstudio.interpolation.keying import every_nth, frame_range
+from mocapstudio.interpolation.methods import METHODS
 from mocapstudio.model.clip import Clip, Motion
 from mocapstudio.model.units import guess_unit, parse_unit
 from mocapstudio.problems import MocapError, UsageError, notice, quoted, warn
 
 _SAME_UNIT = 1.5  # two bodies differ by less than this, and two units by more
+_SEEN_TOGETHER = 5.0  # the most by which the sizes of two figures on one stage differ
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -124,6 +129,21 @@ def keyed(document: Document, every: int) -> Document:
     """With a key on every nth frame of the range and on its last, besides the keys set by hand."""
     frames = every_nth(every, document.start, document.end) if document.original.frame_count else []
     return replace(document, keys=tuple(sorted(document.hand_keys.union(frames))), every=every)
+
+
+def free_label(document: Document, wanted: str) -> str:
+    """`wanted`, numbered if a layer or a method has that name."""
+    return unique([*dict.fromkeys([*METHODS, ORIGINAL, REDUCED, *document.labels]), wanted])[-1]
+
+
+def read_second_clip(document: Document, path: Path, reading: Reading, offset: float = 0.0) -> SecondClip:
+    if not (document.has_figure and document.original.frame_count):
+        raise UsageError("a second clip stands beside a clip or a figure that moves, and here there is none")
+    second = SecondClip(free_label(document, path.stem), path.resolve(), reading, reading.clip(path), offset)
+    if 1 / _SEEN_TOGETHER < (size := second.relative_size(document)) < _SEEN_TOGETHER:
+        return second
+    warn(f"{path.name} is {size:.3g} times the original's size, so it is drawn the same size")
+    return replace(second, same_size=True)
 
 
 def with_predictions_read(document: Document) -> Document:

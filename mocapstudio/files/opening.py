@@ -15,6 +15,7 @@ from mocapstudio.document.capture import Capture, Reading, file_hash
 from mocapstudio.document.document import Document, dense, made_document, new_document
 from mocapstudio.document.drawn import DrawnFigure, FigureFile
 from mocapstudio.document.figure_files import load_figure
+from mocapstudio.document.second_clips import SecondClip
 from mocapstudio.document.storage import load_document
 from mocapstudio.files.changes import (
     document_unit,
@@ -74,9 +75,10 @@ class Opened:
         if (document := self.document) is None:
             return [self.path, *self.clip.origin.files]
         figure = document.drawn and document.drawn.file
-        behind = (document.capture, figure, *document.predictions)
+        behind = (document.capture, figure, *document.predictions, *document.sources(SecondClip))
         textures = (Path(prop.texture) for prop in document.scene.props if prop.texture)
-        return [self.path, *(each.path for each in behind if each), *self.clip.origin.files, *textures]
+        companions = (file for x in (self, *document.sources(SecondClip)) for file in x.clip.origin.files)
+        return [self.path, *(each.path for each in behind if each), *companions, *textures]
 
     @property
     def whole(self) -> Clip:

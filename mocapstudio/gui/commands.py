@@ -10,7 +10,7 @@ from mocapstudio.gui.controls.command import Command
 from mocapstudio.gui.state import WindowState
 from mocapstudio.problems import notice
 from mocapstudio.rig.figure import Figure
-from mocapstudio.studio import edits, gestures
+from mocapstudio.studio import edits, gestures, second_clips
 from mocapstudio.studio.manual import show_manual
 from mocapstudio.studio.settings import UI_SCALES, fitting_scale
 
@@ -22,6 +22,11 @@ def all_commands(app: WindowState) -> dict[str, Command]:
 
 def _file_commands(app: WindowState) -> dict[str, Command]:
     studio, files, exports = app.studio, app.files, app.exports
+
+    def add_clip() -> None:
+        app.side_tab = "layers"
+        second_clips.ask_to_add(files)
+
     return {
         "open": Command("Open…", files.ask_to_open, ("Ctrl+O",)),
         "download": Command("Download CMU takes…", lambda: setattr(app, "page", "download")),
@@ -32,6 +37,7 @@ def _file_commands(app: WindowState) -> dict[str, Command]:
         ),
         "save": Command("Save", files.save, ("Ctrl+S",)),
         "save_as": Command("Save as…", files.ask_to_save, ("Ctrl+Shift+S",)),
+        "add_clip": Command("Add a second clip…", add_clip, (), lambda: app.document.has_figure),
         "load_prediction": Command("Add a prediction…", files.ask_to_load_prediction),
         "load_markers": Command("Load markers…", files.ask_to_load_markers, ("Ctrl+M",)),
         "save_markers": Command("Save markers…", files.ask_to_save_markers, (), lambda: app.document.markers),

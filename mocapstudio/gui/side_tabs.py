@@ -13,6 +13,7 @@ from mocapstudio.gui.state import WindowState
 from mocapstudio.gui.tabs.animate import build_animate_tab
 from mocapstudio.gui.tabs.clean import build_clean_tab
 from mocapstudio.gui.tabs.compare import build_compare_tab
+from mocapstudio.gui.tabs.layers import build_layers_tab
 from mocapstudio.gui.tabs.markers import build_markers_tab
 from mocapstudio.gui.tabs.model import build_model_tab
 from mocapstudio.gui.tabs.particles import build_particles_tab
@@ -39,6 +40,7 @@ _JOBS = {
 }
 _CLIP_TOOLS = {
     "clean": Tab("Clean", "Repair, filter, lock feet and loop the clip", build_clean_tab),
+    "layers": Tab("Layers", "Other clips, beside this one or over it", build_layers_tab),
     "view": Tab("View", "Camera, stage and movies", build_view_tab),
 }
 _MAKING_TOOLS = {

@@ -3,6 +3,7 @@
 import ctypes
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -53,11 +54,14 @@ class Painter:
         GL.glClearColor(*_GAP_COLOUR)
         GL.glDepthMask(True)
         GL.glClear(GL.GL_COLOR_BUFFER_BIT | GL.GL_DEPTH_BUFFER_BIT)
-        lights = self._set_scene(shot, (width, height), resolution)
-        boxes = [_in_pixels(pane.area, resolution) for pane in shot.panes]
-        self._paint_floors(boxes)
-        for pane, box in zip(shot.panes, boxes, strict=True):
-            self._paint_pane(shot, pane, box, lights, resolution)
+        shared = [pane for pane in shot.panes if pane.view is None]
+        for panes in filter(None, (shared, *([pane] for pane in shot.panes if pane.view))):
+            part = replace(shot, view=panes[0].view or shot.view)
+            lights = self._set_scene(part, (width, height), resolution)
+            boxes = [_in_pixels(pane.area, resolution) for pane in panes]
+            self._paint_floors(boxes)
+            for pane, box in zip(panes, boxes, strict=True):
+                self._paint_pane(part, pane, box, lights, resolution)
         return self._framebuffer.read(width, height)
 
     def _set_scene(
@@ -87,7 +91,7 @@ class Painter:
         return [(toward, darkness) for toward, darkness in casting if toward.any()]
 
     def _paint_floors(self, boxes: list[Box]) -> None:
-        """All panes have the same size and camera, so the floor is drawn once and copied."""
+        """These panes have the same size and camera, so the floor is drawn once and copied."""
         x, y, width, height = boxes[0]
         GL.glScissor(*boxes[0])
         GL.glDisable(GL.GL_DEPTH_TEST)

@@ -78,6 +78,7 @@ class Pane:
     nodes: Floats  # where the pane's first figure has its joints, for picking
     meshes: Sequence[Mesh] = ()
     sparks: Sequence[Floats] = ()  # rows of head, radius, tail, a spare, and RGBA
+    view: View | None = None  # its own, where the camera follows a figure that is elsewhere
 
 
 class Text(NamedTuple):

@@ -12,14 +12,12 @@ from mocapstudio.document.capture import Reading
 from mocapstudio.document.document import Document
 from mocapstudio.document.layers import Predicted
 from mocapstudio.document.storage import DOCUMENT_SUFFIX, SourceProblem, save_document
-from mocapstudio.files.changes import with_predictions
+from mocapstudio.files.changes import free_label, with_predictions
 from mocapstudio.files.opening import open_document, open_sample
 from mocapstudio.files.samples import DATA
 from mocapstudio.formats.markers import read_markers, write_markers
-from mocapstudio.formats.names import unique
 from mocapstudio.formats.table import format_of, holding, input_format, readable
-from mocapstudio.interpolation.choices import ORIGINAL, REDUCED
-from mocapstudio.interpolation.methods import METHODS, WEIGHTS
+from mocapstudio.interpolation.methods import WEIGHTS
 from mocapstudio.learned.weights import read_weights
 from mocapstudio.problems import MocapError, counted, notice, warn
 from mocapstudio.rendering.preparing import Prepared, prepare
@@ -263,7 +261,7 @@ class Files:
 
     def load_prediction(self, path: Path) -> None:
         studio, document = self.studio, self.studio.document
-        name = unique([*METHODS, ORIGINAL, REDUCED, path.stem.replace("=", "-")])[-1]
+        name = free_label(document.with_sources(Predicted, ()), path.stem.replace("=", "-"))
 
         def take(read: Document) -> None:
             if studio.document.original is document.original:

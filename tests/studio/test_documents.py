@@ -130,7 +130,7 @@ def test_a_changed_clip_is_refused_until_it_is_named(cli, worked, tmp_path):
         (lambda text: text[: len(text) // 2], "cut short"),
         (lambda text: "", "empty"),
         (lambda text: "[1]", "not a mocapstudio document"),
-        (lambda text: text.replace('"version": 2', '"version": 3', 1), "newer mocapstudio"),
+        (lambda text: text.replace('"version": 3', '"version": 4', 1), "newer mocapstudio"),
         (lambda text: text.replace('"version":', "version:", 1), "line 3"),
         (lambda text: text.replace('"ghost"', '"ghots"'), "ghots"),
         (lambda text: text.replace('"roll": 3.0', '"roll": "3"'), "camera.free.roll"),

@@ -21,7 +21,7 @@ from mocapstudio.problems import counted
 from mocapstudio.studio import edits
 
 _RANKING_HEIGHT = 206
-_UNITS = {
+UNITS = {
     "mm": "millimetres",
     "cm": "centimetres",
     "dm": "decimetres",
@@ -108,7 +108,7 @@ def unit_row(ui: Widgets, app: WindowState, name: str, label_width: float = 0) -
         units: dict[str | None, str] = {None: "not set: file units"}
         units |= {
             unit: f"{label}{' (likely)' if unit == guess != app.document.unit else ''}"
-            for unit, label in _UNITS.items()
+            for unit, label in UNITS.items()
         }
         return units if app.document.unit in units else units | {app.document.unit: f"{app.document.unit} cm"}
 
