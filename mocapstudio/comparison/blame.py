@@ -3,12 +3,13 @@
 Only the motion is looked at, never the method's name, so plugins and predictions are explained too.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 import numpy as np
 
+from mocapstudio.comparison.columns import amount, length_unit
 from mocapstudio.interpolation.choices import Choice, choose
 from mocapstudio.interpolation.keying import KeyedMotion
 from mocapstudio.interpolation.methods import UNWRAP, Method
@@ -19,7 +20,7 @@ from mocapstudio.model.clip import Clip, Motion
 from mocapstudio.model.coordinates import Transforms, layout_of
 from mocapstudio.model.faults import joint_faults
 from mocapstudio.model.t_pose import has_added_t_pose
-from mocapstudio.model.units import parse_unit, skeleton_span
+from mocapstudio.model.units import skeleton_span
 
 Part = Literal["rotation", "position", "scale"]
 Reason = Literal["wrap", "gimbal_lock", "glitch", "fast_motion"]
@@ -28,6 +29,7 @@ _PARTS: tuple[Part, ...] = "rotation", "position", "scale"  # in the order of `T
 _ROUNDING = 1e-7  # of the figure's size
 _NEAR_LOCK = 30.0  # degrees from it: there the outer angles must turn twice as fast as the joint
 _KEYS_AROUND, _FRAMES_AROUND = 6, 30  # as many as have a say in a curve, and in whether a frame is a glitch
+_SAMPLES = 9  # frames of a gap on which curves are compared
 # Each curve through Euler angles, and the same curve through quaternions.
 _CURVES = {"linear": "slerp", "cardinal": "catmull-rom", "bezier": "bezier", "bspline": "bspline"}
 
@@ -57,13 +59,13 @@ def blame(
         return None
     joint = chain[int(moved.argmax())]
     part = _PARTS[int(_moved(true, made, node, [(joint, (each,)) for each in _PARTS]).argmax())]
-    scale, length = (1.0, " file units") if unit is None else (parse_unit(unit).centimetres, " cm")
-    shown = {"rotation": (1.0, "°"), "position": (scale, length), "scale": (1.0, "")}[part]
-    case = _Case(clip, joint, part, frame, _values(made, joint, part)[0], span, *shown)
+    case = _Case(clip, motion, joint, part, frame, span, unit)
     reason, why = next(case.reasons(keys), (None, "no known reason"))
     name = clip.skeleton.names[joint]
     words = f"the {part} of {name} is off by {case.size(case.error)}: {why}"
-    return Blame(name, part, float(moved.max()) * scale, case.error * shown[0], reason, words)
+    return Blame(
+        name, part, float(moved.max()) * length_unit(unit)[0], case.error * case.scale, reason, words
+    )
 
 
 def _moved(true: Clip, made: Clip, node: int, swaps: list[tuple[int, tuple[Part, ...]]]) -> Floats:
@@ -105,30 +107,24 @@ class _Case:
     """One part of one joint, which is wrong on one frame."""
 
     def __init__(
-        self,
-        clip: Clip,
-        joint: int,
-        part: Part,
-        frame: int,
-        made: Floats,
-        span: float,
-        scale: float,
-        unit: str,
+        self, clip: Clip, motion: Motion, joint: int, part: Part, frame: int, span: float, unit: str | None
     ) -> None:
-        self._clip, self._joint, self._part, self._frame, self._made = clip, joint, part, frame, made
-        self._span, self._scale, self._unit = span, scale, unit
-        self._true = self._captured(frame, frame)[0]
-        self.error = float(_apart(made, self._true))
+        self._clip, self._motion, self._joint, self._part = clip, motion, joint, part
+        self._frame, self._span = frame, span
+        self.scale, self._unit = {"rotation": (1.0, "°"), "position": length_unit(unit), "scale": (1.0, "")}[
+            part
+        ]
+        self._true, self._made = self._on(clip, [frame])[0], self._on(motion, [frame])[0]
+        self.error = float(_apart(self._made, self._true))
 
     def size(self, value: float) -> str:
-        return f"{float(f'{value * self._scale:.3g}'):g}{self._unit}"
+        return amount(value * self.scale, self._unit)
 
-    def _captured(self, first: int, last: int) -> Floats:
-        return _values(self._clip.at(slice(first, last + 1)), self._joint, self._part)
+    def _on(self, motion: Motion, frames: Iterable[int]) -> Floats:
+        return _values(motion.at(np.fromiter(frames, np.int64)), self._joint, self._part)
 
-    def _made_by(self, choice: Choice, keys: Ints) -> Floats:
-        pose = KeyedMotion(self._clip, keys, choice).at(np.array([self._frame]))
-        return _values(pose, self._joint, self._part)[0]
+    def _made_by(self, choice: Choice, keys: Ints, frames: Iterable[int]) -> Floats:
+        return self._on(KeyedMotion(self._clip, keys, choice), frames)
 
     def reasons(self, keys: Ints | None) -> Iterator[tuple[Reason | None, str]]:
         """Those that account for at least half of the error, the most particular first."""
@@ -140,19 +136,22 @@ class _Case:
         yield from self._glitches(before, after)
         # Bézier segments count their keys in threes.
         near = keys[max(gap - _KEYS_AROUND, 0) // 3 * 3 : gap + 2 + _KEYS_AROUND]
+        # On one frame, two curves could meet by chance.
+        frames = [self._frame, *np.linspace(before, after, _SAMPLES).round().tolist()]
         for mistake in self._mistakes(keys, gap, near) if self._part == "rotation" else ():
+            made = self._on(self._motion, frames)
             flawed, sound = (
-                self._made_by(choice, mistake.keys) for choice in (mistake.flawed, mistake.sound)
+                self._made_by(it, mistake.keys, frames) for it in (mistake.flawed, mistake.sound)
             )
-            is_alike = 2 * _apart(self._made, flawed) < _apart(self._made, sound)
-            if is_alike and _apart(sound, self._true) < min(float(_apart(flawed, sound)), self.error):
+            is_alike = 2 * _apart(made, flawed).sum() < _apart(made, sound).sum()
+            if is_alike and _apart(sound[0], self._true) < min(float(_apart(flawed, sound)[0]), self.error):
                 yield mistake.reason, mistake.words
         least, best = min(
-            (float(_apart(self._made_by(choose(name), near), self._true)), name)
+            (float(_apart(self._made_by(choose(name), near, frames[:1])[0], self._true)), name)
             for name in ("quat-slerp", "quat-cubic")
         )
         if 2 * least >= self.error:
-            path = self._captured(before, after)
+            path = self._on(self._clip, range(before, after + 1))
             travel = self.size(float(np.nansum(_apart(path[1:], path[:-1]))))
             verb = "turns through" if self._part == "rotation" else "travels"
             yield (
@@ -166,8 +165,10 @@ class _Case:
         """In the capture: on the frame itself, on the key to either side, or a jump between those."""
         clip, frame, part = self._clip, self._frame, self._part
         first = max(before - _FRAMES_AROUND, int(before <= _FRAMES_AROUND and has_added_t_pose(clip)))
-        if part == "scale" or len(values := self._captured(first, after + _FRAMES_AROUND)) < 4:
+        frames = range(first, min(after + _FRAMES_AROUND, clip.frame_count))
+        if part == "scale" or len(frames) < 4:
             return
+        values = self._on(clip, frames)
         with np.errstate(all="ignore"):
             glitches, jumps, bursts = joint_faults("", part, values, first, clip.frame_time, self._span)
         spoilt, steps = {it.frame: it.size for it in glitches}, {it.frame: it.size for it in jumps}

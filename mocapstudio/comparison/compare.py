@@ -1,14 +1,15 @@
 """The main job: key a clip, run several methods on the same keys, and rank them."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, fields
+from dataclasses import asdict, dataclass, field, fields, replace
 from typing import Any, TypeVar
 
 from mocapstudio.comparison.audit import key_tolerance, leak_warning, missed_keys_warning
+from mocapstudio.comparison.blame import Blame, blame
 from mocapstudio.comparison.metrics import METRICS, OF_THE_ORIGINAL, Measurements
 from mocapstudio.comparison.options import ScoreOptions, find_body
 from mocapstudio.comparison.protocols import Scorer, Trial
-from mocapstudio.interpolation.choices import ORIGINAL, Choice
+from mocapstudio.interpolation.choices import ORIGINAL, REDUCED, Choice
 from mocapstudio.interpolation.keying import Keying, require_frames_to_score
 from mocapstudio.interpolation.methods import BUILT_IN, MethodError
 from mocapstudio.model.clip import Clip, Motion
@@ -47,6 +48,7 @@ class Score:
     l2p: float | None = None
     npss: float | None = None
     passes_through_keys: bool = True
+    blame: Blame | None = None  # for `position_max`; None if there is no error
     # By joint, and then by each metric that a joint has.
     joints: Mapping[str, Mapping[str, float | None]] = field(default_factory=dict, repr=False, hash=False)
 
@@ -70,6 +72,8 @@ class ScoreTable:
         """What `mocapstudio compare --json` prints."""
         names = [entry.name for entry in fields(Score) if per_joint or entry.name != "joints"]
         methods = {label: {n: getattr(score, n) for n in names} for label, score in self.methods.items()}
+        for label, score in self.methods.items():
+            methods[label]["blame"] = score.blame and asdict(score.blame)
         return vars(self) | {"keys": list(self.keys), "methods": methods}
 
 
@@ -100,7 +104,14 @@ def compare_keyed(
         entrants[name] = motion
     body = find_body(clip, keying.start, keying.end, scoring)
     scorer = Scorer(clip, keying.start, keying.end, body, translation=scoring.translation)
-    trial, unit = scorer.between_keys(keying, entrants), "file" if scoring.unit is None else "cm"
+    blames, unit = {}, "file" if scoring.unit is None else "cm"
+
+    def examine(label: str, motion: Motion, scores: Measurements) -> None:
+        keys = None if label == REDUCED else keying.keys  # a reduction has its own
+        node = clip.skeleton.index(scores.worst_joint)
+        blames[label] = blame(clip, motion, scores.worst_frame, node, keys, scoring.unit)
+
+    trial = scorer.between_keys(keying, entrants, examine)
     original, failures = trial.scores.pop(ORIGINAL), [MethodError(*pair) for pair in trial.failures.items()]
     for failure in failures if trial.scores else failures[:-1]:
         warn(str(failure))
@@ -119,7 +130,7 @@ def compare_keyed(
         start=keying.start,
         end=keying.end,
         unit=unit,
-        methods=ranked(scores),
+        methods=ranked({label: replace(score, blame=blames[label]) for label, score in scores.items()}),
         original={name: original.metrics[name] for name in OF_THE_ORIGINAL},
         failed=trial.failures,
         body=body.described(),

@@ -1,13 +1,13 @@
 """The two ways to hide frames from the methods and score them: between keys, and in transitions."""
 
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field
 
 import numpy as np
 
 from mocapstudio.comparison.audit import Audit
-from mocapstudio.comparison.metrics import METRICS, POSE_ERRORS, Measurements
+from mocapstudio.comparison.metrics import METRICS, Measurements
 from mocapstudio.comparison.normalising import CONTEXT, Spread, training_spread
 from mocapstudio.comparison.tally import HISTORY, Stretch, Tally
 from mocapstudio.comparison.windows import Windows
@@ -16,8 +16,7 @@ from mocapstudio.interpolation.keying import KeyedMotion, Keying
 from mocapstudio.interpolation.methods import DEFAULT_METHOD, MethodError
 from mocapstudio.interpolation.plugins import Plugin
 from mocapstudio.interpolation.splicing import Translated, overlaid
-from mocapstudio.maths.arrays import Ints, frozen_ints, in_chunks
-from mocapstudio.maths.threads import worked_ahead
+from mocapstudio.maths.arrays import Ints, frozen_ints
 from mocapstudio.model.body import Body
 from mocapstudio.model.clip import Clip, Motion
 from mocapstudio.model.marker_sets import blanked, bridged, unkeyed
@@ -26,6 +25,8 @@ from mocapstudio.problems import MocapError, printable
 WINDOW, WINDOW_STEP = 65, 40  # frames
 _POSES_AT_ONCE = 20_000  # of single nodes: a stretch that stays in the processor's cache
 _MOST_POSES_KEPT = 1_000_000  # of single nodes, in a clip's transforms or in the methods' keys
+
+Examine = Callable[[str, Motion, Measurements], None]  # by label, with its scores
 
 
 @dataclass
@@ -83,7 +84,7 @@ class Scorer:
     """Scores methods on frames `start` to `end` of a clip. `spread` scales L2P; by default it is the clip's.
 
     `around_plugin` is entered for each call of a plugin, and is given the first key's frame.
-    `metrics` names those wanted, by default all. `translation` replaces that of every entrant.
+    `translation` replaces that of every entrant.
     """
 
     def __init__(
@@ -94,51 +95,26 @@ class Scorer:
         body: Body,
         spread: Spread | None = None,
         around_plugin: Callable[[int], AbstractContextManager[object]] = nullcontext,
-        metrics: Collection[str] = METRICS,
         translation: str | None = None,
     ) -> None:
         self.clip, self.start, self.end, self.body = clip, start, end, body
-        self._around_plugin, self._metrics, self._weights = around_plugin, metrics, None
-        self._translation = translation
+        self._around_plugin, self._translation = around_plugin, translation
         if clip.frame_count * len(clip.skeleton) <= _MOST_POSES_KEPT:
             clip.transforms  # noqa: B018  (worked out once and kept)
-        if not set(metrics) <= set(POSE_ERRORS):
-            body.described()  # every guess is made now, before the methods take up memory
-            with np.errstate(all="ignore"):  # overflow is reported once, by the tally
-                spread = spread or training_spread(bridged(clip), start, end, body)
-                assert spread is not None
-                self._weights = spread.weights(body)
+        body.described()  # every guess is made now, before the methods take up memory
+        with np.errstate(all="ignore"):  # overflow is reported once, by the tally
+            spread = spread or training_spread(bridged(clip), start, end, body)
+            assert spread is not None
+            self._weights = spread.weights(body)
 
-    def on_frames(self, frames: Ints, motions: Mapping[str, Motion]) -> dict[str, Tally]:
-        """Motions as they are, on any increasing frames and on every core. Only for `POSE_ERRORS`."""
-        if self._weights is not None:
-            raise ValueError("the other metrics need whole gaps between keys")
-        require_cover(motions, frames)
-
-        @np.errstate(all="ignore")
-        def tallied(run: Ints) -> dict[str, Tally]:
-            truth = Stretch(self.clip.at(run), run, np.ones(len(run), np.bool_), 0, self.body)
-            tallies = {label: self._tally() for label in motions}
-            for label, motion in motions.items():
-                tallies[label].add(truth, motion.at(run))
-            return tallies
-
-        runs = list(in_chunks(frames, len(self.clip.skeleton)))
-        if len(runs) > 1:  # the first run has no other thread beside it
-            runs[:1] = filter(len, np.split(runs[0], [1]))
-        parts = worked_ahead(tallied, runs)
-        whole = next(parts)
-        for part in parts:
-            for label, tally in whole.items():
-                tally.extend(part[label])
-        return whole
-
-    def between_keys(self, keying: Keying, entrants: Mapping[str, Choice | Motion]) -> Trial:
-        """`keying` must leave a frame to score."""
+    def between_keys(
+        self, keying: Keying, entrants: Mapping[str, Choice | Motion], examine: Examine | None = None
+    ) -> Trial:
+        """`keying` must leave a frame to score. `examine` sees each entrant's motion before it is let go."""
         require_cover(entrants, frames := keying.scored_frames)
         trial = Trial(scored_frames=len(frames), windows=1 + int((np.diff(frames) > 1).sum()))
         for group in self._groups(keying, {ORIGINAL: self.clip, **entrants}):
-            trial.scores |= self._score_group(keying, group, trial.failures)
+            trial.scores |= self._score_group(keying, group, trial.failures, examine)
         return trial
 
     def _groups(
@@ -158,7 +134,11 @@ class Scorer:
             yield group
 
     def _score_group(
-        self, keying: Keying, group: Mapping[str, Choice | Motion], failures: dict[str, str]
+        self,
+        keying: Keying,
+        group: Mapping[str, Choice | Motion],
+        failures: dict[str, str],
+        examine: Examine | None,
     ) -> dict[str, Measurements]:
         motions: dict[str, Motion] = {}
         with np.errstate(all="ignore"):
@@ -174,7 +154,11 @@ class Scorer:
                     tallies[label].add(truth, made := motion.at(truth.frames))
                     if label in audits:
                         audits[label].add(truth.poses, made, truth.scored)
-            return self._scores(tallies, audits)
+            scores = self._scores(tallies, audits)
+            for label, motion in motions.items():
+                if examine and label != ORIGINAL:
+                    examine(label, motion, scores[label])
+            return scores
 
     def _fit(
         self, clip: Clip, keys: Ints, entrant: Choice | Motion, origin: int = 0, is_original: bool = False
@@ -209,7 +193,7 @@ class Scorer:
         }
 
     def _tally(self) -> Tally:
-        return Tally(self.body, self._metrics, self._weights)
+        return Tally(self.body, METRICS, self._weights)
 
     def _stretches(self, keying: Keying) -> Iterator[Stretch]:
         """From the first key to the last, within the range, cut at keys so that each gap stays whole."""
