@@ -45,6 +45,11 @@ class Blame:
     reason: Reason | None  # None where none of these is the cause
     explanation: str  # all of this in words
 
+    @property
+    def why(self) -> str:
+        """The end of the explanation, which gives the reason."""
+        return self.explanation.rpartition(": ")[2]
+
 
 def blame(
     clip: Clip, motion: Motion, frame: int, node: int, keys: Ints | None = None, unit: str | None = None

@@ -1,5 +1,6 @@
 """`compare`: key a clip, run several methods on the same keys, and rank them."""
 
+import textwrap
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -57,6 +58,8 @@ class Comparison(ScoreTable, Result):
 
     def __iter__(self) -> Iterator[Row]:
         for label, score in self.to_dict()["methods"].items():
+            found = score.pop("blame") or {}
+            score |= {f"blame_{name}": found.get(name) for name in ("joint", "part", "reason")}
             rows = (
                 [{"joint": name, **row} for name, row in score["joints"].items()]
                 if self._per_joint
@@ -74,6 +77,7 @@ class Comparison(ScoreTable, Result):
         yield self._ranking()
         if not all(score.passes_through_keys for score in self.methods.values()):
             yield "\n* does not pass through every key"
+        yield from self._causes()
         if metrics := self._metrics:
             rows = {label: {m: getattr(score, m) for m in metrics} for label, score in self.methods.items()}
             if set(metrics).intersection(OF_THE_ORIGINAL):
@@ -82,6 +86,21 @@ class Comparison(ScoreTable, Result):
         shown = [m for m in PER_JOINT if m in ("position_mean", "position_max", "rotation_mean", *metrics)]
         for label, score in self.methods.items() if self._per_joint else ():
             yield from (f"\n{printable(label)}\n", _numbers("joint", score.joints, shown, self.unit))
+
+    def _causes(self) -> Iterator[str]:
+        """Methods that fail in the same way are named together."""
+        causes: dict[str, list[str]] = {}
+        for label, score in self.methods.items():
+            if found := score.blame:
+                causes.setdefault(f"the {found.part} of {found.joint}: {found.why}", []).append(label)
+        if causes:
+            yield "\nWhat makes the worst errors"
+        for cause, labels in causes.items():
+            for indent, text in (("  ", ", ".join(labels)), ("      ", cause)):
+                lines = textwrap.wrap(
+                    printable(text), 110 - len(indent), break_on_hyphens=False, break_long_words=False
+                )
+                yield from (indent + line for line in lines)
 
     def _ranking(self) -> "Table":
         numbers = "position\nmean", "RMS", "worst", "rotation\nmean", "worst"
