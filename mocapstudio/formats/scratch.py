@@ -18,7 +18,7 @@ from typing import BinaryIO
 PREFIX = ".mocapstudio-"
 _OWNER = "owner"
 _DAY = 86_400
-_CROWD = 2_000
+_CROWD = 100
 
 _crowded = set[Path]()  # listing these for every file of a batch would take longer than the writing
 

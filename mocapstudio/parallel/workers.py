@@ -12,7 +12,6 @@ from concurrent.futures import (
     Future,
     ProcessPoolExecutor,
     ThreadPoolExecutor,
-    as_completed,
     wait,
 )
 from concurrent.futures.process import BrokenProcessPool
@@ -68,13 +67,19 @@ class Threads:
     shares_files = True
 
     def __init__(self, count: int) -> None:
-        self._pool = ThreadPoolExecutor(count)
+        self._count, self._pool = count, ThreadPoolExecutor(count)
 
     def run(
         self, function: Callable[[Task], Result], tasks: Iterable[Task]
     ) -> Iterator[tuple[Task, Result | None]]:
-        running = {self._pool.submit(contextvars.copy_context().run, function, task): task for task in tasks}
-        return ((running.pop(future), future.result()) for future in as_completed(running))
+        waiting, running = iter(tasks), dict[Future[Result], Task]()
+        while True:
+            for task in islice(waiting, 2 * self._count - len(running)):
+                running[self._pool.submit(contextvars.copy_context().run, function, task)] = task
+            if not running:
+                return
+            done = wait(running, return_when=FIRST_COMPLETED).done
+            yield from ((running.pop(future), future.result()) for future in done)
 
     def close(self) -> None:
         self._pool.shutdown(cancel_futures=True)

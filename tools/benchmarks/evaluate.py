@@ -1,4 +1,4 @@
-"""`mocapstudio evaluate` against its targets: the plain way to score slerp, and two cores against one."""
+"""`mocapstudio evaluate` against its targets: the plain way to score slerp, two cores, and many clips."""
 
 import csv
 import os
@@ -17,6 +17,7 @@ from scipy.spatial.transform import Rotation, Slerp
 import mocapstudio
 from mocapstudio.interpolation.methods import BUILT_IN
 from mocapstudio.model.t_pose import has_added_t_pose
+from tools.benchmarks import _many_clips
 
 SPACINGS = (4, 8, 16, 32)
 CLASSICAL = [name for name in BUILT_IN if name != "learned"]  # which has its own bench
@@ -110,7 +111,8 @@ def main():
     print(f"{'two separate runs at once: the machine at its best':76}{spread(2 * whole / beside)}")
     print(f"{'target':50}{f'{PER_METHOD}×':26}{TWO_CORES}×")
     is_met = np.median(plain * methods / whole) >= PER_METHOD and np.median(whole / whole_on_two) >= TWO_CORES
-    return int(is_real and not is_met)
+    print()
+    return _many_clips.main() or int(is_real and not is_met)
 
 
 if __name__ == "__main__":
