@@ -60,7 +60,7 @@ class Description(Result):
 
     def _shown(self) -> Iterator[str]:
         facts = self.facts
-        lines = "".join(f"\n  {what:<10}{line}" for what, line in _headlines(facts).items() if line)
+        lines = "".join(f"\n  {what:<10}{line}" for what, line in headlines(facts).items() if line)
         yield f"{printable(self.name)}{lines}\n"
         if facts["markers"]:
             yield textwrap.fill(printable(", ".join(self.skeleton.names)), 100, break_on_hyphens=False)
@@ -72,7 +72,7 @@ class Description(Result):
                 yield f"  {'' if line else check:<20}{printable(finding)}"
 
 
-def _headlines(facts: dict[str, Any]) -> dict[str, str]:
+def headlines(facts: dict[str, Any]) -> dict[str, str]:
     chosen = facts["animation"] if facts["animations"][1:] else None
     animations = [printable(name) + "  (this one)" * (name == chosen) for name in facts["animations"]]
     motion = "none"

@@ -128,7 +128,7 @@ def test_methods_that_miss_their_keys_are_marked(cli):
     missing = {
         name for name, score in compared(cli, WALK)["methods"].items() if not score["passes_through_keys"]
     }
-    *lines, note = cli("compare", WALK).out.splitlines()
+    *lines, note = cli("compare", WALK).out.partition("\n\nWhat makes")[0].splitlines()
     assert missing == {line.split()[1] for line in lines if "*" in line} == {"euler-bezier", "euler-bspline"}
     assert note == "* does not pass through every key"
 
