@@ -70,18 +70,27 @@ class Camera(Saved, frozen=True):
     orbit: Orbit | None = None  # until it is first moved, it frames the whole motion
 
 
+class Floor(Saved, frozen=True):
+    """In file units, with Y up."""
+
+    height: Coordinate
+    size: Annotated[float, Meta(gt=0, le=1e16)]  # of the figure that its tiles suit
+
+
 class Stage(Saved, frozen=True):
     key_light: bool = True
     fill_light: bool = True
     shadows: bool = True
     floor: bool = True
     up: Axis = "Y"  # the file's axis that is drawn upright
+    fixed_floor: Floor | None = None  # from the first edit of a figure or props; until then it fits them
 
 
 class Display(Saved, frozen=True):
     layout: Literal["side-by-side", "overlaid"] = "side-by-side"
     ghost: bool = False  # side by side, whether each method also shows the original
     colour_by_error: bool = False
+    skin: bool = True  # whether a character is drawn with its meshes, and not as bones
     trail_frames: Annotated[int, Meta(ge=0)] = 20
     whole_trails: bool = False  # the whole range, in place of the last `trail_frames`
     trail_method: str | None = None  # None for every figure shown

@@ -18,6 +18,8 @@ from mocapstudio.studio.graph import Graph
 from mocapstudio.studio.keysets import ComparisonKeys, FigureKeys, KeySet, PropKeys
 from mocapstudio.studio.modelling import Modelling
 from mocapstudio.studio.posing import Posing
+from mocapstudio.studio.prop_editor import PropEditor
+from mocapstudio.studio.prop_tools import PropMoving
 from mocapstudio.studio.reducing import Reducer
 from mocapstudio.studio.rigging import Rigger
 from mocapstudio.studio.studio import Studio
@@ -32,10 +34,11 @@ class WindowState:
         self.reducer, self.graph, self.editor = Reducer(studio), Graph(studio), FigureEditor(studio)
         self.cleaner = Cleaner(studio)
         self.modelling, self.posing = Modelling(self.editor), Posing(self.editor)
+        self.props = PropEditor(studio)
+        self.prop_moving = PropMoving(self.props)
         self.side_tab, self.lower_tab = "compare", "plot"
         self.lower_share = 0.2  # of the window's height, for the plots
         self.plots_worst = False  # whether the plot and the table of joints show worst errors, and not means
-        self.prop_id: int | None = None
         self.emitter_index = 0
         self.page: str | None = None  # a page of help or keys, or a form, that is open in a dialog
         self.mouse_hint = ""  # what the mouse does where it now is; set anew on every frame
@@ -71,7 +74,7 @@ class WindowState:
         self._last_workshop = None
         self._openings, document = self.studio.openings, self.document
         self.editor.selected_id, self.emitter_index = None, 0
-        self.prop_id = document.scene.props[0].id if document.scene.props else None
+        self.props.selected_id = document.scene.props[0].id if document.scene.props else None
         self.modelling.cancel()
         self.axis.show_all(document.original.frame_count)
         if document.capture:
@@ -97,7 +100,7 @@ class WindowState:
 
     @property
     def prop(self) -> Prop | None:
-        return next((prop for prop in self.document.scene.props if prop.id == self.prop_id), None)
+        return self.props.selected
 
     @property
     def keyset(self) -> KeySet:

@@ -12,11 +12,14 @@ from mocapstudio.gui.controls.pointer import Surface
 from mocapstudio.gui.controls.texture import Texture
 from mocapstudio.gui.controls.widgets import Widgets
 from mocapstudio.gui.state import WindowState
-from mocapstudio.rendering.shot import Shot, View
+from mocapstudio.maths.arrays import Floats
+from mocapstudio.props.scene import Prop
+from mocapstudio.rendering.shot import Pane, Shot, View
 from mocapstudio.studio import gestures
 from mocapstudio.studio.figure_editor import Tool
 from mocapstudio.studio.marking import Marking
 from mocapstudio.studio.picking import Dot, Mark, MouseRay
+from mocapstudio.studio.prop_tools import PropPicking, drawn_props
 from mocapstudio.studio.shots import shot_inputs, studio_shot
 
 _DRAW_BUDGET_SECONDS = 0.010  # while things move, the resolution drops until a picture takes about this long
@@ -60,7 +63,20 @@ class Viewport:
         upright, (eye, axes, focal, target) = app.studio.prepared.cast.framing.upright, shot.view
         view = View(eye @ upright, axes @ upright, focal, target @ upright)
         mouse = MouseRay(view, pane.area, x, y, self._ui.look.scale, app.pointer.shift)
-        return app.workshop or Marking(app.studio, pane.nodes @ upright), mouse
+        return app.workshop or self._tool_on(pane, upright), mouse
+
+    def _tool_on(self, pane: Pane, upright: Floats) -> Tool:
+        app, document, nodes = self._app, self._app.document, pane.nodes @ upright
+        if app.side_tab == "markers" or not document.scene.props:
+            return Marking(app.studio, nodes)
+        props = drawn_props(document, pane, upright)
+        if app.side_tab != "props":
+            return PropPicking(app.props, nodes, props, self._open_prop)
+        app.prop_moving.props = props
+        return app.prop_moving
+
+    def _open_prop(self, prop: Prop) -> None:
+        self._app.props.selected_id, self._app.side_tab = prop.id, "props"
 
     def interact(self) -> None:
         app, surface, pointer, studio = self._app, self._surface, self._app.pointer, self._app.studio
@@ -87,6 +103,7 @@ class Viewport:
         if surface.hovered and pointer.wheel:
             studio.camera = gestures.wheeled(studio.placed_camera, pointer.wheel)
         other = "Click a link: select" if app.workshop else "Click a joint: marker"
+        other = "Click a prop: select" if tool is app.prop_moving else other
         app.mouse_hint = (
             self._is_pointing and tool.hint(mouse)
         ) or f"{gestures.HINTS[studio.camera.mode]} · {other}"
@@ -99,7 +116,8 @@ class Viewport:
 
     def _draw_marks(self) -> None:
         pen = Pen(self._marks, self._ui.look)
-        if (self._app.workshop or self._is_pointing) and (found := self.tool_and_sight()):
+        has_handles = self._app.workshop or self._app.side_tab == "props"
+        if (has_handles or self._is_pointing) and (found := self.tool_and_sight()):
             for mark in found[0].marks(found[1], self._is_pointing):
                 self._draw_mark(pen, mark, found[1])
 
@@ -128,7 +146,7 @@ class Viewport:
         self._frames_late -= 1
         self._present()
         studio.view_size = self.size
-        if workshop:  # the view must hold still while the figure changes
+        if workshop or self._app.side_tab == "props":  # the view must hold still while they are edited
             studio.camera = studio.placed_camera
         if (wanted := shot_inputs(studio, workshop)) != self._drawn:
             is_moving = now - self._drawn_at < _SETTLE_SECONDS

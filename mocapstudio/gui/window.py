@@ -129,6 +129,8 @@ class Window:
         self._keyboard.close_popup()
         if pointer.pressed or self._keyboard.pressed:
             self.studio.messages.status = ""  # news is about the last thing done
+        if self._ui.was_typing:
+            self._ui.put_typed()
         # Dear PyGui's own dispatcher would let an exception end the program.
         for callback, _, value, _ in callbacks:
             if callback:

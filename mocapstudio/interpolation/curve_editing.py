@@ -93,14 +93,19 @@ def move_points(
 
 def set_point(track: Track, point: int, frame: float, value: float, component: int = 0) -> Track:
     """One point at a typed time and value. It may pass other points, and then its index changes."""
-    _require_finite(frame, value)
+    _require_finite(value)
     chosen = _checked(track, [point], component)
-    if frame in np.delete(track.times, point):
-        raise UsageError(f"there is already a point at frame {frame:g}; delete it, or choose another frame")
     if track.target is Part.ROTATION and abs(value) > 1:
         raise UsageError(f"a quaternion's component is a number from -1 to 1, not {value:g}")
     values = _with_component(track, chosen, component, np.array([value]))
-    return key_edits.with_key_moved(replace(track, values=values), track.times[point], frame)
+    return with_point_at(replace(track, values=values), point, frame)
+
+
+def with_point_at(track: Track, point: int, frame: float) -> Track:
+    _require_finite(frame)
+    if frame in np.delete(track.times, point):
+        raise UsageError(f"there is already a point at frame {frame:g}; delete it, or choose another frame")
+    return key_edits.with_key_moved(track, track.times[point], frame)
 
 
 def delete_points(track: Track, points: Iterable[int]) -> Track:
@@ -146,6 +151,40 @@ def set_curve(track: Track, name: str, tension: float | None = None) -> Track:
 
 def set_wrap(track: Track, wrap: bool) -> Track:
     return replace(track, wrap=wrap)
+
+
+def closes(track: Track, loop: curves.Loop | None) -> bool:
+    """Whether it wraps with a point on both the first and the last frame, which are the same instant."""
+    return loop is not None and track.times[0] == 0 and track.times[-1] == loop.period
+
+
+def slip(track: Track, loop: curves.Loop) -> Floats:
+    """By how much the last point misses the first, whole turns aside."""
+    gap = track.values[-1] - track.values[0]
+    return gap - 360 * np.round(gap / 360) * loop.turns
+
+
+def with_ends_joined(before: Track, after: Track, loop: curves.Loop | None) -> Track:
+    """`after`, in which an edit of either end of a closed channel is made at the other too."""
+    if loop is None or isinstance(after.target, Part) or not (closes(before, loop) and closes(after, loop)):
+        return after
+    (moved_first, moved_last), values = (after.values - before.values)[[0, -1], 0], after.values.copy()
+    if moved_last and not moved_first:
+        values[0] += slip(after, loop)
+    elif moved_first and not moved_last and abs(slip(before, loop)[0]) < 1e-9:
+        values[-1] = values[0] + np.round(before.values[-1] - before.values[0])
+    return replace(after, values=values)
+
+
+def unused_points(track: Track, loop: curves.Loop | None, channel: str) -> str | None:
+    """Why wrapping leaves out some of a channel's points, if it does."""
+    if loop is None or isinstance(track.target, Part) or not np.ptp(track.values):
+        return None
+    if track.times[0] < 0 or track.times[-1] > loop.period:
+        return f"its keys outside frames 0 to {loop.period:.0f} are not used"
+    if closes(track, loop) and abs(slip(track, loop)[0]) > 1e-9:
+        return f"frame {loop.period:.0f} is frame 0 again, and its different {channel} there is not used"
+    return None
 
 
 def _keys(track: Track) -> curves.Keys:

@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from mocapstudio.interpolation.key_edits import with_track
-from mocapstudio.model.animation import Track
+from mocapstudio.model.animation import Curve, Track
 from mocapstudio.model.skeleton import Vector
 from mocapstudio.problems import UsageError, quoted
 from mocapstudio.props.scene import Prop, Scene, named_curve
@@ -87,6 +87,17 @@ def set_wrap(scene: Scene, prop_id: int, wrap: bool) -> Scene:
     prop = scene.prop(prop_id)
     tracks = tuple(replace(track, wrap=wrap) for track in prop.tracks)
     return with_prop(scene, replace(prop, wrap=wrap, tracks=tracks))
+
+
+def curve_of(prop: Prop) -> Curve | None:
+    """That of all its channels; None if the graph editor has given them different ones."""
+    found = {track.curve for track in prop.tracks} or {prop.curve}
+    return None if len(found) > 1 else found.pop()
+
+
+def wraps(prop: Prop) -> bool:
+    """Whether all its channels do."""
+    return all(track.wrap for track in prop.tracks) if prop.tracks else prop.wrap
 
 
 def set_track(scene: Scene, track: Track) -> Scene:

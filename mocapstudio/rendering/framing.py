@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from mocapstudio.document.viewing import Floor, Stage
 from mocapstudio.maths.arrays import Floats, Ints, in_chunks
 from mocapstudio.model.body import Body
 from mocapstudio.model.clip import Clip
@@ -32,6 +33,9 @@ class Framing:
     centres: Floats  # (frames, 3)
     lows: Floats  # (frames, 3): the corners of each frame's bounding box
     highs: Floats
+
+    def floor(self, stage: Stage) -> Floor:
+        return stage.fixed_floor or Floor(self.floor_height, self.size)
 
     def centre_at(self, frame: float) -> Floats:
         frame = min(max(frame, 0), len(self.centres) - 1)

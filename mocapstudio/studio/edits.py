@@ -115,16 +115,16 @@ def set_display(document: Document, **changes: Any) -> Document:
 
 def set_stage(document: Document, **changes: Any) -> Document:
     stage = structs.replace(document.stage, **changes)
+    stage = stage if stage.up == document.stage.up else structs.replace(stage, fixed_floor=None)
     forces = structs.replace(document.forces, up=stage.up) if document.emitters else document.forces
     return replace(document, stage=stage, forces=forces)
 
 
-def add_prop(document: Document, shape: str, figure_size: float) -> Document:
+def add_prop(document: Document, shape: str, size: float) -> Document:
     """The first prop takes the timing of whatever is there, so that their frames are the same."""
     scene, original = document.scene, document.original
     if not scene.props and original.frame_count:
         scene = prop_editing.set_timing(scene, 1 / original.frame_time, original.frame_count)
-    size = float(f"{0.15 * figure_size:.2g}")
     return replace(document, scene=prop_editing.add_prop(scene, shape, size=size))
 
 

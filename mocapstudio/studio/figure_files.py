@@ -86,7 +86,7 @@ class FigureFiles:
         studio, drawn = self._studio, open_drawing(path)
 
         def take() -> None:
-            studio.edit("Load a figure", replace(studio.document, drawn=drawn))
+            studio.edit("Load a figure", replace(studio.document, drawn=drawn), fits_floor=True)
             studio.settle()
             studio.look_from(25, -14, flat=False)
             notice(f"Loaded {path.name}")
@@ -121,5 +121,8 @@ class FigureFiles:
 
     def load_props(self, path: Path) -> None:
         scene = read_scene(path)
-        self._studio.edit("Load props", replace(self._studio.document, scene=scene))
+        self._studio.edit("Load props", replace(self._studio.document, scene=scene), fits_floor=True)
+        if not self._studio.document.has_figure:
+            self._studio.wait_for_picture()
+            self._studio.look_from(25, -14, flat=False)
         notice(f"Loaded {counted(len(scene.props), 'prop')} in place of any before; Undo brings those back")

@@ -1,6 +1,7 @@
 """The graph editor's state: which curve is shown, which of its points are selected, and its edits."""
 
 from collections.abc import Callable, Iterable
+from dataclasses import replace
 from functools import lru_cache
 
 import numpy as np
@@ -8,6 +9,7 @@ import numpy as np
 from mocapstudio.interpolation import curve_editing
 from mocapstudio.maths.arrays import Floats
 from mocapstudio.model.animation import Track
+from mocapstudio.problems import UsageError
 from mocapstudio.studio import curves
 from mocapstudio.studio.curves import Owner, Plot
 from mocapstudio.studio.studio import Studio
@@ -76,14 +78,26 @@ class Graph:
         """Each point's frame on the timeline, and its value."""
         plot = self.plot
         assert plot
-        return plot.first_frame + plot.pace * plot.track.times, curve_editing.point_values(plot.track)[
-            :, plot.component
-        ]
+        return plot.frames, plot.values
 
-    def put(self, name: str, track: Track, is_gesture: bool = False) -> None:
-        studio, owner = self._studio, self.owner
-        assert owner
-        studio.edit(name, curves.with_curve(studio.document, owner, track, studio.playback.frame), is_gesture)
+    def show_key(self, owner: Owner, channel: str, own_frame: float) -> None:
+        """Show a curve with its point on this frame selected, as when that was edited elsewhere."""
+        self.show(owner, channel)
+        if (plot := self.plot) and plot.owner == owner:
+            self.select(np.flatnonzero(plot.track.times == own_frame).tolist())
+
+    def put(self, name: str, track: Track, is_gesture: bool = False, was: Plot | None = None) -> None:
+        """`was` is the curve that `track` was made from, if not the one on show."""
+        studio, was = self._studio, was or self.plot
+        assert was
+        track = curve_editing.with_ends_joined(was.track, track, was.loop)
+        changed = curves.with_curve(studio.document, was.owner, track, studio.playback.frame)
+        studio.edit(name, changed, is_gesture)
+
+    def go_to_selected(self) -> None:
+        """So that the view and the side panel show the key that is being edited."""
+        if len(self.selected) == 1:
+            self._studio.playback.pause_at(self._studio.document, self.points()[0][min(self.selected)])
 
     def change(self, name: str, edit: Callable[..., Track], *arguments: object) -> None:
         if plot := self.plot:
@@ -91,26 +105,29 @@ class Graph:
 
     def add(self, frame: float, value: float | None) -> None:
         if plot := self.plot:
-            own = (frame - plot.first_frame) / plot.pace
-            self.put(
-                "Add a point", curve_editing.add_point(plot.animation, plot.track, own, value, plot.component)
-            )
-            self.select([int(plot.track.times.searchsorted(own))])
+            added = curve_editing.add_point(plot.animation, plot.track, own := plot.own(frame))
+            point = int(plot.track.times.searchsorted(own))
+            if value is not None:
+                added = replace(plot, track=added).with_point(point, own, value)
+            self.put("Add a point", added)
+            self.select([point])
 
     def set_point(self, frame: float | None = None, value: float | None = None) -> None:
         """Type the one selected point's frame or value."""
         if (plot := self.plot) is None or len(self.selected) != 1:
             return
         (point,) = self.selected
-        own = plot.track.times[point] if frame is None else (frame - plot.first_frame) / plot.pace
-        value = float(self.points()[1][point]) if value is None else value
-        track = curve_editing.set_point(plot.track, point, float(own), value, plot.component)
+        if frame is not None and not 0 <= frame <= (last := self._studio.document.last_frame):
+            raise UsageError(f"a point on frame {frame:g} could not be reached; the frames are 0 to {last}")
+        own = float(plot.track.times[point]) if frame is None else plot.own(frame)
+        track = plot.with_point(point, own, float(plot.values[point]) if value is None else value)
         self.put("Type a point", track)
         self.select([int(track.times.searchsorted(own))])
+        self.go_to_selected()
 
     def delete(self) -> None:
         self.change("Delete points", curve_editing.delete_points, self.selected)
 
 
 def _varies(plot: Plot) -> bool:
-    return bool(np.ptp(plot.track.values[:, plot.component]) > 1e-6)
+    return bool(np.ptp(plot.values) > 1e-6)

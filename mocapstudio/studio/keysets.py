@@ -1,11 +1,13 @@
 """The keys that the timeline shows and the key commands act on: a comparison's, a figure's or a prop's."""
 
+import math
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 from typing import Protocol
 
+from mocapstudio.document.document import Document
 from mocapstudio.interpolation.key_edits import key_times
-from mocapstudio.problems import UsageError
+from mocapstudio.problems import UsageError, notice, quoted
 from mocapstudio.props import keys as prop_keys
 from mocapstudio.props.scene import Prop, Scene
 from mocapstudio.studio import edits
@@ -92,15 +94,16 @@ class FigureKeys(KeySet):
 
 
 class PropKeys(KeySet):
-    def __init__(self, studio: Studio, prop: Prop) -> None:
-        self._studio, self._prop, self._scene = studio, prop, studio.document.scene
+    def __init__(self, studio: Studio, prop: Prop, document: Document | None = None) -> None:
+        document = document or studio.document
+        self._studio, self._prop, self._scene = studio, prop, document.scene
         # The prop's own frames for each frame that is shown.
-        self._pace = (studio.document.original.frame_time * self._scene.fps) or 1.0
+        self._pace = (document.original.frame_time * self._scene.fps) or 1.0
         self._own = key_times(prop.tracks)
 
     @property
     def frames(self) -> Sequence[float]:
-        return [round(frame / self._pace, 6) for frame in self._own]
+        return list(map(self.shown_frame, self._own))
 
     @property
     def action(self) -> str:
@@ -112,28 +115,44 @@ class PropKeys(KeySet):
         shown = zip(self._own, self.frames, strict=True)
         return next((own for own, frame in shown if round(frame) == self._studio.playback.frame), None)
 
-    def own_frame(self, frame: int) -> float:
+    @property
+    def playhead(self) -> float:
+        """In the prop's own frames, and on the key that is under it, if one is."""
+        return self.own_frame(self._studio.playback.frame) if (here := self.here) is None else here
+
+    def own_frame(self, frame: float) -> float:
         return round(frame * self._pace, 3)
 
-    def _edit(self, name: str, scene: Scene, is_gesture: bool = False) -> None:
+    def shown_frame(self, own: float) -> float:
+        return round(own / self._pace, 6)
+
+    def edit(self, name: str, scene: Scene, is_gesture: bool = False) -> None:
+        """The scene grows to hold a key that is put beyond its end, where it could not be reached."""
+        tracks = (track for prop in scene.props if prop.id == self._prop.id for track in prop.tracks)
+        if (last := max(set(key_times(tracks)) - set(self._own), default=0)) > scene.frame_count - 1:
+            scene = replace(scene, frame_count=math.ceil(last) + 1)
+            notice(f"The scene now has {scene.frame_count:,} frames, to hold this key")
         self._studio.edit(name, replace(self._studio.document, scene=scene), is_gesture)
 
     def key(self) -> None:
-        frame = self.own_frame(self._studio.playback.frame) if self.here is None else self.here
-        self._edit("Create a key", prop_keys.create_key(self._scene, self._prop.id, frame))
+        if self.here is None:
+            self.edit("Create a key", prop_keys.create_key(self._scene, self._prop.id, self.playhead))
+        else:
+            notice(f"{quoted(self._prop.name)} has a key on this frame already")
 
     def erase(self) -> None:
         _key_on(self.frames, self._studio.playback.frame)
-        self._edit("Delete a key", prop_keys.delete_keys(self._scene, self._prop.id, [self.here or 0.0]))
+        self.edit("Delete a key", prop_keys.delete_keys(self._scene, self._prop.id, [self.playhead]))
 
-    def move(self, frame: float, to: int) -> None:
-        own = self._own[list(self.frames).index(frame)]
-        self._edit(
-            "Move a key", prop_keys.move_key(self._scene, self._prop.id, own, self.own_frame(to)), True
-        )
+    def move(self, frame: float, to: float) -> None:
+        document, own = self._studio.document, self._own[list(self.frames).index(frame)]
+        if to < 0 or (document.has_figure and to > document.last_frame):
+            frames = f"0 to {document.last_frame}" if document.has_figure else "0 on"
+            raise UsageError(f"a key on frame {to:g} could not be reached; the frames are from {frames}")
+        self.edit("Move a key", prop_keys.move_key(self._scene, self._prop.id, own, self.own_frame(to)), True)
 
     def clear(self) -> None:
-        self._edit("Clear keys", prop_keys.delete_keys(self._scene, self._prop.id, self._own))
+        self.edit("Clear keys", prop_keys.delete_keys(self._scene, self._prop.id, self._own))
 
 
 def _key_on(keys: Sequence[float], frame: int) -> float:

@@ -1,6 +1,5 @@
 """Posing a figure with the mouse, and keying the poses."""
 
-import math
 from collections.abc import Callable
 from typing import Literal, NamedTuple
 
@@ -11,24 +10,15 @@ from mocapstudio.maths.arrays import Floats
 from mocapstudio.model.skeleton import JointKind
 from mocapstudio.problems import UsageError, notice
 from mocapstudio.rig import geometry
-from mocapstudio.rig.editing import square_to
 from mocapstudio.rig.figure import Figure
 from mocapstudio.rig.links import Link
 from mocapstudio.rig.performance import Performance
+from mocapstudio.studio import handles
 from mocapstudio.studio.figure_editor import FigureEditor
+from mocapstudio.studio.handles import Handle
 from mocapstudio.studio.picking import AXIS_COLOURS, BRIGHT, Dot, Mark, MouseRay, Stroke
 
 Mode = Literal["move", "turn", "aim"]
-_ARROW_PIXELS, _RING_PIXELS, _GRIP_PIXELS = 58, 50, 7
-
-
-class Handle(NamedTuple):
-    """An arrow along `axis`, or a ring about it."""
-
-    centre: Floats
-    axis: Floats
-    line: Floats
-    colour: tuple[int, int, int, int]
 
 
 class _Grip(NamedTuple):
@@ -104,32 +94,16 @@ class Posing:
         figure, joint = self.figure, geometry.joint_frame(self.figure, link.id)
         centre = joint.origin if link.is_root or self.mode == "turn" else figure.position(link.id)
         if self.mode == "move":
-            ends = mouse.reach(centre, _ARROW_PIXELS) * np.array([[0.25], [1.0]])
-            return [
-                Handle(centre, a, centre + ends * a, c) for a, c in zip(np.eye(3), AXIS_COLOURS, strict=True)
-            ]
+            return handles.arrows(mouse, centre)
         axes = list(zip(joint.axes, AXIS_COLOURS, strict=True))
         if self.mode == "turn" and link.kind is JointKind.REVOLUTE:
             axes = [(joint.axis, BRIGHT)]
         elif self.mode == "turn" and not any(channel.turns for channel in link.channels):
             axes = []
-        steps, radius = np.linspace(0, 2 * np.pi, 49)[:, None], mouse.reach(centre, _RING_PIXELS)
-        return [
-            Handle(
-                centre,
-                a,
-                centre + radius * (np.cos(steps) * square_to(a) + np.sin(steps) * np.cross(a, square_to(a))),
-                c,
-            )
-            for a, c in axes
-        ]
+        return handles.rings(mouse, centre, axes)
 
     def _handle_at(self, mouse: MouseRay) -> tuple[Handle, Floats] | None:
-        if not (handles := self.handles(mouse)):
-            return None
-        lines = np.array([handle.line for handle in handles])
-        found = mouse.nearest(lines[:, :-1].reshape(-1, 3), lines[:, 1:].reshape(-1, 3), _GRIP_PIXELS)
-        return found and (handles[found[0] // (lines.shape[1] - 1)], found[1])
+        return handles.handle_at(mouse, self.handles(mouse))
 
     def hint(self, mouse: MouseRay) -> str:
         link = self.editor.selected
@@ -164,7 +138,7 @@ class Posing:
             return
         self._last, link = mouse, grip.link.id
         if grip.handle and self.mode != "move":
-            swept = _swept(grip.handle, grip.point, last, mouse)
+            swept = handles.swept(grip.handle, grip.point, last, mouse)
             self._angle += swept
             if self.mode == "turn":
                 step = quaternions.from_rotation_vectors(swept * grip.handle.axis)
@@ -182,9 +156,7 @@ class Posing:
                 grip.mouse, grip.point, grip.handle.axis
             )
         else:
-            right, up, back = mouse.view.axes * mouse.reach(self._target, 1) / mouse.scale
-            dx, dy = mouse.pixel - last.pixel
-            self._target = self._target + (dy * back if mouse.shift else dx * right - dy * up)
+            self._target = handles.pulled(self._target, last, mouse)
         point = geometry.rest_point(grip.figure, link, grip.point)
         self.pose("Pull a link", lambda figure: figure.reach(link, self._target, point), is_gesture=True)
 
@@ -205,22 +177,4 @@ class Posing:
         if grip and grip.handle is None:
             return marks
         lit = grip.handle if grip else found[0] if hovered and (found := self._handle_at(mouse)) else None
-        for handle in self.handles(mouse):
-            marks.append(Stroke(handle.line, handle.colour, 4 if lit and lit.colour == handle.colour else 2))
-            if self.mode == "move":
-                marks.append(Dot(handle.line[-1], handle.colour, 5))
-        return marks
-
-
-def _swept(ring: Handle, grabbed: Floats, before: MouseRay, now: MouseRay) -> float:
-    """The angle, in radians about the ring's axis, through which the mouse has just moved."""
-    facing = float(ring.axis @ now.view.axes[2])
-    if abs(facing) > 0.3:
-        (ax, ay), (bx, by) = (mouse.pixel - now.pixels(ring.centre) for mouse in (before, now))
-        return float(
-            np.nan_to_num(-math.copysign(1, facing) * math.atan2(ax * by - ay * bx, ax * bx + ay * by))
-        )
-    # Seen edge-on, a ring rolls under the mouse as its near side would.
-    radius = float(np.linalg.norm(grabbed - ring.centre))
-    rolling = np.cross(ring.axis, now.view.axes[2])
-    return now.along(before, ring.centre, rolling / np.linalg.norm(rolling)) / radius
+        return marks + handles.handle_marks(self.handles(mouse), lit)

@@ -13,7 +13,8 @@ from mocapstudio.document.viewing import Camera, CameraMode
 from mocapstudio.rendering.cameras import FilmCamera
 from mocapstudio.rendering.framing import Framing
 from mocapstudio.rendering.preparing import Prepared, prepare
-from mocapstudio.rendering.shot import Rectangle
+from mocapstudio.rendering.shot import Rectangle, View
+from mocapstudio.studio import floors
 from mocapstudio.studio.autosave import Autosave
 from mocapstudio.studio.history import History
 from mocapstudio.studio.memory import release_freed_memory
@@ -87,9 +88,14 @@ class Studio:
     def mark_saved(self, document: Document, path: Path) -> None:
         self._saved, self.path = document, path
 
-    def edit(self, name: str, document: Document, is_gesture: bool = False) -> None:
+    def edit(self, name: str, document: Document, is_gesture: bool = False, fits_floor: bool = False) -> None:
         """Make `document` the present one. `name` is what Undo calls the change."""
-        self.history.record(name, consistent(self.document, document), is_gesture)
+        before, document = self.document, consistent(self.document, document)
+        if fits_floor:
+            document = floors.fitted(document)
+        elif document.original is not before.original:
+            document = floors.held(document, self.prepared.cast.framing)
+        self.history.record(name, document, is_gesture)
         self.playback.seek_within(self.document)
 
     def undo(self) -> None:
@@ -139,6 +145,15 @@ class Studio:
         place = rig.as_orbit(pane) if self.camera.mode == "orbit" else rig.as_free(self.playback.frame, pane)
         return structs.replace(self.camera, **{self.camera.mode: place})
 
+    @property
+    def pane(self) -> Rectangle:
+        return self._rig()[1]
+
+    @property
+    def view(self) -> View:
+        rig, pane = self._rig()
+        return rig.view(self.playback.frame, pane)
+
     def _rig(self) -> tuple[FilmCamera, Rectangle]:
         document, cast = self.prepared.document, self.prepared.cast
         rig = FilmCamera(self.camera, cast.framing, document.start, document.end)
@@ -177,6 +192,13 @@ class Studio:
             self.tasks.wait()
             self.tasks.collect()
             self._keep_prepared()
+
+    def wait_for_picture(self) -> None:
+        """Until `prepared` is that of the present document."""
+        self._keep_prepared()
+        while self.tasks.find("prepare"):
+            self.tasks.wait(kind="prepare")
+            self.tasks.collect()
 
     def _keep_prepared(self) -> None:
         document, earlier = self.document, self.prepared

@@ -17,6 +17,7 @@ from mocapstudio.model.animation import Curve, Track
 from mocapstudio.model.channels import Channel
 from mocapstudio.model.skeleton import Vector
 from mocapstudio.problems import MocapError, UsageError, near_match, quoted, warn
+from mocapstudio.props.keys import unused_by_wrap
 from mocapstudio.props.scene import (
     CHANNEL_NAMES,
     CHANNELS,
@@ -214,8 +215,8 @@ class _Reader:
                 located(self._source, objects[error.prop.id].lines["parent"], str(error))
             ) from None
         for found, prop in zip(objects, props, strict=True):
-            if cause := next(filter(None, (_unused_keys(t, frame_count - 1) for t in prop.tracks)), None):
-                self._warn(found.line, f"{quoted(prop.name)} wraps, so {cause}")
+            if note := unused_by_wrap(scene, prop):
+                self._warn(found.line, note)
         return scene
 
     def _parent(self, found: _Object) -> int | str | None:
@@ -250,20 +251,6 @@ class _Reader:
 
     def _warn(self, line: int, cause: str) -> None:
         warn(located(self._source, line, cause))
-
-
-def _unused_keys(track: Track, period: int) -> str | None:
-    """Why wrapping leaves out some of a track's keys, if it does."""
-    if not track.wrap or not period or not np.ptp(track.values):
-        return None
-    if track.times[0] < 0 or track.times[-1] > period:
-        return f"its keys outside frames 0 to {period} are not used"
-    step, channel = track.values[-1, 0] - track.values[0, 0], Channel(track.target)
-    if np.ptp(track.times) == period and abs(math.remainder(step, 360) if channel.turns else step) > 1e-9:
-        return (
-            f"frame {period} is frame 0 again, and its different {CHANNEL_NAMES[channel]} there is not used"
-        )
-    return None
 
 
 def _vector(words: list[str]) -> Vector:

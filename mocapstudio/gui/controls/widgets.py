@@ -53,7 +53,7 @@ class Widgets:
     def __init__(self, look: Theme, guard: Callable[[], Any]) -> None:
         self.look, self.px, self._guard = look, look.px, guard
         self._refreshers: list[Action] = []
-        self._fields: list[Item] = []
+        self._fields: dict[Item, Action] = {}  # each with what puts its text, if it has just been left
         self._parts: list[Widgets] = []
         self.was_typing = False  # at the last refresh; the Enter or Escape that ends typing is no shortcut
 
@@ -68,6 +68,14 @@ class Widgets:
     @property
     def is_typing(self) -> bool:
         return any(map(dpg.is_item_active, self._fields)) or any(part.is_typing for part in self._parts)
+
+    def put_typed(self) -> None:
+        """Call before a click takes effect, so that a field that it left changes what was typed for."""
+        for put in self._fields.values():
+            with self._guard():
+                put()
+        for part in self._parts:
+            part.put_typed()
 
     def every_frame(self, action: Action) -> None:
         self._refreshers.append(action)
@@ -303,8 +311,16 @@ class Widgets:
     ) -> Item:
         """A line of text that is put when the user presses Enter or leaves it."""
         item = dpg.add_input_text(width=self._width(width), auto_select_all=True, **options)
-        self._fields.append(item)
-        self.every_frame(lambda: dpg.is_item_deactivated_after_edit(item) and put(dpg.get_value(item)))
+        put_on = -1
+
+        def put_once() -> None:
+            nonlocal put_on
+            if dpg.is_item_deactivated_after_edit(item) and put_on != dpg.get_frame_count():
+                put_on = dpg.get_frame_count()
+                put(dpg.get_value(item))
+
+        self._fields[item] = put_once
+        self.every_frame(put_once)
         self._bind(item, get)
         return self._finish(item, name, tip)
 

@@ -26,9 +26,16 @@ def build_curve_controls(ui: Widgets, app: WindowState, fit: Callable[[], None])
 
     def selected_part(part: int, name: str) -> Binding:
         def get() -> float:
-            return round(float(graph.points()[part][min(graph.selected)]), 4) if graph.selected else 0.0
+            return float(graph.points()[part][min(graph.selected)]) if graph.selected else 0.0
 
         return get, lambda value: graph.set_point(**{name: value})
+
+    def show_owner(owner: Owner | None) -> None:
+        graph.show(owner)
+        if owner and owner.kind == "prop":
+            app.props.selected_id = owner.joint
+        elif owner and owner.kind == "figure":
+            app.editor.selected_id = owner.joint
 
     show_channel = partial(graph.show, None)
     set_tension = partial(graph.change, "Set the tension", curve_editing.set_curve, "catmull-rom")
@@ -40,7 +47,7 @@ def build_curve_controls(ui: Widgets, app: WindowState, fit: Callable[[], None])
             return
         with dpg.group(horizontal=True):
             tip = "Whose curves to show"
-            ui.combo(lambda: graph.owners, lambda: graph.owner, graph.show, tip, "curve.owner", 150)
+            ui.combo(lambda: graph.owners, lambda: graph.owner, show_owner, tip, "curve.owner", 150)
             tip = "Which channel to edit"
             ui.combo(
                 lambda: list(graph.plots), lambda: graph.channel, show_channel, tip, "curve.channel", 128

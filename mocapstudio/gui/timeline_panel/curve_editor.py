@@ -9,8 +9,8 @@ from mocapstudio.gui.controls import theme
 from mocapstudio.gui.controls.painting import Pen
 from mocapstudio.gui.controls.widgets import Widgets
 from mocapstudio.gui.state import WindowState
+from mocapstudio.gui.timeline_panel.curve_notes import curve_note
 from mocapstudio.gui.timeline_panel.strip import Strip
-from mocapstudio.interpolation import curve_editing
 from mocapstudio.maths.arrays import Floats
 from mocapstudio.model.animation import Track
 from mocapstudio.rendering.preparing import round_up
@@ -21,6 +21,11 @@ _PICK, _HANDLE, _MARGIN = 8, 26, 6  # pixels
 _DOUBLE_CLICK_SECONDS = 0.4
 _MOST_POINTS_DRAWN = 400
 _COLOURS = dict(zip("xyz", AXIS_COLOURS, strict=True))
+_SOURCE = (150, 154, 166, 150)
+
+
+def _colour(channel: str) -> tuple[int, ...]:
+    return _COLOURS.get(channel.partition(".")[2], theme.ACCENT_LIGHT)[:3]
 
 
 class CurveEditor(Strip):
@@ -46,9 +51,9 @@ class CurveEditor(Strip):
     def fit(self) -> None:
         """Show all of the curve's values."""
         if self.app.lower_tab == "curves" and (plot := self.graph.plot):
-            frames = np.linspace(0, plot.animation.frame_count - 1, 400)
-            curve = curve_editing.sample_track(plot.animation, plot.track, frames)[:, plot.component]
-            values = np.concatenate([curve, self.graph.points()[1]])
+            frames = np.linspace(plot.first_frame, plot.last_frame, 400)
+            source = plot.source_curve(frames) if plot.source else np.empty(0)
+            values = np.concatenate([plot.curve(frames), plot.values, source])
             margin = 0.18 * float(np.ptp(values)) if np.ptp(values) > 1e-6 else max(abs(values[0]), 1.0)
             self.low, self.high = float(values.min() - margin), float(values.max() + margin)
 
@@ -76,9 +81,8 @@ class CurveEditor(Strip):
 
     def _handles(self, plot: Plot) -> Floats | None:
         """The ends of each point's two tangents, `(points, 2, 2)`."""
-        if plot.track.tangents is None:
+        if (slopes := plot.slopes) is None:
             return None
-        slopes = plot.track.tangents[:, :, plot.component] / plot.pace
         along = np.stack(
             [np.full_like(slopes, self.axis.pixels_a_frame), -slopes * self._pixels_a_unit], axis=-1
         )
@@ -88,7 +92,8 @@ class CurveEditor(Strip):
     def inputs(self) -> object:
         box = self._grip == "box" and self.surface.moved and tuple(self._mouse.tolist())
         graph = self.graph
-        return self.app.document, graph.owner, graph.channel, graph.selected, self.low, self.high, box
+        shown = self.app.document, self.app.studio.prepared, graph.owner, graph.channel, graph.selected
+        return *shown, self.low, self.high, box
 
     def paint(self, pen: Pen) -> None:
         if (plot := self.graph.plot) is None:
@@ -96,39 +101,45 @@ class CurveEditor(Strip):
                 pen, "Key a figure or a prop, or reduce a clip, and its curves can be edited here."
             )
             return
-        self._paint_grid(pen)
+        self._paint_grid(pen, "°" * plot.is_angle)
         axis, channel = self.axis, self.graph.channel
-        frames = np.linspace(axis.first, axis.last, max(int(axis.right - axis.left) // 2, 2))
-        for name, other in sorted(self.graph.plots.items(), key=lambda item: item[0] == channel):
-            if name.partition(".")[0] == channel.partition(".")[0]:
-                values = curve_editing.sample_track(
-                    other.animation, other.track, (frames - other.first_frame) / other.pace
-                )
-                colour = _COLOURS.get(name.partition(".")[2], theme.ACCENT_LIGHT)[:3]
-                alpha, width = (255, 2) if name == channel else (60, 1)
-                pen.line(self.place(frames, values[:, other.component]).tolist(), (*colour, alpha), width)
+        first, last = axis.first, axis.last
+        if plot.source:  # beyond its range, the source plays
+            first, last = np.clip([first, last], plot.first_frame, plot.last_frame)
+        frames = np.linspace(first, last, max(int(axis.right - axis.left) // 2, 2))
+        for name, other in self.graph.plots.items():
+            if other is not plot and name.partition(".")[0] == channel.partition(".")[0]:
+                self._paint_curve(pen, frames, other.curve(frames), (*_colour(name), 60), 1)
+        if plot.source and self.app.document.reduced:
+            whole = np.unique(np.rint(frames))
+            self._paint_curve(pen, whole, plot.source_curve(whole), _SOURCE, 4)
+        shown = plot.frames[(plot.frames > first) & (plot.frames < last)][:_MOST_POINTS_DRAWN]
+        frames = np.union1d(frames, shown)  # so that it has its corners
+        self._paint_curve(pen, frames, plot.curve(frames), (*_colour(channel), 255), 2)
         self._paint_points(pen, plot)
-        drawn, note = self.app.document.drawn, ""
-        if plot.owner.kind == "figure" and drawn and (method := drawn.performance.method):
-            note = f"The figure now plays by {method}; an edit here makes it follow these curves."
-        elif plot.owner.kind == "reduced" and not self.app.document.reduced:
-            note = "These are the file's own keys. An edit goes to a copy, which plays beside the original."
-        if note:
-            pen.text(
-                note, axis.right - self.px(8), self.px(3), align="right", most_width=axis.right - axis.left
-            )
+        if note := curve_note(self.app.studio, plot, channel):
+            room, right, px = axis.right - axis.left - self.px(16), axis.right - self.px(8), self.px
+            width = min(pen.width_of(note.text), room)
+            pen.box(right - width - px(5), px(1), right + px(5), px(19), (*theme.BACKGROUND, 215), px(3))
+            colour = theme.WARNING if note.is_warning else theme.DIM
+            pen.text(note.text, right, px(3), colour, align="right", most_width=room)
         if self._grip == "box" and self._began and self.surface.moved:
             (left, top), (right, bottom) = np.sort([self._began[1], self._mouse], axis=0).tolist()
             pen.box(left, top, right, bottom, (*theme.ACCENT_LIGHT, 50))
 
-    def _paint_grid(self, pen: Pen) -> None:
+    def _paint_curve(
+        self, pen: Pen, frames: Floats, values: Floats, colour: theme.Colour, width: float
+    ) -> None:
+        pen.line(self.place(frames, values).tolist(), colour, width)
+
+    def _paint_grid(self, pen: Pen, unit: str) -> None:
         axis, px = self.axis, self.px
         self.paint_well(pen, 0, self.height)
         step = round_up(px(24) / self._pixels_a_unit)
         for level in (step * np.arange(np.ceil(self.low / step), self.high / step)).tolist():
             y = round(px(_MARGIN) + (self.high - level) * self._pixels_a_unit)
             pen.box(axis.left, y, axis.right, y + 1, theme.LINE if abs(level) < step / 2 else theme.GRID)
-            pen.text(f"{level:z.6g}", axis.left - px(8), y - px(7), align="right")
+            pen.text(f"{level:z.6g}{unit}", axis.left - px(8), y - px(7), align="right")
 
     def _paint_points(self, pen: Pen, plot: Plot) -> None:
         points, handles, selected = self.place(*self.graph.points()), self._handles(plot), self.graph.selected
@@ -217,7 +228,8 @@ class CurveEditor(Strip):
             graph.select(graph.selected ^ {point})
         elif point is not None and point not in graph.selected:
             graph.select([point])
-            self.app.go_to(float(graph.points()[0][point]))
+        if point is not None:
+            graph.go_to_selected()
 
     def _move_points(self, first: Plot, by: Floats) -> None:
         if not (chosen := sorted(self.graph.selected)):
@@ -227,8 +239,7 @@ class CurveEditor(Strip):
         frames = min(max(frames, min(-times[chosen[0]], 0)), max(last - times[chosen[-1]], 0))
 
         def shifted(distance: float) -> Track:
-            value = -by[1] / self._pixels_a_unit
-            return curve_editing.move_points(first.track, chosen, distance, value, first.component)
+            return first.moved(chosen, distance, -by[1] / self._pixels_a_unit)
 
         moved = shifted(frames)
         if not self.app.pointer.ctrl:  # as many whole frames as there is room for
@@ -237,12 +248,12 @@ class CurveEditor(Strip):
             moved = shifted(whole := round(frames) if is_free else int(room))
             if not np.isclose(moved.times[chosen[0]] - times[chosen[0]], whole):
                 moved = shifted(int(room))
-        self.graph.put("Move points", moved, is_gesture=True)
+        self.graph.put("Move points", moved, is_gesture=True, was=first)
+        self.graph.go_to_selected()
 
     def _turn_tangent(self, plot: Plot, point: int, side: int) -> None:
         """Both sides turn together, unless Shift breaks them apart."""
         dx, dy = (self._mouse - self.place(*self.graph.points())[point]) * (1 if side else -1)
-        slope = -dy / self._pixels_a_unit / (max(dx, 2.0) / self.axis.pixels_a_frame) * plot.pace
-        sides = [("arriving", "leaving")[side]] if self.app.pointer.shift else ["arriving", "leaving"]
-        track = curve_editing.set_tangent(plot.track, point, plot.component, **dict.fromkeys(sides, slope))
+        slope = -dy / self._pixels_a_unit / (max(dx, 2.0) / self.axis.pixels_a_frame)
+        track = plot.with_slope(point, [side] if self.app.pointer.shift else [0, 1], slope)
         self.graph.put("Turn a tangent", track, is_gesture=True)

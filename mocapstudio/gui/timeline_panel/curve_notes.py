@@ -1,0 +1,37 @@
+"""The line over a curve: how far reduced keys now stray, or why the curve is not all that plays."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from mocapstudio.interpolation.curve_editing import unused_points
+from mocapstudio.studio.curves import Plot
+from mocapstudio.studio.studio import Studio
+
+
+class Note(NamedTuple):
+    text: str
+    is_warning: bool = False
+
+
+def curve_note(studio: Studio, plot: Plot, channel: str) -> Note | None:
+    drawn = studio.document.drawn
+    if plot.owner.kind == "figure" and drawn and (method := drawn.performance.method):
+        return Note(f"The figure now plays by {method}; an edit here makes it follow these curves.")
+    if cause := unused_points(plot.track, plot.loop, channel):
+        return Note(f"It wraps, so {cause}.", is_warning=True)
+    if plot.owner.kind != "reduced":
+        return None
+    if (reduced := studio.document.reduced) is None:
+        return Note("These are the file's own keys. An edit goes to a copy, which plays beside the original.")
+    frames = np.arange(plot.first_frame, plot.last_frame + 1e-6)
+    gap = np.abs(plot.curve(frames) - plot.source_curve(frames)).max()
+    text = f"Within {round(gap, 6):.3g}{'°' * plot.is_angle} of the source, in grey"
+    if (result := studio.prepared.reduction) is None:
+        return Note(text)
+    unit = studio.document.file_unit
+    asked, name = reduced.asked.tolerance * (unit.centimetres if unit else 1), "cm" if unit else "units"
+    worst = f"{round(result.position_max, 6):.3g} {name}"
+    text += f" · {result.worst_joint} is {worst} off on frame {result.worst_frame}"
+    is_over = result.position_max > asked * (1 + 1e-6)
+    return Note(text + f", over the {asked:.3g} asked" * is_over, is_over)
