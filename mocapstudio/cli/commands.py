@@ -20,9 +20,10 @@ from mocapstudio.gui.display import missing_display, missing_toolkit
 from mocapstudio.problems import MocapError, UsageError, counted, notice
 
 _MOTION_OUTPUT = f"A {listed('motion')} file, or for markers .trc, .c3d or .csv. For many, a folder."
+_PICTURE_OUTPUT = f"A {listed('movie')} file, a {listed('drawing')} drawing, or a folder for PNGs."
 COMMANDS: dict[str, Callable[..., None]] = {}
 _CHANGES, _PROTOCOL, _GOAL, _BOUNDS = "Changes", "Protocol", "How far to reduce (give one)", "More bounds"
-_STEPS, _GAIT = "What is traced, step by step", "Gait"
+_STEPS, _GAIT, _FIGURE = "What is traced, step by step", "Gait", "What the picture shows"
 _ELSEWHERE = "A model that runs elsewhere"
 
 
@@ -308,18 +309,26 @@ def convert(given: dict[str, Any]) -> None:
 
 @_command(
     FILE,
-    option("--output -o OUT", Path, f"A {listed('movie')} file, or a folder for PNGs.", required=True),
+    option("--output -o OUT", Path, _PICTURE_OUTPUT, required=True),
     option("--camera", ("follow", "omniscient"), "Follow the figure, or see the whole motion."),
-    option("--size WxH", str, "In pixels; 1280x720 by default."),
+    option(
+        "--size WxH", str, "In pixels, 300 to the inch on paper. By default 1280x720, or to fit a figure."
+    ),
     option("--fps R", float, "The movie's rate. It plays at true speed at any rate."),
-    option("--frame F", int, "The frame that a still shows."),
+    option("--keep-numbers", bool, "Name a folder's pictures by the clip's frames, and not from 0."),
+    option("--style", ("studio", "paper"), "Dark as in the window, or print colours on white.", _FIGURE),
+    option("--frame F|worst", str, "The frame that a still shows, or that a strobe includes.", _FIGURE),
+    option("--strobe N", int, "Show N poses along the motion in one picture, a row a method.", _FIGURE),
+    option("--overlay", bool, "Lay the methods over a ghost of the original.", _FIGURE),
+    option("--no-labels", bool, "Leave out all lettering.", _FIGURE),
+    shared.LABELS,
     option("--markers FILE", Path, "Markers to trail, in place of the end sites."),
     *(METHODS, shared.PREDICTIONS, PLUGINS, FORCE, JSON, *shared.KEYING),
     option("--file-fps R", float, "Override the file's wrong or missing rate.", READING),
     *(*shared.READING_OPTIONS, shared.SOURCE),
 )
 def render(given: dict[str, Any]) -> None:
-    """Film a clip or a saved document, with labels and trails. No display is needed.
+    """Film a clip or a saved document, or draw it as a figure for a paper. No display is needed.
 
     With keys or methods, the methods are shown beside the original.
     """

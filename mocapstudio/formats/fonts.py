@@ -4,15 +4,17 @@ They are copied into one small TrueType file. Neither Pillow nor Dear PyGui fall
 a PDF cannot embed the PostScript outlines of most Japanese and Chinese fonts as TrueType.
 """
 
+import atexit
+import contextlib
 import functools
 import importlib.util
 import re
-import tempfile
 import threading
 from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from mocapstudio.formats.scratch import scratch_folder
 from mocapstudio.problems import notice, quoted
 
 if TYPE_CHECKING:
@@ -94,15 +96,16 @@ def _lender(letter: str) -> Path | None:
 
 
 @functools.cache
-def _folder() -> "tempfile.TemporaryDirectory[str]":
-    return tempfile.TemporaryDirectory(prefix="mocapstudio-fonts-", ignore_cleanup_errors=True)
+def _folder() -> Path:
+    atexit.register((held := contextlib.ExitStack()).close)
+    return held.enter_context(scratch_folder())
 
 
 @functools.cache
 def _with_letters(letters: frozenset[str], bold: bool) -> Path:
     from fontTools.ttLib import TTFont
 
-    file = Path(_folder().name, f"{_with_letters.cache_info().misses}.ttf")
+    file = _folder() / f"{_with_letters.cache_info().misses}.ttf"
     with TTFont(font_file(bold), recalcBBoxes=False, recalcTimestamp=False) as font:
         glyphs, widths = font["glyf"], font["hmtx"]
         tables = [table for table in font["cmap"].tables if table.isUnicode()]

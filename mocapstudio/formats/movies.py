@@ -4,8 +4,7 @@ import contextlib
 import os
 import re
 import struct
-import tempfile
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -15,9 +14,13 @@ from PIL.Image import Image
 from PIL.PngImagePlugin import PngInfo
 
 from mocapstudio.formats.files import located, replacing
+from mocapstudio.formats.scratch import scratch_folder
 from mocapstudio.problems import MocapError
 
+PRINT_DPI = 300
+
 _NUMBERED = re.compile(r"frame_\d{5,}\.png")
+_IN_SEQUENCE = "one of a mocapstudio sequence"
 _GIF_END = b"\0;"
 _H264 = [
     *("-vf", "scale=out_color_matrix=bt709", "-colorspace", "bt709"),
@@ -25,18 +28,20 @@ _H264 = [
 ]
 
 
-def write_still(picture: Image, path: Path) -> None:
+def write_still(picture: Image, path: Path, is_for_print: bool = False) -> None:
     with replacing(path) as temporary:
-        temporary.write_bytes(_png(picture, 6))
+        temporary.write_bytes(_png(picture, 6, dpi=(PRINT_DPI, PRINT_DPI) if is_for_print else None))
 
 
-def _png(picture: Image, compression: int) -> bytes:
+def _png(picture: Image, compression: int, title: str = "", **options: Any) -> bytes:
     import imageio.v3 as iio
 
     info = PngInfo()
     info.add_text("Software", "mocapstudio")  # by which a later run knows that it may replace the file
+    if title:
+        info.add_text("Title", title)
     return iio.imwrite(
-        "<bytes>", np.asarray(picture), extension=".png", pnginfo=info, compress_level=compression
+        "<bytes>", np.asarray(picture), extension=".png", pnginfo=info, compress_level=compression, **options
     )
 
 
@@ -55,8 +60,8 @@ def write_gif(pictures: Iterable[Image], path: Path, size: tuple[int, int], fps:
     """`fps` must divide 100. The pictures go through a lossless file, and so are never all in memory."""
     import imageio.v3 as iio
 
-    with replacing(path) as temporary, tempfile.TemporaryDirectory() as scratch:
-        lossless, palette = Path(scratch, "all.mkv"), Path(scratch, "palette.bmp")
+    with replacing(path) as temporary, scratch_folder() as scratch:
+        lossless, palette = scratch / "all.mkv", scratch / "palette.bmp"
         with _ffmpeg_writing(lossless, temporary):
             both = ["-vf", "palettegen=reserve_transparent=0", "-update", "1", str(palette), "-c:v", "ffv1"]
             count = _encode(pictures, lossless, fps, "bmp", "bgra", both)
@@ -112,22 +117,20 @@ def numbered_path(folder: Path, number: int) -> Path:
     return folder / f"frame_{number:05}.png"
 
 
-def write_numbered(
-    pictures: Iterable[Image], folder: Path, is_ours: Callable[[Path], bool] = lambda path: False
-) -> None:
+def write_numbered(pictures: Iterable[Image], folder: Path, first: int | None = None) -> None:
     """frame_00000.png and on. An earlier sequence there is replaced only once the new one is complete.
 
-    The tail of a longer one would play as part of this one, so it is deleted where it `is_ours`.
+    The tail of a longer one would play as part of this one, so it is deleted. Pictures that keep a clip's
+    numbers, from `first`, are parts of one sequence: they delete nothing, and are never deleted.
     """
     existed = folder.exists()
     try:
         folder.mkdir(exist_ok=True)
-        with tempfile.TemporaryDirectory(dir=folder, prefix=".mocapstudio-") as name:
-            scratch = Path(name)
-            for number, picture in enumerate(pictures):
-                numbered_path(scratch, number).write_bytes(_png(picture, 2))
-            earlier = [file for file in folder.iterdir() if _NUMBERED.fullmatch(file.name)]
-            stale = [file for file in earlier if not (scratch / file.name).exists() and is_ours(file)]
+        with scratch_folder(folder) as scratch:
+            for number, picture in enumerate(pictures, first or 0):
+                numbered_path(scratch, number).write_bytes(_png(picture, 2, _IN_SEQUENCE * (first is None)))
+            earlier = [file for file in folder.iterdir() if first is None and _NUMBERED.fullmatch(file.name)]
+            stale = [file for file in earlier if not (scratch / file.name).exists() and _is_in_sequence(file)]
             try:
                 _move_in(scratch, folder, stale)
             except KeyboardInterrupt:  # half of one sequence and half of another would be neither
@@ -139,6 +142,12 @@ def write_numbered(
         if not existed:
             with contextlib.suppress(OSError):
                 folder.rmdir()  # succeeds only if nothing was written
+
+
+def _is_in_sequence(file: Path) -> bool:
+    with contextlib.suppress(OSError), file.open("rb") as stream:
+        return b"tEXtTitle\0" + _IN_SEQUENCE.encode() in stream.read(256)
+    return False
 
 
 def _move_in(scratch: Path, folder: Path, stale: list[Path]) -> None:

@@ -11,7 +11,7 @@ from mocapstudio.maths.arrays import Bytes
 from mocapstudio.problems import printable
 from mocapstudio.rendering.shot import Patch, Text
 
-LINE_HEIGHT = 1.164  # ems. A text's size is its line's height, as in the window.
+LINE_HEIGHT, ASCENT = 1.164, 0.928  # ems. A text's size is its line's height, as in the window.
 _ANCHORS = {"left": "la", "centre": "ma", "right": "ra"}
 
 

@@ -8,8 +8,9 @@ from mocapstudio.interpolation.colours import Colour
 from mocapstudio.maths.arrays import Floats
 from mocapstudio.rendering.shot import Patch, Rectangle, Text
 
-_BRIGHT, _DIM = (0.93, 0.94, 0.96, 1.0), (0.66, 0.69, 0.75, 1.0)
+BRIGHT, DIM = (0.93, 0.94, 0.96, 1.0), (0.66, 0.69, 0.75, 1.0)
 _BACKING = (0.05, 0.06, 0.08, 0.8)
+_ON_PAPER = {BRIGHT: (0.0, 0.0, 0.0, 1.0), DIM: (0.33, 0.34, 0.37, 1.0), _BACKING: (1.0, 1.0, 1.0, 0.8)}
 # From no error to the top of the scale. It brightens all the way, so it also reads without colour.
 _HEAT = np.array(
     [[0.27, 0.33, 0.66], [0.58, 0.33, 0.72], [0.88, 0.40, 0.47], [0.98, 0.64, 0.27], [0.98, 0.95, 0.45]]
@@ -20,6 +21,11 @@ def heat(shares: Floats) -> Floats:
     """RGBA for errors given as shares of the scale."""
     stops = np.linspace(0, 1, len(_HEAT))
     return np.stack([*(np.interp(shares, stops, part) for part in _HEAT.T), np.ones_like(shares)], axis=-1)
+
+
+def on_paper(items: Sequence[Text | Patch]) -> list[Text | Patch]:
+    """In ink, where it was light on dark."""
+    return [item._replace(colour=_ON_PAPER.get(item.colour, item.colour)) for item in items]
 
 
 def labels(
@@ -41,10 +47,10 @@ def labels(
         colour = (*shares, 1.0)
         if not is_narrow:
             yield Patch(Rectangle(x, y + 4 * scale, 10 * scale, 10 * scale), colour, 3 * scale)
-        yield Text(name, left, y, 17 * scale, colour if is_narrow else _BRIGHT, most_width=room)
+        yield Text(name, left, y, 17 * scale, colour if is_narrow else BRIGHT, most_width=room)
         y += 19 * scale
         if caption:
-            yield Text(caption, left, y, 14 * scale, _DIM, most_width=room)
+            yield Text(caption, left, y, 14 * scale, DIM, most_width=room)
             y += 18 * scale
         y += 3 * scale
 
@@ -58,10 +64,10 @@ def legend(size: tuple[int, int], top: float, unit: str, scale: float) -> Iterat
         _BACKING,
         5 * scale,
     )
-    yield Text(f"Position error, in {unit}", x, y - 21 * scale, 14 * scale, _BRIGHT)
+    yield Text(f"Position error, in {unit}", x, y - 21 * scale, 14 * scale, BRIGHT)
     for step, (red, green, blue, _) in enumerate(heat(np.linspace(0, 1, steps)).tolist()):
         yield Patch(
             Rectangle(x + width * step / steps, y, width / steps + 1, 10 * scale), (red, green, blue, 1.0)
         )
-    yield Text("0", x, y + 14 * scale, 14 * scale, _DIM)
-    yield Text(f"{top:.3g} or more", x + width, y + 14 * scale, 14 * scale, _DIM, "right")
+    yield Text("0", x, y + 14 * scale, 14 * scale, DIM)
+    yield Text(f"{top:.3g} or more", x + width, y + 14 * scale, 14 * scale, DIM, "right")

@@ -24,9 +24,11 @@ from mocapstudio.interpolation.splicing import Spliced
 from mocapstudio.problems import MocapError, UsageError, counted, notice, quoted, reporting_to, silent, warn
 from mocapstudio.rendering.preparing import prepare
 from mocapstudio.studio.files import Files
+from mocapstudio.studio.picture_choices import PictureChoices
 from mocapstudio.studio.tasks import Progress
 from mocapstudio.studio.trace_choices import TraceChoices
 from mocapstudio.verbs.character_reduction import reduce_in_place
+from mocapstudio.verbs.render_plan import FOLDER, STILLS
 
 _NO_REDUCTION = "there is no reduction to export; make one on the Reduce tab"
 
@@ -38,7 +40,8 @@ class ExportChoices:
     traces: TraceChoices = field(default_factory=TraceChoices)
     left_out: frozenset[str] = frozenset()  # figures whose traces are not exported
     figure: str = ORIGINAL  # whose motion is exported
-    size: tuple[int, int] = (1280, 720)
+    picture: PictureChoices = field(default_factory=PictureChoices)
+    size: tuple[int, int] | None = None
     fps: float | None = None
     every_animation: bool = True  # of a character, or else only the one on show
 
@@ -100,8 +103,15 @@ class Exports:
         return (reduced.start, reduced.end) == (0, document.last_frame) and not document.cleaned
 
     def ask_for_movie(self) -> None:
-        formats = holding("movie") | {".png": "Still of this frame", "": "Folder of PNGs"}
+        formats = holding("movie") | holding("drawing") | {FOLDER: "Folder of PNGs"}
         self._ask("Render a movie", formats, self.movie, "", options="movie")
+
+    def ask_for_picture(self) -> None:
+        formats = holding("drawing") | {".png": holding("movie")[".png"]}
+        self._ask("Export a picture", formats, self.movie, "", options="movie")
+
+    def has_rate(self, suffix: str) -> bool:
+        return suffix not in STILLS and not (suffix == FOLDER and self.choices.picture.keep_numbers)
 
     def _ask(
         self, title: str, formats: dict[str, str], then: Callable[[Path], None], ending: str, **details: Any
@@ -200,10 +210,12 @@ class Exports:
         self._start(path, work)
 
     def movie(self, path: Path) -> None:
-        size, fps, frame = self.choices.size, self.choices.fps, self._studio.playback.frame
+        choices, suffix = self.choices, path.suffix.lower()
+        options = choices.picture.arguments(suffix, self._studio.document, self._studio.playback.frame)
+        options |= {"size": choices.size, "fps": choices.fps if self.has_rate(suffix) else None}
 
         def work(opened: Opened, document: Document, progress: Progress) -> str:
-            written = mocapstudio.render(opened, path, size=size, fps=fps, frame=frame, progress=progress)
+            written = mocapstudio.render(opened, path, progress=progress, **options)
             return f"{path.name}: {written.summary}"
 
         self._start(path, work)

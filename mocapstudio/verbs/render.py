@@ -1,14 +1,12 @@
-"""`render`: a clip or a document as a movie, a still or numbered pictures."""
+"""`render`: a clip or a document as a movie, numbered pictures, a still or a figure for a paper."""
 
-import math
-import re
-from collections.abc import Callable, Iterator
+import contextlib
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Any, get_args
+from typing import Any, Literal, get_args
 
-import numpy as np
 from PIL.Image import Image
 
 from mocapstudio.document.capture import Reading
@@ -17,19 +15,19 @@ from mocapstudio.document.viewing import CameraMode
 from mocapstudio.files.changes import Changes, changed, keyed, own_keys
 from mocapstudio.files.opening import Opened, Source, open_source
 from mocapstudio.files.outputs import check_outputs
-from mocapstudio.files.predictions import Predictions
+from mocapstudio.files.predictions import Predictions, named_predictions
 from mocapstudio.formats import movies
-from mocapstudio.formats.files import PathLike, check_writable, located
-from mocapstudio.formats.table import holding, is_ours
+from mocapstudio.formats.files import PathLike, replacing
+from mocapstudio.interpolation.choices import ORIGINAL, REDUCED, choose, split_methods
 from mocapstudio.interpolation.keying import DEFAULT_EVERY, frame_range
-from mocapstudio.maths.arrays import Floats
-from mocapstudio.model.rates import frame_rate
-from mocapstudio.particles.bake import Bake
-from mocapstudio.problems import MocapError, Tick, UsageError, counted, notice, quoted, silent
+from mocapstudio.interpolation.labels import Labels, read_labels
+from mocapstudio.problems import Tick, UsageError, counted, notice, one_of, quoted, silent
+from mocapstudio.rendering.filming import Film, Look, Style
 from mocapstudio.rendering.lettering import lettered
-from mocapstudio.rendering.preparing import prepare
+from mocapstudio.rendering.moments import along_the_motion, worst_frame
+from mocapstudio.rendering.preparing import Prepared, prepare
 from mocapstudio.rendering.renderer import Renderer
-from mocapstudio.rendering.staging import Extras, stage
+from mocapstudio.rendering.shot import Shot
 from mocapstudio.verbs.arguments import (
     Frames,
     Methods,
@@ -40,38 +38,8 @@ from mocapstudio.verbs.arguments import (
     reads_clips,
     unit_text,
 )
+from mocapstudio.verbs.render_plan import FOLDER, Plan, planned
 from mocapstudio.verbs.results import Written
-
-FOLDER = ""
-SIDES = (16, 8192)  # pixels
-RATES = (0.1, 1000.0)  # pictures a second
-_USUAL_RATE = 30.5  # a movie's rate is the clip's, divided until it is at most this
-# A GIF's delays are whole hundredths of a second, and players slow down anything quicker than two.
-_GIF_RATES = (50, 25, 20, 10, 5, 4, 2, 1)
-
-
-def parse_size(size: str | tuple[int, int]) -> tuple[int, int]:
-    text = size if isinstance(size, str) else "x".join(map(str, listed(size)))
-    found = re.fullmatch(r"\s*(\d{1,6})\s*[x×*,]\s*(\d{1,6})\s*", text.lower())
-    if not found or not all(SIDES[0] <= int(side) <= SIDES[1] for side in found.groups()):
-        raise UsageError(
-            f"a size is like 1280x720, with sides from {SIDES[0]} to {SIDES[1]}, not {quoted(text)}"
-        )
-    return int(found[1]), int(found[2])
-
-
-def check_movie(path: Path, fps: float | None) -> str:
-    """The suffix of `path`, or `FOLDER`, if it can be written."""
-    if fps is not None and not RATES[0] <= fps <= RATES[1]:
-        raise UsageError(f"a movie's rate is from {RATES[0]:g} to {RATES[1]:g} frames a second, not {fps:g}")
-    suffix = FOLDER if path.is_dir() else path.suffix.lower()
-    if suffix not in (*holding("movie"), FOLDER):
-        raise UsageError(located(path, None, "the output must be a .mp4, .gif or .png file, or a folder"))
-    if suffix != FOLDER:
-        check_writable(path)
-    elif path.exists() and not path.is_dir():
-        raise MocapError(located(path, None, "this is a file, not a folder"))
-    return suffix
 
 
 @reads_clips
@@ -81,10 +49,16 @@ def render(
     *,
     methods: Methods | None = None,
     predictions: Predictions | None = None,
+    style: Style | None = None,
+    strobe: int | None = None,
+    overlay: bool = False,
+    frame: int | Literal["worst"] | None = None,
+    labels: Labels | None = None,
+    no_labels: bool = False,
     camera: CameraMode | None = None,
-    size: str | tuple[int, int] = (1280, 720),
+    size: str | tuple[int, int] | None = None,
     fps: float | None = None,
-    frame: int | None = None,
+    keep_numbers: bool = False,
     markers: PathLike | None = None,
     every: int | None = None,
     keys: Frames | None = None,
@@ -98,21 +72,30 @@ def render(
     progress: Tick | None = None,
     **reading: Any,
 ) -> Written:
-    """Film a clip or a saved document at true speed, as a .mp4, a .gif, a .png still or a folder of PNGs.
+    """Film a clip or a saved document as a .mp4, a .gif or a folder of PNGs, or draw a .png, .pdf or .svg.
 
-    With keys or `methods`, the methods are shown beside the original. `camera` is 'follow' or 'omniscient'.
-    `fps` is the movie's rate, and `file_fps` overrides the clip's. A still shows `frame`, or the first.
+    With keys or `methods`, the methods are shown beside the original, or with `overlay` over its ghost.
+    `style` is 'studio' or 'paper', and `camera` is 'follow' or 'omniscient'. A still shows `frame`, which may
+    be 'worst', or `strobe` poses along the motion. `fps` is a movie's rate; `file_fps` overrides the clip's.
 
     >>> mocapstudio.render("walk.bvh", "walk.mp4", methods="quat-slerp", every=20)
+    >>> mocapstudio.render("walk.bvh", "walk.pdf", methods="quat-slerp", every=20, strobe=6, overlay=True)
     """
-    path, pixels, (frames, key_files) = Path(output), parse_size(size), key_frames(keys)
-    suffix = check_movie(path, fps)
+    plan = planned(Path(output), style, size, fps, frame, strobe, keep_numbers)
+    frames, key_files = key_frames(keys)
     if camera not in (None, *get_args(CameraMode)):
         raise UsageError(f"the camera is follow or omniscient, not {quoted(str(camera))}")
+    if camera and plan.poses > 1:
+        raise UsageError("a strobe has a view of its own, across the travel; leave out --camera")
+    if labels and no_labels:
+        raise UsageError("give --label or --no-labels, not both")
     with method_names(methods, plugins) as names:
         opened = open_source(clip, Reading(fps=file_fps, **reading), source)
+        made = {*named_predictions(predictions), *(opened.document.labels if opened.document else ())}
+        made -= {ORIGINAL, REDUCED, *(opened.document.methods if opened.document else ())}
+        order = split_methods(names) if names else []
         changes = Changes(
-            methods=names,
+            methods=([text for text in order if text not in made] or [ORIGINAL]) if order else names,
             predictions=predictions,
             every=every,
             keys=frames,
@@ -122,17 +105,31 @@ def render(
             markers=None if markers is None else Path(markers),
             camera=camera,
         )
-        document = _to_film(opened, changes)
-        if frame is not None:
-            frame_range(document.original, frame)
-        predicted = [made.path for made in document.predictions]
-        inputs = [*opened.files, *predicted, *key_files, markers, *listed(plugins)]
-        with Renderer() as renderer:
-            guard = partial(check_outputs, inputs, [path], force=force)
-            return _film(document, path, suffix, renderer, pixels, fps, frame, guard, progress or silent)
+        document = _in_order(_to_film(opened, changes, plan), order)
+        if isinstance(plan.frame, int):
+            frame_range(document.original, plan.frame)
+        if overlay and len(document.layers) == 1:
+            raise UsageError(
+                "there is nothing to overlay on the original (--methods or --prediction adds it)"
+            )
+        look = Look(
+            style=plan.style,
+            size=plan.size,
+            overlay=overlay,
+            is_labelled=not no_labels,
+            labels=read_labels(labels, document.labels),
+        )
+        predicted = [each.path for each in document.predictions]
+        guard = partial(
+            check_outputs,
+            [*opened.files, *predicted, *key_files, markers, *listed(plugins)],
+            [plan.path],
+            force=force,
+        )
+        return (_still if plan.is_still else _movie)(document, plan, look, guard, progress or silent)
 
 
-def _to_film(opened: Opened, changes: Changes) -> Document:
+def _to_film(opened: Opened, changes: Changes, plan: Plan) -> Document:
     """A document is filmed as saved. A clip is filmed whole, and alone unless it is given keys or methods."""
     document = changed(opened.as_document(), changes)
     if opened.document:
@@ -147,73 +144,111 @@ def _to_film(opened: Opened, changes: Changes) -> Document:
         elif document.methods:
             notice(f"every {DEFAULT_EVERY}th frame is a key (--every or --keys chooses others)")
             document = keyed(document, DEFAULT_EVERY)
-    if changes.start is None and document.start:
+    is_picked = plan.is_still and (plan.strobe or plan.frame is not None or len(document.layers) > 1)
+    if changes.start is None and document.start and not is_picked:
         notice("frame 0 is an added T-pose; it is shown, but keys start at frame 1 (--start 1 leaves it out)")
         document = replace(document, start=0)
     return document
 
 
-def _film(
-    document: Document,
-    path: Path,
-    suffix: str,
-    renderer: Renderer,
-    size: tuple[int, int],
-    fps: float | None,
-    still_frame: int | None,
-    guard: Callable[[list[Path]], None],
-    progress: Tick,
+def _in_order(document: Document, order: Sequence[str]) -> Document:
+    """The original, the layers as they were named, and then the rest."""
+    named = [text if text in document.labels else _label_of(text) for text in order]
+    rest = sorted(document.layers[1:], key=lambda x: named.index(x.label) if x.label in named else len(named))
+    return replace(document, layers=(document.layers[0], *rest))
+
+
+def _label_of(text: str) -> str:
+    return text.lower() if text.lower() in (ORIGINAL, REDUCED) else choose(text).label
+
+
+def _moments(prepared: Prepared, plan: Plan) -> list[int]:
+    document = prepared.document
+    frame = worst_frame(prepared) if plan.frame == "worst" else plan.frame
+    if plan.poses == 1 and frame is not None:
+        return [frame]
+    if plan.strobe or (len(document.layers) > 1 and document.original.frame_count):
+        return along_the_motion(document, plan.poses, frame)
+    return [document.start]
+
+
+def _still(
+    document: Document, plan: Plan, look: Look, guard: Callable[[list[Path]], None], progress: Tick
 ) -> Written:
     """`guard` is given the files whose names are ours to choose, before any work."""
-    if not document.original.frame_count and suffix != ".png":
-        raise MocapError("the clip has too few frames for a movie: it is a skeleton with no motion")
-    if suffix == ".mp4" and (size[0] % 2 or size[1] % 2):
-        size = size[0] + size[0] % 2, size[1] + size[1] % 2
-        notice(f"MP4 needs even sides, so the size is {size[0]}x{size[1]}")
-    rate, frames = None, np.array([document.start if still_frame is None else still_frame], float)
-    if suffix != ".png":
-        rate = _rate(suffix, frame_rate(document.original.frame_time), fps)
-        frames = movie_frames(document.start, document.end, 1 / (document.original.frame_time * rate))
-    guard([movies.numbered_path(path, number) for number in range(len(frames))] if suffix == FOLDER else [])
-    cast, scale = prepare(document).cast, max(min(size[0] / 1100, size[1] / 620), 0.72)
-
-    bake = None
-    if document.emitters and document.original.frame_count:
-        bake = Bake(document.dressed(document.original), document.emitters, document.forces)
-
-    def pictures() -> Iterator[Image]:
-        for number, frame in enumerate(frames.tolist()):
-            progress(number / len(frames))
-            extras = Extras(bake.extend_to(frame * document.original.frame_time) if bake else None)
-            shot = stage(document, cast, document.camera, frame, size, scale, extras)
-            yield lettered(renderer.draw(shot), shot.overlay)
-
-    figures = {"pictures": len(frames), "width": size[0], "height": size[1], "fps": rate}
-    if rate is None:
-        movies.write_still(next(pictures()), path)
-        return Written(path, figures, f"frame {frames[0]:g} at {size[0]}x{size[1]}")
-    if suffix == FOLDER:
-        movies.write_numbered(pictures(), path, is_ours)
+    guard([])
+    if plan.strobe:
+        frame_range(document.original)  # refuses a skeleton with no motion
+    progress(0.0)
+    prepared = prepare(document)
+    frames = _moments(prepared, plan)
+    shot, is_spread = Film(document, prepared.cast, look).still(frames)
+    progress(0.5)
+    if plan.suffix == ".png":
+        with _drawing(look, is_clear=True) as draw:
+            movies.write_still(draw(shot), plan.path, is_for_print=look.style == "paper")
     else:
-        (movies.write_mp4 if suffix == ".mp4" else movies.write_gif)(pictures(), path, size, rate)
+        from mocapstudio.rendering.paper.sheet import paper_drawing
+
+        with replacing(plan.path) as temporary:
+            temporary.write_bytes(paper_drawing(shot, plan.suffix))
+    width, height = shot.size
+    shown = f"frame{'s' * (len(frames) > 1)} {one_of(map(str, frames), 'and')}"
+    extent = f"{width}x{height}"
+    if plan.suffix != ".png":
+        extent = f"{width / movies.PRINT_DPI:.2f} by {height / movies.PRINT_DPI:.2f} inches"
+    figures = _figures(prepared, 1, shot.size, None, frames) | {"spread": is_spread}
     return Written(
-        path, figures, f"{counted(len(frames), 'picture')} of {size[0]}x{size[1]} at {rate:.4g} fps"
+        plan.path, figures, f"{shown} at {extent}{', with the poses set out in a line' * is_spread}"
     )
 
 
-def _rate(suffix: str, clip_rate: float, asked: float | None) -> float:
-    if suffix == ".gif":
-        rate: float = min(_GIF_RATES, key=lambda rate: abs(math.log(rate / (asked or 25))))
-        if asked not in (None, rate):
-            notice(f"a GIF cannot keep time at {asked:g} fps, so it is made at {rate}")
-        return rate
-    if asked is not None:
-        return asked
-    return clip_rate if suffix == FOLDER else max(clip_rate / math.ceil(clip_rate / _USUAL_RATE), 1.0)
+def _movie(
+    document: Document, plan: Plan, look: Look, guard: Callable[[list[Path]], None], progress: Tick
+) -> Written:
+    rate, frames = plan.timing(document)
+    first = document.start if plan.keep_numbers else None
+    numbers = range(first or 0, (first or 0) + len(frames)) if plan.suffix == FOLDER else ()
+    guard([movies.numbered_path(plan.path, number) for number in numbers])
+    assert plan.size
+    with _drawing(look, is_clear=False) as draw:
+        prepared = prepare(document)
+        film = Film(document, prepared.cast, look)
+
+        def pictures() -> Iterator[Image]:
+            for number, frame in enumerate(frames):
+                progress(number / len(frames))
+                yield draw(film.shot(frame))
+
+        if plan.suffix == FOLDER:
+            movies.write_numbered(pictures(), plan.path, first)
+        else:
+            write = movies.write_mp4 if plan.suffix == ".mp4" else movies.write_gif
+            write(pictures(), plan.path, plan.size, rate)
+    summary = f"{counted(len(frames), 'picture')} of {plan.size[0]}x{plan.size[1]} at {rate:.4g} fps"
+    return Written(plan.path, _figures(prepared, len(frames), plan.size, rate, frames), summary)
 
 
-def movie_frames(start: int, end: int, step: float) -> Floats:
-    """The clip's frame for each picture, when a picture lasts `step` frames. Both play equally long."""
-    step = round(step) if math.isclose(step, round(step), rel_tol=2e-4) else step
-    count = max(math.floor((end - start + 1) / step + 0.5), 1)
-    return np.minimum(start + step * np.arange(count, dtype=np.float64), end)
+def _figures(
+    prepared: Prepared, pictures: int, size: tuple[int, int], rate: float | None, frames: Sequence[float]
+) -> dict[str, Any]:
+    return {
+        "pictures": pictures,
+        "width": size[0],
+        "height": size[1],
+        "fps": rate,
+        "frames": [int(frame) if frame == int(frame) else round(frame, 4) for frame in frames],
+        "layers": [actor.layer.label for actor in prepared.cast.actors],
+    }
+
+
+@contextlib.contextmanager
+def _drawing(look: Look, is_clear: bool) -> Iterator[Callable[[Shot], Image]]:
+    """Only the studio style needs OpenGL, and only paper can be clear."""
+    if look.style == "paper":
+        from mocapstudio.rendering.paper.sheet import paper_picture
+
+        yield partial(paper_picture, is_clear=is_clear)
+    else:
+        with Renderer() as renderer:
+            yield lambda shot: lettered(renderer.draw(shot), shot.overlay)

@@ -9,6 +9,7 @@ from functools import cache
 from pathlib import Path
 
 import pytest
+from PIL import Image
 
 from mocapstudio import sample_path
 from mocapstudio.formats import movies
@@ -150,8 +151,7 @@ def test_a_decimal_comma_locale_changes_nothing(write, writer, reference, german
 
 
 def test_ctrl_c_while_numbered_pictures_move_in_leaves_one_sequence(tmp_path, monkeypatch):
-    for number in range(9):
-        (tmp_path / f"frame_{number:05}.png").write_text("earlier")
+    movies.write_numbered([Image.new("RGB", (3, 3))] * 9, tmp_path)
 
     def interrupted_once(source, target):
         monkeypatch.undo()
@@ -160,5 +160,5 @@ def test_ctrl_c_while_numbered_pictures_move_in_leaves_one_sequence(tmp_path, mo
 
     monkeypatch.setattr(Path, "replace", interrupted_once)
     with pytest.raises(KeyboardInterrupt):
-        movies.write_numbered(pictures(), tmp_path, lambda file: True)
-    assert [content[:4] for content in contents(tmp_path).values()] == [b"\x89PNG"] * 4
+        movies.write_numbered(pictures(), tmp_path)
+    assert [Image.open(file).size for file in tmp_path.iterdir()] == [next(pictures()).size] * 4

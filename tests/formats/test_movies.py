@@ -58,7 +58,8 @@ def test_only_our_own_stale_pictures_are_deleted(tmp_path):
 
     movies.write_numbered(pictures(), tmp_path)
     movies.numbered_path(tmp_path, 3).write_text("someone else's")
+    movies.write_still(next(pictures()), movies.numbered_path(tmp_path, 9))
+    movies.write_numbered(pictures(2), tmp_path, first=55)
+    assert numbers() == [0, 1, 2, 3, 4, 9, 55, 56]
     movies.write_numbered(pictures(2), tmp_path)
-    assert numbers() == [0, 1, 2, 3, 4]
-    movies.write_numbered(pictures(2), tmp_path, lambda file: b"mocapstudio" in file.read_bytes())
-    assert numbers() == [0, 1, 3]
+    assert numbers() == [0, 1, 3, 9, 55, 56]

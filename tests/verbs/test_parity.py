@@ -47,7 +47,7 @@ JOBS = {
     "reduce": ({"tolerance": "1cm", **SHARED}, ".glb"),
     "trace": ({"methods": f"original,{METHODS}", "every": 8, "joints": "ends", **SHARED}, ".csv"),
     "convert": (SHARED, ".npz"),
-    "render": ({"methods": METHODS, "every": 8, "size": "160x90", **SHARED}, ".png"),
+    "render": ({"methods": METHODS, "every": 8, "size": "160x90", "frame": "worst", **SHARED}, ".png"),
 }
 
 
@@ -101,7 +101,7 @@ def through_the_window(verb, file, output):
     studio = Studio(changed(open_document(file), changes))
     studio.origin = file
     exports = Exports(Files(studio))
-    exports.choices.size = (160, 90)
+    exports.choices.size, exports.choices.picture.moment = (160, 90), "worst"
     if verb == "reduce":
         Reducer(studio).start(tolerance=1.0)
         studio.settle()

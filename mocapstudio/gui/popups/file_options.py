@@ -9,11 +9,12 @@ from msgspec import structs
 
 from mocapstudio.formats.arrays.layouts import LAYOUTS
 from mocapstudio.gui.controls import theme
-from mocapstudio.gui.controls.widgets import Binding, Widgets, attribute, fields_of, parse_number
+from mocapstudio.gui.controls.rates import rate_field
+from mocapstudio.gui.controls.widgets import Widgets, attribute, fields_of
+from mocapstudio.gui.popups.picture_options import build_picture_options
 from mocapstudio.gui.popups.trace_options import build_trace_options
 from mocapstudio.gui.state import WindowState
 from mocapstudio.studio.prompts import FileRequest
-from mocapstudio.verbs.render import parse_size
 
 _LABELS, _READING_LABELS = 64, 96
 _ORDERS = ["".join(order) for order in permutations("XYZ")]
@@ -40,7 +41,7 @@ def build_file_options(
         if origin.animations or origin.match:
             ui.hint("The skeleton and its motion are written, without any meshes.")
     elif request.options == "movie":
-        _movie(ui, app)
+        build_picture_options(ui, app, suffix)
     elif request.options == "reduced":
         with ui.shown_while(lambda: app.exports.is_in_place(suffix())):
             is_edited = app.document.reduced and app.document.reduced.edited
@@ -50,15 +51,6 @@ def build_file_options(
                 label = f"Reduce all of its {len(app.document.clip.origin.animations)} animations"
                 tip = "Otherwise only the one on show is reduced, and the rest are copied"
                 ui.checkbox(label, *attribute(app.exports.choices, "every_animation"), tip, "dialog.every")
-
-
-def _rate_field(ui: Widgets, what: str, rate: Binding, tip: str, unset: str) -> None:
-    get, put = rate
-
-    def typed(text: str) -> None:
-        put(parse_number(text, what) if text.strip() else None)
-
-    ui.field(lambda: f"{get():g}" if get() else "", typed, tip, "dialog.fps", 110, hint=unset)
 
 
 def _reading(ui: Widgets, app: WindowState, request: FileRequest) -> None:
@@ -83,7 +75,7 @@ def _reading(ui: Widgets, app: WindowState, request: FileRequest) -> None:
         with ui.row("Arrays hold", _READING_LABELS):
             ui.combo(_LAYOUTS, *reading("layout"), "For .npz, .npy and .csv files", "dialog.layout", 330)
         with ui.row("Frame rate", _READING_LABELS):
-            _rate_field(
+            rate_field(
                 ui, "the frame rate", reading("fps"), "Overrides a wrong or missing rate", "the file's"
             )
             ui.text("  Encoding", theme.DIM)
@@ -105,18 +97,3 @@ def _reading(ui: Widgets, app: WindowState, request: FileRequest) -> None:
             )
             tip = "Fill NaN and infinity from the neighbouring frames"
             ui.checkbox("Repair", *reading("repair"), tip, "dialog.repair")
-
-
-def _movie(ui: Widgets, app: WindowState) -> None:
-    choices = app.exports.choices
-    with ui.row("Size", _LABELS):
-        ui.field(
-            lambda: "{}x{}".format(*choices.size),
-            lambda text: setattr(choices, "size", parse_size(text)),
-            "Width and height in pixels",
-            "dialog.size",
-            110,
-        )
-        ui.text("  Frames a second", theme.DIM)
-        tip = "The movie plays at true speed whatever this is"
-        _rate_field(ui, "the movie's rate", attribute(choices, "fps"), tip, "automatic")

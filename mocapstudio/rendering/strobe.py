@@ -1,0 +1,93 @@
+"""Several moments on one stage: where each pose stands, and from where they are seen."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from mocapstudio.document.document import Document
+from mocapstudio.maths.arrays import Floats
+from mocapstudio.rendering.cameras import axes_of
+from mocapstudio.rendering.cast import Cast
+from mocapstudio.rendering.outlines import CUBE
+from mocapstudio.rendering.shot import Mesh, Pane, Shot
+
+_TILT = 11.0
+# In figure sizes: the travel that is worth looking across, the widest gap left, and a row's greatest length.
+_TRAVEL, _WIDEST_GAP, _LONGEST = 0.5, 1.0, 9.0
+
+
+class Strobe(NamedTuple):
+    panes: list[Pane]  # each with all of its poses
+    axes: Floats  # the camera's
+    places: Floats  # (poses, 3): the middle of each of the original's, as it now stands
+    box: Floats  # (2, 3): the corners of all the original's poses, with its props
+    is_spread: bool  # whether poses were moved from where they happened
+
+
+def points_of(pane: Pane) -> Floats:
+    """Points and radii, `(n, 4)`, that hold a pane's figures and props."""
+    ends = [rows[:, :8].reshape(-1, 4) for rows in (*pane.solids, *pane.ghosts)]
+    boxes = [CUBE / 2 @ mesh.matrix[:, :3].T + mesh.matrix[:, 3] for mesh in pane.meshes]
+    points = np.concatenate([np.empty((0, 4)), *ends, *(np.pad(box, ((0, 0), (0, 1))) for box in boxes)])
+    return points if len(points) else np.pad(np.nan_to_num(pane.nodes), ((0, 0), (0, 1)))
+
+
+def strobe_of(shots: Sequence[Shot], document: Document, cast: Cast) -> Strobe:
+    """Each shot is one moment. Time runs to the right, and every row's poses are moved alike."""
+    size, poses = cast.framing.size, [points_of(replace(shot.panes[0], meshes=())) for shot in shots]
+    poses = [points[:, :3] for points in poses]
+    places = np.array([np.median(points, axis=0) for points in poses])
+    camera = document.camera
+    is_aimed = len(shots) == 1 or (camera.mode in ("free", "orbit") and getattr(camera, camera.mode))
+    axes = shots[0].view.axes if is_aimed else axes_of(_across(places, cast, camera.follow.turn), -_TILT)
+    shifts = np.zeros_like(places)
+    if cast.mannequin and len(shots) > 1:  # props alone keep their places: the scene is what they show
+        shifts = _spread(poses, places, axes, size)
+    rows = zip(*(shot.panes for shot in shots), strict=True)
+    panes = [_joined(row, shifts) for row in rows]
+    held = points_of(panes[0])[:, :3]
+    return Strobe(
+        panes, axes, places + shifts, np.array([held.min(axis=0), held.max(axis=0)]), bool(shifts.any())
+    )
+
+
+def _across(places: Floats, cast: Cast, turn: float) -> float:
+    """The heading square to the travel. On the spot, it is the follow camera's."""
+    path = places[:, ::2] - places[:, ::2].mean(axis=0)
+    along = np.linalg.eigh(path.T @ path)[1][:, -1]
+    if np.ptp(path @ along) < _TRAVEL * cast.framing.size:
+        return cast.framing.heading + turn
+    along *= np.sign(np.arange(len(path)) @ path @ along) or 1.0
+    return math.degrees(math.atan2(-along[1], along[0]))
+
+
+def _spread(poses: Sequence[Floats], places: Floats, axes: Floats, size: float) -> Floats:
+    """How far to move each pose along the floor. None moves if they read well where they are."""
+    right = axes[0] * [1, 0, 1] / (np.linalg.norm(axes[0, ::2]) or 1.0)
+    # A hand may reach past a neighbour's, but bodies must stay apart.
+    sides = np.array([np.percentile((p - at) @ right, [2, 98]) for p, at in zip(poses, places, strict=True)])
+    least = np.maximum(sides[:-1, 1] - sides[1:, 0], 0.2 * size) + 0.08 * size
+    least *= min(1.0, _LONGEST * size / least.sum())
+    steps, depth = np.diff(places @ right), np.ptp(places @ np.cross(right, (0, 1, 0)))
+    most = least + _WIDEST_GAP * size
+    if (steps > 0.5 * least).all() and (steps < most).all() and depth < 1.5 * size:
+        return np.zeros_like(places)
+    lined_up = places[0] + np.cumsum([0.0, *np.clip(steps, least, most)])[:, None] * right
+    return (lined_up - places) * [1, 0, 1]
+
+
+def _joined(panes: Sequence[Pane], shifts: Floats) -> Pane:
+    def capsules(part: str) -> list[Floats]:
+        groups = ((rows, by) for pane, by in zip(panes, shifts, strict=True) for rows in getattr(pane, part))
+        return [rows + np.pad([*by, 0, *by], (0, rows.shape[1] - 7)) for rows, by in groups]
+
+    meshes: dict[tuple[int, bytes], Mesh] = {}  # a prop that stays put is drawn once
+    for pane, by in zip(panes, shifts, strict=True):
+        for number, mesh in enumerate(pane.meshes):
+            matrix = mesh.matrix + np.outer(by, (0, 0, 0, 1))
+            meshes[number, matrix.tobytes()] = mesh._replace(matrix=matrix)
+    moved = {part: capsules(part) for part in ("solids", "ghosts", "lines", "sparks")}
+    return replace(panes[0], meshes=list(meshes.values()), **moved)  # type: ignore[arg-type]
