@@ -1,14 +1,10 @@
 """Rows of numbers as text, written fast and alike in every locale."""
 
-import sys
-from typing import Any
-
 import numpy as np
-from numba.core import cgutils, types
-from numba.cpython.unsafe.numbers import leading_zeros, trailing_zeros
-from numba.extending import intrinsic
+from numpy.typing import NDArray
 
 from mocapstudio.maths.arrays import Bools, Bytes, Floats, Ints, frozen, frozen_ints
+from mocapstudio.maths.bits import leading_zeros, store_word, trailing_zeros
 from mocapstudio.maths.compiled import compiled, inlined, inner
 
 _POWERS = frozen([float(10**n) for n in range(23)])  # every power of ten that a float holds exactly
@@ -18,6 +14,8 @@ _SHORT = 1e7  # below this, with eight places, a value is still below `_LARGEST`
 _FOUR_DIGITS = (np.arange(10_000)[:, None] // [1000, 100, 10, 1] % 10 << [0, 8, 16, 24]).sum(1, np.uint32)
 _EXACT = -1
 _MINUS, _NEWLINE, _ZERO = b"-\n0"
+
+_Parts = NDArray[np.int32]
 
 
 def exact_rows(values: Floats) -> bytes:
@@ -29,13 +27,15 @@ def fixed_rows(values: Floats, decimals: list[int], separator: str = ",", point:
     """A line for each row, with `decimals` places in each column. Negative zero is zero, and NaN is empty."""
     if len(decimals) != values.shape[1] or not set(decimals).issubset(range(len(_POWERS))):
         raise ValueError(f"each column needs from 0 to {len(_POWERS) - 1} decimal places")
-    return _format(values, np.array(decimals), separator, point)
+    return _format(values, np.array(decimals, np.int64), separator, point)
 
 
 def _format(values: Floats, decimals: np.ndarray, separator: str, point: str) -> bytes:
     text = np.empty(len(values) * (values.shape[1] * _WIDEST + 1), dtype=np.uint8)
     written = np.empty(len(values), dtype=np.bool_)
-    size = _write(frozen(values), frozen_ints(decimals), ord(separator), ord(point), text, written)
+    columns = frozen_ints(decimals), frozen(_POWERS[np.where(decimals == _EXACT, 8, decimals)])
+    parts = np.empty((2, len(decimals)), np.int32)
+    size = _write(frozen(values), *columns, ord(separator), ord(point), parts, text, written)
     if written.all():
         return text[:size].tobytes()
     lines = text[:size].tobytes().splitlines(keepends=True)
@@ -82,51 +82,48 @@ def _rounded_product(a: float, b: float) -> float:
 
 
 @inlined
-def _eight_digits(number: float) -> np.uint64:
+def _eight_digits(number: int) -> np.uint64:
     """A digit in each byte, the first lowest, of a whole number below 100,000,000."""
-    word = np.uint64(np.int64(number))
+    word = np.uint64(np.uint32(number))
     high = word * np.uint64(109_951_163) >> np.uint64(40)  # ÷ 10,000
     low = word - high * np.uint64(10_000)
     return np.uint64(_FOUR_DIGITS[high]) | np.uint64(_FOUR_DIGITS[low]) << np.uint64(32)
 
 
-@intrinsic  # type: ignore[untyped-decorator]
-def _store_word(typing: Any, text: Any, at: Any, word: Any) -> Any:
-    """Eight bytes at any place in `text`. LLVM does not merge a loop of single ones."""
-
-    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        array, (_, start, value) = context.make_array(text)(context, builder, arguments[0]), arguments
-        if context.enable_boundscheck:
-            cgutils.do_boundscheck(context, builder, builder.add(start, start.type(7)), array.nitems)
-        value = value if sys.byteorder == "little" else builder.bswap(value)
-        builder.store(
-            value, builder.bitcast(builder.gep(array.data, [start]), value.type.as_pointer()), align=1
-        )
-
-    return types.void(text, types.int64, types.uint64), build
-
-
 @inlined
 def _put_digits(text: Bytes, at: int, digits: np.uint64) -> None:
     """All eight. What follows overwrites those that are not wanted."""
-    _store_word(text, at, digits | np.uint64(0x3030303030303030))
+    store_word(text, at, digits | np.uint64(0x3030303030303030))
+
+
+@inner
+def _split_row(values: Floats, row: int, decimals: Ints, scales: Floats, parts: _Parts) -> None:
+    """Each short value's whole part, doubled and with its sign as the lowest bit, and its eight places.
+
+    The first is -1 for any other value, and for a tie. With no branch, this runs on several values at once.
+    """
+    for column in range(np.uint64(len(decimals))):
+        value, scale = values[row, column], scales[column]
+        size = abs(value) if abs(value) < _SHORT else 0.0
+        scaled, whole = np.rint(size * scale), np.floor(size)
+        whole += scaled == (whole + 1) * scale
+        is_sure = scaled / scale == size if decimals[column] == _EXACT else abs(size * scale - scaled) != 0.5
+        is_short = is_sure & (abs(value) < _SHORT) & (scale <= 1e8)
+        parts[0, column] = np.int32(2 * whole + ((scaled > 0) & (value < 0)) if is_short else -1.0)
+        parts[1, column] = np.int32((scaled - whole * scale) * (1e8 / scale))
 
 
 @inlined
-def _put_short(text: Bytes, at: int, size: float, scaled: float, places: int, point: int) -> int:
-    """A number below `_SHORT` with up to eight places, or with `_EXACT`, eight less the zeros at the end."""
-    kept = 8 if places == _EXACT else places
-    whole = np.floor(size)
-    whole += scaled == (whole + 1) * _POWERS[np.uint64(kept)]
+def _put_short(text: Bytes, at: int, whole: int, fraction: int, places: int, point: int) -> int:
+    """With up to eight places, or with `_EXACT`, eight less the zeros at the end."""
     digits = _eight_digits(whole)
-    zeros = np.int64(trailing_zeros(digits | np.uint64(1 << 56))) >> 3
+    zeros = trailing_zeros(digits | np.uint64(1 << 56)) >> 3
     _put_digits(text, at, digits >> np.uint64(8 * zeros))
-    at += 8 - zeros  # type: ignore[assignment]
-    digits = _eight_digits((scaled - whole * _POWERS[np.uint64(kept)]) * _POWERS[np.uint64(8 - kept)])
+    at += 8 - zeros
+    digits = _eight_digits(fraction)
     text[np.uint64(at)] = point
     _put_digits(text, at + 1, digits)
-    if places == _EXACT:
-        kept = 8 - (np.int64(leading_zeros(digits)) >> 3)  # type: ignore[assignment]
+    kept = 8 - (leading_zeros(digits) >> 3) if places == _EXACT else places
     return at + kept + (kept > 0)
 
 
@@ -150,32 +147,38 @@ def _put_long(text: Bytes, at: int, scaled: float, places: int, is_trimmed: bool
 
 
 @compiled
-def _write(values: Floats, decimals: Ints, separator: int, point: int, text: Bytes, written: Bools) -> int:
+def _write(
+    values: Floats,
+    decimals: Ints,
+    scales: Floats,
+    separator: int,
+    point: int,
+    parts: _Parts,
+    text: Bytes,
+    written: Bools,
+) -> int:
     """A row with a value that needs more digits than a whole float holds is left empty, for Python."""
     at = 0
     for row in range(values.shape[0]):
         row_start = at
         written[row] = True
-        for column in range(values.shape[1]):
-            size, places = abs(values[row, column]), decimals[column]
-            is_exact = places == _EXACT
-            if is_exact:
-                scaled = np.rint(size * 1e8)
-                is_short = size < _SHORT and scaled / 1e8 == size
-                if not is_short:
+        _split_row(values, row, decimals, scales, parts)
+        for column in range(np.uint64(len(decimals))):
+            signed, places = parts[0, column], decimals[column]
+            text[np.uint64(at)] = _MINUS
+            if signed >= 0:
+                at = _put_short(text, at + (signed & 1), signed >> 1, parts[1, column], places, point)
+            else:
+                size, is_exact = abs(values[row, column]), places == _EXACT
+                if is_exact:
                     places = _places_needed(size)
                     scaled = np.rint(size * _POWERS[places]) if places >= 0 else np.inf
-            else:
-                scaled = _rounded_product(size, _POWERS[np.uint64(places)])
-                is_short = size < _SHORT and places <= 8
-            if not scaled < _LARGEST:
-                at, written[row] = row_start, False
-                break
-            text[np.uint64(at)] = _MINUS
-            at += (scaled > 0) & (values[row, column] < 0)
-            if is_short:
-                at = _put_short(text, at, size, scaled, places, point)
-            else:
+                else:
+                    scaled = _rounded_product(size, _POWERS[places])
+                if not scaled < _LARGEST:
+                    at, written[row] = row_start, False
+                    break
+                at += (scaled > 0) & (values[row, column] < 0)
                 at = _put_long(text, at, scaled, places, is_exact, point)
             text[np.uint64(at)] = separator
             at += 1

@@ -11,6 +11,7 @@ Bools = NDArray[np.bool_]
 Bytes = NDArray[np.uint8]
 
 CHUNK_POSES = 20_000  # frames × nodes
+_HUGE_PAGE = 2 << 20  # bytes
 
 
 def frozen(values: ArrayLike) -> Floats:
@@ -27,6 +28,17 @@ def frozen_ints(values: ArrayLike) -> Ints:
     view = np.ascontiguousarray(values, dtype=np.int64).view()
     view.flags.writeable = False
     return view
+
+
+def empty_on_huge_pages(count: int) -> Floats:
+    """An empty array that is quick to fill, since touching fresh small pages can take longer than parsing.
+
+    NumPy asks Linux for huge pages from 4 MiB up, but gets them only from a multiple of their size.
+    """
+    if not (pages := round(8 * count / _HUGE_PAGE)):
+        return np.empty(count)
+    room = np.empty(max(count, pages * _HUGE_PAGE // 8) + _HUGE_PAGE // 8)
+    return room[-room.ctypes.data % _HUGE_PAGE // 8 :][:count]
 
 
 def in_chunks(frames: Ints, nodes: int, poses: int = CHUNK_POSES) -> Iterator[Ints]:

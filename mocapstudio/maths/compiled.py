@@ -4,6 +4,7 @@ The cache notices a change in a kernel's own file, and in those from which it im
 name, and theirs in turn. Kernels check no bounds: their Python wrappers check shapes.
 """
 
+import contextlib
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
@@ -16,6 +17,8 @@ from mocapstudio.problems import notice
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 _OPTIONS = {"error_model": "numpy", "no_cfunc_wrapper": True}
+_INNER = _OPTIONS | {"_nrt": False}
+_INLINED = _INNER | {"forceinline": True}
 _source_files: dict[int, set[str]] = {}  # by the id of each compiled function
 
 
@@ -29,18 +32,19 @@ def _registered(made: object, function: Function) -> Function:
 
 
 def compiled(function: Function) -> Function:
-    kernel = numba.njit(nogil=True, **_OPTIONS)(function)
     try:
-        kernel._cache = KernelCache(function, {__file__, *_imported_files(function)})
+        kernel = numba.njit(nogil=True, cache=True, **_OPTIONS)(function)
     except (RuntimeError, OSError):  # neither the install nor the user's cache folder can be written
+        kernel = numba.njit(nogil=True, **_OPTIONS)(function)
         _CompileNotice.outlook = "no folder can keep it for later runs (NUMBA_CACHE_DIR names one)"
+    with contextlib.suppress(AttributeError, OSError):  # Numba's own cache then stays
+        kernel._cache = KernelCache(function, _imported_files(function), _INLINED, kernel._cache)
     return _registered(kernel, function)
 
 
 def inlined(function: Function) -> Function:
     """A small helper that is pasted into the kernels that call it. It cannot allocate."""
-    options = {"forceinline": True, "_nrt": False}
-    return _registered(numba.extending.register_jitable(**_OPTIONS, **options)(function), function)
+    return _registered(numba.extending.register_jitable(**_INLINED)(function), function)
 
 
 def inner(function: Function) -> Function:
@@ -48,7 +52,12 @@ def inner(function: Function) -> Function:
 
     With no entry from Python it compiles sooner, and with no reference counts it is cheap to call.
     """
-    return _registered(numba.extending.register_jitable(_nrt=False, **_OPTIONS)(function), function)
+    return _registered(numba.extending.register_jitable(**_INNER)(function), function)
+
+
+def intrinsic(function: Callable[..., Any]) -> Any:
+    """Instructions that Python has no words for. `function` gives their signature and what writes them."""
+    return _registered(numba.extending.intrinsic(prefer_literal=True)(function), function)
 
 
 class _CompileNotice(event.Listener):  # type: ignore[misc]

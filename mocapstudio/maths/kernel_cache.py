@@ -1,7 +1,8 @@
 """Keeping compiled kernels between runs. The cache is only ever a saving: no fault in it stops a job.
 
 Numba's own cache trusts its files, raises on a full disk, and imports the whole compiler before each first
-load, which takes longer than most commands do.
+load, which takes longer than most commands do. Doing better takes its private parts. Where those are not as
+expected, its own cache takes over.
 """
 
 import contextlib
@@ -12,14 +13,29 @@ import sys
 from collections.abc import Callable, Iterable
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numba
-from numba.core.caching import FunctionCache
-from numba.core.runtime import rtsys
-from numba.core.serialize import dumps
+
+PRECOMPILED = Path(__file__).with_name("precompiled")  # filled while the package is built
 
 _SEAL_BYTES = hashlib.sha256().digest_size
+_X86_64_V3 = "+avx2,+bmi,+bmi2,+f16c,+fma,+lzcnt,+movbe"
+_CHANGED_INTERNALS = AttributeError, ImportError, TypeError
+
+
+class Target(NamedTuple):
+    """What code is compiled for, in LLVM's words."""
+
+    system: str
+    processor: str
+    features: str
+
+    def portable(self) -> "Target":
+        """What the build compiles for, so that a wheel serves Intel's and AMD's processors alike."""
+        if set(_X86_64_V3.split(",")) <= set(self.features.split(",")):
+            return Target(self.system, "x86-64-v3", _X86_64_V3)
+        return self
 
 
 @cache
@@ -27,52 +43,81 @@ def _digest_of(source: Path) -> bytes:
     return hashlib.sha256(source.read_bytes()).digest()
 
 
-class KernelCache(FunctionCache):  # type: ignore[misc]
-    """One file for each kernel and signature, in the folder that Numba chooses.
+class KernelCache:
+    """One file for each kernel, signature and target: precompiled, or in the folder that Numba chooses.
 
     A file starts with a hash of its content and of the sources, so a damaged or stale one is never loaded.
-    Raises RuntimeError if no folder can be written.
     """
 
-    def __init__(self, function: Callable[..., Any], helpers: Iterable[str]) -> None:
-        """`helpers` are the other source files that go into the kernel."""
-        super().__init__(function)
-        sources = [Path(function.__code__.co_filename), *map(Path, sorted(helpers))]
-        self._origin = b"".join(map(_digest_of, sources)) + numba.__version__.encode()
-        self._stem = f"{sources[0].stem}.{function.__name__}.{sys.implementation.cache_tag}"
+    def __init__(
+        self, function: Callable[..., Any], helpers: Iterable[str], options: object, stock: Any
+    ) -> None:
+        """`helpers` are the other source files that go into the kernel. `stock` is Numba's cache for it."""
+        self._stock, self._is_understood = stock, True
+        self._folder = Path(stock.cache_path) if stock.cache_path else None
+        sources = [function.__code__.co_filename, *sorted(helpers)]
+        digests = [_digest_of(Path(source)) for source in sources]
+        self._origin = repr((digests, options, numba.__version__)).encode()
+        module = function.__module__.removeprefix("mocapstudio.")
+        self._stem = f"{module}.{function.__name__}.{sys.implementation.cache_tag}"
 
-    def _file(self, signature: Any, codegen: Any) -> Path:
-        variant = repr((signature, codegen.magic_tuple(), numba.config.BOUNDSCHECK)).encode()
-        return Path(self.cache_path, f"{self._stem}.{hashlib.sha256(variant).hexdigest()[:16]}.nbc")
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._stock, name)
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        try:
+            if (loaded := self._load(signature, context)) is not None:
+                return loaded
+        except _CHANGED_INTERNALS:
+            self._is_understood = False
+        with contextlib.suppress(OSError):
+            return self._stock.load_overload(signature, context)
+
+    def save_overload(self, signature: Any, result: Any) -> None:
+        with contextlib.suppress(OSError):
+            if self._is_understood:
+                with contextlib.suppress(*_CHANGED_INTERNALS):
+                    self._save(signature, result)
+                    return
+            self._stock.save_overload(signature, result)
+
+    def _name(self, signature: Any, target: Target) -> str:
+        variant = repr((signature, *target, numba.config.BOUNDSCHECK)).encode()
+        return f"{self._stem}.{hashlib.sha256(variant).hexdigest()[:16]}.nbc"
 
     def _seal(self, file: Path, content: bytes) -> bytes:
         return hashlib.sha256(self._origin + file.name.encode() + content).digest()
 
-    def load_overload(self, signature: Any, context: Any) -> Any:
-        file = self._file(signature, context.codegen())
-        try:
+    def _unsealed(self, file: Path) -> Any:
+        # The last two are for a file that names a type which has since moved.
+        with contextlib.suppress(OSError, AttributeError, ImportError):
             sealed = file.read_bytes()
-        except OSError:
-            return None
-        seal, content = sealed[:_SEAL_BYTES], sealed[_SEAL_BYTES:]
-        if seal != self._seal(file, content):
+            seal, content = sealed[:_SEAL_BYTES], sealed[_SEAL_BYTES:]
+            return pickle.loads(content) if seal == self._seal(file, content) else None
+
+    def _load(self, signature: Any, context: Any) -> Any:
+        from numba.core.compiler import CompileResult
+        from numba.core.runtime import rtsys
+
+        target = Target(*context.codegen().magic_tuple())
+        parts = self._unsealed(PRECOMPILED / self._name(signature, target.portable()))
+        if not parts and self._folder:
+            parts = self._unsealed(self._folder / self._name(signature, target))
+        if not parts:
             return None
         rtsys.initialize(context)  # all that compiled code needs of the compiler
-        try:
-            return self._impl.rebuild(context, pickle.loads(content))
-        except (AttributeError, ImportError):  # it names a type that has since moved
-            return None
+        return CompileResult._rebuild(context, *parts)
 
-    def save_overload(self, signature: Any, result: Any) -> None:
-        if not self._impl.check_cachable(result):
+    def _save(self, signature: Any, result: Any) -> None:
+        from numba.core.serialize import dumps
+
+        if not self._folder or result.library.has_dynamic_globals:  # addresses that only this process has
             return
-        file, content = self._file(signature, result.codegen), dumps(self._impl.reduce(result))
-        temporary = file.with_suffix(f".{secrets.token_hex(4)}")
+        file = self._folder / self._name(signature, Target(*result.codegen.magic_tuple()))
+        content, temporary = dumps(result._reduce()), file.with_suffix(f".{secrets.token_hex(4)}")
         try:
-            with contextlib.suppress(OSError):
-                self._impl.locator.ensure_cache_path()
-                temporary.write_bytes(self._seal(file, content) + content)
-                temporary.replace(file)
+            self._folder.mkdir(parents=True, exist_ok=True)
+            temporary.write_bytes(self._seal(file, content) + content)
+            temporary.replace(file)
         finally:
-            with contextlib.suppress(OSError):
-                temporary.unlink(missing_ok=True)
+            temporary.unlink(missing_ok=True)

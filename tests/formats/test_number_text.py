@@ -29,10 +29,11 @@ def test_plain_numbers_of_every_length_are_read_to_the_bit(gap):
 
 
 @pytest.mark.parametrize("word", ["1.2.3", "1-2", "--1", "-", "12x", "1.5;", "1\xff", "1/2", "1:2", "\x001"])
-def test_a_bad_word_among_plain_numbers_stops_the_scan_there(word):
-    before = b"1.5 " * 9
-    found = scanner.scan(before + word.encode("latin-1") + b" 2.5" * 9, 0)
-    assert (found.stop, found.values.tolist(), found.stopped_in_row) == (len(before), [1.5] * 9, True)
+@pytest.mark.parametrize("count", [9, 16, 31])
+def test_a_bad_word_among_plain_numbers_stops_the_scan_there(word, count):
+    before = b"1.5 " * count
+    found = scanner.scan(before + word.encode("latin-1") + b" 2.5" * 99, 0)
+    assert (found.stop, found.values.tolist(), found.stopped_in_row) == (len(before), [1.5] * count, True)
 
 
 @pytest.mark.parametrize("seed", range(30))
@@ -60,6 +61,17 @@ def test_fixed_places_are_rounded_as_python_rounds_them(places):
     values = awkward_values()
     lines = fixed_rows(values[:, None], [places]).decode().splitlines()
     assert lines == [f"{value:z.{places}f}" for value in values.tolist()]
+
+
+def test_a_wide_row_is_written_as_its_cells_would_be_alone():
+    """Several cells of a row are worked on at once."""
+    rng = np.random.default_rng(2)
+    values = rng.choice(awkward_values(), size=(300, 19))
+    places = rng.integers(11, size=19).tolist()
+    lines = fixed_rows(values, places).decode().splitlines()
+    assert lines == [",".join(map("{:z.{}f}".format, row, places)) for row in values.tolist()]
+    values = np.round(values.clip(-1e8, 1e8), 5)
+    assert exact_rows(values).split() == exact_rows(values.reshape(-1, 1)).split()
 
 
 def test_exact_text_reads_back_and_has_no_idle_zeros():

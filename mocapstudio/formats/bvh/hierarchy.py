@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from functools import lru_cache
 
 from mocapstudio.formats.bvh.source import Source, to_number
 from mocapstudio.model.channels import POSITIONS, ROTATIONS, SCALES, Channel
@@ -10,7 +11,7 @@ from mocapstudio.problems import counted, near_match, notice, quoted, warn
 
 MAX_JOINTS = 4096  # and as many end sites
 
-_CHANNELS = {channel.lower(): channel for channel in (*POSITIONS, *ROTATIONS, *SCALES)}
+_CHANNELS = {channel.lower().encode(): channel for channel in (*POSITIONS, *ROTATIONS, *SCALES)}
 _KEYWORDS = ("ROOT", "JOINT", "End Site", "OFFSET", "CHANNELS", "MOTION")
 _TITLE_BYTES = 1 << 20
 # A title may mention a hierarchy; the real one is followed by ROOT.
@@ -23,8 +24,12 @@ _OPENINGS = (
 # A name may contain braces. The one that opens the joint ends the line or is followed by a keyword.
 _OPENING_BRACE = re.compile(rb"\{(?:\s|\xc2\xa0)*+(?:$|#|//|(?:OFFSET|CHANNELS|JOINT|END)\b)", re.I)
 _CHANNEL = re.compile(rb"[XYZ](?:position|rotation|scale)(?=[\s{}]|\xc2\xa0|\Z)", re.I)
-# The usual spelling, in one step. Any other is read word by word.
-_PLAIN_OFFSET = re.compile(rb"[ \t]+".join([rb"(-?\d{1,20}(?:\.\d{0,40})?)"] * 3) + rb"(?=\s++[A-Za-z}])")
+# A node as nearly every program spells it, with the braces that close after it.
+_USUAL_NODE = re.compile(
+    rb"\s*+(?:(ROOT|JOINT)[ \t]++([\w:.|-]{1,200}+)|End Site)[ \t]*+[\r\n]\s*+\{\s++OFFSET"
+    + rb"[ \t]++(-?+\d{1,20}+(?:\.\d{0,40}+)?+(?:[eE][+-]?+0?\d\d?)?+)" * 3
+    + rb"(?:\s++CHANNELS([^\r\n{}]{1,200}+))?+(?=\s)([\s}]*+)"
+)
 _BEFORE_FUSED_MINUS = re.compile(r"(?<=[\d.])(?=-)")
 _MOTION = re.compile(rb"MOTION\b:?|(?=FRAMES?\b)", re.I)
 
@@ -47,6 +52,41 @@ class _Node:
 def read_hierarchy(source: Source) -> Skeleton:
     """Leaves the cursor after MOTION, or at the end of a file that has none."""
     _find_opening(source)
+    start = source.word_start, source.cursor
+    if not (nodes := _usual_nodes(source)):
+        source.word_start, source.cursor = start
+        nodes = _nodes_word_by_word(source)
+    return _skeleton(source, nodes)
+
+
+def _usual_nodes(source: Source) -> list[_Node]:
+    """A node at a step. Empty if anything is unusual or wrong, which is for the slower reader to judge."""
+    nodes: list[_Node] = []
+    stack = [-1]
+    while len(nodes) < MAX_JOINTS and (found := _USUAL_NODE.match(source.content, source.cursor)):
+        keyword, name, x, y, z, listed, closing = found.groups(b"")
+        channels, closed, is_end_site = _usual_channels(listed), closing.count(b"}"), not keyword
+        is_misplaced = (keyword == b"ROOT") != (len(stack) == 1) or closed > len(stack)
+        if channels is None or is_misplaced or (is_end_site and (channels or not closed)):
+            return []
+        offset = float(x), float(y), float(z)
+        nodes.append(_Node(name.decode(), stack[-1], found.start(1), is_end_site, offset, channels))
+        stack.append(len(nodes) - 1)
+        del stack[len(stack) - closed :]
+        source.cursor = found.end()
+    return nodes if len(stack) == 1 and source.match(_MOTION) else []
+
+
+@lru_cache(maxsize=64)
+def _usual_channels(listed: bytes) -> tuple[Channel, ...] | None:
+    """From what follows CHANNELS, if that is a count and so many different channels."""
+    count, *words = listed.lower().split() or [b"" if listed else b"0"]
+    channels = tuple(_CHANNELS[word] for word in dict.fromkeys(words) if word in _CHANNELS)
+    is_usual = len(channels) == len(words) and count == b"%d" % len(words) and not listed[:1].strip()
+    return channels if is_usual else None
+
+
+def _nodes_word_by_word(source: Source) -> list[_Node]:
     nodes: list[_Node] = []
     stack: list[int] = []
     counts = {"joint": 0, "end site": 0}
@@ -88,7 +128,7 @@ def read_hierarchy(source: Source) -> Skeleton:
         )
     if not nodes:
         raise source.error_here("the hierarchy has no ROOT")
-    return _skeleton(source, nodes)
+    return nodes
 
 
 def _find_opening(source: Source) -> None:
@@ -142,9 +182,6 @@ def _read_offset(source: Source, node: _Node) -> None:
             position, twice = source.word_start, "CHANNELS"
         raise source.error(f"{node.described} has two {twice} lines", position)
     position = source.word_start
-    if found := source.match(_PLAIN_OFFSET):
-        node.offset, source.word_start = (float(found[1]), float(found[2]), float(found[3])), found.start(3)
-        return
     values: list[float] = []
     while len(values) < 3 or (len(values) <= 6 and re.match(r"[+-]?[.,]?\d", source.peek())):
         for part in _BEFORE_FUSED_MINUS.split(word := source.word()):
@@ -171,7 +208,7 @@ def _read_channels(source: Source, node: _Node) -> None:
         raise source.error_here(f"CHANNELS needs a count from 0 to 9, not {quoted(count)}")
     channels: list[Channel] = []
     while found := source.match(_CHANNEL):
-        if (channel := _CHANNELS[found[0].lower().decode()]) in channels:
+        if (channel := _CHANNELS[found[0].lower()]) in channels:
             raise source.error_here(f"{node.described} lists {channel} twice")
         channels.append(channel)
     if len(channels) != int(count[-1]):

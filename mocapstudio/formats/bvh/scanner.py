@@ -4,20 +4,22 @@ import itertools
 from typing import NamedTuple
 
 import numpy as np
-from numba.cpython.unsafe.numbers import trailing_zeros
 
-from mocapstudio.maths.arrays import Bytes, Floats, Ints, frozen
+from mocapstudio.maths.arrays import Bytes, Floats, Ints, empty_on_huge_pages, frozen
+from mocapstudio.maths.bits import digits_before, places_of, trailing_zeros
 from mocapstudio.maths.compiled import compiled, inlined, inner
 from mocapstudio.maths.threads import shares, side_by_side
 
 _POWERS = frozen([float(10**n) for n in range(23)])  # every power of ten that a float holds exactly
-_SIGNED_POWERS = frozen([_POWERS[:8], -_POWERS[:8]])  # a branch on the sign would be guessed wrong
+# By places, where 16 stands for no point, and by sign: a branch on either would be guessed wrong.
+_DIVISORS = frozen(np.outer([*_POWERS[:16], 1], [1, -1]))
 _BATCH = 1 << 11
 _BYTES_A_THREAD = 500_000
 _COUNTED_AT_ONCE = 128
 _NEWLINE, _RETURN, _SPACE, _HASH, _PLUS, _COMMA, _MINUS, _POINT, _SLASH, _ZERO, _E = b"\n\r #+,-./0e"
 _TAB = 9
-_PLAIN_REACH = 17  # bytes: a sign, seven digits, a point and a word of eight
+_BLOCK, _LOOK_BACK = 64, 17  # the bytes that `places_of` and `digits_before` read
+_EXACT_DIGITS = 15  # a float holds any whole number of so many
 _LOWER_CASE = 0x20  # the bit that tells a from A
 _NAN, _INF = (int.from_bytes(word) for word in (b"nan", b"inf"))
 
@@ -53,7 +55,7 @@ def scan(content: bytes, start: int) -> Scan:
     spans = list(itertools.pairwise([start, *sorted(cuts), len(content)]))
     # Sizes come from the bytes that are there, never from the count that the header claims.
     words, lines = zip(*(_count(data[first:end]) for first, end in spans), strict=True)
-    values = np.empty(sum(words))
+    values = empty_on_huge_pages(sum(words))
     rooms = np.split(values, np.cumsum(words[:-1], dtype=np.int64))
     parts = [_Part(*span, room, count) for span, room, count in zip(spans, rooms, lines, strict=True)]
     scans = side_by_side(lambda part: _scan_part(content, part), parts, _Part(0, 0, values[:0], 0))
@@ -84,8 +86,8 @@ def _scan_part(content: bytes, part: _Part) -> Scan:
     state[_CURSOR] = start
     while True:
         _scan(data, values, widths, starts, hard, state)
-        batch = hard[: state[_HARD]]
-        values[batch[:, 0]] = [float(content[a:b].replace(b",", b".")) for a, b in batch[:, 1:].tolist()]
+        if len(batch := hard[: state[_HARD]]):
+            values[batch[:, 0]] = [float(content[a:b].replace(b",", b".")) for a, b in batch[:, 1:].tolist()]
         if len(batch) < _BATCH:
             break
     cursor, count, rows, in_row, _, commas, points = state.tolist()
@@ -135,59 +137,36 @@ def _end_of_non_finite(data: Bytes, at: int) -> int:
     return end if (is_nan or is_inf or is_windows) and _byte(data, end) <= _SPACE else -1
 
 
-@inlined
-def _eight_bytes(data: Bytes, at: int) -> np.uint64:
-    """The first is lowest. This compiles to a single load."""
-    word = np.uint64(0)
-    for place in range(8):
-        word |= np.uint64(data[np.uint64(at + place)]) << np.uint64(8 * place)
-    return word
-
-
-@inlined
-def _leading_digits(data: Bytes, at: int) -> tuple[int, int]:
-    """The value and the count of the digits at `at`, up to seven, all worked on at once in one word."""
-    word = _eight_bytes(data, at) ^ np.uint64(0x3030303030303030)
-    others = (word + np.uint64(0x7676767676767676) | word) & np.uint64(0x8080808080808080)
-    count = np.int64(trailing_zeros(others | np.uint64(1 << 63))) >> 3
-    word = word << np.uint64(56 - 8 * count) << np.uint64(8)
-    word = word * np.uint64(10 << 8 | 1) >> np.uint64(8) & np.uint64(0x00FF00FF00FF00FF)
-    word = word * np.uint64(100 << 16 | 1) >> np.uint64(16) & np.uint64(0x0000FFFF0000FFFF)
-    return np.int64(word * np.uint64(10_000 << 32 | 1) >> np.uint64(32)), count  # type: ignore[return-value]
-
-
-@inlined
-def _until_space(data: Bytes, at: int) -> int:
-    """The count of bytes, up to eight, before one whose low seven bits are a space or less."""
-    low = _eight_bytes(data, at) & np.uint64(0x7F7F7F7F7F7F7F7F)
-    spaces = ~(low + np.uint64(0x5F5F5F5F5F5F5F5F)) & np.uint64(0x8080808080808080)
-    return np.int64(trailing_zeros(spaces)) >> 3  # type: ignore[return-value]
-
-
 @inner
 def _plain_run(data: Bytes, at: int, values: Floats, count: int) -> tuple[int, int, int]:
     """Read numbers like `-12.3456`, each with a space or a tab after it, without a branch on their form.
 
+    The spaces and points of a block are found first, so that no number waits for the one before it.
     Returns the cursor, the count of values, and how many of these had a point.
     """
-    points = 0
-    while at + _PLAIN_REACH <= len(data) and count < len(values):
-        negative = data[np.uint64(at)] == _MINUS
-        whole, digits = _leading_digits(data, at + negative)
-        end = at + negative + digits
-        has_point = data[np.uint64(end)] == _POINT
-        fraction, places = _leading_digits(data, end + has_point)
-        end += has_point + places
-        after = data[np.uint64(end)]
-        # An eighth digit before the point looks like a fraction with no point.
-        if (digits == 0) | (places > 7 * has_point) | ((after != _SPACE) & (after != _TAB)):
+    points, one = 0, np.uint64(1)
+    while _LOOK_BACK <= at <= len(data) - _BLOCK and count + _BLOCK // 2 <= len(values):
+        block, marks = at, places_of(data, at, _POINT)
+        spaces = places_of(data, at, _SPACE) | places_of(data, at, _TAB)
+        if not spaces:
             break
-        mantissa = whole * _POWERS[np.uint64(places)] + fraction
-        values[np.uint64(count)] = mantissa / _SIGNED_POWERS[np.uint64(negative), np.uint64(places)]
-        # This is `end + 1`, found a shorter way, so that the processor can start on the next number sooner.
-        length = _until_space(data, at)
-        at += length + (_until_space(data, at + 8) & -(length >> 3)) + 1
-        count, points = count + 1, points + has_point
+        while spaces:
+            end, point = block + trailing_zeros(spaces), block + trailing_zeros(marks)
+            spaces &= spaces - one
+            has_point, negative = point < end, data[np.uint64(at)] == _MINUS
+            digits = end - at - negative - has_point
+            if not 0 < digits <= _EXACT_DIGITS:
+                if end > at:
+                    return at, count, points
+                at += 1
+                continue
+            places = end - point - 1 if has_point else 16
+            mantissa = digits_before(data, end, digits, places)
+            if mantissa < 0:
+                return at, count, points
+            values[np.uint64(count)] = mantissa / _DIVISORS[np.uint64(places), np.uint64(negative)]
+            marks &= marks - np.uint64(has_point)
+            at, count, points = end + 1, count + 1, points + has_point
     return at, count, points
 
 

@@ -12,7 +12,7 @@ from mocapstudio.problems import MocapError
 MAX_BYTES = 2 << 30
 _SAMPLE_BYTES = 1 << 16
 
-_BINARY = re.compile(rb".*?(\x00|([\x01-\x08\x0e-\x19].*?){8})", re.S)
+_CONTROL_BYTES = bytes([*range(0x01, 0x09), *range(0x0E, 0x1A)])
 # No-break spaces count as spaces: they come with text copied from web pages.
 _SKIP = re.compile(rb"(?:\s+|\xc2\xa0|\x1a|(?:#|//)[^\r\n]*)*+")
 _WORD = re.compile(_SKIP.pattern + rb"([{}]|(?:[^\s{}\xc2]|\xc2(?!\xa0)){1,4096})")
@@ -49,7 +49,8 @@ class Source:
         head = self.content[self.cursor : self.cursor + 1024]
         if (found := recognised(head)) and found[1] != ".bvh":
             return self.error(f"this is not BVH but {found[0]}", None)
-        return self.error("this is not BVH but a binary file", None) if _BINARY.match(head) else None
+        is_binary = b"\0" in head or len(head) - len(head.translate(None, _CONTROL_BYTES)) >= 8
+        return self.error("this is not BVH but a binary file", None) if is_binary else None
 
     def line_at(self, position: int) -> int:
         count = self.content.count
