@@ -25,7 +25,7 @@ prepare() {
     "$python" -m venv --clear "$venv" >&2
   fi
   if [ "$(cat "$stamp" 2>/dev/null)" != "$wanted" ]; then
-    echo "Installing mocapstudio and what it needs; this is done once" >&2
+    echo "Installing mocapstudio and what it needs, and compiling it for this machine; this is done once" >&2
     "$venv/bin/python" -m pip install --quiet --disable-pip-version-check \
       --editable "$root${extras:+[$extras]}" >&2
     echo "$wanted" | tee "$venv/installed-base" >"$stamp"
