@@ -7,15 +7,20 @@ from pathlib import Path
 import platformdirs
 from msgspec import structs
 
+from mocapstudio.comparison.columns import amount, length_unit
+from mocapstudio.comparison.compare import Score
 from mocapstudio.document.consistency import consistent
 from mocapstudio.document.document import Document
 from mocapstudio.document.viewing import Camera, CameraMode
+from mocapstudio.interpolation.choices import REDUCED
+from mocapstudio.reduction.result import FittedKeys
 from mocapstudio.rendering.cameras import FilmCamera
 from mocapstudio.rendering.framing import Framing
 from mocapstudio.rendering.preparing import Prepared, prepare
 from mocapstudio.rendering.shot import Rectangle, View
 from mocapstudio.studio import floors
 from mocapstudio.studio.autosave import Autosave
+from mocapstudio.studio.focus import Focus
 from mocapstudio.studio.history import History
 from mocapstudio.studio.memory import release_freed_memory
 from mocapstudio.studio.messages import Messages
@@ -40,7 +45,7 @@ class Studio:
         self.settings = read_settings(self._settings_file)
         self.messages = Messages()
         self.tasks = Tasks(self.messages)
-        self.playback = Playback()
+        self.playback, self.focus = Playback(), Focus()
         self.simulation = Simulation(self.tasks)
         self.openings = 0  # how many documents have been begun
         self.prompt: Question | FileRequest | None = None
@@ -169,8 +174,21 @@ class Studio:
             )
             return
         label = label or max(scores, key=lambda label: scores[label].position_max)
-        self.playback.pause_at(self.document, scores[label].worst_frame)
-        self.messages.tell("note", f"The worst error of {label} is at {scores[label].worst_joint}")
+        self._go_to_worst_of(label, scores[label])
+
+    def go_to_worst_reduced(self) -> None:
+        """Of all the reduced frames, and not just those between the comparison's keys."""
+        if reduction := self.prepared.reduction:
+            self._go_to_worst_of(REDUCED, reduction)
+
+    def _go_to_worst_of(self, label: str, errors: Score | FittedKeys) -> None:
+        self.go_to_error(label, errors.worst_joint, errors.worst_frame)
+        size = amount(errors.position_max, length_unit(self.prepared.document.unit)[1])
+        self.messages.tell("note", f"The worst error of {label} is {size}, at {errors.worst_joint}")
+
+    def go_to_error(self, label: str, joint: str, frame: int) -> None:
+        self.focus = Focus(label, joint)
+        self.playback.pause_at(self.document, frame)
 
     @property
     def is_busy(self) -> bool:
