@@ -49,7 +49,7 @@ def task_arrays(clip: Clip, windows: Windows) -> dict[str, Any]:
 
 def task_content(clip: Clip, windows: Windows, up: str, centimetres: float | None) -> bytes:
     """`centimetres` is the length of the clip's unit, if that is known."""
-    about = {VERSION_NAME: FORMAT_VERSION, "up": up, "centimetres": centimetres or np.nan}
+    about: dict[str, Any] = {VERSION_NAME: FORMAT_VERSION, "up": up, "centimetres": centimetres or np.nan}
     np.savez(stream := io.BytesIO(), **about, **task_arrays(clip, windows))
     return stream.getvalue()
 
