@@ -367,7 +367,12 @@ def train(given: dict[str, Any]) -> None:
 
 
 @_command(
-    option("[FILE]", Path, f"A {listed()} file; a sample by default.", name="file"),
+    option(
+        "[FILE]",
+        Path,
+        f"A {listed()} file, a folder, or a result of evaluate; a sample by default.",
+        name="file",
+    ),
     option("--screenshot OUT.png", Path, "Save a picture of the window, and close it."),
     option("--frame F", int, "Open paused on this frame."),
     *(METHODS, shared.PREDICTIONS, PLUGINS, *shared.KEYING, *shared.READING_OPTIONS, shared.SOURCE),

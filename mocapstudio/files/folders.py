@@ -16,7 +16,7 @@ def is_folder(path: object) -> bool:
 
 
 def find_clips(
-    inputs: Sequence[Path], reading: Reading, output_folder: Path | None = None
+    inputs: Sequence[Path], reading: Reading, output_folder: Path | None = None, is_deep: bool = True
 ) -> dict[Path, Path]:
     """Each file once, with its place under the folder it was found in.
 
@@ -28,7 +28,7 @@ def find_clips(
     found: dict[str, tuple[Path, Path]] = {}
     empty = []
     for given in inputs:
-        files = list(_clips_in(given, suffixes, output_folder)) if is_folder(given) else [given]
+        files = list(_clips_in(given, suffixes, output_folder, is_deep)) if is_folder(given) else [given]
         if is_folder(given) and reading.skeleton:  # an array's skeleton may lie among them
             files = [file for file in files if os.path.abspath(file) != reading.skeleton]  # noqa: PTH100
         if not files:
@@ -43,7 +43,9 @@ def find_clips(
     return dict(found.values())
 
 
-def _clips_in(folder: Path, suffixes: tuple[str, ...], output_folder: Path | None) -> Iterator[Path]:
+def _clips_in(
+    folder: Path, suffixes: tuple[str, ...], output_folder: Path | None, is_deep: bool
+) -> Iterator[Path]:
     output = output_folder and Path(os.path.realpath(output_folder))
     output = None if output and Path(os.path.realpath(folder)).is_relative_to(output) else output
 
@@ -51,7 +53,7 @@ def _clips_in(folder: Path, suffixes: tuple[str, ...], output_folder: Path | Non
         warn(located(error.filename, None, f"the folder cannot be read, so it is left out: {error.strerror}"))
 
     for parent, folders, names in os.walk(folder, onerror=tell):
-        folders[:] = sorted(name for name in folders if not name.startswith("."))
+        folders[:] = sorted(name for name in folders if is_deep and not name.startswith("."))
         is_output = output is not None and Path(os.path.realpath(parent)).is_relative_to(output)
         files = [Path(parent, n) for n in sorted(names) if n.lower().endswith(suffixes) and n[0] != "."]
         namesakes = defaultdict(list)

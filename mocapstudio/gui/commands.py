@@ -21,7 +21,7 @@ def all_commands(app: WindowState) -> dict[str, Command]:
 
 
 def _file_commands(app: WindowState) -> dict[str, Command]:
-    studio, files, exports = app.studio, app.files, app.exports
+    studio, files, exports, browser = app.studio, app.files, app.exports, app.browser
 
     def add_clip() -> None:
         app.side_tab = "layers"
@@ -29,6 +29,11 @@ def _file_commands(app: WindowState) -> dict[str, Command]:
 
     return {
         "open": Command("Open…", files.ask_to_open, ("Ctrl+O",)),
+        "open_folder": Command("Open a folder…", browser.ask_for_folder, ("Ctrl+Shift+O",)),
+        "previous_clip": Command(
+            "Previous clip", partial(browser.step, -1), ("PageUp",), partial(browser.ahead, -1)
+        ),
+        "next_clip": Command("Next clip", partial(browser.step, 1), ("PageDown",), partial(browser.ahead, 1)),
         "download": Command("Download CMU takes…", lambda: setattr(app, "page", "download")),
         "character": Command(
             "Put onto a character…",

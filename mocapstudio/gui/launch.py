@@ -4,18 +4,21 @@ import contextlib
 import sys
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from mocapstudio.document.capture import Reading
 from mocapstudio.document.storage import SourceProblem
 from mocapstudio.files.changes import Changes, changed
+from mocapstudio.files.folders import is_folder
 from mocapstudio.files.opening import open_document, open_sample
 from mocapstudio.formats.table import input_format
 from mocapstudio.gui.window import open_window
 from mocapstudio.interpolation.keying import DEFAULT_EVERY, frame_range
 from mocapstudio.interpolation.plugin_loading import load_installed_plugins, load_plugin_file
 from mocapstudio.problems import Level, reporting_to
+from mocapstudio.studio.browsing import Folder
 from mocapstudio.studio.files import announce, save_path_for
 from mocapstudio.studio.studio import Studio
 from mocapstudio.verbs.arguments import key_frames
@@ -42,19 +45,22 @@ def launch(
         heard.append((level, message))
         print(f"{level}: {message}", file=sys.stderr)
 
-    lost = None
+    lost = folder = None
     with reporting_to(hear):
         with contextlib.redirect_stdout(sys.stderr):
             for plugin in plugins:
                 load_plugin_file(plugin)
         load_installed_plugins()
         try:
-            document = opened = open_sample() if file is None else open_document(file, reading, source)
+            if file and is_folder(file):
+                folder = Folder.scan(file, reading)
+                opened = folder.first_clip(partial(open_document, reading=reading, source=source))
+                file = opened.capture and opened.capture.path
+            else:
+                opened = open_sample() if file is None else open_document(file, reading, source)
             if file and input_format(file).read and changes.every is None and changes.keys is None:
-                changes = replace(
-                    changes, every=DEFAULT_EVERY
-                )  # so that there is something to compare at once
-            document = changed(document, changes)
+                changes = replace(changes, every=DEFAULT_EVERY)  # so that there is something to compare
+            document = changed(opened, changes)
         except SourceProblem as problem:
             if screenshot:
                 raise
@@ -67,6 +73,8 @@ def launch(
         studio.origin = studio.origin or (file and file.resolve())
 
     with open_window(studio) as window:
+        if folder:
+            window.app.browser.take_folder(folder)
         with studio.messages.guard():
             for level, message in heard:
                 if level == "warning":
@@ -74,7 +82,7 @@ def launch(
             announce(document)
         if frame is not None:
             studio.playback.pause_at(document, frame)
-        elif screenshot and studio.prepared.scores:
+        elif (screenshot or folder) and studio.prepared.scores:
             studio.go_to_worst()
         elif file is None and not lost:
             studio.playback.toggle(document)
@@ -85,7 +93,7 @@ def launch(
             studio.has_quit = True
             return
         if file:
-            studio.remember(studio.settings.with_recent(file))
+            studio.remember(studio.settings.with_recent(folder.path if folder else file))
         if lost:
             window.app.files.ask_for_source(lost)
         else:

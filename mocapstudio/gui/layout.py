@@ -50,7 +50,7 @@ class Layout:
             dpg.bind_item_theme(self._window, ui.look.flush)
             with dpg.menu_bar():
                 build_menus(ui, app, commands)
-                side_tabs.build_tool_tabs(ui, app)
+                side_tabs.build_tool_tabs(ui, app, commands)
             with self._panel("toolbar", ui.look.bar):
                 build_toolbar(ui, app, commands)
             with self._panel("view", ui.look.clear):

@@ -14,7 +14,8 @@ from mocapstudio.problems import printable
 
 # Command names; "" is a separator.
 MENUS = {
-    "File": "new_figure new_scene  open recent samples animations download  save save_as  "
+    "File": "new_figure new_scene  open open_folder recent samples animations download  "
+    "previous_clip next_clip  save save_as  "
     "add_clip load_prediction load_markers save_markers  export_report export_traces "
     "export_motion export_reduced movie  quit",
     "Edit": "undo redo  key delete previous_key next_key list_keys clear_keys  clear_markers",

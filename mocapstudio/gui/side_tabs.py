@@ -12,6 +12,7 @@ from mocapstudio.gui.controls.widgets import Widgets, attribute
 from mocapstudio.gui.state import WindowState
 from mocapstudio.gui.tabs.animate import build_animate_tab
 from mocapstudio.gui.tabs.clean import build_clean_tab
+from mocapstudio.gui.tabs.clips import build_clips_tab, build_stepper
 from mocapstudio.gui.tabs.compare import build_compare_tab
 from mocapstudio.gui.tabs.layers import build_layers_tab
 from mocapstudio.gui.tabs.markers import build_markers_tab
@@ -39,6 +40,7 @@ _JOBS = {
     "markers": Tab("Trace\nmarkers", "Points to trace, their trails, and export", build_markers_tab),
 }
 _CLIP_TOOLS = {
+    "clips": Tab("Clips", "Walk through a folder, and evaluate it", build_clips_tab),
     "clean": Tab("Clean", "Repair, filter, lock feet and loop the clip", build_clean_tab),
     "layers": Tab("Layers", "Other clips, beside this one or over it", build_layers_tab),
     "view": Tab("View", "Camera, stage and movies", build_view_tab),
@@ -73,8 +75,9 @@ def _tile(ui: Widgets, app: WindowState, name: str, tab: Tab, left: float, width
     ui.watch(lambda: app.side_tab == name, light)
 
 
-def build_tool_tabs(ui: Widgets, app: WindowState) -> None:
-    """At the right end of the menu bar."""
+def build_tool_tabs(ui: Widgets, app: WindowState, commands: dict[str, Command]) -> None:
+    """At the right end of the menu bar, after the buttons that step from clip to clip."""
+    build_stepper(ui, app, commands)
     with dpg.group(horizontal=True) as tabs:
         dpg.bind_item_font(tabs, ui.look.small)
         for tools in (_CLIP_TOOLS, _MAKING_TOOLS):

@@ -8,6 +8,7 @@ from mocapstudio.gui.controls.pointer import Pointer
 from mocapstudio.gui.controls.time_axis import TimeAxis
 from mocapstudio.props.scene import Prop
 from mocapstudio.rendering.renderer import Renderer
+from mocapstudio.studio.browsing import Browser
 from mocapstudio.studio.cleaning import Cleaner
 from mocapstudio.studio.downloads import Downloads
 from mocapstudio.studio.exports import Exports
@@ -32,6 +33,7 @@ class WindowState:
         self.downloads, self.rigger = Downloads(self.files), Rigger(self.files)
         self.exports, self.figure_files = Exports(self.files), FigureFiles(self.files)
         self.reducer, self.graph, self.editor = Reducer(studio), Graph(studio), FigureEditor(studio)
+        self.browser = Browser(self.files)
         self.cleaner = Cleaner(studio)
         self.modelling, self.posing = Modelling(self.editor), Posing(self.editor)
         self.props = PropEditor(studio)
@@ -42,7 +44,7 @@ class WindowState:
         self.emitter_index = 0
         self.page: str | None = None  # a page of help or keys, or a form, that is open in a dialog
         self.mouse_hint = ""  # what the mouse does where it now is; set anew on every frame
-        self._openings = 0
+        self._openings = self._listings = 0
         self._last_workshop: Modelling | Posing | None = None
 
     @property
@@ -61,6 +63,9 @@ class WindowState:
         """Act on a change of document, or of the tool in the view."""
         if self._openings != self.studio.openings:
             self._greet_document()
+        self.browser.follow()
+        if self._listings != self.browser.listings:
+            self._listings, self.side_tab = self.browser.listings, "clips"
         if (workshop := self.workshop) is not self._last_workshop:
             left, self._last_workshop = self._last_workshop, workshop
             if left is self.modelling and self.document.drawn:

@@ -12,11 +12,12 @@ from mocapstudio.document.capture import Reading
 from mocapstudio.document.document import Document
 from mocapstudio.document.layers import Predicted
 from mocapstudio.document.storage import DOCUMENT_SUFFIX, SourceProblem, save_document
-from mocapstudio.files.changes import free_label, with_predictions
+from mocapstudio.files.changes import free_label, keyed, with_predictions
 from mocapstudio.files.opening import open_document, open_sample
 from mocapstudio.files.samples import DATA
 from mocapstudio.formats.markers import read_markers, write_markers
 from mocapstudio.formats.table import format_of, holding, input_format, readable
+from mocapstudio.interpolation.keying import DEFAULT_EVERY
 from mocapstudio.interpolation.methods import WEIGHTS
 from mocapstudio.learned.weights import read_weights
 from mocapstudio.problems import MocapError, counted, notice, warn
@@ -53,6 +54,7 @@ class Files:
         self.studio = studio
         self.reading = Reading()  # as set in the Open dialog
         self._last_folder: Path | None = None
+        self.open_many: Callable[[Path], bool] = lambda path: False  # the browser takes these
 
     @property
     def folder(self) -> Path:
@@ -118,7 +120,8 @@ class Files:
         self.open(path, self.reading if input_format(path).read else None)
 
     def open(self, path: Path, reading: Reading | None = None) -> None:
-        self.after_saving(lambda: self._load(path, reading))
+        if not self.open_many(path):
+            self.after_saving(lambda: self._load(path, reading))
 
     def open_animation(self, name: str) -> None:
         """Another of the open file's animations."""
@@ -165,7 +168,8 @@ class Files:
 
         def work() -> Prepared | SourceProblem:
             try:
-                return prepare(open_document(path, reading, source))
+                document = open_document(path, reading, source)
+                return prepare(keyed(document, DEFAULT_EVERY) if input_format(path).read else document)
             except SourceProblem as problem:
                 return problem
 
@@ -181,9 +185,18 @@ class Files:
                 return
             studio.remember(studio.settings.with_recent(path))
             notice(f"Opened {path.name}")
-            announce(result.document)
+            self.present(False) if input_format(path).read else announce(result.document)
 
         self._start_opening("unsaved work" if copy else path.name, work, begin)
+
+    def present(self, plays: bool) -> None:
+        """A clip that has just been opened plays, or stands where its methods differ most from it."""
+        studio = self.studio
+        if plays:
+            studio.playback.toggle(studio.document)
+        elif studio.prepared.scores:
+            studio.go_to_worst()
+        announce(studio.document)
 
     def ask_for_source(self, problem: SourceProblem, copy: Autosave | None = None) -> None:
         def use(source: Path) -> None:

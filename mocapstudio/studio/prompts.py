@@ -22,6 +22,11 @@ class Question:
     answers: Mapping[str, Callable[[], object] | None]
 
 
+def in_natural_order(name: str) -> str:
+    """A key that sorts take_2 before take_10."""
+    return re.sub(r"\d+", lambda number: number[0].zfill(20), name.lower())
+
+
 class Entry(NamedTuple):
     name: str
     is_folder: bool
@@ -60,10 +65,7 @@ class FileRequest:
                         found.append(Entry(entry.name, False, entry.stat().st_size))
         except OSError as error:
             raise MocapError(f"this folder cannot be read: {(error.strerror or '').lower()}") from None
-        padded = re.compile(r"\d+")
-        return sorted(
-            found, key=lambda e: (not e.is_folder, padded.sub(lambda n: n[0].zfill(20), e.name.lower()))
-        )
+        return sorted(found, key=lambda entry: (not entry.is_folder, in_natural_order(entry.name)))
 
     def resolve(self, typed: str, suffix: str) -> Path | None:
         """The file that `typed` means, or None if it named a folder, which is then entered.
@@ -75,7 +77,7 @@ class FileRequest:
             text = text[1:-1]
         if text.startswith("file://"):
             text = unquote(text.removeprefix("file:///" if sys.platform == "win32" else "file://"))
-        wants_folder = self.saving and suffix == "" and not self.suffix_of(text)
+        wants_folder = "" in self.formats and suffix == "" and not self.suffix_of(text)
         if not text and not wants_folder:
             raise MocapError("type a name, or choose a file from the list")
         try:

@@ -1,20 +1,18 @@
 """Labelled rows and lists, for the inspectors."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from typing import TypeVar
 
 import dearpygui.dearpygui as dpg
 
 from mocapstudio.gui.controls.command import Command
-from mocapstudio.gui.controls.theme import Item
+from mocapstudio.gui.controls.lists import Row, row_list
 from mocapstudio.gui.controls.widgets import Widgets
 from mocapstudio.model.skeleton import Vector
 
 Key = TypeVar("Key")
 LABELS = 96  # the width of the column of labels
-_LIST_ROW, _MOST_LISTED = 21, 400
 
 
 def number_row(
@@ -79,40 +77,22 @@ def command_row(ui: Widgets, commands: Mapping[str, Command], **labels: str) -> 
             ui.command(commands[name], label)
 
 
-@contextmanager
-def list_box(ui: Widgets, rows: int, most_rows: int = 7) -> Iterator[Item]:
-    with (
-        ui.pane(ui.look.well, height=ui.px(min(rows, most_rows) * _LIST_ROW + 10)) as box,
-        dpg.group() as group,
-    ):
-        dpg.bind_item_theme(group, ui.look.compact)
-        yield box
-
-
 def choice_list(
     ui: Widgets,
-    rows: Callable[[], Mapping[Key, str]],
+    rows: Callable[[], Mapping[Key, str | Row]],
     get: Callable[[], Key | None],
     put: Callable[[Key], object],
     name: str,
     most_rows: int = 7,
 ) -> None:
-    """A list in which one row is selected. It scrolls to a row that is selected from elsewhere."""
+    """A list in which one row is selected. In a row's text, two spaces set off a note."""
 
-    def fill(ui: Widgets, shown: list[tuple[Key, str]]) -> None:
-        with list_box(ui, len(shown), most_rows) as box:
-            for key, label in shown[:_MOST_LISTED]:
-                is_chosen = partial(lambda key: get() == key, key)
-                ui.selectable(
-                    label, is_chosen, partial(put, key), f"{name}.{label.strip(' │└─').split('  ')[0]}"
-                )
-        step = ui.px(_LIST_ROW)
-        places = {key: row * step for row, (key, _) in enumerate(shown)}
+    def listed() -> dict[Key, Row]:
+        return {key: _row(row) if isinstance(row, str) else row for key, row in rows().items()}
 
-        def reveal(key: Key | None) -> None:
-            if key in places and not 0 <= places[key] - dpg.get_y_scroll(box) < (most_rows - 0.5) * step:
-                dpg.set_y_scroll(box, max(places[key] - most_rows // 2 * step, 0))
+    row_list(ui, listed, lambda: [get()], put, name, most_rows)
 
-        ui.watch(get, reveal)
 
-    ui.rebuilt(lambda: list(rows().items()) or None, fill)
+def _row(text: str) -> Row:
+    label, _, note = text.strip().partition("  ")
+    return Row(label, note.strip("()"))

@@ -20,9 +20,7 @@ class Pen:
         self.layer, self._look, self.px = layer, look, look.px
 
     def width_of(self, text: str, size: float | None = None) -> float:
-        # Before the first frame the font cannot measure anything.
-        measured = dpg.get_text_size(text, font=self._look.font) or (0.55 * len(text) * self.px(theme.FONT),)
-        return measured[0] * (size or self.px(theme.SMALL_FONT)) / self.px(theme.FONT)
+        return self._look.width_of(text) * (size or self.px(theme.SMALL_FONT)) / self.px(theme.FONT)
 
     def text(
         self,

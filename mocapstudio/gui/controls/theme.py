@@ -86,11 +86,22 @@ class Theme:
         self.well = self._make({"ChildBg": WELL}, {"WindowPadding": (8, 6), "ChildRounding": (4,)})
         self.compact = self._make({}, {"FramePadding": (6, 1), "ItemSpacing": (6, 5)})
         self.dense = self._make({}, {"FramePadding": (6, 1), "ItemSpacing": (6, 2)})
+        rows = {
+            "ItemSpacing": (6, 0),
+            "CellPadding": (4, 0),
+            "FramePadding": (0, 3),
+            "SelectableTextAlign": (0, 0.5),
+        }
+        self.listing = self._make({"ChildBg": WELL}, rows | {"WindowPadding": (8, 4), "ChildRounding": (4,)})
         floating = {"WindowRounding": (6,), "WindowBorderSize": (1,), "WindowPadding": (16, 12)}
         self.dialog = self._make({"WindowBg": (32, 35, 44, 245), "PopupBg": PANEL}, floating)
 
     def px(self, length: float) -> int:
         return round(length * self.scale)
+
+    def width_of(self, text: str) -> float:
+        # Before the first frame the font cannot measure anything.
+        return (dpg.get_text_size(text, font=self.font) or (0.55 * len(text) * self.px(FONT),))[0]
 
     def _make(
         self, colours: Mapping[str, Colour], sizes: Mapping[str, Sequence[float]] | None = None
@@ -104,7 +115,8 @@ class Theme:
                     for name, colour in (colours if enabled else disabled).items():
                         dpg.add_theme_color(getattr(dpg, f"mvThemeCol_{name}"), colour)
                     for name, size in (sizes or {}).items():
-                        dpg.add_theme_style(getattr(dpg, f"mvStyleVar_{name}"), *map(self.px, size))
+                        scaled = size if name.endswith("Align") else map(self.px, size)
+                        dpg.add_theme_style(getattr(dpg, f"mvStyleVar_{name}"), *scaled)
         return theme
 
     def bind(self) -> None:

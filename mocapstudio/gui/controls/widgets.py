@@ -129,13 +129,27 @@ class Widgets:
     def _width(self, width: float) -> int:
         return -1 if width < 0 else self.px(width)
 
+    def width_of(self, text: str) -> float:
+        return self.look.width_of(printable(text))
+
+    def fitted(self, text: str, width: float) -> str:
+        """With its middle left out if it is too wide: names of clips and joints differ at either end."""
+        kept, fitted = len(text), text
+        while kept > 2 and (over := self.width_of(fitted) / max(width, 1)) > 1:
+            kept = max(min(kept - 1, int(kept / over)), 2)
+            fitted = f"{text[: kept // 2]}…{text[kept // 2 - kept :]}"
+        return fitted
+
+    def explain(self, item: Item, tip: str) -> None:
+        with dpg.tooltip(item, delay=0.45, hide_on_activity=True):
+            dpg.bind_item_theme(dpg.last_container(), self.look.padded)
+            dpg.add_text(printable(tip), wrap=self.px(320), color=theme.TEXT)
+
     def _finish(self, item: Item, name: str, tip: str, enabled: Callable[[], object] | None = None) -> Item:
         if name:
             dpg.set_item_user_data(item, name)
         if tip:
-            with dpg.tooltip(item, delay=0.45, hide_on_activity=True):
-                dpg.bind_item_theme(dpg.last_container(), self.look.padded)
-                dpg.add_text(tip, wrap=self.px(320), color=theme.TEXT)
+            self.explain(item, tip)
         if enabled:
             self.watch(lambda: bool(enabled()), lambda on: dpg.configure_item(item, enabled=on))
         return item

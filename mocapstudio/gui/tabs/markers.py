@@ -2,10 +2,9 @@
 
 from functools import partial
 
-import dearpygui.dearpygui as dpg
-
-from mocapstudio.gui.controls import forms, theme
+from mocapstudio.gui.controls import forms
 from mocapstudio.gui.controls.command import Command
+from mocapstudio.gui.controls.lists import Row, row_list
 from mocapstudio.gui.controls.widgets import Widgets, fields_of
 from mocapstudio.gui.state import WindowState
 from mocapstudio.model.markers import Marker
@@ -13,10 +12,10 @@ from mocapstudio.model.skeleton import Skeleton
 from mocapstudio.problems import counted
 from mocapstudio.studio import edits
 
-_MOST_LISTED = 200
-
 
 def build_markers_tab(ui: Widgets, app: WindowState, commands: dict[str, Command]) -> None:
+    tip = "Positions, joint angles or gait, as a table, for OpenSim, or as a plot (Ctrl+E)"
+    ui.command(commands["export_traces"], tip=tip, width=-1, primary=True)
     ui.heading("End sites", first=True)
     ui.rebuilt(lambda: app.document.skeleton, partial(_end_sites, app))
     ui.hint(
@@ -26,25 +25,18 @@ def build_markers_tab(ui: Widgets, app: WindowState, commands: dict[str, Command
             else "With no markers, all of these are traced."
         )
     )
-    ui.heading("Other markers")
-    ui.rebuilt(lambda: (app.document.skeleton, app.document.markers), partial(_other_markers, app))
-    forms.command_row(ui, commands, load_markers="Load…", save_markers="Save…", clear_markers="Clear all")
     _trails(ui, app)
-    dpg.add_spacer(height=ui.px(2))
-    ui.command(
-        commands["export_traces"],
-        tip="Positions, joint angles or gait, as a table, for OpenSim, or as a plot (Ctrl+E)",
-        width=-1,
-        primary=True,
-    )
+    ui.heading("Other markers")
+    forms.command_row(ui, commands, load_markers="Load…", save_markers="Save…", clear_markers="Clear all")
+    ui.rebuilt(lambda: (app.document.skeleton, app.document.markers), partial(_other_markers, app))
 
 
 def _end_sites(app: WindowState, ui: Widgets, skeleton: Skeleton) -> None:
-    tips, anchor, marked = skeleton.tips.tolist()[:_MOST_LISTED], 0, set[int]()
+    tips, anchor, marked = skeleton.tips.tolist(), 0, frozenset[int]()
 
     def click(row: int) -> None:
         nonlocal anchor
-        pointer, kept = app.pointer, marked.intersection(tips)
+        pointer, kept = app.pointer, set(marked.intersection(tips))
         if pointer.shift:
             run = set(tips[min(anchor, row) : max(anchor, row) + 1])
             wanted = kept | run if pointer.ctrl else run
@@ -53,34 +45,29 @@ def _end_sites(app: WindowState, ui: Widgets, skeleton: Skeleton) -> None:
         app.edit("Choose end sites", edits.mark_nodes, wanted, tips)
 
     def note_marked(_: object) -> None:
-        marked.clear()
-        marked.update(edits.marked_nodes(app.document))
+        nonlocal marked
+        marked = frozenset(edits.marked_nodes(app.document))
 
     ui.watch(lambda: app.document.markers, note_marked)
-    with forms.list_box(ui, len(tips)):
-        for row, node in enumerate(tips):
-            name = skeleton.names[node]
-            ui.selectable(name, partial(marked.__contains__, node), partial(click, row), f"end_site.{name}")
+    rows = {node: Row(skeleton.names[node]) for node in tips}
+    row_list(ui, lambda: rows, lambda: marked, lambda node: click(tips.index(node)), "end_site", 7, 0.6)
 
 
 def _other_markers(app: WindowState, ui: Widgets, shown: tuple[Skeleton, tuple[Marker, ...]]) -> None:
     skeleton, markers = shown
-    tips = {skeleton.joints[node].id for node in skeleton.tips[:_MOST_LISTED]}
+    tips = {skeleton.joints[node].id for node in skeleton.tips}
     others = [marker for marker in markers if any(marker.offset) or marker.joint not in tips]
     if not others:
         ui.hint("Click a joint in the view to mark it, or load a file of lines like “name joint x y z”.")
         return
-    with forms.list_box(ui, len(others) + len(others) // 3):
-        for marker in others[:_MOST_LISTED]:
-            joint = skeleton.names[skeleton.index_of_id(marker.joint)]
-            with dpg.group(horizontal=True):
-                remove = partial(app.edit, "Remove a marker", edits.remove_marker, marker)
-                ui.button("×", remove, "Remove this marker", f"marker.remove.{marker.name}")
-                ui.text(marker.name, tip=f"On {joint}, at {', '.join(f'{x:g}' for x in marker.offset)}")
-                if joint != marker.name:
-                    ui.text(f"on {joint}", theme.DIM)
-        if others[_MOST_LISTED:]:
-            ui.hint(f"and {len(others) - _MOST_LISTED:,} more")
+    joints = {marker: skeleton.names[skeleton.index_of_id(marker.joint)] for marker in others}
+    rows = {
+        m: Row(m.name, "×" if on == m.name else f"{ui.fitted(f'on {on}', ui.px(130))}  ×")
+        for m, on in joints.items()
+    }
+    remove = partial(app.edit, "Remove a marker", edits.remove_marker)
+    row_list(ui, lambda: rows, tuple, remove, "marker.remove", 4, 0.4)
+    ui.hint("Click one to remove it.")
 
 
 def _trails(ui: Widgets, app: WindowState) -> None:

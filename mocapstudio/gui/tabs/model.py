@@ -8,6 +8,7 @@ import numpy as np
 
 from mocapstudio.gui.controls import forms, theme
 from mocapstudio.gui.controls.command import Command
+from mocapstudio.gui.controls.lists import Row
 from mocapstudio.gui.controls.widgets import Widgets, attribute, fields_of
 from mocapstudio.gui.state import WindowState
 from mocapstudio.model.limits import Cone, Range
@@ -84,12 +85,11 @@ def _drawing(ui: Widgets, app: WindowState, commands: dict[str, Command]) -> Non
 
 
 @lru_cache(maxsize=1)
-def _tree(structure: Structure) -> dict[int, str]:
-    def line(link: Link, depth: int) -> str:
-        indent = "    " * min(depth - 1, 10) + ("│ " if link.continues else "└ ") if depth else ""
+def _tree(structure: Structure) -> dict[int, Row]:
+    def line(link: Link, depth: int) -> Row:
         note = "root" if link.is_root else "" if link.kind is JointKind.BALL else str(link.kind)
         note = "not attached" if link.parent is None and not link.is_root and structure.root else note
-        return f"{indent}{link.name}{f'  ({note})' if note else ''}"
+        return Row(link.name, note, parent=link.parent, depth=depth)
 
     return {row.link.id: line(*row) for row in structure.rows()}
 
