@@ -8,7 +8,7 @@ import sys
 from hatchling.builders.hooks.plugin.interface import BuildHookInterface
 
 # All that `precompile.py` imports. The rest would double the time of an install.
-_NEEDED = re.compile(r"(numpy|numba|msgspec|meshopt|threadpoolctl|charset-normalizer)\b(?!-)")
+_NEEDED = re.compile(r"(numpy|scipy|numba|msgspec|meshopt|threadpoolctl|charset-normalizer)\b(?!-)")
 
 
 class Precompiling(BuildHookInterface):
