@@ -23,7 +23,8 @@ def test_another_machines_work_stays_for_a_day_and_a_users_for_good(tmp_path):
         (tmp_path / f"{PREFIX}{name}" / file).write_text("mocapstudio on another\n")
     (tmp_path / f"{PREFIX}file").write_text("mine")
     sweep(tmp_path)
-    assert len(everything := list(tmp_path.iterdir())) == 3
+    everything = list(tmp_path.iterdir())
+    assert len(everything) == 3
     for path in everything:
         os.utime(path, (0, 0))
     sweep(tmp_path)
