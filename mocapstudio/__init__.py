@@ -79,9 +79,15 @@ if not TYPE_CHECKING:
     def __getattr__(name: str) -> Any:
         for home, names in _HOMES.items():
             if name in names:
-                globals()[name] = getattr(importlib.import_module(f"{__name__}.{home}"), name)
-                return globals()[name]
+                found = getattr(importlib.import_module(f"{__name__}.{home}"), name)
+                if not isinstance(found, type):
+                    found = importlib.import_module(f"{__name__}.model.arguments").checking(found, _stand_in)
+                    found.__module__ = __name__  # where pickle looks for it
+                return globals().setdefault(name, found)
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+    def _stand_in(value: Any, wanted: Any) -> Any:
+        return importlib.import_module(f"{__name__}.verbs.clips").stand_in(value, wanted)
 
     def __dir__() -> list[str]:
         return __all__

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from mocapstudio.interpolation.choices import Choice, choose
+from mocapstudio.interpolation.choices import Choice, MethodLike, choose
 from mocapstudio.interpolation.methods import DEFAULT_METHOD, KeySamples, Learned, Poser
 from mocapstudio.interpolation.pose_curves import PoseCurves
 from mocapstudio.interpolation.sampling import Sampler
@@ -181,7 +181,7 @@ class Uninterpolated:
 
 def key(
     clip: Clip,
-    method: str = DEFAULT_METHOD,
+    method: MethodLike = DEFAULT_METHOD,
     *,
     every: int | None = None,
     keys: Iterable[int] | None = None,
@@ -200,7 +200,7 @@ def key(
 
 def interpolate(
     clip: Clip,
-    method: str = DEFAULT_METHOD,
+    method: MethodLike = DEFAULT_METHOD,
     *,
     every: int | None = None,
     keys: Iterable[int] | None = None,

@@ -1,5 +1,6 @@
 """From an animation to a clip: the one step between the editable form and the evaluated one."""
 
+import contextlib
 from collections import defaultdict
 from typing import NamedTuple, Protocol, runtime_checkable
 
@@ -14,6 +15,7 @@ from mocapstudio.model.channels import Channel
 from mocapstudio.model.clip import Clip, Motion
 from mocapstudio.model.coordinates import Transforms, from_transforms, rest_coordinates, to_transforms
 from mocapstudio.model.limits import Cone, Range
+from mocapstudio.model.sizes import too_large
 from mocapstudio.problems import UsageError
 
 
@@ -150,17 +152,28 @@ class Sampler:
         return coordinates
 
 
-def sample(animation: Animation, frames: ArrayLike | None = None) -> Clip:
+def sample(animation: Animation | Clip, frames: ArrayLike | None = None) -> Clip:
     """The poses of `animation` at `frames`, which may be fractional; by default, at every frame.
 
     A track holds its first value before its first key, and its last after its last, unless it wraps.
+    A reduction stands for its animation. A clip's poses are joined by slerp and straight lines.
 
     >>> halves = mocapstudio.sample(animation, numpy.arange(0, 100, 0.5))
     """
-    times = np.arange(animation.frame_count) if frames is None else np.atleast_1d(np.asarray(frames, float))
-    if times.ndim != 1 or not np.isfinite(times).all():
+    times = np.array([np.nan])
+    with contextlib.suppress(TypeError, ValueError, OverflowError):
+        times = (
+            np.arange(float(animation.frame_count)) if frames is None else np.array(frames, float, ndmin=1)
+        )
+    if times.ndim != 1 or not (np.abs(times) < 1e15).all():
         raise UsageError("the frames to sample must be a flat list of numbers")
-    return Sampler(animation).at(times)
+    if cause := too_large(len(times), len(animation.skeleton)):
+        raise UsageError(f"{cause}, so sample fewer frames at a time")
+    if isinstance(animation, Animation):
+        return Sampler(animation).at(times)
+    if not animation.frame_count:
+        raise UsageError("the clip has no frames to sample")
+    return poses_at(animation, times) if len(times) else animation.at(slice(0))
 
 
 def poses_at(motion: Motion, frames: Floats) -> Clip:

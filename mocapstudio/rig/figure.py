@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from mocapstudio.model.arguments import checking_methods
 from mocapstudio.model.clip import Clip
 from mocapstudio.problems import UsageError, counted
 from mocapstudio.rig import editing, mirroring, posing
@@ -11,6 +12,7 @@ from mocapstudio.rig.captured import captured_links
 from mocapstudio.rig.linkage import Linkage
 
 
+@checking_methods
 @dataclass(frozen=True, eq=False, repr=False)
 class Figure(Linkage):
     """Chains of links, at most one root link, and a pose. Every change returns a new figure.

@@ -15,6 +15,7 @@ from mocapstudio.interpolation.sampling import Sampler
 from mocapstudio.maths import quaternions
 from mocapstudio.maths.arrays import Floats
 from mocapstudio.model.animation import Animation, Curve, Track
+from mocapstudio.model.arguments import checking_methods
 from mocapstudio.model.channels import POSITIONS, Channel
 from mocapstudio.model.skeleton import Skeleton
 from mocapstudio.problems import UsageError, counted
@@ -27,6 +28,7 @@ RATES = (0.01, 10_000.0)
 _NEW_CURVE = Curve("linear")
 
 
+@checking_methods
 @dataclass(frozen=True, eq=False, repr=False)
 class Performance:
     """The keys of a figure, with a length in frames and a rate. Every change returns a new performance.

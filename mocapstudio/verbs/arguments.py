@@ -1,11 +1,10 @@
 """Arguments as Python gives them or as the command line types them, brought to one form."""
 
 import contextlib
-import functools
 import inspect
 import os
-from collections.abc import Callable, Iterable, Iterator
-from typing import Any, TypeVar, cast
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from typing import Any, TypeVar
 
 from msgspec import structs
 
@@ -21,7 +20,14 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 Names = str | Iterable[str]
 Methods = MethodLike | Iterable[MethodLike]
 Paths = PathLike | Iterable[PathLike]
-Frames = PathLike | Iterable[int | str]  # numbers, texts such as '1,10,20-90:10', or files of those
+Frames = PathLike | int | Iterable[int | PathLike]  # numbers, texts such as '1,10,20-90:10', or files
+
+# `Reading` holds these in one form, and takes them in several.
+_PAIRS = PathLike | Mapping[str, str | None] | Iterable[Iterable[str | None]] | None
+_AS_GIVEN = {
+    **{"filter": float | str | None, "animation": str | int | None},
+    **{"skeleton": PathLike | None, "onto": PathLike | None, "rename": _PAIRS, "map": _PAIRS},
+}
 
 
 def reads_clips(function: Function) -> Function:
@@ -29,22 +35,17 @@ def reads_clips(function: Function) -> Function:
     signature = inspect.signature(function)
     own = [parameter for parameter in signature.parameters.values() if parameter.name != "reading"]
     added = [
-        inspect.Parameter(entry.name, inspect.Parameter.KEYWORD_ONLY, default=entry.default)
+        inspect.Parameter(
+            entry.name,
+            inspect.Parameter.KEYWORD_ONLY,
+            default=entry.default,
+            annotation=_AS_GIVEN.get(entry.name, entry.type),
+        )
         for entry in structs.fields(Reading)
         if entry.name not in (*signature.parameters, *STEPS_OF_CLEAN, function.__name__)
     ]
-    spelled_out = signature.replace(parameters=[*own, *added])
-
-    @functools.wraps(function)
-    def checked(*arguments: Any, **options: Any) -> Any:
-        # A folder's `glob` can be gone through only once, and a batch needs its arguments for each file.
-        arguments = tuple(list(each) if isinstance(each, Iterator) else each for each in arguments)
-        options = {name: list(each) if isinstance(each, Iterator) else each for name, each in options.items()}
-        spelled_out.bind(*arguments, **options)
-        return function(*arguments, **options)
-
-    checked.__signature__ = spelled_out  # type: ignore[attr-defined]
-    return cast(Function, checked)
+    function.__signature__ = signature.replace(parameters=[*own, *added])  # type: ignore[attr-defined]
+    return function
 
 
 def listed(given: Any) -> list[Any]:

@@ -56,11 +56,11 @@ def test_a_reduction_made_with_a_function_can_be_saved(clip, tmp_path, suffix):
 @pytest.mark.parametrize(
     ("call", "cause"),
     [
-        (lambda clip: mocapstudio.compare(clip, predictions=clip), "need names"),
+        (lambda clip: mocapstudio.compare(clip, predictions=clip), "predictions must be .* a dict"),
         (lambda clip: mocapstudio.compare(clip, joints=[0]), "no joint"),
         (lambda clip: mocapstudio.trace(clip, joints=[0]), "no joint"),
-        (lambda clip: mocapstudio.evaluate([3]), "path or a clip"),
-        (lambda clip: mocapstudio.save("a.bvh", clip), "and then a path"),
+        (lambda clip: mocapstudio.evaluate([3]), "clips must be a path, a clip"),
+        (lambda clip: mocapstudio.save("a.bvh", clip), "path must be a path, not a Clip"),
         (lambda clip: mocapstudio.reduce(clip, 1, pin=[2.5]), "whole number"),
     ],
 )

@@ -1,0 +1,20 @@
+"""How much motion may be asked for, by a file or by an option. It is checked before the memory is taken."""
+
+from mocapstudio.problems import counted
+
+MAX_NODES = 10_000
+MAX_FRAMES = 10_000_000
+MAX_POSES = 50_000_000  # frames times nodes, of 80 bytes each, that a file holds outright
+MAX_MADE_POSES = 10_000_000  # those worked out from keys or for a new rate, which takes several times more
+
+
+def too_large(frames: int, nodes: int, most: int = MAX_POSES) -> str | None:
+    """Why this much motion is refused, if it is."""
+    if nodes > MAX_NODES:
+        return f"it has {nodes:,} nodes, and the limit is {MAX_NODES:,}"
+    if frames * nodes > most:
+        size = f"{counted(frames, 'frame')} of {counted(nodes, 'node')}"
+        return f"{size} exceed the limit of {most:,} for their product"
+    if frames > MAX_FRAMES:
+        return f"{frames:,} frames exceed the limit of {MAX_FRAMES:,}"
+    return None
