@@ -91,13 +91,16 @@ class SecondClip(Source):
         own, originals = skeleton_span(self.clip), skeleton_span(document.clip)
         return self.scale(document) * own / originals if own and originals else 1.0
 
+    def shown_scale(self, document: Keyed) -> float:
+        return self.scale(document) / (self.relative_size(document) if self.same_size else 1.0)
+
     def motion(self, document: Keyed) -> Clip:
         original, up = document.clip, document.stage.up
         own = (np.arange(original.frame_count) * original.frame_time - self.offset) / self.clip.frame_time
         own = np.where(np.abs(own - own.round()) < 1e-6, own.round(), own)  # or a gap would spread
         poses = poses_at(self.clip, np.maximum(own, int(has_added_t_pose(self.clip))))
 
-        scale = self.scale(document) / (self.relative_size(document) if self.same_size else 1.0)
+        scale = self.shown_scale(document)
         own_up = self.up or self.guessed_up
         turn, rise = _upright(own_up, up), _direction(up)
         if self.placing == "file":

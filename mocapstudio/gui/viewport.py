@@ -38,7 +38,7 @@ class Viewport:
         self._drawn: Any = None
         self._drawn_at, self.resolution, self._moving_resolution = 0.0, 1.0, _LEAST_RESOLUTION
         self._pending: tuple[Shot, theme.Item, tuple[float, float]] | None = None
-        self._frames_late = 0
+        self._frames_late, self._is_draft = 0, False
         self._holder: Tool | None = None  # the tool that took the present drag
         ui.watch(
             lambda: self.shot.overlay if self.shot else (),
@@ -60,7 +60,7 @@ class Viewport:
             return None
         app, x, y = self._app, self._surface.x, self._surface.y
         pane = next((pane for pane in shot.panes if pane.area.contains(x, y)), shot.panes[0])
-        upright, (eye, axes, focal, target) = app.studio.prepared.cast.framing.upright, shot.view
+        upright, (eye, axes, focal, target) = app.studio.prepared.cast.framing.upright, pane.view or shot.view
         view = View(eye @ upright, axes @ upright, focal, target @ upright)
         mouse = MouseRay(view, pane.area, x, y, self._ui.look.scale, app.pointer.shift)
         return app.workshop or self._tool_on(pane, upright), mouse
@@ -138,7 +138,7 @@ class Viewport:
 
     @property
     def is_sharp(self) -> bool:
-        return self.resolution == 1.0 and self._pending is None
+        return not self._is_draft and self._pending is None
 
     def draw(self, now: float) -> None:
         """Render again if anything shown has changed, or to sharpen a picture that has come to rest."""
@@ -153,13 +153,14 @@ class Viewport:
             self._drawn, self._drawn_at = wanted, now
             shot = studio_shot(studio, workshop, self._ui.look.scale)
             self._render(shot, is_moving)
-        elif self.shot and self.resolution < 1 and now - self._drawn_at > _SETTLE_SECONDS:
+        elif self.shot and self._is_draft and now - self._drawn_at > _SETTLE_SECONDS:
             self._render(self._pending[0] if self._pending else self.shot, is_moving=False)
 
     def _render(self, shot: Shot, is_moving: bool) -> None:
         self.resolution = resolution = self._moving_resolution if is_moving else 1.0
+        self._is_draft = is_moving and (resolution < 1 or any(pane.skins for pane in shot.panes))
         began = time.perf_counter()
-        picture = self._app.renderer.draw(shot, resolution)
+        picture = self._app.renderer.draw(shot, resolution, is_moving)
         affordable = resolution * (_DRAW_BUDGET_SECONDS / (time.perf_counter() - began)) ** 0.5
         eased = self._moving_resolution + 0.15 * (min(affordable, 1.2) - self._moving_resolution)
         self._moving_resolution = min(max(eased, _LEAST_RESOLUTION), 1.0)

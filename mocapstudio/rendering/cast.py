@@ -9,6 +9,7 @@ from mocapstudio.document.document import dense
 from mocapstudio.document.layers import Layer
 from mocapstudio.interpolation.sampling import poses_at
 from mocapstudio.model.clip import Clip, Motion
+from mocapstudio.model.skins import Skin
 from mocapstudio.model.up_axis import Axis
 from mocapstudio.rendering.figures import Mannequin
 from mocapstudio.rendering.framing import UPRIGHT, Framing, frame_motion
@@ -23,6 +24,7 @@ class Actor:
     layer: Layer
     motion: Motion
     caption: str = ""  # a line to show under its label
+    skin: Skin | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,6 +33,7 @@ class Cast:
     framing: Framing
     mannequin: Mannequin | None  # None for props alone
     error_scale: float  # the error, in file units, at the top of the colour scale
+    error_middle: float = 0.5  # the share of that error which is half way along the scale
 
     def mannequin_of(self, actor: Actor) -> Mannequin | None:
         return self._own_figure(actor)[1] if actor.layer.source.has_own_skeleton else self.mannequin

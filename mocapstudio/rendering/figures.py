@@ -52,6 +52,10 @@ class Mannequin:
         balls = capsules(joints, joints, (girth * self._joint_radii,) * 2, (colours[self._joints],) * 2)
         return np.concatenate([bones, balls])
 
+    def wires(self, positions: Floats, colour: Floats, pixel_radius: float) -> Floats:
+        """The bones as plain lines."""
+        return capsules(positions[self._starts], positions[self._ends], (pixel_radius,) * 2, (colour,) * 2)
+
 
 def marker_balls(positions: Floats, colour: Floats, figure_size: float) -> Floats:
     return capsules(positions, positions, (_MARKER * figure_size,) * 2, (_paler(colour, 0.75),) * 2)

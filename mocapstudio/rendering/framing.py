@@ -11,6 +11,7 @@ from mocapstudio.model.body import Body
 from mocapstudio.model.clip import Clip
 from mocapstudio.model.marker_sets import gathered
 from mocapstudio.model.roots import in_figures
+from mocapstudio.model.skins import Skin
 from mocapstudio.model.t_pose import has_added_t_pose
 from mocapstudio.model.up_axis import AXES, DIRECTIONS, Axis, turn_between
 from mocapstudio.problems import MocapError
@@ -18,6 +19,7 @@ from mocapstudio.problems import MocapError
 # Turns that stand a file's axis upright; none of them mirrors.
 UPRIGHT = {axis: turn_between(axis, "Y") for axis in AXES}
 _DRAWN_SIZE = 170.0
+_SKINNED_POSES = 15
 _STEADYING_SECONDS = 0.25  # longer than a footfall's bounce, shorter than a change of course
 
 
@@ -56,7 +58,7 @@ def drawn_nodes(body: Body) -> Ints:
     return np.setdiff1d(np.flatnonzero(in_figures(body.skeleton) | (parents < 0)), parents)
 
 
-def frame_motion(clip: Clip, up: Axis, extents: Floats | None = None) -> Framing:
+def frame_motion(clip: Clip, up: Axis, extents: Floats | None = None, skin: Skin | None = None) -> Framing:
     """`clip` needs at least one frame. For props, `extents` gives the sides of a box around each node."""
     clip = gathered(clip)
     upright, body = UPRIGHT[up], Body(clip, up=up)
@@ -73,6 +75,13 @@ def frame_motion(clip: Clip, up: Axis, extents: Floats | None = None) -> Framing
                 turned = np.abs(upright @ clip.at(chunk).world_matrices()[..., :3])
                 reach = np.einsum("fnij,nj->nfi", turned, extents / 2)
             lows[chunk], highs[chunk] = (points - reach).min(axis=0), (points + reach).max(axis=0)
+        if skin:  # which reaches beyond the joints, above all below the feet
+            some = frames[first :: -(-len(frames) // _SKINNED_POSES)]
+            posed = (skin.points(upright @ world) for world in clip.at(some).world_matrices())
+            boxes = np.array([(points.min(axis=0), points.max(axis=0)) for points in posed])
+            if np.abs(boxes).max() < 1e14:
+                lows += np.median(boxes[:, 0] - lows[some], axis=0)
+                highs += np.median(boxes[:, 1] - highs[some], axis=0)
     if not np.abs([lows, highs]).max() < 1e14:
         raise MocapError("the clip's lengths are too large to draw")
 
@@ -88,7 +97,7 @@ def frame_motion(clip: Clip, up: Axis, extents: Floats | None = None) -> Framing
         upright=upright,
         size=size,
         aspect=float(np.clip(1.6 * half_width / size, 0.45, 1.3)),  # labels need room above, but not beside
-        floor_height=float(np.percentile(lows[first:, 1], 15)) - 0.008 * size,
+        floor_height=float(np.percentile(lows[first:, 1], 15)) - (0.0 if skin else 0.008) * size,
         heading=_heading(some_poses, upright, body, nodes, centres[first:], size),
         centres=centres,
         lows=lows,

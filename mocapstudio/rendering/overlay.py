@@ -23,6 +23,14 @@ def heat(shares: Floats) -> Floats:
     return np.stack([*(np.interp(shares, stops, part) for part in _HEAT.T), np.ones_like(shares)], axis=-1)
 
 
+def along_scale(shares: Floats, middle: float) -> Floats:
+    """From shares of the largest error to places on a scale that has `middle` half way along.
+
+    On an even scale, one glitch would leave all the usual errors the same colour.
+    """
+    return shares * (1 - middle) / (shares * (1 - 2 * middle) + middle)
+
+
 def on_paper(items: Sequence[Text | Patch]) -> list[Text | Patch]:
     """In ink, where it was light on dark."""
     return [item._replace(colour=_ON_PAPER.get(item.colour, item.colour)) for item in items]
@@ -55,7 +63,14 @@ def labels(
         y += 3 * scale
 
 
-def legend(size: tuple[int, int], top: float, unit: str, scale: float) -> Iterator[Text | Patch]:
+def legend(
+    size: tuple[int, int],
+    top: float,
+    unit: str,
+    scale: float,
+    middle: float = 0.5,
+    what: str = "Position error",
+) -> Iterator[Text | Patch]:
     """The error colours, at the bottom right. `top` is the error at the scale's end."""
     width, steps = 200 * scale, 40
     x, y = size[0] - width - 22 * scale, size[1] - 46 * scale
@@ -64,10 +79,11 @@ def legend(size: tuple[int, int], top: float, unit: str, scale: float) -> Iterat
         _BACKING,
         5 * scale,
     )
-    yield Text(f"Position error, in {unit}", x, y - 21 * scale, 14 * scale, BRIGHT)
+    yield Text(f"{what}, in {unit}", x, y - 21 * scale, 14 * scale, BRIGHT)
     for step, (red, green, blue, _) in enumerate(heat(np.linspace(0, 1, steps)).tolist()):
         yield Patch(
             Rectangle(x + width * step / steps, y, width / steps + 1, 10 * scale), (red, green, blue, 1.0)
         )
     yield Text("0", x, y + 14 * scale, 14 * scale, DIM)
-    yield Text(f"{top:.3g} or more", x + width, y + 14 * scale, 14 * scale, DIM, "right")
+    yield Text(f"{middle * top:.3g}", x + width / 2, y + 14 * scale, 14 * scale, DIM, "centre")
+    yield Text(f"{top:g}", x + width, y + 14 * scale, 14 * scale, DIM, "right")

@@ -4,18 +4,22 @@ import ctypes
 import math
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import ArrayLike
 from OpenGL import GL
+from PIL import Image
 
 from mocapstudio.maths.arrays import Bytes, Floats
 from mocapstudio.rendering.outlines import Box
-from mocapstudio.rendering.programs import Framebuffer, Program
+from mocapstudio.rendering.programs import Framebuffer, Program, Textures
 from mocapstudio.rendering.prop_painter import PropPainter
 from mocapstudio.rendering.shot import Pane, Rectangle, Shot
+from mocapstudio.rendering.skin_painter import SkinPainter
 
-_TILE_PAIR = 0.6  # figure sizes, as in the shaders
+_TILE = 0.3  # figure sizes
+_MOST_SAMPLES = 20_000_000  # in a picture that is drawn large and scaled down
 _GAP_COLOUR = (0.045, 0.05, 0.062, 1.0)
 # Each light's turn from the heading and its height, in degrees, and how dark its shadow is.
 _KEY_LIGHT, _FILL_LIGHT = (-28.0, 52.0, 0.5), (95.0, 50.0, 0.2)
@@ -42,13 +46,26 @@ class Painter:
             GL.glVertexAttribDivisor(attribute, 1)
         self._framebuffer = Framebuffer()
         self._floor, self._shadow, self._capsule = Program("floor"), Program("shadow"), Program("capsule")
-        self._props = PropPainter()
+        self._textures = Textures()
+        self._props = PropPainter(self._textures)
+        self._shared: dict[str, ArrayLike] = {}
         GL.glEnable(GL.GL_SCISSOR_TEST)
         GL.glDepthFunc(GL.GL_LEQUAL)
         GL.glBlendFuncSeparate(GL.GL_SRC_ALPHA, GL.GL_ONE_MINUS_SRC_ALPHA, GL.GL_ZERO, GL.GL_ONE)
 
-    def paint(self, shot: Shot, resolution: float) -> Bytes:
+    @cached_property
+    def _skins(self) -> SkinPainter:
+        return SkinPainter(self._textures)
+
+    def paint(self, shot: Shot, resolution: float, is_draft: bool) -> Bytes:
+        """A skin's edges are smoothed by four samples a pixel, but not in a draft."""
         width, height = (max(1, round(side * resolution)) for side in shot.size)
+        has_room = 2 * max(width, height) <= self._framebuffer.largest and 4 * width * height <= _MOST_SAMPLES
+        if is_draft or not has_room or not any(pane.skins for pane in shot.panes):
+            return self._paint(shot, resolution, width, height)
+        return np.array(Image.fromarray(self._paint(shot, 2 * resolution, 2 * width, 2 * height)).reduce(2))
+
+    def _paint(self, shot: Shot, resolution: float, width: int, height: int) -> Bytes:
         self._framebuffer.begin(width, height)
         GL.glScissor(0, 0, width, height)
         GL.glClearColor(*_GAP_COLOUR)
@@ -73,19 +90,22 @@ class Painter:
         fill = _toward(_FILL_LIGHT, shot.heading) * stage.fill_light
         target = (view.target - view.eye) / size
         floor_height = (shot.floor_height - view.eye[1]) / size
+        scale = (shot.floor_size or size) / size
         has_floor = stage.floor and floor_height < 0
         shared: dict[str, ArrayLike] = {
             "picture": picture,
             "focal": view.focal * resolution,
             "to_view": view.axes,
-            "floor_plane": (floor_height, *(view.eye[::2] / size % _TILE_PAIR)),
-            "spot": (*target[::2], max(2.0, 0.75 * float(np.linalg.norm(target)))),
+            "floor_plane": (floor_height, *(view.eye[::2] / size % (2 * _TILE * scale))),
+            "tile": _TILE * scale,
+            "spot": (*target[::2], max(2.0 * scale, 0.75 * float(np.linalg.norm(target)))),
             "key_light": view.axes @ key,
             "fill_light": view.axes @ fill,
             "floor_light": 0.4 + 0.42 * stage.key_light + 0.18 * stage.fill_light if has_floor else -1.0,
         }
         for program in (self._floor, self._shadow, self._capsule):
             program.use(**shared)
+        self._shared = shared
         self._props.begin(shot, resolution, shared)
         casting = [(key, _KEY_LIGHT[2]), (fill, _FILL_LIGHT[2])] if has_floor and stage.shadows else []
         return [(toward, darkness) for toward, darkness in casting if toward.any()]
@@ -112,16 +132,22 @@ class Painter:
         placed = (x + width / 2, y + height / 2, width, height)
         GL.glDisable(GL.GL_DEPTH_TEST)
         GL.glEnable(GL.GL_BLEND)
+        if skins := self._skins if pane.skins else None:
+            skins.load(shot, pane.skins, self._shared | {"pane": placed})
         solids, props = _upload(shot, pane.solids), self._props.placed(pane.meshes)
         GL.glBlendEquation(GL.GL_MIN)
         for toward, darkness in shadows:
             self._shadow.use(pane=placed, slant=-toward[::2] / toward[1], darkness=darkness)
             _draw_quads(solids)
             self._props.paint_shadows(props, box, -toward[::2] / toward[1], darkness)
+            if skins:
+                skins.paint_shadows(-toward[::2] / toward[1], darkness)
         GL.glBlendEquation(GL.GL_FUNC_ADD)
         GL.glEnable(GL.GL_DEPTH_TEST)
         GL.glDepthMask(True)
         self._props.paint_props(props, box, edges=False)
+        if skins:
+            skins.paint(ghosts=False)
         self._capsule.use(pane=placed, line_scale=0.0)
         _draw_quads(solids)
 
@@ -131,14 +157,14 @@ class Painter:
         _draw_quads(_upload(shot, pane.lines, in_pixels=True))
         self._props.paint_sparks(pane.sparks, box)
 
-        if ghosts := _upload(shot, pane.ghosts):
-            # Depth first, so that only the ghost's nearest surface shows.
-            self._capsule.use(line_scale=0.0)
+        if (ghosts := _upload(shot, pane.ghosts)) or any(skin.opacity < 1 for skin in pane.skins):
             GL.glDepthMask(True)
-            GL.glColorMask(False, False, False, False)
-            _draw_quads(ghosts)
-            GL.glColorMask(True, True, True, True)
-            _draw_quads(ghosts)
+            for is_shown in (False, True):  # depth first, so that only a ghost's nearest surface shows
+                GL.glColorMask(*[is_shown] * 4)
+                self._capsule.use(line_scale=0.0)
+                _draw_quads(ghosts)
+                if skins:
+                    skins.paint(ghosts=True)
 
 
 def _upload(shot: Shot, groups: Sequence[Floats], in_pixels: bool = False) -> int:

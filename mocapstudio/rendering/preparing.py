@@ -3,6 +3,8 @@
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from functools import lru_cache
+from pathlib import Path
 
 import numpy as np
 
@@ -10,16 +12,21 @@ from mocapstudio.comparison.columns import length_format
 from mocapstudio.comparison.compare import Score, ranked
 from mocapstudio.comparison.live import Block, LiveScore, score_live
 from mocapstudio.document.document import Document
-from mocapstudio.document.layers import Interpolated, Layer, ReducedMotion, Unscored
+from mocapstudio.document.layers import Interpolated, Layer, ReducedMotion, Source, Unscored
+from mocapstudio.document.second_clips import SecondClip
+from mocapstudio.document.skins import skin_of
 from mocapstudio.interpolation.reach import changed_spans
 from mocapstudio.maths.arrays import Ints
 from mocapstudio.model.clip import Clip, Motion
-from mocapstudio.problems import MocapError, warn
+from mocapstudio.model.skins import Skin
+from mocapstudio.problems import MocapError, counted, notice, warn
 from mocapstudio.reduction.result import FittedKeys
 from mocapstudio.rendering.cast import Actor, Cast
 from mocapstudio.rendering.figures import Mannequin
 from mocapstudio.rendering.framing import for_drawing, frame_motion
+from mocapstudio.rendering.textures import decoded_texture
 
+_FINE_STEPS = (1, 1.2, 1.5, 2, 2.5, 3, 4, 5, 6, 8)
 _MOST_POSES_KEPT = 1_000_000  # of single nodes, at 56 bytes each
 
 
@@ -73,10 +80,14 @@ def prepare(document: Document, earlier: Prepared | None = None) -> Prepared:
             return unscored[layer.label].caption
         return layer.source.caption(motions[layer], f"{scores[layer.label].position_mean:{length}} {unit}")
 
+    middle, top = _error_scale(document, errors, cast.framing.size)
     cast = replace(
         cast,
-        actors=tuple(Actor(layer, motion, caption(layer)) for layer, motion in motions.items()),
-        error_scale=_error_scale(document, errors, cast.framing.size),
+        actors=tuple(
+            Actor(x, motion, caption(x), _skin(document, x.source)) for x, motion in motions.items()
+        ),
+        error_scale=top,
+        error_middle=middle / top,
     )
     return Prepared(document, cast, errors, scores, unscored)
 
@@ -95,11 +106,33 @@ def _cast(document: Document, clip: Clip) -> Cast:
     if document.scene.props and not document.has_figure:
         props = document.scene.parents_first
         extents = np.array([prop.size if prop.shape != "group" else (0.0, 0.0, 0.0) for prop in props])
-    framing = frame_motion(clip, document.stage.up, extents)
+    framing = frame_motion(clip, document.stage.up, extents, _skin(document, document.layers[0].source))
     if document.capture is None:
         framing = for_drawing(framing, document.is_empty)
     middle = slice(clip.frame_count // 2, clip.frame_count // 2 + 1)
     return Cast((), framing, Mannequin(clip.at(middle), framing.size) if document.has_figure else None, 1.0)
+
+
+def _skin(document: Document, source: Source) -> Skin | None:
+    if isinstance(source, SecondClip):
+        own = _with_images(skin_of(source.path, source.reading, source.clip), source.path)
+        return own and _scaled(own, source.shown_scale(document))
+    capture = document.capture
+    return capture and _with_images(skin_of(capture.path, capture.reading, capture.clip), capture.path)
+
+
+@lru_cache(maxsize=4)
+def _with_images(skin: Skin | None, path: Path) -> Skin | None:
+    """They are decoded here, in the background, and not while the first picture waits."""
+    images = {surface.material.image for surface in skin.surfaces} if skin else set()
+    if unread := sum(image is not None and decoded_texture(image) is None for image in images):
+        notice(f"{path.name} is drawn without {counted(unread, 'texture')} that cannot be read")
+    return skin
+
+
+@lru_cache(maxsize=4)
+def _scaled(skin: Skin, factor: float) -> Skin:
+    return skin.rebound(np.diag([factor, factor, factor, 1.0]))
 
 
 def _motions(document: Document, earlier: Prepared | None) -> dict[Layer, Motion]:
@@ -145,14 +178,17 @@ def _still_true(earlier: Prepared | None, document: Document, layer: Layer, moti
     return old.outside(changed_spans(layer.source.choice, motion.skeleton, *keys))
 
 
-def _error_scale(document: Document, errors: Mapping[str, LiveScore], figure_size: float) -> float:
-    """A round error that the worst joint usually stays within. The maximum would let one glitch set it."""
-    high = max((np.percentile(live.frame_maxima, 60) for live in errors.values()), default=0)
-    shown_per_file_unit = document.file_unit.centimetres if document.file_unit else 1.0
-    return round_up(max(float(high), 1e-5 * figure_size * shown_per_file_unit)) / shown_per_file_unit
+def _error_scale(document: Document, errors: Mapping[str, LiveScore], size: float) -> tuple[float, float]:
+    """Round errors for the middle and the top: the worst joint's usual one, and the largest of all."""
+    shown = document.file_unit.centimetres if document.file_unit else 1.0  # for each file unit
+    maxima = [live.frame_maxima for live in errors.values()] or [np.zeros(1)]
+    least = 1e-5 * size * shown
+    top = round_up(max(float(max(map(np.max, maxima))), least), _FINE_STEPS)
+    usual = round_up(max(float(max(map(np.median, maxima))), top / 20), _FINE_STEPS)
+    return min(usual, top / 2) / shown, top / shown
 
 
-def round_up(value: float) -> float:
-    """The least of 1, 2 or 5 times a power of ten that is no smaller than `value`."""
+def round_up(value: float, steps: tuple[float, ...] = (1, 2, 5)) -> float:
+    """The least of these steps times a power of ten that is no smaller than `value`."""
     power = 10.0 ** math.floor(math.log10(value))
-    return next(step * power for step in (1, 2, 5, 10, 20) if step * power >= value)
+    return next(step * power for step in (*steps, 10, 20) if step * power >= value)

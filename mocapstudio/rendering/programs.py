@@ -10,6 +10,7 @@ from OpenGL.GL import shaders
 
 from mocapstudio.maths.arrays import Bytes
 from mocapstudio.problems import MocapError
+from mocapstudio.rendering.textures import MOST_KEPT, Texture
 
 _SETTERS: dict[int, Callable[..., None]] = {
     1: GL.glUniform1f,
@@ -48,6 +49,32 @@ class Program:
                 _SETTERS[numbers.size](location, *numbers.ravel().tolist())
 
 
+class Textures:
+    """The images that have been sent to the driver."""
+
+    def __init__(self) -> None:
+        self._sent: dict[Texture, int] = {}  # the most recently used last
+
+    def bind(
+        self, texture: Texture, across: int = GL.GL_CLAMP_TO_EDGE, down: int = GL.GL_CLAMP_TO_EDGE
+    ) -> int:
+        """Returns its longer side."""
+        height, width = texture.pixels.shape[:2]
+        known = self._sent.pop(texture, None)
+        self._sent[texture] = known or int(GL.glGenTextures(1))
+        GL.glBindTexture(target := GL.GL_TEXTURE_2D, self._sent[texture])
+        if known is None:
+            layout = GL.GL_RGBA, GL.GL_UNSIGNED_BYTE
+            GL.glTexImage2D(target, 0, GL.GL_RGBA8, width, height, 0, *layout, texture.pixels)
+            GL.glGenerateMipmap(target)
+            GL.glTexParameteri(target, GL.GL_TEXTURE_MIN_FILTER, GL.GL_LINEAR_MIPMAP_LINEAR)
+            if len(self._sent) > MOST_KEPT:
+                GL.glDeleteTextures([self._sent.pop(next(iter(self._sent)))])
+        GL.glTexParameteri(target, GL.GL_TEXTURE_WRAP_S, across)
+        GL.glTexParameteri(target, GL.GL_TEXTURE_WRAP_T, down)
+        return max(width, height)
+
+
 class Framebuffer:
     """Colour and depth storage that only ever grows."""
 
@@ -55,16 +82,16 @@ class Framebuffer:
         GL.glBindFramebuffer(GL.GL_FRAMEBUFFER, GL.glGenFramebuffers(1))
         self._colour, self._depth = GL.glGenRenderbuffers(2)
         self._size = (0, 0)
-        self._largest = int(GL.glGetIntegerv(GL.GL_MAX_RENDERBUFFER_SIZE))
+        self.largest = int(GL.glGetIntegerv(GL.GL_MAX_RENDERBUFFER_SIZE))
 
     def begin(self, width: int, height: int) -> None:
-        if max(width, height) > self._largest:
-            raise MocapError(f"this OpenGL driver draws at most {self._largest} pixels a side")
+        if max(width, height) > self.largest:
+            raise MocapError(f"this OpenGL driver draws at most {self.largest} pixels a side")
         if width > self._size[0] or height > self._size[1]:
             wanted = max(width, self._size[0]), max(height, self._size[1])
             self._size = (
-                min(-(-wanted[0] // 128) * 128, self._largest),
-                min(-(-wanted[1] // 128) * 128, self._largest),
+                min(-(-wanted[0] // 128) * 128, self.largest),
+                min(-(-wanted[1] // 128) * 128, self.largest),
             )
             for buffer, layout, attachment in (
                 (self._colour, GL.GL_RGBA8, GL.GL_COLOR_ATTACHMENT0),

@@ -11,9 +11,8 @@ from OpenGL import GL
 from mocapstudio.maths.arrays import Floats
 from mocapstudio.rendering import outlines
 from mocapstudio.rendering.outlines import Box
-from mocapstudio.rendering.programs import Program
+from mocapstudio.rendering.programs import Program, Textures
 from mocapstudio.rendering.shot import Mesh, Shot
-from mocapstudio.rendering.textures import MOST_KEPT, Texture
 
 _LONGEST_STREAK = 0.014  # of the pane's height
 
@@ -29,9 +28,9 @@ class Placed(NamedTuple):
 class PropPainter:
     """Its shaders are compiled when first needed, so a picture with no props pays nothing."""
 
-    def __init__(self) -> None:
+    def __init__(self, textures: Textures) -> None:
         self._programs: dict[tuple[str, str], Program] = {}
-        self._textures: dict[Texture, int] = {}  # the most recently used last
+        self._textures = textures
         self._capsule_layout = int(GL.glGetIntegerv(GL.GL_VERTEX_ARRAY_BINDING))
         self._spark_layout = GL.glGenVertexArrays(1)
         GL.glBindVertexArray(self._spark_layout)
@@ -74,7 +73,7 @@ class PropPainter:
                     to_local=np.linalg.inv(axes @ linear),
                     centre=axes @ centre,
                     paint=(*mesh.colour, mesh.glow),
-                    texels=0 if mesh.texture is None else self._bind(mesh.texture),
+                    texels=0 if mesh.texture is None else self._textures.bind(mesh.texture),
                     edges=float(edges),
                 )
                 _fill(box, pane)
@@ -100,23 +99,6 @@ class PropPainter:
         x, y, width, height = pane
         self._programs[name, variant].use(pane=(x + width / 2, y + height / 2, width, height), **self._shared)
         return self._programs[name, variant]
-
-    def _bind(self, texture: Texture) -> int:
-        """Returns its longer side."""
-        height, width = texture.pixels.shape[:2]
-        known = self._textures.pop(texture, None)
-        self._textures[texture] = known or int(GL.glGenTextures(1))
-        GL.glBindTexture(target := GL.GL_TEXTURE_2D, self._textures[texture])
-        if known is None:
-            layout = GL.GL_RGBA, GL.GL_UNSIGNED_BYTE
-            GL.glTexImage2D(target, 0, GL.GL_RGBA8, width, height, 0, *layout, texture.pixels)
-            GL.glGenerateMipmap(target)
-            GL.glTexParameteri(target, GL.GL_TEXTURE_MIN_FILTER, GL.GL_LINEAR_MIPMAP_LINEAR)
-            GL.glTexParameteri(target, GL.GL_TEXTURE_WRAP_S, GL.GL_CLAMP_TO_EDGE)
-            GL.glTexParameteri(target, GL.GL_TEXTURE_WRAP_T, GL.GL_CLAMP_TO_EDGE)
-            if len(self._textures) > MOST_KEPT:
-                GL.glDeleteTextures([self._textures.pop(next(iter(self._textures)))])
-        return max(width, height)
 
 
 def _fill(box: Box, pane: Box) -> None:

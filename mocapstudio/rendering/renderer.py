@@ -31,9 +31,9 @@ class Renderer:
 
         return Painter()
 
-    def draw(self, shot: Shot, resolution: float = 1.0) -> Bytes:
+    def draw(self, shot: Shot, resolution: float = 1.0, is_draft: bool = False) -> Bytes:
         """RGBA pixels, `(height, width, 4)`, at `resolution` times the shot's size and with no overlay."""
-        return self._thread.submit(self._painter.paint, shot, resolution).result()
+        return self._thread.submit(self._painter.paint, shot, resolution, is_draft).result()
 
     def __enter__(self) -> Self:
         return self

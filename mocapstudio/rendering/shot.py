@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 
 from mocapstudio.document.viewing import Stage
 from mocapstudio.maths.arrays import Floats
+from mocapstudio.model.skins import Surface
 from mocapstudio.rendering.textures import Texture
 
 Rgba = tuple[float, float, float, float]
@@ -69,6 +70,17 @@ class Mesh(NamedTuple):
     glow: float = 0.0
 
 
+class PosedSkin(NamedTuple):
+    surfaces: Sequence[Surface]
+    points: Floats  # of all their vertices, in turn
+    normals: Floats
+    colours: Floats | None = None  # RGBA for each vertex or for all, in place of the character's own look
+
+    @property
+    def opacity(self) -> float:
+        return 1.0 if self.colours is None else float(self.colours.flat[3])
+
+
 @dataclass(frozen=True)
 class Pane:
     area: Rectangle
@@ -79,6 +91,7 @@ class Pane:
     meshes: Sequence[Mesh] = ()
     sparks: Sequence[Floats] = ()  # rows of head, radius, tail, a spare, and RGBA
     view: View | None = None  # its own, where the camera follows a figure that is elsewhere
+    skins: Sequence[PosedSkin] = ()
 
 
 class Text(NamedTuple):
@@ -108,3 +121,4 @@ class Shot:
     floor_height: float
     heading: float  # degrees about Y of the side from which the motion is best seen; the lights follow it
     ground: Floats | None = None  # the corners of a strip that stands for the floor on paper
+    floor_size: float | None = None  # the size of figure that the tiles suit, if not this one's

@@ -1,5 +1,6 @@
-"""Props' images, read once."""
+"""The images of props and skins, read once."""
 
+import io
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
@@ -31,17 +32,27 @@ def load_texture(path: str) -> Texture | None:
 
 @lru_cache(maxsize=MOST_KEPT)
 def _read(path: str, changed: int | None) -> Texture | None:
-    cause = "there is no such image"
-    if changed is not None:
-        try:
-            with Image.open(path) as file:
-                image = ImageOps.exif_transpose(file)
-            if image.mode.startswith("I"):  # 16-bit grey, which `convert` would clip
-                image = Image.fromarray((np.asarray(image) >> 8).astype(np.uint8))
-            image = image.convert("RGBA")
-            image.thumbnail((_LARGEST, _LARGEST))
-            return Texture(np.array(image))
-        except Exception:  # Pillow's decoders raise many kinds
-            cause = "this image cannot be read"
+    if changed is not None and (texture := _decoded(path, is_photo=True)):
+        return texture
+    cause = "there is no such image" if changed is None else "this image cannot be read"
     warn(located(path, None, f"{cause}, so the prop's colour is drawn"))
     return None
+
+
+@lru_cache(maxsize=MOST_KEPT)
+def decoded_texture(content: bytes) -> Texture | None:
+    """Of an image that a character's file holds; None if it cannot be read."""
+    return _decoded(io.BytesIO(content), is_photo=False)
+
+
+def _decoded(source: str | io.BytesIO, is_photo: bool) -> Texture | None:
+    try:
+        with Image.open(source) as file:
+            image = ImageOps.exif_transpose(file) if is_photo else file.copy()
+        if image.mode.startswith("I"):  # 16-bit grey, which `convert` would clip
+            image = Image.fromarray((np.asarray(image) >> 8).astype(np.uint8))
+        image = image.convert("RGBA")
+        image.thumbnail((_LARGEST, _LARGEST))
+        return Texture(np.array(image))
+    except Exception:  # Pillow's decoders raise many kinds
+        return None

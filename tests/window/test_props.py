@@ -28,6 +28,7 @@ def test_props_are_added_apart_picked_dragged_and_keyed_over_a_floor_that_holds_
     sizes = window.ask("[prop.size[0] for prop in document.scene.props]")
     ball, box = centre(window, "sphere"), centre(window, "box")
     assert sizes[0] == sizes[1] and np.linalg.norm(ball - box) > sizes[0] and ball[1] == sizes[0] / 2
+    far_floor = window.pixels()[60:150, 150:330]
 
     # A drag on a later frame picks the prop, keys it there, and is one step to undo.
     window.click(window.frame_place(24))
@@ -46,6 +47,7 @@ def test_props_are_added_apart_picked_dragged_and_keyed_over_a_floor_that_holds_
     window.click("prop.mode.turn")
     window.drag(handle(window, 2, 6), handle(window, 2, 12) - handle(window, 2, 6), steps=3)
     assert window.ask("app.props.key.rotate") == pytest.approx([0, 0, 45], abs=8)
+    np.testing.assert_array_equal(window.pixels()[60:150, 150:330], far_floor)
 
     # What is typed goes to its own key, though the click that ends the typing goes to another.
     window.type("prop.translate.z", "12.5", enter=False)

@@ -84,6 +84,7 @@ class Node(Entry):
     mesh: Index | None = None
     skin: Index | None = None
     camera: Any = None
+    weights: Any = None  # of its mesh's morph targets; checked only if that is drawn
 
     @property
     def looks(self) -> bool:
@@ -104,10 +105,13 @@ class Primitive(Entry):
     attributes: dict[str, Index]
     indices: Index | None = None
     targets: list[dict[str, Index]] = field(default_factory=list)
+    material: Index | None = None
+    mode: int = 4
 
 
 class Mesh(Entry):
     primitives: list[Primitive]
+    weights: list[Number] | None = None
 
 
 class Image(Entry):
@@ -116,7 +120,7 @@ class Image(Entry):
 
 
 class Meshes(Entry):
-    """What matters only to a file that is written again."""
+    """What matters only to a file that is drawn, or written again."""
 
     meshes: list[Mesh] = field(default_factory=list)
     images: list[Image] = field(default_factory=list)

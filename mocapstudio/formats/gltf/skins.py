@@ -1,7 +1,6 @@
 """How far from each joint a file's meshes reach."""
 
 import itertools
-from collections.abc import Iterator
 from typing import Annotated
 
 import numpy as np
@@ -50,16 +49,22 @@ def skin_radii(asset: Asset, hierarchy: Hierarchy) -> Floats:
     return radii
 
 
-def _reaches(asset: Asset, mesh: schema.Mesh, skin: schema.Skin | None) -> Floats:
-    """For each of the skin's joints, or else for the mesh's own node."""
+def inverse_binds(asset: Asset, skin: schema.Skin | None) -> Floats:
+    """`(joints, 4, 4)`; with no skin, one for the mesh's own node."""
     count = len(skin.joints) if skin else 1
     asset.take(16 * count)
-    binds, reaches = np.tile(np.eye(4), (count, 1, 1)), np.zeros(count)
-    if skin and skin.inverse_bind_matrices is not None:
-        stated = asset.numbers(skin.inverse_bind_matrices, "MAT4", "inverse bind matrices")
-        if len(stated) < count:
-            raise asset.refusal(f"a skin of {count:,} joints has only {len(stated):,} inverse bind matrices")
-        binds = stated[:count].reshape(-1, 4, 4).transpose(0, 2, 1)
+    if skin is None or skin.inverse_bind_matrices is None:
+        return np.tile(np.eye(4), (count, 1, 1))
+    stated = asset.numbers(skin.inverse_bind_matrices, "MAT4", "inverse bind matrices")
+    if len(stated) < count:
+        raise asset.refusal(f"a skin of {count:,} joints has only {len(stated):,} inverse bind matrices")
+    return stated[:count].reshape(-1, 4, 4).transpose(0, 2, 1)
+
+
+def _reaches(asset: Asset, mesh: schema.Mesh, skin: schema.Skin | None) -> Floats:
+    """For each of the skin's joints, or else for the mesh's own node."""
+    binds = inverse_binds(asset, skin)
+    count, reaches = len(binds), np.zeros(len(binds))
     if not count:
         return reaches
     stretches = np.linalg.norm(binds[:, :3, :3], 2, axis=(1, 2))
@@ -73,7 +78,8 @@ def _reaches(asset: Asset, mesh: schema.Mesh, skin: schema.Skin | None) -> Float
             if "POSITION" in target:
                 moves = np.linalg.norm(asset.numbers(target["POSITION"], "VEC3", "morph targets"), axis=1)
                 morphs += moves if len(moves) == len(points) else moves.max(initial=0.0)
-        pairs = [] if is_opaque or not skin else list(_influences(asset, primitive, len(points), count))
+        columns, weights = influences(asset, primitive, len(points), 0 if is_opaque or not skin else count)
+        pairs = [(np.flatnonzero(w), column[w != 0]) for column, w in zip(columns.T, weights.T, strict=True)]
         if not pairs:  # any joint may move any of them
             asset.take(len(points) * count)
             pairs = [(np.arange(len(points)), np.full(len(points), joint)) for joint in range(count)]
@@ -92,24 +98,18 @@ def _corners(asset: Asset, positions: int) -> Floats:
     return asset.scaled(accessor, np.array(list(itertools.product(*zip(*sides, strict=True)))))
 
 
-def _influences(
-    asset: Asset, primitive: schema.Primitive, vertices: int, joints: int
-) -> Iterator[tuple[Ints, Ints]]:
-    """Vertices, each with a joint that has weight on it."""
+def influences(asset: Asset, primitive: schema.Primitive, vertices: int, joints: int) -> tuple[Ints, Floats]:
+    """Each vertex's joints, of a skin that has so many, and their weights. There may be no columns."""
+    indices = weights = np.empty((vertices, 0))
     for number in itertools.count():
         named = [primitive.attributes.get(f"{name}_{number}") for name in ("JOINTS", "WEIGHTS")]
-        if named[0] is None or named[1] is None:
-            return
-        indices, weights = (
-            asset.numbers(named[0], "VEC4", "joints"),
-            asset.numbers(named[1], "VEC4", "weights"),
-        )
-        if not len(indices) == len(weights) == vertices:
+        if not joints or named[0] is None or named[1] is None:
+            break
+        more = asset.numbers(named[0], "VEC4", "joints"), asset.numbers(named[1], "VEC4", "weights")
+        if not len(more[0]) == len(more[1]) == vertices:
             raise asset.refusal("a mesh's joints and weights do not match its vertices")
-        for column, weight in zip(indices.T, weights.T, strict=True):
-            weighted = np.flatnonzero(weight)
-            if not ((column[weighted] >= 0) & (column[weighted] < joints)).all():
-                raise asset.refusal(
-                    f"a vertex is weighted to a joint that is not among its skin's {joints:,}"
-                )
-            yield weighted, column[weighted].astype(np.int64)
+        indices, weights = np.hstack([indices, more[0]]), np.hstack([weights, more[1]])
+    indices = np.where(weights != 0, indices, 0)
+    if ((indices < 0) | (indices >= joints)).any():
+        raise asset.refusal(f"a vertex is weighted to a joint that is not among its skin's {joints:,}")
+    return indices.astype(np.int64), weights

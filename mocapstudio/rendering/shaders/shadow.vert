@@ -19,8 +19,5 @@ void main() {
     vec2 corner = vec2(gl_VertexID & 1, gl_VertexID >> 1) * 2.0 - 1.0;
     vec2 margin = (along * corner.x + vec2(-along.y, along.x) * corner.y) * max(a.z + a.w, b.z + b.w);
     vec2 place = (corner.x < 0.0 ? a.xy : b.xy) + margin;
-    vec3 seen = to_view * vec3(place.x, floor_plane.x, place.y);
-    float w = -seen.z;
-    vec2 pixel_times_w = pane.xy * w + focal * vec2(seen.x, -seen.y);
-    gl_Position = vec4(pixel_times_w / picture * 2.0 - w, w - 2.0 * NEAR, w);
+    gl_Position = to_clip(to_view * vec3(place.x, floor_plane.x, place.y));
 }
