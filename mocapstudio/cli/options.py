@@ -53,7 +53,7 @@ PLUGINS = option(
 PREDICTIONS = option(
     "--prediction NAME=FILE",
     Texts,
-    "Motion made elsewhere, in any format, to set beside the methods. May be repeated.",
+    "Motion made elsewhere, in any format, or a folder of answers to `evaluate`'s tasks. May be repeated.",
     name="predictions",
 )
 LABELS = option(

@@ -11,11 +11,12 @@ from mocapstudio.document.document import Document
 from mocapstudio.document.layers import Predicted, RoundTrip
 from mocapstudio.document.second_clips import SecondClip
 from mocapstudio.document.viewing import CameraMode
-from mocapstudio.files.predictions import Predictions, read_predictions
+from mocapstudio.files.clip_answers import read_with_answers
+from mocapstudio.files.predictions import Predictions
 from mocapstudio.formats.markers import read_markers
 from mocapstudio.formats.names import unique
 from mocapstudio.interpolation.choices import ORIGINAL, REDUCED, choose_all, split_methods
-from mocapstudio.interpolation.keying import every_nth, frame_range
+from mocapstudio.interpolation.keying import Keying, every_nth, frame_range
 from mocapstudio.interpolation.methods import METHODS
 from mocapstudio.model.clip import Clip, Motion
 from mocapstudio.model.units import guess_unit, parse_unit
@@ -161,9 +162,11 @@ def with_predictions(
 ) -> Document:
     """With these motions, in place of any of the same names. A short one covers `frames`."""
     frames = frames or (document.start, document.end)
-    reading = document.capture.reading if document.capture else None
+    reading = document.capture.reading if document.capture else Reading()
+    read, keying = read_with_answers(given, document.clip, Keying(document.keying.keys, *frames), reading)
     added = [
         Predicted(name, motion.path and motion.path.resolve(), frames, motion)
-        for name, motion in read_predictions(given, document.clip, *frames, reading).items()
+        for name, motion in read.items()
     ]
+    document = replace(document, keys=tuple(keying.keys.tolist()))
     return document.with_sources(Predicted, [*document.predictions, *added])

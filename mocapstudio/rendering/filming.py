@@ -82,7 +82,8 @@ class Film:
         else:
             moments = [document]
         shots = [self._staged(d, frame, SCREEN, scale) for d, frame in zip(moments, frames, strict=True)]
-        strobe = strobe_of(shots, document, self._cast)
+        width, height = size or PAGE
+        strobe = strobe_of(shots, document, self._cast, width / height * (len(shots[0].panes) - has_rows))
         strobe = strobe._replace(panes=strobe.panes[has_rows:])
         has_scale = self.look.is_labelled and document.display.colour_by_error and len(self._cast.actors) > 1
         wording = self._wording(frames, has_rows) if self.look.is_labelled else Wording()

@@ -188,10 +188,12 @@ def _titles(
 
 def _frames(wording: Wording, view: View, strobe: Strobe, area: Rectangle, line: float) -> Iterator[Text]:
     """Under the last row, as many as have room."""
-    free_from, size = 0.0, 0.85 * line
+    size, free_from = 0.85 * line, 0.0
     for frame, x in zip(wording.frames, view.project(strobe.places, area)[:, 0].tolist(), strict=False):
         text = str(frame) if free_from else f"frame {frame}"
         half = width_of(text, size) / 2
-        if (x := max(x, half) if not free_from else x) - half >= free_from and x + half <= area.width:
+        if not free_from:  # the word stands to the left of its number, as far as there is room
+            x = max(x + width_of(str(frame), size) / 2 - half, half + 0.3 * line)
+        if x - half >= free_from and x + half <= area.width:
             yield Text(text, x, area.y + area.height - 0.15 * line, size, DIM, "centre")
-            free_from = x + half + 0.5 * line
+            free_from = x + half + 0.4 * line

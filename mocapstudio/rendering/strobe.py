@@ -35,8 +35,11 @@ def points_of(pane: Pane) -> Floats:
     return points if len(points) else np.pad(np.nan_to_num(pane.nodes), ((0, 0), (0, 1)))
 
 
-def strobe_of(shots: Sequence[Shot], document: Document, cast: Cast) -> Strobe:
-    """Each shot is one moment. Time runs to the right, and every row's poses are moved alike."""
+def strobe_of(shots: Sequence[Shot], document: Document, cast: Cast, aspect: float) -> Strobe:
+    """Each shot is one moment. Time runs to the right, and every row's poses are moved alike.
+
+    `aspect` is the width over the height of the room for a row.
+    """
     size, poses = cast.framing.size, [points_of(replace(shot.panes[0], meshes=())) for shot in shots]
     poses = [points[:, :3] for points in poses]
     places = np.array([np.median(points, axis=0) for points in poses])
@@ -45,8 +48,8 @@ def strobe_of(shots: Sequence[Shot], document: Document, cast: Cast) -> Strobe:
     axes = shots[0].view.axes if is_aimed else axes_of(_across(places, cast, camera.follow.turn), -_TILT)
     shifts = np.zeros_like(places)
     if cast.mannequin and len(shots) > 1:  # props alone keep their places: the scene is what they show
-        shifts = _spread(poses, places, axes, size)
-    rows = zip(*(shot.panes for shot in shots), strict=True)
+        shifts = _spread(poses, places, axes, size, aspect)
+    rows = zip(*([_centred(pane, shot) for pane in shot.panes] for shot in shots), strict=True)
     panes = [_joined(row, shifts) for row in rows]
     held = points_of(panes[0])[:, :3]
     return Strobe(
@@ -64,7 +67,7 @@ def _across(places: Floats, cast: Cast, turn: float) -> float:
     return math.degrees(math.atan2(-along[1], along[0]))
 
 
-def _spread(poses: Sequence[Floats], places: Floats, axes: Floats, size: float) -> Floats:
+def _spread(poses: Sequence[Floats], places: Floats, axes: Floats, size: float, aspect: float) -> Floats:
     """How far to move each pose along the floor. None moves if they read well where they are."""
     right = axes[0] * [1, 0, 1] / (np.linalg.norm(axes[0, ::2]) or 1.0)
     # A hand may reach past a neighbour's, but bodies must stay apart.
@@ -75,14 +78,31 @@ def _spread(poses: Sequence[Floats], places: Floats, axes: Floats, size: float) 
     most = least + _WIDEST_GAP * size
     if (steps > 0.5 * least).all() and (steps < most).all() and depth < 1.5 * size:
         return np.zeros_like(places)
-    lined_up = places[0] + np.cumsum([0.0, *np.clip(steps, least, most)])[:, None] * right
+    steps = np.clip(steps, least, most)
+    steps += np.clip(((1.2 * aspect - 1) * size - steps.sum()) / len(steps), 0, 0.4 * size)  # spare room
+    lined_up = places[0] + np.cumsum([0.0, *steps])[:, None] * right
     return (lined_up - places) * [1, 0, 1]
+
+
+def _moved(rows: Floats, by: Floats) -> Floats:
+    """Capsules or sparks."""
+    return rows + np.pad([*by, 0, *by], (0, rows.shape[1] - 7))
+
+
+def _centred(pane: Pane, shot: Shot) -> Pane:
+    """A second clip has a camera of its own, and here it stands where the original does."""
+    if pane.view is None:
+        return pane
+    by = (shot.view.target - pane.view.target) * [1, 0, 1]
+    solids, lines = ([_moved(rows, by) for rows in part] for part in (pane.solids, pane.lines))
+    return replace(pane, solids=solids, lines=lines, view=None)
 
 
 def _joined(panes: Sequence[Pane], shifts: Floats) -> Pane:
     def capsules(part: str) -> list[Floats]:
-        groups = ((rows, by) for pane, by in zip(panes, shifts, strict=True) for rows in getattr(pane, part))
-        return [rows + np.pad([*by, 0, *by], (0, rows.shape[1] - 7)) for rows, by in groups]
+        return [
+            _moved(rows, by) for pane, by in zip(panes, shifts, strict=True) for rows in getattr(pane, part)
+        ]
 
     meshes: dict[tuple[int, bytes], Mesh] = {}  # a prop that stays put is drawn once
     for pane, by in zip(panes, shifts, strict=True):

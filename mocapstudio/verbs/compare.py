@@ -13,9 +13,10 @@ from mocapstudio.comparison.options import ScoreOptions
 from mocapstudio.document.capture import Reading
 from mocapstudio.evaluation.cases import with_exact_names
 from mocapstudio.files.changes import Changes
+from mocapstudio.files.clip_answers import read_with_answers
 from mocapstudio.files.opening import Source, open_source
 from mocapstudio.files.outputs import check_outputs
-from mocapstudio.files.predictions import Predictions, read_predictions
+from mocapstudio.files.predictions import Predictions
 from mocapstudio.formats.files import PathLike
 from mocapstudio.formats.table import output_format
 from mocapstudio.interpolation.choices import ORIGINAL, choose_all
@@ -191,7 +192,7 @@ def compare(
 
     `translation` ('linear', 'cubic' or 'original') replaces every method's own. `joints` names the nodes to
     score. `predictions` are clips or files made elsewhere, by name, with the skeleton and rate of `clip`.
-    `report` is a web page to write.
+    A folder of answers to `evaluate`'s tasks gives this clip's. `report` is a web page to write.
 
     `clean` repairs the clip's glitches and gaps first, and `filter` smooths it; predictions are left alone.
 
@@ -207,14 +208,14 @@ def compare(
         flags = Changes(methods=names, every=every, keys=frames, start=start, end=end, unit=unit_text(unit))
         subject = subject_of(opened, flags)
         choices = () if subject.methods == [] and opened.document else choose_all(subject.methods)
-        given = read_predictions(predictions, subject.clip, subject.start, subject.end, opened.reading)
-        files = {made.name: made.path for made in (opened.document.predictions if opened.document else ())}
-        files |= {name: made.path for name, made in given.items()}
-        check_outputs([*opened.files, *key_files, *files.values(), *listed(plugins)], [report])
         subject = subject.keyed_by_error(flags, tolerance, count, max_angle)
         options = score_options(subject.unit, translation, joints, feet, floor, forward)
         options = with_exact_names(options, subject.clip.skeleton)
         keying = choose_keys(subject.clip, subject.every, subject.keys, subject.start, subject.end)
+        given, keying = read_with_answers(predictions, subject.clip, keying, opened.reading)
+        files = {made.name: made.path for made in (opened.document.predictions if opened.document else ())}
+        files |= {name: made.path for name, made in given.items()}
+        check_outputs([*opened.files, *key_files, *files.values(), *listed(plugins)], [report])
         result = compare_keyed(subject.clip, keying, choices, options, {**subject.others, **given})
         for caution in result.cautions:
             warn(caution)

@@ -1,6 +1,7 @@
 """From a pane of a shot to the flat shapes that draw it."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
@@ -17,6 +18,7 @@ _SLANT = (0.22, -0.2)  # how far a shadow falls to the right, and toward the cam
 
 
 def flattened(shot: Shot, pane: Pane) -> Iterator[Marks]:
+    shot = replace(shot, view=pane.view or shot.view)
     view, size = shot.view, shot.figure_size
     figure_pixels = view.focal * size / max(float(np.linalg.norm(view.target - view.eye)), 0.2 * size)
     edge = max(_EDGE * figure_pixels, 0.6)

@@ -101,7 +101,7 @@ def _letter(sheet: Figure, overlay: Sequence[Text | Patch], onto: Transform) -> 
         sheet.text(
             *(item.x, item.y + ASCENT * em, fitted(item, face)),
             fontproperties=FontProperties(
-                ["DejaVu Sans", "Verdana", "sans-serif"], fname=face, size=em * _POINTS
+                family=["DejaVu Sans", "Verdana", "sans-serif"], fname=face, size=em * _POINTS
             ),
             color=item.colour,
             ha=item.align.replace("centre", "center"),
