@@ -4,7 +4,7 @@ Only the motion is looked at, never the method's name, so plugins and prediction
 """
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -27,6 +27,7 @@ Reason = Literal["wrap", "gimbal_lock", "glitch", "fast_motion"]
 
 _PARTS: tuple[Part, ...] = "rotation", "position", "scale"  # in the order of `Transforms`
 _ROUNDING = 1e-7  # of the figure's size
+_LEAST_ANGLE = 1e-6  # degrees
 _NEAR_LOCK = 30.0  # degrees from it: there the outer angles must turn twice as fast as the joint
 _KEYS_AROUND, _FRAMES_AROUND = 6, 30  # as many as have a say in a curve, and in whether a frame is a glitch
 _SAMPLES = 9  # frames of a gap on which curves are compared
@@ -55,22 +56,29 @@ def blame(
     clip: Clip, motion: Motion, frame: int, node: int, keys: Ints | None = None, unit: str | None = None
 ) -> Blame | None:
     """Why `motion` misplaces `node` on `frame`, or None if it does not. `keys` are those it was made from."""
-    true, made, span = clip.at(np.array([frame])), motion.at(np.array([frame])), skeleton_span(clip)
+    true, made = clip.at(np.array([frame])), motion.at(np.array([frame]))
     chain = [node]
     while (parent := int(clip.skeleton.parents[chain[-1]])) >= 0:
         chain.append(parent)
     moved = _moved(true, made, node, [(joint, _PARTS) for joint in chain])
-    if not moved.max() > _ROUNDING * span:
+    if not moved.max() > _ROUNDING * skeleton_span(clip):
         return None
     joint = chain[int(moved.argmax())]
     part = _PARTS[int(_moved(true, made, node, [(joint, (each,)) for each in _PARTS]).argmax())]
-    case = _Case(clip, motion, joint, part, frame, span, unit)
-    reason, why = next(case.reasons(keys), (None, "no known reason"))
-    name = clip.skeleton.names[joint]
+    found = own_blame(clip, motion, frame, joint, part, keys, unit)
+    return found and replace(found, distance=float(moved.max()) * length_unit(unit)[0])
+
+
+def own_blame(
+    clip: Clip, motion: Motion, frame: int, joint: int, part: Part, keys: Ints | None, unit: str | None
+) -> Blame | None:
+    """Why this part of `joint` is itself wrong, whatever that moves. Its `distance` is 0."""
+    case = _Case(clip, motion, joint, part, frame, unit)
+    if part == "rotation" and case.error < _LEAST_ANGLE:
+        return None
+    name, (reason, why) = clip.skeleton.names[joint], next(case.reasons(keys), (None, "no known reason"))
     words = f"the {part} of {name} is off by {case.size(case.error)}: {why}"
-    return Blame(
-        name, part, float(moved.max()) * length_unit(unit)[0], case.error * case.scale, reason, words
-    )
+    return Blame(name, part, 0.0, case.error * case.scale, reason, words)
 
 
 def _moved(true: Clip, made: Clip, node: int, swaps: list[tuple[int, tuple[Part, ...]]]) -> Floats:
@@ -112,10 +120,10 @@ class _Case:
     """One part of one joint, which is wrong on one frame."""
 
     def __init__(
-        self, clip: Clip, motion: Motion, joint: int, part: Part, frame: int, span: float, unit: str | None
+        self, clip: Clip, motion: Motion, joint: int, part: Part, frame: int, unit: str | None
     ) -> None:
         self._clip, self._motion, self._joint, self._part = clip, motion, joint, part
-        self._frame, self._span = frame, span
+        self._frame = frame
         self.scale, self._unit = {"rotation": (1.0, "°"), "position": length_unit(unit), "scale": (1.0, "")}[
             part
         ]
@@ -175,7 +183,9 @@ class _Case:
             return
         values = self._on(clip, frames)
         with np.errstate(all="ignore"):
-            glitches, jumps, bursts = joint_faults("", part, values, first, clip.frame_time, self._span)
+            glitches, jumps, bursts = joint_faults(
+                "", part, values, first, clip.frame_time, skeleton_span(clip)
+            )
         spoilt, steps = {it.frame: it.size for it in glitches}, {it.frame: it.size for it in jumps}
         for burst in bursts:
             size = min(steps.pop(burst.start), steps.pop(burst.end + 1))

@@ -47,7 +47,11 @@ class Options(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
             raise UsageError(f"a gap or a spacing is from 1 to {_LARGEST:,} frames")
         for name in ("start", "end"):
             if (frame := getattr(self, name)) is not None:
-                if not (isinstance(frame, int | float | np.integer) and 0 <= frame <= _LARGEST and frame == int(frame)):
+                if not (
+                    isinstance(frame, int | float | np.integer)
+                    and 0 <= frame <= _LARGEST
+                    and frame == int(frame)
+                ):
                     raise UsageError(f"the {name} frame is a whole number, 0 or more, not {frame!r}")
                 structs.force_setattr(self, name, int(frame))
         if self.start is not None and self.end is not None and self.start > self.end:

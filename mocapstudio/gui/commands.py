@@ -116,7 +116,7 @@ def _time_commands(app: WindowState) -> dict[str, Command]:
         "back": Command("Previous frame", lambda: app.go_to(playback.frame - 1), ("Left",), repeats=True),
         "forward": Command("Next frame", lambda: app.go_to(playback.frame + 1), ("Right",), repeats=True),
         "loop": Command("Loop", lambda: setattr(playback, "looping", not playback.looping), ("L",)),
-        "worst": Command("Go to worst frame", studio.go_to_worst, ("W",), lambda: studio.prepared.scores),
+        "worst": Command("Go to worst frame", app.go_to_worst, ("W",), lambda: studio.prepared.scores),
         "range_start": Command("Begin the range here", lambda: set_range(start=playback.frame), ("[",)),
         "range_end": Command("End the range here", lambda: set_range(end=playback.frame), ("]",)),
         "range_all": Command("Whole clip as the range", lambda: set_range(0, 2**31)),

@@ -11,33 +11,24 @@ from mocapstudio.gui.controls import theme
 from mocapstudio.gui.controls.command import Command
 from mocapstudio.gui.controls.pointer import Surface
 from mocapstudio.gui.controls.texture import Texture
-from mocapstudio.gui.controls.widgets import Widgets, attribute
+from mocapstudio.gui.controls.widgets import Widgets
 from mocapstudio.gui.menus import build_menus
 from mocapstudio.gui.state import WindowState
 from mocapstudio.gui.tabs.view import build_toolbar
-from mocapstudio.gui.timeline_panel import strip, timeline
+from mocapstudio.gui.timeline_panel import blame_bar, strip, timeline
+from mocapstudio.gui.timeline_panel.channel_plot import ChannelPlot
 from mocapstudio.gui.timeline_panel.curve_controls import build_curve_controls
 from mocapstudio.gui.timeline_panel.curve_editor import CurveEditor
 from mocapstudio.gui.timeline_panel.dope_sheet import DopeSheet
 from mocapstudio.gui.timeline_panel.error_plot import ErrorPlot
+from mocapstudio.gui.timeline_panel.heat_map import HeatMap
+from mocapstudio.gui.timeline_panel.plot_tabs import build_plot_tabs
 from mocapstudio.gui.timeline_panel.score_tables import build_joints, build_scores
 from mocapstudio.gui.viewport import Viewport
 from mocapstudio.rendering.shot import Rectangle
 
 _SIDE_WIDTH, _BAR, _SPLITTER = side_tabs.WIDTH, theme.ROW + 12, 5
 _LEAST_VIEW, _LEAST_LOWER = 140, 40
-
-_LOWER_TABS = {
-    "plot": ("Error over time", "Each method's distance from the original on every frame"),
-    "scores": ("Scores", "Every figure of the comparison"),
-    "joints": ("Per joint", "Each joint's distance from the original, the largest first"),
-    "keys": ("Reduced keys", "The keys that the reduction keeps for each joint"),
-    "curves": ("Curves", "Edit any channel of a figure, a prop, a reduction or a keyed file"),
-}
-_STATISTICS = {
-    False: ("Mean", "Over time, the mean of the joints; per joint, the mean of the frames"),
-    True: ("Worst", "Over time, the worst joint; per joint, the worst frame"),
-}
 
 
 class Layout:
@@ -66,7 +57,7 @@ class Layout:
             with self._panel("status", ui.look.clear):
                 self._status = status.StatusLine(ui, app)
         self._alerts = status.Alerts(ui, app)
-        self._strips = self._timeline, self._plot, self._dope_sheet, self.curve_editor
+        self._strips = self._timeline, *self._plots, self._dope_sheet, self.curve_editor
 
     @contextmanager
     def _panel(self, name: str, look: theme.Item, scrolls: bool = False) -> Iterator[theme.Item]:
@@ -96,15 +87,14 @@ class Layout:
 
     def _build_lower(self, commands: dict[str, Command]) -> None:
         ui, app, studio = self._ui, self._app, self._app.studio
-        with self._panel("lower_tabs", ui.look.bar), dpg.group(horizontal=True):
-            ui.choice(_LOWER_TABS, *attribute(app, "lower_tab"), "lower", tabs=True)
-            dpg.add_spacer(width=ui.px(16))
-            ui.command(commands["worst"])
-            with ui.shown_while(lambda: app.lower_tab in ("plot", "joints"), horizontal=True):
-                dpg.add_spacer(width=ui.px(10))
-                ui.choice(_STATISTICS, *attribute(app, "plots_worst"), "statistic")
-        with self._page("lower", "plot", ui.look.flush, scrolls=False):
-            self._plot = ErrorPlot(ui, app)
+        with self._panel("lower_tabs", ui.look.bar):
+            build_plot_tabs(ui, app, commands)
+        with self._panel("blame", ui.look.flush):
+            self._blame = blame_bar.BlameBar(ui, app)
+        self._plots: list[strip.Strip] = []
+        for name, plot in {"plot": ErrorPlot, "heat": HeatMap, "channels": ChannelPlot}.items():
+            with self._page("explained", name, ui.look.flush, scrolls=False):
+                self._plots.append(plot(ui, app))
         with self._page("lower", "scores", ui.look.bar):
             ui.rebuilt(
                 lambda: studio.prepared if app.lower_tab == "scores" else None,
@@ -123,7 +113,7 @@ class Layout:
             self.curve_editor = CurveEditor(ui, app)
 
     def interact(self) -> None:
-        for part in (self.viewport, *self._strips, self._status):
+        for part in (self.viewport, *self._strips, self._blame, self._status):
             part.interact()
         app, splitter = self._app, self._splitter
         splitter.follow(app.pointer)
@@ -139,7 +129,9 @@ class Layout:
         width, height = dpg.get_viewport_client_width(), dpg.get_viewport_client_height()
         app, px = self._app, self._ui.px
         has_lower, has_curves = app.shown_lower_tab is not None, app.lower_tab == "curves"
-        if self._arranged == (wanted := (width, height, app.lower_share, has_lower, has_curves)):
+        if self._arranged == (
+            wanted := (width, height, app.lower_share, has_lower, has_curves, app.explains)
+        ):
             return
         self._arranged, controls = wanted, px(theme.ROW + 6) * has_curves
         top, bottom, bar = px(theme.ROW), height - px(status.HEIGHT), px(_BAR)
@@ -155,6 +147,9 @@ class Layout:
         areas, y = {"status": Rectangle(0, bottom, width, px(status.HEIGHT))}, top
         for name, size in column.items():
             areas[name], y = Rectangle(0, y, left_width, size), y + size
+        below, blame = areas["lower"], min(px(blame_bar.HEIGHT), lower // 2)
+        areas["blame"] = below._replace(height=blame)
+        areas["explained"] = below._replace(y=below.y + blame, height=lower - blame)
         areas["side_tabs"] = Rectangle(
             left_width + 2, top, px(_SIDE_WIDTH), tabs := px(side_tabs.TILES_HEIGHT)
         )
@@ -169,10 +164,13 @@ class Layout:
         self._alerts.view = areas["view"]
         self.viewport.resize(left_width, view)
         self._timeline.resize(left_width, px(timeline.HEIGHT))
-        self._plot.resize(left_width, lower)
+        self._blame.resize(left_width)
+        for plot in self._plots:
+            plot.resize(left_width, lower - blame)
         self._dope_sheet.resize(left_width, lower)
         self.curve_editor.resize(left_width, lower - controls - px(8))
         dpg.configure_item(self._panels["lower_tabs"], show=has_lower)
+        dpg.configure_item(self._panels["blame"], show=app.explains)
         self._status.resize(width)
 
     def show(self, shown: bool) -> None:

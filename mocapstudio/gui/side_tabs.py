@@ -14,6 +14,7 @@ from mocapstudio.gui.tabs.animate import build_animate_tab
 from mocapstudio.gui.tabs.clean import build_clean_tab
 from mocapstudio.gui.tabs.clips import build_clips_tab, build_stepper
 from mocapstudio.gui.tabs.compare import build_compare_tab
+from mocapstudio.gui.tabs.inspect import build_inspect_tab
 from mocapstudio.gui.tabs.layers import build_layers_tab
 from mocapstudio.gui.tabs.markers import build_markers_tab
 from mocapstudio.gui.tabs.model import build_model_tab
@@ -41,6 +42,7 @@ _JOBS = {
 }
 _CLIP_TOOLS = {
     "clips": Tab("Clips", "Walk through a folder, and evaluate it", build_clips_tab),
+    "inspect": Tab("Inspect", "What in the clip would spoil an analysis, and its repair", build_inspect_tab),
     "clean": Tab("Clean", "Repair, filter, lock feet and loop the clip", build_clean_tab),
     "layers": Tab("Layers", "Other clips, beside this one or over it", build_layers_tab),
     "view": Tab("View", "Camera, stage and movies", build_view_tab),

@@ -11,11 +11,13 @@ from mocapstudio.rendering.renderer import Renderer
 from mocapstudio.studio.browsing import Browser
 from mocapstudio.studio.cleaning import Cleaner
 from mocapstudio.studio.downloads import Downloads
+from mocapstudio.studio.explaining import Explainer
 from mocapstudio.studio.exports import Exports
 from mocapstudio.studio.figure_editor import FigureEditor
 from mocapstudio.studio.figure_files import FigureFiles
 from mocapstudio.studio.files import Files
 from mocapstudio.studio.graph import Graph
+from mocapstudio.studio.inspecting import Inspector
 from mocapstudio.studio.keysets import ComparisonKeys, FigureKeys, KeySet, PropKeys
 from mocapstudio.studio.modelling import Modelling
 from mocapstudio.studio.posing import Posing
@@ -35,11 +37,12 @@ class WindowState:
         self.reducer, self.graph, self.editor = Reducer(studio), Graph(studio), FigureEditor(studio)
         self.browser = Browser(self.files)
         self.cleaner = Cleaner(studio)
+        self.explainer, self.inspector = Explainer(studio), Inspector(studio, self.cleaner)
         self.modelling, self.posing = Modelling(self.editor), Posing(self.editor)
         self.props = PropEditor(studio)
         self.prop_moving = PropMoving(self.props)
         self.side_tab, self.lower_tab = "compare", "plot"
-        self.lower_share = 0.2  # of the window's height, for the plots
+        self.lower_share = 0.27  # of the window's height, for the plots
         self.plots_worst = False  # whether the plot and the table of joints show worst errors, and not means
         self.emitter_index = 0
         self.page: str | None = None  # a page of help or keys, or a form, that is open in a dialog
@@ -58,6 +61,13 @@ class WindowState:
 
     def go_to(self, frame: float) -> None:
         self.studio.playback.pause_at(self.document, frame)
+
+    def go_to_worst(self) -> None:
+        """Of what the panel below the timeline shows."""
+        if self.lower_tab == "keys" and self.studio.prepared.reduction:
+            self.studio.go_to_worst_reduced()
+        else:
+            self.studio.go_to_worst()
 
     def keep_up(self) -> None:
         """Act on a change of document, or of the tool in the view."""
@@ -81,7 +91,6 @@ class WindowState:
         self.editor.selected_id, self.emitter_index = None, 0
         self.props.selected_id = document.scene.props[0].id if document.scene.props else None
         self.modelling.cancel()
-        self.axis.show_all(document.original.frame_count)
         if document.capture:
             self.side_tab = self.side_tab if self.side_tab not in ("model", "animate", "props") else "compare"
             self.lower_tab = self.lower_tab if self.lower_tab != "curves" else "plot"
@@ -96,6 +105,11 @@ class WindowState:
     def shown_lower_tab(self) -> str | None:
         """Drawing a figure takes the room of the plots."""
         return None if isinstance(self.workshop, Modelling) else self.lower_tab
+
+    @property
+    def explains(self) -> bool:
+        """Whether one of the plots that explain a result is open."""
+        return self.shown_lower_tab in ("plot", "heat", "channels")
 
     @property
     def workshop(self) -> Modelling | Posing | None:

@@ -8,6 +8,7 @@ from mocapstudio.rendering.preparing import round_up
 
 Along = TypeVar("Along", float, Floats)
 _FEWEST_FRAMES = 8
+_MARGIN = 0.03  # of a range, on either side: room to drag its ends outward
 
 
 @dataclass
@@ -32,9 +33,11 @@ class TimeAxis:
     def frame(self, x: float) -> float:
         return self.first + (min(max(x, self.left), self.right) - self.left) / self.pixels_a_frame
 
-    def show_all(self, frame_count: int) -> None:
+    def fit(self, start: int, end: int, frame_count: int) -> None:
+        """Show these frames of a clip, and little more."""
         self._final_frame = max(frame_count - 1, 1)
-        self.first, self.last = 0.0, float(self._final_frame)
+        span = min(max((end - start) * (1 + 2 * _MARGIN), _FEWEST_FRAMES), self._final_frame)
+        self._place((start + end - span) / 2, span)
 
     def zoom(self, x: float, notches: float) -> None:
         """About the frame at pixel `x`."""

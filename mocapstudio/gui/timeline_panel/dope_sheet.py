@@ -1,6 +1,7 @@
 """The reduced keys, a row for each track."""
 
 import dearpygui.dearpygui as dpg
+import numpy as np
 
 from mocapstudio.gui.controls import theme
 from mocapstudio.gui.controls.painting import Pen
@@ -37,7 +38,7 @@ class DopeSheet(Strip):
         return range(max(first - 8, 0), first + self._room[1] // self.px(_ROW) + 10)
 
     def inputs(self) -> object:
-        return self.app.document.reduced, self._rows_in_view()
+        return self.app.document.reduced, self.app.studio.prepared.reduction, self._rows_in_view()
 
     def paint(self, pen: Pen) -> None:
         if (reduced := self.app.document.reduced) is None:
@@ -54,6 +55,8 @@ class DopeSheet(Strip):
             self.paint_ticks(
                 pen, frames, top + px(4), top + px(_ROW - 5), theme.tint(colour_of(reduced.label))
             )
+        if reduction := self.app.studio.prepared.reduction:
+            self.paint_ticks(pen, np.array([reduction.worst_frame]), 0, self.height, (*theme.TEXT, 110))
 
     def has_content(self) -> bool:
         return self.app.document.reduced is not None

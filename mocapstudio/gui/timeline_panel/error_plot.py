@@ -1,9 +1,8 @@
 """Position error over time, a curve for each method."""
 
-from itertools import pairwise
-
 import numpy as np
 
+from mocapstudio.comparison.columns import length_unit
 from mocapstudio.comparison.live import LiveScore
 from mocapstudio.gui.controls import theme
 from mocapstudio.gui.controls.painting import Pen
@@ -16,7 +15,10 @@ from mocapstudio.rendering.preparing import round_up
 
 
 class ErrorPlot(Strip):
+    hint = "Click a peak: go to it, and see its cause · Wheel: zoom in time · Right drag: pan"
+
     def __init__(self, ui: Widgets, app: WindowState) -> None:
+        self._drawn: dict[str, tuple[Floats, Floats]] = {}  # each curve's pixels
         super().__init__(ui, app, "plot", lambda: app.shown_lower_tab == "plot")
 
     def inputs(self) -> object:
@@ -44,8 +46,7 @@ class ErrorPlot(Strip):
         if not prepared.errors:
             self.paint_note(pen, why_no_scores(prepared.document))
             return
-        unit = prepared.document.file_unit
-        scale = unit.centimetres if unit else 1.0
+        scale, unit = length_unit(prepared.document.unit)
         curves = {
             layer: self._curve(prepared.errors[layer.label], bool(layer.source.meets_keys))
             for layer in prepared.document.layers
@@ -60,21 +61,27 @@ class ErrorPlot(Strip):
             y = round(bottom - level / highest * (bottom - top))
             pen.box(axis.left, y, axis.right, y + 1, theme.GRID)
             pen.text(f"{level:.4g}", axis.left - px(8), max(y - px(7), 0), align="right")
-        pen.text("cm" if unit else "file units", px(10), (top + bottom) / 2 - px(7))
+        pen.text("Worst" if self.app.plots_worst else "Mean", px(10), (top + bottom) / 2 - px(14), theme.TEXT)
+        pen.text(unit.strip(), px(10), (top + bottom) / 2)
+        self._drawn = {}
         for layer, (frames, values) in curves.items():
-            points = np.column_stack(
-                [axis.x(frames.astype(np.float64)), bottom - values / highest * (bottom - top)]
-            )
-            if len(points) == 1:
-                pen.diamond(points[0, 0], points[0, 1], px(4), theme.tint(layer.colour))
-            elif len(points):
-                for part in _cut_at_spikes(points, px(8)):
-                    pen.line(part.tolist(), theme.tint(layer.colour, 235), 1.5)
+            xs, ys = axis.x(frames.astype(np.float64)), bottom - values / highest * (bottom - top)
+            self.paint_curve(pen, xs, ys, theme.tint(layer.colour, 235), 1.5)
+            self._drawn[layer.label] = xs, ys
 
-
-def _cut_at_spikes(points: Floats, height: float) -> list[Floats]:
-    """ImGui thins a line to nothing where it turns sharply, which would hide the very peaks."""
-    rises = np.diff(points[:, 1])
-    is_spike = (rises[:-1] * rises[1:] < 0) & (np.maximum(abs(rises[:-1]), abs(rises[1:])) > height)
-    ends = [0, *(np.flatnonzero(is_spike) + 1).tolist(), len(points) - 1]
-    return [points[first : last + 1] for first, last in pairwise(ends)]
+    def drag(self) -> None:
+        """Also turns to the method whose curve is clicked, and to its worst joint there."""
+        super().drag()
+        explainer, surface = self.app.explainer, self.surface
+        if not (label := explainer.label) or surface.x < self.axis.left:
+            return
+        if surface.began:
+            away = {
+                other: float(np.abs(np.interp(surface.x + np.arange(-2, 3), xs, ys) - surface.y).min())
+                for other, (xs, ys) in self._drawn.items()
+                if len(xs) and other in self.app.studio.prepared.errors
+            }
+            # Where curves lie on each other, the one in focus stays.
+            away[label] = away.get(label, np.inf) - self.px(2)
+            label = min(away, key=away.__getitem__)
+        explainer.choose_worst_joint(label, self.app.studio.playback.frame)

@@ -6,7 +6,7 @@ from functools import partial
 import dearpygui.dearpygui as dpg
 import numpy as np
 
-from mocapstudio.comparison.columns import length_format
+from mocapstudio.comparison.columns import length_format, length_unit
 from mocapstudio.document.document import Document
 from mocapstudio.gui.controls import theme
 from mocapstudio.gui.controls.widgets import Widgets
@@ -28,6 +28,10 @@ def why_no_scores(document: Document) -> str:
     return "Add keys: only the frames of the range that lie between two keys are scored."
 
 
+def _short_unit(document: Document) -> str:
+    return length_unit(document.unit)[1].removeprefix(" file")
+
+
 def _aligned(values: Sequence[float], spec: str, suffix: str = "") -> list[str]:
     """Padded so that the decimal points line up."""
     texts = [format(value, spec) + suffix for value in values]
@@ -42,6 +46,7 @@ def build_scores(app: WindowState, full: bool, ui: Widgets, prepared: Prepared) 
     scores = list(prepared.scores.values())
     length = length_format(score.position_mean for score in scores)
     worst = length if full else length_format(score.position_max for score in scores)
+    unit = _short_unit(prepared.document)
     columns = {
         "Mean": _aligned([score.position_mean for score in scores], length),
         "RMS": _aligned([score.position_rms for score in scores], length),
@@ -55,11 +60,13 @@ def build_scores(app: WindowState, full: bool, ui: Widgets, prepared: Prepared) 
     missing = {label for label in prepared.scores if layers[label].source.meets_keys is False}
     if not full:
         columns = {"Mean": columns["Mean"], "Worst": columns["Worst"], "Angle": columns["Mean angle"]}
+    if full or prepared.document.unit:  # the short table has no room for more, and its heading says them
+        columns |= {h: [text + unit for text in columns[h]] for h in ("Mean", "RMS", "Worst") if h in columns}
     with dpg.table(header_row=False, row_background=True, policy=dpg.mvTable_SizingStretchProp) as table:
         dpg.bind_item_theme(table, ui.look.compact)
         dpg.add_table_column(init_width_or_weight=2.0)
         for heading in columns:
-            weight = 2.0 if heading == "Worst joint" else 1.1 if "angle" in heading else 0.9
+            weight = {"Worst joint": 2.0, "Frame": 0.7}.get(heading, 1.2)
             dpg.add_table_column(width_fixed=not full, init_width_or_weight=weight if full else 0)
         with dpg.table_row():
             for heading in ("Method", *columns):
@@ -100,7 +107,7 @@ def build_joints(app: WindowState, ui: Widgets, shown: tuple[Prepared, bool]) ->
     values = np.nan_to_num(values)
     tints = heat(values / max(values.max(), 1e-12))
     length = length_format([float(np.median(values))])
-    cells = [_aligned(column.tolist(), length) for column in values.T]
+    cells = [_aligned(column.tolist(), length, _short_unit(document)) for column in values.T]
     with dpg.table(
         header_row=True,
         scrollY=True,
@@ -114,10 +121,14 @@ def build_joints(app: WindowState, ui: Widgets, shown: tuple[Prepared, bool]) ->
             dpg.add_table_column(label=heading)
         order = np.argsort(-values.max(axis=1), kind="stable")
         for row, node in enumerate(order[is_scored[order]][:_MOST_JOINT_ROWS].tolist()):
-            frame = max(errors, key=lambda e: e.node_maxima[node]).node_worst_frames[node]
-            go = partial(app.studio.playback.pause_at, document, int(frame))
+            label, name = (
+                max(prepared.errors, key=lambda x: prepared.errors[x].node_maxima[node]),
+                document.skeleton.names[node],
+            )
+            go = partial(
+                app.studio.go_to_error, label, name, int(prepared.errors[label].node_worst_frames[node])
+            )
             with dpg.table_row():
-                name = document.skeleton.names[node]
                 item = ui.selectable(name, lambda: False, go, f"joints.{name}", span_columns=True)
                 ui.every_frame(partial(_hint_at_row, app, item, name))
                 for column, texts in enumerate(cells):

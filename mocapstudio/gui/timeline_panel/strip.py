@@ -1,6 +1,7 @@
 """A drawing along the time axis, with a playhead that a click moves."""
 
 from collections.abc import Callable
+from itertools import pairwise
 
 import dearpygui.dearpygui as dpg
 import numpy as np
@@ -56,10 +57,10 @@ class Strip:
         """With none, there is only a note, and no playhead."""
         return True
 
-    def paint_playhead(self, pen: Pen, frame: int) -> None:
+    def paint_playhead(self, pen: Pen, frame: int, height: int | None = None) -> None:
         if self.has_content() and self.axis.first <= frame <= self.axis.last:
             x = round(self.axis.x(float(frame)))
-            pen.box(x - 1, 0, x + 1, self.height, theme.PLAYHEAD)
+            pen.box(x - 1, 0, x + 1, height or self.height, theme.PLAYHEAD)
 
     def interact(self) -> None:
         if not self._is_shown():
@@ -92,6 +93,17 @@ class Strip:
         apart = np.diff(columns, prepend=-np.inf, append=np.inf) > 3
         for left, right in zip(columns[apart[:-1]].tolist(), columns[apart[1:]].tolist(), strict=True):
             pen.box(left - 1, top, right + 1, bottom, colour)
+
+    def paint_curve(self, pen: Pen, xs: Floats, ys: Floats, colour: theme.Colour, width: float) -> None:
+        """In pieces: ImGui thins a line to nothing where it turns sharply, which would hide the peaks."""
+        points, rises = np.column_stack([xs, ys]).tolist(), np.diff(ys)
+        if len(points) == 1:
+            pen.diamond(xs[0], ys[0], self.px(4), colour)
+        elif points:
+            is_steep = np.maximum(abs(rises[:-1]), abs(rises[1:])) > self.px(8)
+            spikes = np.flatnonzero((rises[:-1] * rises[1:] < 0) & is_steep) + 1
+            for first, last in pairwise([0, *spikes.tolist(), len(points) - 1]):
+                pen.line(points[first : last + 1], colour, width)
 
     def paint_well(self, pen: Pen, top: float, bottom: float) -> None:
         """A plot's background, with a line at each tick of the time axis."""

@@ -39,18 +39,19 @@ def build_transport(ui: Widgets, app: WindowState, commands: dict[str, Command])
             button("back", "❙◀")
             ui.command(commands["play"], lambda: "❚❚" if playback.playing else "▶", width=44, primary=True)
             button("forward", "▶❙")
+        ui.text("Frame", theme.DIM)
         tip = "The frame shown, counted from 0"
         ui.number("the frame", lambda: playback.frame, app.go_to, tip, "frame", whole=True)
         tip = "Speed of playback; 1× is real time"
         ui.combo({s: f"{s:g}×" for s in SPEEDS}, *attribute(playback, "speed"), tip, "speed", 84)
         ui.checkbox("Loop", *attribute(playback, "looping"), commands["loop"].tip, "loop")
-        dpg.add_spacer(width=ui.px(8))
+        dpg.add_spacer(width=ui.px(4))
         with dpg.group(horizontal=True, horizontal_spacing=ui.px(2)):
             button("previous_key", "◀◆")
             ui.command(commands["key"], lambda: app.keyset.action, width=78)
             button("next_key", "◆▶")
-        dpg.add_spacer(width=ui.px(8))
-        ui.text("Range", theme.DIM)
+        dpg.add_spacer(width=ui.px(4))
+        ui.text("Range: frames", theme.DIM)
         end_of_range("start", "first")
         ui.text("to", theme.DIM)
         end_of_range("end", "last")
@@ -60,12 +61,30 @@ class Timeline(Strip):
     def __init__(self, ui: Widgets, app: WindowState) -> None:
         self._grip: str | None = None  # the end of the range that is being dragged
         self._key: float | None = None  # or the key
+        self._opening: int | None = None  # the document whose range was last fitted
         super().__init__(ui, app, "timeline")
-        ui.watch(lambda: app.document.original.frame_count, self.axis.show_all)
+        ui.watch(
+            lambda: (
+                app.studio.openings,
+                app.document.original.frame_count,
+                app.document.start,
+                app.document.end,
+            ),
+            lambda _: self._fit_range(),
+        )
         ui.watch(
             lambda: app.studio.playback.frame,
             lambda frame: None if self.surface.held else self.axis.reveal(frame),
         )
+
+    def _fit_range(self) -> None:
+        """However the range was changed, show it, and bring the playhead into it."""
+        studio, document = self.app.studio, self.app.document
+        if not (self.surface.held and self._grip):  # or the end would run from the mouse that drags it
+            self.axis.fit(document.start, document.end, document.original.frame_count)
+        if self._opening == studio.openings:  # a document may be opened on any frame
+            studio.playback.position = min(max(studio.playback.position, document.start), document.end)
+        self._opening = studio.openings
 
     def inputs(self) -> object:
         document, keys = self.app.document, self.app.keyset
@@ -89,7 +108,6 @@ class Timeline(Strip):
         for frame in axis.ticks(px(64)):
             x = round(axis.x(float(frame)))
             pen.box(x, top - px(4), x + 1, top, theme.FAINT)
-            pen.text(str(frame), x, px(1), align="centre")
         for frame, side in ((document.start, -1), (document.end, 1)):
             if axis.first <= frame <= axis.last:
                 left = axis.x(float(frame)) + min(side, 0) * px(8)
@@ -109,15 +127,19 @@ class Timeline(Strip):
         for x in self.columns(np.array(self._drafts())).tolist():
             pen.dot(x, middle, px(5), theme.WARNING)
 
-    def paint_playhead(self, pen: Pen, frame: int) -> None:
-        px, clip = self.px, self.app.document.original
+    def paint_playhead(self, pen: Pen, frame: int, height: int | None = None) -> None:
+        """With the ruler's numbers, which make way for its badge."""
+        px, axis, clip = self.px, self.axis, self.app.document.original
+        half = pen.width_of(str(frame)) / 2 + px(6)
+        badge = min(axis.x(float(frame)), self.width - half) if axis.first <= frame <= axis.last else -np.inf
         pen.text(f"{frame * clip.frame_time:.2f} s", px(10), px(1), theme.TEXT)
-        if self.axis.first <= frame <= self.axis.last:
+        for tick in axis.ticks(px(64)):
+            if abs((x := round(axis.x(float(tick)))) - badge) > half + pen.width_of(str(tick)) / 2 + px(3):
+                pen.text(str(tick), x, px(1), align="centre")
+        if badge > 0:
             super().paint_playhead(pen, frame)
-            half = pen.width_of(str(frame)) / 2 + px(6)
-            x = min(self.axis.x(float(frame)), self.width - half)
-            pen.box(x - half, 0, x + half, px(16), theme.PLAYHEAD, px(4))
-            pen.text(str(frame), x, px(1), theme.BACKGROUND, "centre")
+            pen.box(badge - half, 0, badge + half, px(16), theme.PLAYHEAD, px(4))
+            pen.text(str(frame), badge, px(1), theme.BACKGROUND, "centre")
 
     def _grip_at_mouse(self) -> str | None:
         document, x = self.app.document, self.surface.x

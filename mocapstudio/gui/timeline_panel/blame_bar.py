@@ -1,0 +1,85 @@
+"""The method and the joint in focus, with the cause of that joint's error at the playhead."""
+
+import dearpygui.dearpygui as dpg
+
+from mocapstudio.gui.controls import theme
+from mocapstudio.gui.controls.painting import Pen
+from mocapstudio.gui.controls.widgets import Widgets
+from mocapstudio.gui.state import WindowState
+from mocapstudio.studio.explaining import Verdict
+
+HEIGHT = theme.ROW + 10
+_METHOD_WIDTH, _JOINT_WIDTH, _BUTTON_WIDTH = 136, 180, 86
+
+
+class BlameBar:
+    def __init__(self, ui: Widgets, app: WindowState) -> None:
+        self._ui, self._app, self._width, explainer = ui, app, 1, app.explainer
+        self.verdict = Verdict("")  # as it is shown
+        ui.every_frame(lambda: setattr(self, "verdict", self._verdict))
+        with dpg.group(horizontal=True, indent=ui.px(10)) as bar:
+            dpg.bind_item_font(bar, ui.look.small)
+            ui.combo(
+                lambda: list(app.studio.prepared.errors),
+                lambda: explainer.label or "no method",
+                explainer.choose,
+                "The method to explain",
+                "explain.method",
+                _METHOD_WIDTH,
+            )
+            ui.combo(
+                lambda: explainer.joints,
+                lambda: explainer.joint,
+                lambda joint: explainer.choose(joint=joint),
+                "The joint to explain. A click on the error plot or the heat map chooses it too.",
+                "explain.joint",
+                _JOINT_WIDTH,
+            )
+            tip = "Show the channels of the joint whose own error moves this one most"
+            ui.button(
+                "Plot cause",
+                self._plot_cause,
+                tip,
+                "explain.cause",
+                lambda: self.verdict.cause,
+                _BUTTON_WIDTH,
+            )
+            with dpg.drawlist(1, ui.px(HEIGHT), user_data="explain.words") as self._canvas:
+                self._layer = dpg.add_draw_layer()
+        ui.watch(lambda: (self.verdict, self._width), lambda _: self._paint())
+
+    def resize(self, width: int) -> None:
+        self._width = max(width - self._ui.px(_METHOD_WIDTH + _JOINT_WIDTH + _BUTTON_WIDTH + 34), 1)
+        dpg.configure_item(self._canvas, width=self._width)
+
+    def interact(self) -> None:
+        if self._app.explains and dpg.is_item_hovered(self._canvas):  # a narrow window cuts the lines short
+            self._app.mouse_hint = ". ".join(filter(None, self.verdict[:2]))
+
+    @property
+    def _verdict(self) -> Verdict:
+        """On what the open plot shows."""
+        app, explainer = self._app, self._app.explainer
+        if not (app.explains and explainer.label):
+            return Verdict("")
+        if app.studio.playback.playing:
+            return Verdict("Pause, or click a peak, to see what causes it.")
+        shows_rotation = {"heat": explainer.heats_rotation, "channels": explainer.quantity != "position"}
+        return explainer.verdict(shows_rotation.get(app.lower_tab, False)) or Verdict("")
+
+    def _plot_cause(self) -> None:
+        if cause := self.verdict.cause:
+            explainer = self._app.explainer
+            explainer.choose(joint=cause.joint)
+            if cause.part == "position":
+                explainer.wanted_quantity = "position"
+            elif explainer.wanted_quantity == "position":
+                explainer.wanted_quantity = "euler"
+            self._app.lower_tab = "channels"
+
+    def _paint(self) -> None:
+        pen, px, (what, why, _) = Pen(self._layer, self._ui.look), self._ui.px, self.verdict
+        pen.text(
+            what, px(4), 0 if why else px(5), theme.TEXT if why else theme.DIM, most_width=self._width - px(4)
+        )
+        pen.text(why, px(4), px(15), theme.WARNING, most_width=self._width - px(4))

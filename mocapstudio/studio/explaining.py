@@ -1,0 +1,155 @@
+"""What the plots show of the method and the joint in focus, and the cause of its error."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mocapstudio.comparison.blame import Blame, blame, own_blame
+from mocapstudio.comparison.columns import amount, length_unit
+from mocapstudio.comparison.series import NodeMotion, Quantity, channels, node_errors, node_motion
+from mocapstudio.document.layers import Layer, Reduced
+from mocapstudio.maths.arrays import Floats
+from mocapstudio.model.clip import Motion
+from mocapstudio.rendering.cast import Actor
+from mocapstudio.rendering.preparing import Prepared
+from mocapstudio.studio.derived import Derived
+from mocapstudio.studio.focus import Focus
+from mocapstudio.studio.studio import Studio
+
+QUANTITIES: dict[Quantity, str] = {
+    "euler": "Euler angles",
+    "quaternion": "Quaternion",
+    "speed": "Angular speed",
+    "position": "World position",
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Channels:
+    names: list[str]
+    unit: str
+    curves: dict[Layer, Floats]  # (frames, channels), the original's first
+
+
+@dataclass(frozen=True, eq=False)
+class Heat:
+    frames: range
+    joints: tuple[str, ...]
+    errors: NDArray[np.float32]  # (frames, joints), with NaN for a marker's gap
+    unit: str
+
+
+class Verdict(NamedTuple):
+    what: str
+    why: str = ""
+    cause: Blame | None = None  # for an error of position
+
+
+def _actor(prepared: Prepared, label: str) -> Actor:
+    return next(actor for actor in prepared.cast.actors if actor.layer.label == label)
+
+
+class Explainer:
+    def __init__(self, studio: Studio) -> None:
+        self._studio = studio
+        self.wanted_quantity: Quantity = "euler"
+        self.heats_rotation = False  # whether the heat map shows each joint's own rotation error
+        self._channels = Derived(studio, "channels", self._work_out_channels)
+        self._heat, self._verdict = Derived(studio, "heat", _heat), Derived(studio, "blame", _verdict)
+        self._node_motions: dict[tuple[Motion, int], NodeMotion] = {}
+
+    @property
+    def label(self) -> str | None:
+        """The method in focus, if any is scored."""
+        scores, label = self._studio.prepared.scores, self._studio.focus.label
+        return label if label in scores else max(scores, key=lambda x: scores[x].position_max, default=None)
+
+    @property
+    def joints(self) -> tuple[str, ...]:
+        return self._studio.prepared.document.original.skeleton.names
+
+    @property
+    def joint(self) -> str:
+        if (joint := self._studio.focus.joint) and joint in self.joints:
+            return joint
+        return self._studio.prepared.scores[label].worst_joint if (label := self.label) else self.joints[0]
+
+    def choose(self, label: str | None = None, joint: str | None = None) -> None:
+        self._studio.focus = Focus(label or self.label, joint or self.joint)
+
+    def choose_worst_joint(self, label: str, frame: int) -> None:
+        """Focus on the joint that this method has farthest off on this frame."""
+        prepared = self._studio.prepared
+        motion = _actor(prepared, label).motion
+        errors = node_errors(prepared.document.clip, motion, range(frame, frame + 1), False)
+        self.choose(label, self.joints[int(np.nan_to_num(errors).argmax())])
+
+    @property
+    def quantities(self) -> list[Quantity]:
+        """A node that cannot turn has only a position."""
+        turning = self._studio.prepared.document.original.skeleton.turning
+        return list(QUANTITIES) if self.joints.index(self.joint) in turning else ["position"]
+
+    @property
+    def quantity(self) -> Quantity:
+        return self.wanted_quantity if self.wanted_quantity in self.quantities else "position"
+
+    @property
+    def channels(self) -> Channels | None:
+        """Of the original and every scored motion. Like `heat` and `verdict`, it can be a moment late."""
+        if not (prepared := self._studio.prepared).document.original.frame_count:
+            return None
+        return self._channels.of(prepared, self.joints.index(self.joint), self.quantity)
+
+    @property
+    def heat(self) -> Heat | None:
+        label = self.label
+        return self._heat.of(self._studio.prepared, label, self.heats_rotation) if label else None
+
+    def verdict(self, of_rotation: bool) -> Verdict | None:
+        """On the joint's place, or on its own rotation, at the playhead while that is at rest."""
+        prepared, playback = self._studio.prepared, self._studio.playback
+        if not (label := self.label) or playback.playing:
+            return None
+        frame = min(playback.frame, prepared.document.last_frame)
+        return self._verdict.of(prepared, label, self.joints.index(self.joint), frame, of_rotation)
+
+    def _work_out_channels(self, prepared: Prepared, node: int, quantity: Quantity) -> Channels:
+        original, *others = prepared.cast.actors
+        actors = [original, *(actor for actor in others if actor.layer.label in prepared.errors)]
+        known = self._node_motions
+        self._node_motions = known = {
+            key: known[key] if key in known else node_motion(*key)
+            for key in ((a.motion, node) for a in actors)
+        }
+        motions = [known[actor.motion, node] for actor in actors]
+        names, curves = channels(prepared.document.clip, node, quantity, motions)
+        units = {"euler": (1.0, "°"), "speed": (1.0, "°/s"), "position": length_unit(prepared.document.unit)}
+        scale, unit = units.get(quantity, (1.0, ""))
+        return Channels(names, unit, {a.layer: c * scale for a, c in zip(actors, curves, strict=True)})
+
+
+def _heat(prepared: Prepared, label: str, of_rotation: bool) -> Heat:
+    clip, scored = prepared.document.clip, prepared.errors[label].frames
+    frames = range(scored[0], scored[-1] + 1)
+    scale, unit = (1.0, "°") if of_rotation else length_unit(prepared.document.unit)
+    errors = node_errors(clip, _actor(prepared, label).motion, frames, of_rotation)
+    return Heat(frames, clip.skeleton.names, errors * np.float32(scale), unit)
+
+
+def _verdict(prepared: Prepared, label: str, node: int, frame: int, of_rotation: bool) -> Verdict:
+    document, actor = prepared.document, _actor(prepared, label)
+    clip, keys = document.clip, None if isinstance(actor.layer.source, Reduced) else document.keying.keys
+    scale, unit = length_unit(document.unit)
+    distance = scale * float(node_errors(clip, actor.motion, range(frame, frame + 1), False)[0, node])
+    if of_rotation:
+        found = own_blame(clip, actor.motion, frame, node, "rotation", keys, document.unit)
+    else:
+        found = blame(clip, actor.motion, frame, node, keys, document.unit)
+    if not found:
+        return Verdict(f"{'Not seen' if np.isnan(distance) else 'No error'} on frame {frame}")
+    lead = f"On frame {frame}," if of_rotation else f"{amount(distance, unit)} off on frame {frame}:"
+    what = f"{lead} {found.explanation.removesuffix(f': {found.why}')}"
+    return Verdict(what, found.why[0].upper() + found.why[1:], None if of_rotation else found)
