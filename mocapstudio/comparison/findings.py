@@ -21,6 +21,14 @@ class Case(NamedTuple):
     command: str  # opens it in the studio
 
 
+class Group(NamedTuple):
+    """The rankings over some of the clips."""
+
+    clips: int
+    ranking: list[Standing]
+    by_spacing: dict[int, list[Standing]]
+
+
 @dataclass(frozen=True, kw_only=True)
 class Findings:
     title: str
@@ -39,6 +47,25 @@ class Findings:
     left_out: list[tuple[str, str]] = field(default_factory=list)  # what, and why
     settings: dict[str, str] = field(default_factory=dict)
     cleaning: dict[str, Any] | None = None  # the steps that were taken on each clip first
+    labels: dict[str, str] = field(default_factory=dict)  # for the methods that are shown under another name
+    baseline: str | None = None
+    groups: dict[str, Group] = field(default_factory=dict)
+    bootstrap: str = "clips"  # or "groups": the units of intervals and tests
+
+    def label(self, method: str) -> str:
+        return self.labels.get(method, method)
+
+    def shown(self, spacing: int) -> str:
+        return str(spacing)
+
+    @property
+    def has_intervals(self) -> bool:
+        return self.ranking[0].interval is not None
+
+    @property
+    def units(self) -> int:
+        """How many things are resampled."""
+        return len(self.groups) if self.bootstrap == "groups" else self.clips
 
     @property
     def methods(self) -> list[str]:

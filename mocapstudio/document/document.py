@@ -23,7 +23,7 @@ from mocapstudio.document.layers import (
 )
 from mocapstudio.document.viewing import Camera, Display, Stage
 from mocapstudio.interpolation.choices import Choice, choose
-from mocapstudio.interpolation.colours import colour_of
+from mocapstudio.interpolation.colours import palette
 from mocapstudio.interpolation.keying import DEFAULT_EVERY, Keying
 from mocapstudio.interpolation.methods import FAMILIES
 from mocapstudio.interpolation.sampling import Sampler
@@ -44,8 +44,9 @@ DEFAULT_METHODS = tuple(plainest for _, plainest in FAMILIES.values())
 Kind = TypeVar("Kind", bound=Source)
 
 
-def _layer(source: Source) -> Layer:
-    return Layer(source.label, colour_of(source.label), source)
+def _layers(*sources: Source) -> tuple[Layer, ...]:
+    colours = palette(source.label for source in sources)
+    return tuple(Layer(source.label, colours[source.label], source) for source in sources)
 
 
 @dataclass(frozen=True)
@@ -62,7 +63,7 @@ class Document:
     keys: tuple[int, ...] = ()  # increasing
     hand_keys: frozenset[int] = frozenset()  # those that stay when the spacing changes
     every: int = DEFAULT_EVERY  # the spacing last asked for
-    layers: tuple[Layer, ...] = (_layer(Original()),)  # as they stand on the stage, the original first
+    layers: tuple[Layer, ...] = _layers(Original())  # as they stand on the stage, the original first
     markers: tuple[Marker, ...] = ()
     unit: str | None = None  # the file's, as `--unit` takes it
     camera: Camera = field(default_factory=Camera)
@@ -138,9 +139,9 @@ class Document:
 
     def with_sources(self, kind: type[Kind], sources: Iterable[Kind]) -> "Document":
         """With these in place of all layers of their kind. Of two with one label, the later stays."""
-        layers = {layer.label: layer for layer in self.layers if not isinstance(layer.source, kind)}
-        layers |= {source.label: _layer(source) for source in sources}
-        return replace(self, layers=tuple(sorted(layers.values(), key=lambda layer: layer.source.place)))
+        kept = {layer.label: layer.source for layer in self.layers if not isinstance(layer.source, kind)}
+        kept |= {source.label: source for source in sources}
+        return replace(self, layers=_layers(*sorted(kept.values(), key=lambda source: source.place)))
 
     def with_methods(self, methods: Iterable[str | Choice]) -> "Document":
         choices = (choose(method) if isinstance(method, str) else method for method in methods)

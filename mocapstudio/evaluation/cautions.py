@@ -2,14 +2,32 @@
 
 from collections import Counter, defaultdict
 
+from mocapstudio.comparison.findings import Findings
+from mocapstudio.comparison.significance import LEVEL, lowest_p_value
 from mocapstudio.evaluation.inputs import Entry
 from mocapstudio.evaluation.options import Options
 from mocapstudio.evaluation.tasks import Facts
 from mocapstudio.problems import counted
 
 _LAFAN1_RATE = "30 fps"
-_ENOUGH_CLIPS = 10  # with fewer, percentile intervals cover much less than they claim
+_ENOUGH = 10  # with fewer clips or groups, percentile intervals cover much less than they claim
 _MOST_LISTED = 6
+
+
+def too_few_units(findings: Findings) -> list[str]:
+    """Where the groups, or the clips, cannot carry the intervals and tests that were asked for."""
+    units, kind, found = findings.units, findings.bootstrap, []
+    if kind == "groups" and units == 1:
+        return ["all clips are in one group, and intervals and p-values over groups need more than one"]
+    if kind == "groups" and units < _ENOUGH:
+        found.append(f"{units} groups are too few, so intervals over them are narrower than they should be")
+    comparisons = len(findings.ranking) - 1
+    if findings.baseline and units > 1 and (lowest := lowest_p_value(units, comparisons)) > LEVEL:
+        found.append(
+            f"{units} {kind} are too few for a test to find any difference: "
+            f"with {counted(comparisons, 'comparison')}, no corrected p-value can be below {lowest:.2g}"
+        )
+    return found
 
 
 class Census:
@@ -59,6 +77,7 @@ class Census:
         )
 
     def cautions(self) -> list[str]:
+        """These stand in a paper's caption, so how to mend them is in `remedies`."""
         counts, options, found = self._counts, self._options, []
         if len(counts["rate"]) > 1:
             found.append(
@@ -68,12 +87,12 @@ class Census:
         elif options.protocol == "lafan1" and _LAFAN1_RATE not in counts["rate"]:
             found.append(
                 f"LaFAN1 is at {_LAFAN1_RATE} and these clips at {self._listed('rate')}, so the gaps last "
-                "another time than the published ones (convert --resample 30 mends that)"
+                "another time than the published ones"
             )
         if len(counts["size"]) > 1:
             found.append(
                 "clips whose sizes suggest different units are pooled, so the largest numbers "
-                f"outweigh the rest (convert --to-unit brings them to one): {self._listed('size')}"
+                f"outweigh the rest: {self._listed('size')}"
             )
         if len(counts["nodes"]) > 1:
             found.append(
@@ -92,10 +111,18 @@ class Census:
             )
         return found
 
+    def remedies(self) -> list[str]:
+        found = []
+        if self._options.protocol == "lafan1" and set(self._counts["rate"]) != {_LAFAN1_RATE}:
+            found.append("convert --resample 30 brings clips to LaFAN1's rate")
+        if len(self._counts["size"]) > 1:
+            found.append("convert --to-unit brings clips to one unit")
+        return found
+
     def advice(self) -> str | None:
         if self.clips == 1:
             return "intervals over clips need more than one clip"
-        if self.clips < _ENOUGH_CLIPS:
+        if self.clips < _ENOUGH:
             return f"with only {self.clips} clips, bootstrap intervals are narrower than they should be"
         return None
 

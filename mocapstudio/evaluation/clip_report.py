@@ -35,6 +35,7 @@ def write_report(
     predictions: Mapping[str, Path | None],
     result: ScoreTable,
     cleaned: Cleaned | None,
+    labels: Mapping[str, str] | None = None,
 ) -> None:
     """`result` is the comparison of `choices` and `predictions`. The methods also run at other spacings."""
     chosen = {choice.label: choice.translated(scoring.translation) for choice in choices}
@@ -55,7 +56,7 @@ def write_report(
     findings = Findings(
         title=f"{counted(len(result.methods), 'method')} on {file.name}",
         summary=f"Frames {result.start} to {result.end}: {counted(len(result.keys), 'key')}, and "
-        f"{counted(result.scored_frames, 'frame')} scored. Intervals need many clips."
+        f"{counted(result.scored_frames, 'frame')} scored."
         + (f" The clip was cleaned first: {cleaned.in_words()}." if cleaned else ""),
         spacing="every",
         unit=result.unit,
@@ -71,6 +72,7 @@ def write_report(
         cases=list(map(case, result.methods)),
         off_keys=frozenset(label for label, s in result.methods.items() if not s.passes_through_keys),
         left_out=[(f"method {label}", cause) for label, cause in result.failed.items()],
+        labels=dict(labels or {}),
         settings={
             "file": f"{file.name}, SHA-256 {file_hash(file)}",
             "frame rate": f"{1 / clip.frame_time:.5g} fps",

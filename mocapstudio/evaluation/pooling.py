@@ -3,19 +3,23 @@
 import heapq
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from mocapstudio.comparison.findings import Case, Findings, Means
+from mocapstudio.comparison.findings import Case, Findings, Group, Means
 from mocapstudio.comparison.metrics import METRICS, PER_JOINT
 from mocapstudio.comparison.normalising import CONTEXT
 from mocapstudio.comparison.protocols import Trial
-from mocapstudio.comparison.ranking import RESAMPLES, rank
+from mocapstudio.comparison.ranking import rank
+from mocapstudio.comparison.significance import RESAMPLES
 from mocapstudio.evaluation.cases import method_flags, studio_command
-from mocapstudio.evaluation.cautions import Census
+from mocapstudio.evaluation.cautions import Census, too_few_units
 from mocapstudio.evaluation.cleanings import pooled_cleaning
+from mocapstudio.evaluation.groups import UNGROUPED, in_order
 from mocapstudio.evaluation.inputs import Entry
+from mocapstudio.evaluation.presentation import Presentation
 from mocapstudio.evaluation.running import Run
 from mocapstudio.evaluation.tasks import Facts, why_too_short
 from mocapstudio.interpolation.choices import ORIGINAL
@@ -33,14 +37,15 @@ class Pool:
     Between keys, each clip counts the same. In transitions each window does, as in the LaFAN1 benchmark.
     """
 
-    def __init__(self, run: Run) -> None:
-        self._run, self._options = run, run.options
+    def __init__(self, run: Run, presentation: Presentation = Presentation()) -> None:  # noqa: B008
+        self._run, self._options, self.presentation = run, run.options, presentation
         self._labels = [ORIGINAL, *run.choices]
         self._shape = len(run.options.spacings), len(self._labels)
         self._sums, self._weights = np.zeros((2, *self._shape, len(METRICS)))
         self._joint_sums: dict[str, Floats] = {}  # by name: the sums, then the weights
         self._ranked_values: list[Floats] = []
         self._ranked_weights: list[Floats] = []
+        self._groups: list[str] = []  # of each clip that is ranked
         self._cases: dict[str, list[tuple[float, int, int, str, int]]] = defaultdict(list)
         self._windows = 0
         self._cleanings: dict[str, dict[str, Any]] = {}  # by the clip's name
@@ -93,6 +98,7 @@ class Pool:
         self._weights += ~np.isnan(values) * weights
         self._ranked_values.append(values[..., ranked].copy())
         self._ranked_weights.append(weights[:, 0, ranked].copy())
+        self._groups.append(self.presentation.group_of(entry.name))
         weighted = np.stack([np.nan_to_num(joints), ~np.isnan(joints)]) * weights[:, :, :1, None]
         for node, name in enumerate(facts.nodes):
             self._joint_sums[name] = self._joint_sums.get(name, 0.0) + weighted[..., node]
@@ -127,7 +133,17 @@ class Pool:
         # Clips with no power would all weigh nothing, and a resample of only those would have no mean.
         weights = np.maximum(weights, 1e-200)
         values = np.array(self._ranked_values)[..., list(columns.values())]
-        *by_spacing, ranking = rank(list(columns), values, weights, options.seed)
+        told, groups = self.presentation, np.array(self._groups)
+        baseline = told.baseline if told.baseline in columns and len(columns) > 1 else None
+
+        def ranked(among: Any) -> Group:
+            units = groups[among].tolist() if told.bootstrap == "groups" else None
+            *by_spacing, ranking = rank(
+                list(columns), values[among], weights[among], options.seed, baseline, units
+            )
+            return Group(len(groups[among]), ranking, dict(zip(options.spacings, by_spacing, strict=True)))
+
+        _, ranking, by_spacing = ranked(slice(None))
         means = _ratios(self._sums, self._weights)
         tables: dict[int | None, Means] = {
             spacing: {
@@ -138,7 +154,7 @@ class Pool:
         }
         joints = {name: _ratios(*sums[..., 0]).mean(axis=0) for name, sums in self._joint_sums.items()}
         cleaning = pooled_cleaning(options.reading, self._cleanings, clips)
-        return Findings(
+        found = Findings(
             title=f"{counted(len(columns), 'method')} on {counted(clips, 'clip')}",
             summary=self._summary() + (f" Cleaned first: {cleaning['summary']}." if cleaning else ""),
             cleaning=cleaning,
@@ -147,15 +163,29 @@ class Pool:
             clips=clips,
             metric=options.rank_by,
             ranking=ranking,
-            by_spacing=dict(zip(options.spacings, by_spacing, strict=True)),
+            by_spacing=by_spacing,
             means=tables,
             joints={name: {m: float(row[i]) for m, i in columns.items()} for name, row in joints.items()},
             cases=[case for standing in ranking for case in self._worst(standing.method)],
             off_keys=frozenset(m for m in columns if not self._run.choices[m].method.passes_through_keys),
-            cautions=self.census.cautions(),
             left_out=self.left_out + self.failed_methods(),
-            settings=self.census.settings() | {"bootstrap": f"{RESAMPLES:,} resamples, seed {options.seed}"},
+            settings=self.census.settings()
+            | {"bootstrap": f"{RESAMPLES:,} resamples of the {told.bootstrap}, seed {options.seed}"},
+            labels=told.labels,
+            baseline=baseline,
+            groups={name: ranked(groups == name) for name in in_order(self._groups)} if told.groups else {},
+            bootstrap=told.bootstrap,
         )
+        return replace(found, cautions=self.census.cautions() + self._cautions(found))
+
+    def _cautions(self, found: Findings) -> list[str]:
+        cautions, wanted = [], self.presentation.baseline
+        if wanted and not found.baseline:
+            why = "no other method is" if wanted in found.methods else "it is not"
+            cautions.append(f"nothing is set against the baseline {found.label(wanted)}, as {why} ranked")
+        if others := found.groups.get(UNGROUPED):
+            cautions.append(f"{UNGROUPED} holds the {counted(others.clips, 'clip')} whose group is not known")
+        return cautions + too_few_units(found)
 
     @property
     def has_findings(self) -> bool:

@@ -1,20 +1,26 @@
-"""An evaluation's CSV files. Numbers have every digit, and an empty cell means nothing to measure."""
+"""An evaluation's CSV files. Numbers have every digit, and an empty cell means nothing to measure.
+
+Columns for labels, groups and a baseline come last, and only where those were given.
+"""
 
 import contextlib
 import csv
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
 
-from mocapstudio.comparison.findings import Findings
+from mocapstudio.comparison.findings import Findings, Group
 from mocapstudio.comparison.metrics import METRICS, OF_THE_ORIGINAL, PER_JOINT
 from mocapstudio.comparison.protocols import Trial
 from mocapstudio.evaluation.options import Options
+from mocapstudio.evaluation.presentation import Presentation
 from mocapstudio.evaluation.tasks import Facts
 from mocapstudio.formats.files import replacing
 from mocapstudio.formats.names import as_text
 from mocapstudio.interpolation.choices import ORIGINAL
 
 Row = Iterable[object]
+
+_PLAIN = Presentation()
 
 
 @contextlib.contextmanager
@@ -25,40 +31,74 @@ def writing(path: Path, header: Row) -> Iterator[Callable[[Iterable[Row]], None]
         yield writer.writerows
 
 
-def result_header(options: Options) -> Row:
+def _label(labels: Mapping[str, str], method: str) -> list[str]:
+    return [as_text(labels.get(method, method))] if labels else []
+
+
+def result_header(options: Options, told: Presentation = _PLAIN) -> Row:
     originals = (f"{name}_original" for name in OF_THE_ORIGINAL)
     rest = "worst_joint", "worst_frame", "scored_frames", "windows", "npss_weight", "fps", "unit"
-    return "clip", options.spacing_name, "method", *METRICS, *originals, *rest
+    added = ["label"] * bool(told.labels) + ["group"] * bool(told.groups)
+    return "clip", options.spacing_name, "method", *METRICS, *originals, *rest, *added
 
 
-def result_rows(clip: str, facts: Facts, trials: Mapping[int, Trial]) -> Iterator[Row]:
+def result_rows(
+    clip: str, facts: Facts, trials: Mapping[int, Trial], told: Presentation = _PLAIN
+) -> Iterator[Row]:
+    group = [as_text(told.group_of(clip))] if told.groups else []
     for spacing, trial in trials.items():
         for label, scores in trial.scores.items():
             if label != ORIGINAL:
                 yield (
-                    *(as_text(clip), spacing, label),
+                    *(as_text(clip), spacing, as_text(label)),
                     *(scores.metrics[name] for name in METRICS),
                     *(trial.scores[ORIGINAL].metrics[name] for name in OF_THE_ORIGINAL),
                     *(as_text(scores.worst_joint), scores.worst_frame, trial.scored_frames, trial.windows),
                     *(scores.npss_weight, round(facts.fps, 6), facts.unit),
+                    *(*_label(told.labels, label), *group),
                 )
 
 
 def write_joints(
-    path: Path, options: Options, rows: Iterable[tuple[int, str, str, list[float | None]]]
+    path: Path,
+    options: Options,
+    rows: Iterable[tuple[int, str, str, list[float | None]]],
+    told: Presentation = _PLAIN,
 ) -> None:
-    with writing(path, (options.spacing_name, "method", "joint", *PER_JOINT)) as write:
-        write((spacing, label, as_text(joint), *values) for spacing, label, joint, values in rows)
+    header = options.spacing_name, "method", "joint", *PER_JOINT, *["label"] * bool(told.labels)
+    with writing(path, header) as write:
+        write(
+            (spacing, as_text(method), as_text(joint), *values, *_label(told.labels, method))
+            for spacing, method, joint, values in rows
+        )
 
 
 def write_ranking(path: Path, findings: Findings) -> None:
+    with writing(path, _ranking_header(findings)) as write:
+        write(_ranking_rows(findings, findings))
+
+
+def write_groups(path: Path, findings: Findings) -> None:
+    with writing(path, ("group", "clips", *_ranking_header(findings))) as write:
+        for name, group in findings.groups.items():
+            write((as_text(name), group.clips, *row) for row in _ranking_rows(findings, group))
+
+
+def _ranking_header(findings: Findings) -> Row:
     numbers = "mean", "low", "high", "behind", "behind_low", "behind_high", "wins"
-    with writing(path, (findings.spacing, "rank", "method", "metric", *numbers)) as write:
-        for spacing, standings in [*findings.by_spacing.items(), ("all", findings.ranking)]:
-            write(
-                (
-                    *(spacing, place, s.method, findings.metric, s.mean, *(s.interval or (None, None))),
-                    *(s.behind, *(s.behind_interval or (None, None)), s.wins),
-                )
-                for place, s in enumerate(standings, 1)
+    paired = "baseline", "difference", "difference_low", "difference_high", "p_value", "p_holm"
+    added = *["label"] * bool(findings.labels), *paired * bool(findings.baseline)
+    return findings.spacing, "rank", "method", "metric", *numbers, *added
+
+
+def _ranking_rows(findings: Findings, among: Findings | Group) -> Iterator[Row]:
+    spacings = ((findings.shown(spacing), standings) for spacing, standings in among.by_spacing.items())
+    for spacing, standings in [*spacings, ("all", among.ranking)]:
+        for place, s in enumerate(standings, 1):
+            paired = s.difference, *(s.difference_interval or (None, None)), s.p_value, s.p_holm
+            yield (
+                *(spacing, place, as_text(s.method), findings.metric, s.mean, *(s.interval or (None, None))),
+                *(s.behind, *(s.behind_interval or (None, None)), s.wins),
+                *_label(findings.labels, s.method),
+                *((as_text(findings.baseline), *paired) if findings.baseline else ()),
             )

@@ -1,51 +1,77 @@
 """The colour that stands for each method, in the window, in movies and in plots.
 
-The first hues are Okabe and Ito's, which stay apart for colour-blind eyes. Nothing relies on colour alone.
+Each has one for the dark stage and one of the same hue for paper. The first on the stage are Okabe and Ito's,
+and the rest were searched for to lie as far apart as possible in CIEDE2000. Nothing relies on colour alone.
 """
 
-import colorsys
-import zlib
+import itertools
+from collections.abc import Iterable
 
 from mocapstudio.interpolation.choices import ORIGINAL, REDUCED
+from mocapstudio.interpolation.methods import METHODS
 
 Colour = tuple[float, float, float]
 
-_HEX = {
-    ORIGINAL: "b4bac4",
-    REDUCED: "f0e442",
-    "euler-linear": "e69f00",
-    "euler-cardinal": "d55e00",
-    "quat-slerp": "56b4e9",
-    "quat-rational": "2f78e0",
-    "expmap-linear": "009e73",
-    "expmap-slerp": "cc79a7",
-    "euler-bezier": "9d7bea",
-    "euler-bspline": "99c945",
-    "euler-catmull-rom": "f2b8a0",
-    "quat-nlerp": "a5e3f0",
-    "quat-squad": "6f6ff5",
-    "quat-spline": "1fc7c1",
-    "quat-cubic": "d94fd5",
-    "expmap-cubic": "5fdc7f",
-    "rot6d-cubic": "f0506e",
-    "hold": "a67c52",
-    "learned": "b6ff2e",
+_BUILT_IN = {
+    ORIGINAL: ("b4bac4", "8f949c"),
+    REDUCED: ("f0e442", "4b3c0f"),
+    "euler-linear": ("e69f00", "e69f00"),
+    "euler-cardinal": ("d55e00", "d55e00"),
+    "quat-slerp": ("56b4e9", "3cb4ff"),
+    "quat-rational": ("2f78e0", "3c3c69"),
+    "expmap-linear": ("009e73", "009e73"),
+    "expmap-slerp": ("cc79a7", "966978"),
+    "euler-bezier": ("7869a5", "0069ff"),
+    "euler-bspline": ("a5a578", "b4b400"),
+    "euler-catmull-rom": ("ffd2b4", "d2a587"),
+    "quat-nlerp": ("008796", "008796"),
+    "quat-squad": ("b487ff", "a52dd2"),
+    "quat-spline": ("00c3c3", "2dc3c3"),
+    "quat-cubic": ("d200c3", "780f5a"),
+    "expmap-cubic": ("00ffc3", "004b2d"),
+    "rot6d-cubic": ("e10f4b", "ff87a5"),
+    "hold": ("96695a", "781e0f"),
+    "learned": ("e1f0c3", "3c7800"),
 }
+_SPARE = (
+    ("ff8778", "f0003c"),
+    ("4bd21e", "00c31e"),
+    ("ffd2ff", "e187ff"),
+    ("b4f0ff", "004b5a"),
+    ("877800", "87784b"),
+    ("3c8700", "a5b487"),
+)
 
 
-def colour_on_white(label: str) -> Colour:
-    """`colour_of`, darkened where it would fade into paper."""
-    red, green, blue = colour_of(label)
-    shade = min(1.0, 0.58 / (0.3 * red + 0.59 * green + 0.11 * blue))
-    return red * shade, green * shade, blue * shade
+def palette(labels: Iterable[str], on_white: bool = False) -> dict[str, Colour]:
+    """Red, green and blue from 0 to 1, for things that are shown together, in whatever order.
+
+    A method keeps its own colour, with options too if nothing else here needs it. Predictions and further
+    settings take the spare colours, and then those of absent methods.
+    """
+    plugins = (name for name in list(METHODS) if name not in _BUILT_IN)
+    own = _BUILT_IN | dict(zip(plugins, _SPARE, strict=False))
+    ordered, chosen = sorted(set(labels)), dict[str, tuple[str, str]]()
+    for label in ordered:
+        if (pair := own.get(label.partition(":")[0])) and pair not in chosen.values():
+            chosen[label] = pair
+    unowned = [pair for pair in _SPARE if pair not in own.values()]
+    borrowed = [pair for name, pair in own.items() if name not in (ORIGINAL, REDUCED)]
+    free = itertools.chain(
+        [pair for pair in unowned + borrowed if pair not in chosen.values()], itertools.cycle(borrowed)
+    )
+    return {label: _colour((chosen.get(label) or next(free))[on_white]) for label in ordered}
 
 
 def colour_of(label: str) -> Colour:
-    """Red, green and blue from 0 to 1. A method with options set gets a tint of its own colour."""
-    name, _, options = label.partition(":")
-    chance = zlib.crc32(label.encode(errors="replace")) / 2**32  # unlike hash(), the same in every run
-    if name not in _HEX:
-        return colorsys.hls_to_rgb(chance, 0.62, 0.55)
-    red, green, blue = (byte / 255 for byte in bytes.fromhex(_HEX[name]))
-    white = 0.25 + 0.4 * chance if options else 0.0
-    return red + white * (1 - red), green + white * (1 - green), blue + white * (1 - blue)
+    """On the stage, by itself."""
+    return palette([label])[label]
+
+
+def colour_on_white(label: str) -> Colour:
+    return palette([label], on_white=True)[label]
+
+
+def _colour(digits: str) -> Colour:
+    red, green, blue = (byte / 255 for byte in bytes.fromhex(digits))
+    return red, green, blue

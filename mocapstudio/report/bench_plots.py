@@ -1,8 +1,9 @@
-"""The plots of a comparison, sized for a paper's page."""
+"""The plots of a comparison, sized for a paper's page. Lines are named in place, to read in grey."""
 
 import io
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from typing import Any
 
 import matplotlib
 import numpy as np
@@ -11,18 +12,25 @@ from matplotlib.axis import Axis
 from matplotlib.colors import LogNorm
 from matplotlib.text import Text
 from matplotlib.ticker import FuncFormatter, NullLocator
+from rich.cells import cell_len
 
 from mocapstudio.comparison.findings import Findings
 from mocapstudio.comparison.metrics import METRICS
-from mocapstudio.interpolation.colours import colour_on_white
+from mocapstudio.interpolation.colours import palette
+from mocapstudio.maths.arrays import Floats
+from mocapstudio.report.columns import TINY, reference_name
 from mocapstudio.report.plotting import Plot, drawable, log_ticks
+from mocapstudio.report.wording import written_p
 
-_WIDTH = 7.0  # inches: two columns
+_WIDTH, _COLUMN = 7.0, 3.4  # inches: two columns, and one
 _ROW = 0.21
 _LETTER = 0.068  # at this font size, on the generous side
 _MOST_JOINTS = 60
-_MARKERS = "osD^vPX<>ph*"
-_DASHES = ("-", "--", "-.", ":")  # methods can coincide, and one must show through another
+_MOST_BANDS = 6  # more would hide one another
+_LINE = 0.155  # inches from one line's name to the next
+# Eleven and five, so that no pair recurs. Methods can coincide, and one must show through another.
+_MARKERS = "osD^vPX<>p*"
+_DASHES = ((), (5, 2), (1.2, 1.4), (6, 1.5, 1.2, 1.5), (2.5, 2.5))
 # TrueType and not Type 3, which publishers refuse.
 _STYLE = {"font.size": 8, "pdf.fonttype": 42, "text.parse_math": False, "text.usetex": False}
 
@@ -43,11 +51,20 @@ def pictures(findings: Findings, name: str, kinds: Iterable[str] = ("png",)) -> 
 
 
 def _labels(findings: Findings) -> list[str]:
-    return [drawable(name) + ("*" if name in findings.off_keys else "") for name in findings.methods]
+    return [drawable(findings.label(name)) + "*" * (name in findings.off_keys) for name in findings.methods]
+
+
+def _looks(findings: Findings) -> dict[str, dict[str, Any]]:
+    """Each method's colour and marker, the same in every plot."""
+    colours = palette(findings.methods, on_white=True)
+    return {
+        name: {"color": colours[name], "marker": _MARKERS[place % len(_MARKERS)], "markersize": 4.5}
+        for place, name in enumerate(findings.methods)
+    }
 
 
 def _room(labels: list[str]) -> float:
-    return 0.25 + _LETTER * max(map(len, labels))
+    return 0.25 + _LETTER * max(cell_len(label) + 0.2 * sum(map(str.isupper, label)) for label in labels)
 
 
 def _panel(figure: Plot, left: float, bottom: float, width: float, height: float) -> Axes:
@@ -65,85 +82,134 @@ def _log_ticks(axis: Axis, low: float, high: float) -> None:
 
 
 def _is_wide(values: list[float]) -> bool:
-    return min(values) > 1e-9 and max(values) > 4 * min(values)
+    return min(values) > TINY and max(values) > 4 * min(values)
 
 
 def _ranking(findings: Findings) -> Plot:
-    labels, ranking = _labels(findings), findings.ranking
-    left, height = _room(labels), _ROW * (len(labels) + 1)
-    is_paired = findings.clips > 1 and len(ranking) > 1 and ranking[0].mean > 0
-    figure = Plot((_WIDTH, height + 0.65))
-    width = (_WIDTH - left - 0.5) / 2 if is_paired else _WIDTH - left - 0.2
+    labels, ranking, looks = _labels(findings), findings.ranking, _looks(findings)
+    reference = next(s for s in ranking if findings.baseline in (None, s.method))
+    is_paired = (
+        bool(findings.baseline or findings.has_intervals) and len(ranking) > 1 and reference.mean > TINY
+    )
+    has_tests = is_paired and bool(findings.baseline) and findings.has_intervals
+    left, right, height = _room(labels), 0.65 if has_tests else 0.2, _ROW * (len(labels) + 0.6)
+    figure = Plot((_WIDTH, height + (0.8 if has_tests else 0.65)))
+    width = (_WIDTH - left - right - 0.3) / 2 if is_paired else _WIDTH - left - right
     means = _panel(figure, left, 0.55, width, height)
     panels = [means, *([_panel(figure, left + width + 0.3, 0.55, width, height)] if is_paired else [])]
-    percent = 100 / (ranking[0].mean or 1)
-    for row, standing in enumerate(ranking):
-        colour, (low, high) = colour_on_white(standing.method), standing.behind_interval or (0, 0)
-        spans = [(standing.mean, *(standing.interval or (standing.mean,) * 2))]
-        spans.append((percent * standing.behind, percent * low, percent * high))
-        for panel, (middle, *ends) in zip(panels, spans, strict=False):
+    paired = []
+    for row, s in enumerate(ranking):
+        amount, interval = (
+            (s.difference, s.difference_interval) if findings.baseline else (s.behind, s.behind_interval)
+        )
+        paired.append(100 / max(reference.mean, TINY) * np.array([amount or 0.0, *(interval or ())]))
+        for panel, (middle, *ends) in zip(panels, [(s.mean, *(s.interval or ())), paired[-1]], strict=False):
             panel.plot(
-                [ends[0], middle, ends[1]], [row] * 3, "o-", markevery=[1], color=colour, markersize=4.5
+                ends, [row] * len(ends), "|-", color=looks[s.method]["color"], linewidth=1.3, markersize=4
             )
+            panel.plot(middle, row, markeredgecolor="0.15", markeredgewidth=0.4, **looks[s.method])
     for panel in panels:
         panel.set_ylim(len(labels) - 0.3, -0.7)
         panel.set_yticks([])
         panel.grid(axis="x", color="0.9")
     means.set_yticks(range(len(labels)), labels)
     means.tick_params(axis="y", length=0)
-    means.set_xlabel(findings.heading + ("\nwith its 95% interval" if findings.clips > 1 else ""))
+    means.set_xlabel(findings.heading + "\nwith its 95% interval" * findings.has_intervals)
     if _is_wide(values := [end for s in ranking for end in s.interval or [s.mean]]):
         means.set_xscale("log")
         _log_ticks(means.xaxis, min(values), max(values))
     if is_paired:
-        panels[1].axvline(0, color="0.3", linewidth=0.8, zorder=1)
-        panels[1].set_xlabel("less the best, in % of the best\nwith the paired 95% interval")
-        if percent * ranking[-1].behind > 50:
-            panels[1].set_xscale("symlog", linthresh=10, linscale=1)
-            ends = [percent * end for s in ranking for end in s.behind_interval or (0, 0)]
-            panels[1].set_xlim(1.3 * min(ends) - 1.5, 1.4 * max(ends))
-            panels[1].xaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:g}"))
+        _dress_differences(panels[1], findings, np.concatenate(paired))
+    if has_tests:
+        for row, text in enumerate(["p (Holm)", *(written_p(s.p_holm) for s in ranking)], -1):
+            place = panels[1].get_yaxis_transform()
+            panels[1].text(1 + (right - 0.06) / width, row, text, ha="right", va="center", transform=place)
     return figure
+
+
+def _dress_differences(panel: Axes, findings: Findings, percents: Floats) -> None:
+    panel.axvline(0, color="0.3", linewidth=0.8, zorder=1)
+    title = f"difference from {drawable(reference_name(findings))} (%)"
+    panel.set_xlabel(title + "\nwith its paired 95% interval" * findings.has_intervals)
+    if percents.max() > 150:
+        panel.set_xscale("symlog", linthresh=10, linscale=0.7)
+        panel.set_xlim(1.3 * percents.min() - 1.5, 1.4 * percents.max())
+        panel.xaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:,g}".replace("-", "−")))
 
 
 def _spacing(findings: Findings) -> Plot:
-    labels, spacings = _labels(findings), list(findings.by_spacing)
-    height = max(3.2, 0.17 * len(labels))
-    figure = Plot((_WIDTH, height + 0.6))
-    panel = _panel(figure, 0.75, 0.48, _WIDTH - 1.3 - _room(labels), height)
-    means = [{s.method: s.mean for s in standings} for standings in findings.by_spacing.values()]
-    # A prediction exists at one spacing only.
-    drawn = {
-        name: label
-        for name, label in zip(findings.methods, labels, strict=True)
-        if any(name in m for m in means)
-    }
-    lines = []
-    for place, name in enumerate(drawn):
-        lines += panel.plot(
-            spacings,
-            [column.get(name, math.nan) for column in means],
-            color=colour_on_white(name),
-            marker=_MARKERS[place % len(_MARKERS)],
-            linestyle=_DASHES[place % len(_DASHES)],
-            markersize=4.5,
-            markerfacecolor="none",
-            linewidth=1.1,
-            zorder=3 - place / len(labels),
-        )
+    spacings, looks = list(findings.by_spacing), _looks(findings)
+    curves: dict[str, list[tuple[float, ...]]] = {}  # a prediction may exist at one spacing only
+    for spacing, standings in findings.by_spacing.items():
+        for s in standings:
+            curves.setdefault(s.method, []).append((spacing, s.mean, *(s.interval or (s.mean, s.mean))))
+    labels = {n: text for n, text in zip(findings.methods, _labels(findings), strict=True) if n in curves}
+    banded, right = _banded(findings), 0.45 + _room(list(labels.values()))
+    across = _COLUMN if len(labels) <= _MOST_BANDS and right < 1.5 else _WIDTH
+    width, height = across - 0.6 - right, max(2.1 if across == _COLUMN else 3.2, _LINE * (len(labels) + 1))
+    figure = Plot((across, height + (0.7 if banded else 0.55)))
+    panel, values = _panel(figure, 0.6, 0.6 if banded else 0.45, width, height), []
+    for place, name in enumerate(labels):
+        at, means, lows, highs = np.array(curves[name]).T
+        looks[name] |= {"dashes": _DASHES[place % len(_DASHES)], "markerfacecolor": "none", "linewidth": 1.1}
+        panel.plot(at, means, zorder=3 - place / len(labels), **looks[name])
+        values += [*means, *([*lows, *highs] if name in banded else [])]
+        if name in banded and len(at) > 1:
+            panel.fill_between(at, lows, highs, color=looks[name]["color"], alpha=0.17, linewidth=0)
+        elif name in banded:
+            panel.vlines(at, lows, highs, color=looks[name]["color"], alpha=0.17, linewidth=14)
     if max(spacings) > 4 * min(spacings) and findings.spacing == "every":
         panel.set_xscale("log")
     panel.xaxis.set_minor_locator(NullLocator())
-    panel.set_xticks(spacings, map(str, spacings))
-    if _is_wide(values := [mean for column in means for mean in column.values()]):
+    panel.set_xticks(spacings, map(findings.shown, spacings))
+    if _is_wide(values):
         panel.set_yscale("log")
         _log_ticks(panel.yaxis, min(values), max(values))
-    panel.set(xlabel=findings.spacing_title, ylabel=findings.heading)
+    note = "\nbands: 95% intervals" if banded else ""
+    if banded and len(banded) < len(labels):
+        note += " of the methods in bold"
+    panel.set(xlabel=findings.spacing_title + note, ylabel=findings.heading)
     panel.grid(color="0.92")
-    panel.legend(
-        lines, drawn.values(), frameon=False, loc="center left", bbox_to_anchor=(1.02, 0.5), handlelength=2.6
-    )
+    bold = banded if len(banded) < len(labels) else []
+    ends = [(curves[name][-1][:2], label, looks[name], name in bold) for name, label in labels.items()]
+    _name_lines(panel, ends)
     return figure
+
+
+def _banded(findings: Findings) -> list[str]:
+    """Every method, or of many, the baseline, the best, those with labels, and the worst."""
+    methods = findings.methods if findings.has_intervals else []
+    if len(methods) <= _MOST_BANDS:
+        return methods
+    chief = findings.baseline, methods[0], *(name for name in methods if name in findings.labels), methods[-1]
+    return list(dict.fromkeys(filter(None, chief)))[:_MOST_BANDS]
+
+
+def _name_lines(panel: Axes, ends: Sequence[tuple[Sequence[float], str, dict[str, Any], bool]]) -> None:
+    """Beside the panel, each name with a sample of its line, and a hairline to that line's end."""
+    panel.autoscale_view()
+    inches = panel.figure.dpi_scale_trans
+    box = panel.get_window_extent().transformed(inches.inverted())
+    points = (panel.transData - inches).transform([point for point, *_ in ends])
+    order = np.argsort(points[:, 1], kind="stable")
+    heights = spread_out(points[order, 1], _LINE, box.y0, box.y1 - _LINE / 2)
+    free: dict[str, Any] = {"transform": inches, "clip_on": False, "scalex": False, "scaley": False}
+    for index, up in zip(order, heights, strict=True):
+        (x, y), (_, label, look, is_bold) = points[index], ends[index]
+        panel.plot([x + 0.04, box.x1 + 0.2], [y, up], color="0.6", linewidth=0.4, zorder=1, **free)
+        panel.plot(box.x1 + np.array([0.23, 0.39, 0.55]), [up] * 3, markevery=[1], **look, **free)
+        panel.text(box.x1 + 0.6, up, label, va="center", weight="bold" if is_bold else None, transform=inches)
+
+
+def spread_out(places: Floats, apart: float, low: float, high: float) -> Floats:
+    """The nearest that increasing `places` can be to where they are, at least `apart` and within bounds."""
+    steps = apart * np.arange(len(places))
+    crowds: list[list[float]] = []  # pooling adjacent violators; SciPy's takes most of a second to import
+    for place in places - steps:
+        crowds.append([place])
+        while crowds[1:] and np.mean(crowds[-2]) > np.mean(crowds[-1]):
+            crowds[-2:] = [crowds[-2] + crowds[-1]]
+    return np.clip([np.mean(crowd) for crowd in crowds for _ in crowd], low, high - steps[-1]) + steps
 
 
 def _joints(findings: Findings) -> Plot:

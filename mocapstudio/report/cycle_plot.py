@@ -8,7 +8,7 @@ import numpy as np
 from matplotlib.lines import Line2D
 
 from mocapstudio.interpolation.choices import ORIGINAL
-from mocapstudio.interpolation.colours import colour_of
+from mocapstudio.interpolation.colours import palette
 from mocapstudio.model.gait.cycles import PERCENTS, Cycles
 from mocapstudio.model.gait.feet import SIDES, split_side
 from mocapstudio.problems import counted
@@ -43,13 +43,13 @@ def cycle_figure(cycles: Cycles) -> Plot:
     if not traces.orders and not traces.reference:
         notes.append("measured from where each cycle's foot lands")
     figure, panels = grid(len(rows), 3, len(labels) * len(feet), notes)
-    legend = {}
+    legend, colours = {}, palette(labels, on_white=True)
     for label, foot in itertools.product(labels, feet):
         mean, deviation = (by_axis(traces, values) for values in cycles.band(label, foot))
         place = SIDES.index(foot) if foot in SIDES else feet.index(foot)
         style: dict[str, Any] = {"color": _FOOT_COLOURS[place % len(_FOOT_COLOURS)], "linewidth": 1.5}
         if labels[1:]:
-            style |= {"color": "0.25" if label == ORIGINAL else colour_of(label), "dashes": DASHES[place % 2]}
+            style |= {"color": "0.25" if label == ORIGINAL else colours[label], "dashes": DASHES[place % 2]}
         name = f"{foot}, {counted(len(cycles.strides_of(foot)), 'cycle')}"
         legend[f"{label}: {name}" if labels != [ORIGINAL] else name] = Line2D([], [], **style)
         off = cycles.off_percent(foot) if label == labels[0] else None

@@ -1,12 +1,33 @@
-"""The ranking as a LaTeX table that needs no package, and uses booktabs' rules if they are there."""
+"""The findings as LaTeX tables that need no package, and use booktabs and graphicx if they are there."""
 
+import itertools
 import re
 import unicodedata
+from collections.abc import Iterator, Sequence
 
 from mocapstudio.comparison.findings import Findings
 from mocapstudio.comparison.metrics import METRICS
-from mocapstudio.report.wording import column_format, sentence, written, written_interval
+from mocapstudio.problems import printable
+from mocapstudio.report.columns import (
+    Column,
+    differences,
+    group_columns,
+    lowest_marked,
+    reference_name,
+    side_by_side,
+    spacing_columns,
+)
+from mocapstudio.report.wording import (
+    about_baseline,
+    about_intervals,
+    column_format,
+    sentence,
+    written_interval,
+)
 
+# Each word is a letter, and then the command that prints it.
+_TEXT_COMMANDS = "ßss øo ØO łl ŁL æae ÆAE œoe ŒOE ıi †dag ‡ddag"
+_MATH_COMMANDS = "±pm ×times ≤leq ≥geq ≈approx →to ·cdot µmu λlambda ΛLambda ςvarsigma"
 _SPECIAL = {
     **{letter: f"\\{letter}" for letter in "&%$#_{}"},
     **{letter: f"{{{letter}}}" for letter in "[]*`'"},
@@ -17,100 +38,165 @@ _SPECIAL = {
     ">": r"\textgreater{}",
     "|": r"\textbar{}",
     '"': "''",
+    "’": "{'}",
+    "–": r"\textendash{}",
+    "—": r"\textemdash{}",
+    "…": r"\dots{}",
     "°": r"$^\circ$",
+    "²": "$^2$",
     "³": "$^3$",
     "−": "$-$",
-    "–": r"\textendash{}",
-    "ß": r"\ss{}",
-    "ø": r"\o{}",
+    "ο": "o",
+    **{word[0]: f"\\{word[1:]}{{}}" for word in _TEXT_COMMANDS.split()},
+    **{word[0]: f"$\\{word[1:]}$" for word in _MATH_COMMANDS.split()},
+    **{a: f"$\\{unicodedata.name(a).split()[-1].lower()}$" for a in "αβγδεζηθικμνξπρστυφχψω"},
+    **{a: f"$\\{unicodedata.name(a).split()[-1].title()}$" for a in "ΓΔΘΞΠΣΥΦΨΩ"},
 }
-_ACCENTS = dict(zip("\u0300\u0301\u0302\u0303\u0308\u030a\u030c\u0327", "`'^~\"rvc", strict=True))
+_ACCENTS = dict(
+    zip(
+        "\u0300\u0301\u0302\u0303\u0304\u0306\u0307\u0308\u030a\u030b\u030c\u0327",
+        "`'^~=u.\"rHvc",
+        strict=True,
+    )
+)
 _BENCHMARK = ("l2q", "l2p", "npss")
+_LETTERS_ACROSS = 62  # beside the methods' names, on a page of one column
+_MOST_GROUP_TABLES = 8  # LaTeX stops with an error when too many floats wait for a page
+# A document whose pdfLaTeX is set up for such letters can define this itself, as #1.
+_UNICODE = r"\providecommand{\unicodeor}[2]{\ifdefined\Umathcode#1\else#2\fi}"
+_FITTED = (
+    r"\ifdim\wd0>\linewidth\ifdefined\resizebox\sbox0{\resizebox{\linewidth}{!}{\usebox0}}\fi\fi"
+    r"\makebox[\linewidth]{\usebox0}"
+)
+
+
+def _in_ascii(letter: str) -> str | None:
+    base, *marks = list(unicodedata.normalize("NFD", letter))
+    if letter in _SPECIAL or " " <= letter <= "~":
+        return _SPECIAL.get(letter, letter)
+    if base.isascii() and base.isalpha() and len(marks) == 1 and marks[0] in _ACCENTS:
+        return f"\\{_ACCENTS[marks[0]]}{{{base}}}"
+    return None
+
+
+def beyond_pdflatex(text: str) -> bool:
+    return not all(map(_in_ascii, unicodedata.normalize("NFC", text)))
 
 
 def escaped(text: str) -> str:
-    """`text` in ASCII that any engine prints as text. A letter that pdfLaTeX lacks becomes its code point."""
-
-    def letter(character: str) -> str:
-        base, *marks = list(unicodedata.normalize("NFD", character))
-        if character in _SPECIAL or " " <= character <= "~":
-            return _SPECIAL.get(character, character)
-        if base.isascii() and base.isalpha() and len(marks) == 1 and marks[0] in _ACCENTS:
-            return f"\\{_ACCENTS[marks[0]]}{{{base}}}"
-        return f"(U+{ord(character):04X})"
-
-    return re.sub("-(?=-)", "-{}", "".join(map(letter, unicodedata.normalize("NFC", text))))
+    """`text` as any engine prints it. Letters that need XeLaTeX or LuaLaTeX are code points in pdfLaTeX."""
+    parts = []
+    for is_beyond, run in itertools.groupby(unicodedata.normalize("NFC", printable(text)), beyond_pdflatex):
+        letters = "".join(run)
+        if is_beyond:
+            codes = " ".join(f"U+{ord(letter):04X}" for letter in letters)
+            parts.append(rf"\unicodeor{{{letters}}}{{({codes})}}")
+        else:
+            parts += [_in_ascii(letter) or "" for letter in letters]
+    return re.sub("-(?=-)|,(?=,)", r"\g<0>{}", "".join(parts))
 
 
 def latex_table(findings: Findings) -> str:
-    """The ranked metric at each spacing and over all; for transitions, also the benchmark's three."""
-    tables = [_ranking(findings)] + ([_benchmark(findings)] if findings.spacing == "gap" else [])
+    """The ranking; and as they apply, the differences from a baseline, the groups, and LaFAN1's metrics."""
+    tables = [_ranking(findings)]
+    tables += [_baseline(findings)] if findings.baseline else []
+    tables += _groups(findings) if findings.groups else []
+    tables += [_benchmark(findings)] if findings.spacing == "gap" else []
     return "% Written by mocapstudio.\n" + "\n".join(tables)
 
 
-def _best_in_bold(values: list[float | None], form: str) -> list[str]:
-    best = written(min((value for value in values if value is not None), default=None), form)
-    cells = (written(value, form) for value in values)
-    return [rf"\textbf{{{escaped(cell)}}}" if cell == best else escaped(cell) for cell in cells]
-
-
-def _names(findings: Findings) -> list[str]:
-    return [escaped(name) + (r"$^*$" if name in findings.off_keys else "") for name in findings.methods]
+def _mean(findings: Findings) -> Column:
+    return lowest_marked("Mean", [standing.mean for standing in findings.ranking])
 
 
 def _ranking(findings: Findings) -> str:
-    ranking, columns = findings.ranking, [_names(findings)]
-    for standings in findings.by_spacing.values():
-        means: dict[str, float | None] = {standing.method: standing.mean for standing in standings}
-        columns.append(
-            _best_in_bold([means[name] for name in findings.methods], column_format(means.values()))
-        )
-    form = column_format(standing.mean for standing in ranking)
-    columns.append(_best_in_bold([standing.mean for standing in ranking], form))
-    headings = ["Method", *map(str, findings.by_spacing), "Mean"]
+    ranking = findings.ranking
+    spans = [(findings.spacing_title.capitalize(), spacing_columns(findings)), ("", [_mean(findings)])]
     caption = f"{sentence(findings.heading)} {sentence(findings.title)} {findings.summary}"
-    if findings.clips > 1:
-        fine = column_format((standing.mean for standing in ranking), 4)
-        columns.append([escaped(written_interval(standing.interval, form)) for standing in ranking])
-        columns.append([escaped(written_interval(standing.behind_interval, fine)) for standing in ranking])
-        headings += [r"95\% CI", r"Less the best, 95\% CI"]
-        caption += " Intervals are from a bootstrap over clips, paired for the differences."
-    groups = rf" & \multicolumn{{{len(findings.by_spacing)}}}{{c}}{{{findings.spacing_title.capitalize()}}}"
-    return _table(findings, caption, "ranking", groups, headings, columns)
+    if findings.has_intervals:
+        form = column_format(standing.mean for standing in ranking)
+        spans.append(("", [Column("95% interval", [written_interval(s.interval, form) for s in ranking])]))
+        caption += f" {about_intervals(findings)}"
+        if ranking[1:] and not findings.baseline:
+            paired = differences(ranking, None)["interval"]
+            spans.append(("Difference from", [paired._replace(heading="the best (95%)")]))
+    return _table(findings, "ranking", " ".join([caption, *map(sentence, findings.cautions)]), spans)
+
+
+def _baseline(findings: Findings) -> str:
+    first, *others = differences(findings.ranking, findings.baseline).values()
+    title = f"Difference from {reference_name(findings)}"
+    spans = [("", [_mean(findings)]), (title, [first._replace(heading="mean"), *others])]
+    caption = f"{title} in {findings.heading}. {about_baseline(findings)} {about_intervals(findings)}"
+    return _table(findings, "baseline", " ".join([caption, *map(sentence, findings.cautions)]), spans)
+
+
+def _groups(findings: Findings) -> Iterator[str]:
+    runs = list(side_by_side(group_columns(findings), _LETTERS_ACROSS))[:_MOST_GROUP_TABLES]
+    caption = f"{sentence(f'{findings.heading} in each group of n clips')} {findings.summary}"
+    if (shown := sum(map(len, runs))) < len(findings.groups):
+        caption += f" The first {shown} of {len(findings.groups):,} groups are shown."
+    yield _table(findings, "groups", caption, [("", runs[0])])
+    for number, run in enumerate(runs[1:], 2):
+        continued = sentence(f"{findings.heading} in each group, continued")
+        yield _table(findings, f"groups-{number}", continued, [("", run)])
 
 
 def _benchmark(findings: Findings) -> str:
-    columns, gaps = [_names(findings)], list(findings.by_spacing)
-    for metric in _BENCHMARK:
-        for gap in gaps:
-            values = [findings.means[gap][name][metric] for name in findings.methods]
-            columns.append(_best_in_bold(values, ".4f" if metric == "npss" else ".2f"))
-    groups = "".join(rf" & \multicolumn{{{len(gaps)}}}{{c}}{{{METRICS[m].title}}}" for m in _BENCHMARK)
+    def column(metric: str, gap: int) -> Column:
+        values = [findings.means[gap][name][metric] for name in findings.methods]
+        return lowest_marked(findings.shown(gap), values, ".4f" if metric == "npss" else ".2f")
+
+    spans = [(METRICS[m].title, [column(m, gap) for gap in findings.by_spacing]) for m in _BENCHMARK]
     caption = f"L2Q, L2P and NPSS by the frames in the gap. {findings.summary}"
-    headings = ["Method", *[str(gap) for _ in _BENCHMARK for gap in gaps]]
-    return _table(findings, caption, "transitions", groups, headings, columns)
+    return _table(findings, "transitions", " ".join([caption, *map(sentence, findings.cautions)]), spans)
 
 
-def _table(
-    findings: Findings, caption: str, label: str, groups: str, headings: list[str], columns: list[list[str]]
-) -> str:
-    caption = escaped(" ".join([caption, *map(sentence, findings.cautions)]))
-    if findings.off_keys:
-        caption += r" $^*$Does not pass through every key."
+def _cell(cell: object, column: Column) -> str:
+    return rf"\textbf{{{escaped(str(cell))}}}" if cell == column.best else escaped(str(cell))
+
+
+def _headings(spans: Sequence[tuple[str, list[Column]]]) -> Iterator[str]:
+    columns = [column for _, run in spans for column in run]
+    if any(column.unit for column in columns):
+        yield " & ".join(["", *(escaped(column.heading) for column in columns)]) + r" \\"
+    elif any(title for title, _ in spans):
+        titles = (rf"\multicolumn{{{len(run)}}}{{{'rc'[len(run) > 1]}}}{{{escaped(t)}}}" for t, run in spans)
+        yield " & ".join(["", *titles]) + r" \\"
+        ends = itertools.pairwise(itertools.accumulate((len(run) for _, run in spans), initial=1))
+        yield "".join(
+            rf"\spanrule{{{a + 1}-{b}}}"
+            for (a, b), (t, _) in zip(ends, spans, strict=True)
+            if t and b > a + 1
+        )
+    yield " & ".join(["Method", *(escaped(column.unit or column.heading) for column in columns)]) + r" \\"
+
+
+def _table(findings: Findings, label: str, caption: str, spans: Sequence[tuple[str, list[Column]]]) -> str:
+    """Each of `spans` is a title, and the columns under it."""
+    columns = [[_cell(cell, column) for cell in column.cells] for _, run in spans for column in run]
+    names = [escaped(findings.label(m)) + "$^*$" * (m in findings.off_keys) for m in findings.methods]
+    short, caption = escaped(sentence(findings.heading)), escaped(" ".join(caption.split()))
+    caption += " The lowest is in bold." + r" $^*$Does not pass through every key." * bool(findings.off_keys)
+    body = [
+        rf"  \caption[{{{short}}}]{{{caption}}}",
+        rf"  \label{{tab:{label}}}",
+        rf"  \sbox0{{\begin{{tabular}}{{l{'r' * len(columns)}}}",
+        r"    \toprule",
+        *(f"    {line}" for line in _headings(spans) if line),
+        r"    \midrule",
+        *(rf"    {' & '.join(row)} \\" for row in zip(names, *columns, strict=True)),
+        r"    \bottomrule",
+        r"  \end{tabular}}%",
+        f"  {_FITTED}",
+    ]
     lines = [
         r"\begin{table*}",
         *(rf"  \providecommand{{\{rule}rule}}{{\hline}}" for rule in ("top", "mid", "bottom")),
+        r"  \ifdefined\cmidrule\def\spanrule{\cmidrule(lr)}\else\let\spanrule\cline\fi",
+        *([f"  {_UNICODE}"] if any(r"\unicodeor" in line for line in body) else []),
         r"  \centering\footnotesize\setlength{\tabcolsep}{4pt}\setlength{\belowcaptionskip}{6pt}",
-        rf"  \caption{{{caption}}}",
-        rf"  \label{{tab:{label}}}",
-        rf"  \begin{{tabular}}{{l{'r' * (len(columns) - 1)}}}",
-        r"    \toprule",
-        rf"   {groups} \\",
-        rf"    {' & '.join(headings)} \\",
-        r"    \midrule",
-        *(rf"    {' & '.join(row)} \\" for row in zip(*columns, strict=True)),
-        r"    \bottomrule",
-        r"  \end{tabular}",
+        *body,
         r"\end{table*}",
     ]
     return "\n".join(lines) + "\n"

@@ -2,23 +2,25 @@
 
 import base64
 from collections.abc import Iterable, Mapping, Sequence
-from typing import NamedTuple
 
 from mocapstudio.comparison.findings import Findings, Means
 from mocapstudio.comparison.metrics import METRICS
 from mocapstudio.comparison.ranking import Standing
+from mocapstudio.comparison.significance import LEVEL
 from mocapstudio.interpolation.choices import ORIGINAL
-from mocapstudio.interpolation.colours import colour_on_white
+from mocapstudio.interpolation.colours import palette
 from mocapstudio.problems import printable
-from mocapstudio.report.wording import column_format, sentence, written, written_interval
+from mocapstudio.report.columns import Column, differences, group_columns, reference_name, side_by_side
+from mocapstudio.report.wording import (
+    about_baseline,
+    about_intervals,
+    column_format,
+    sentence,
+    written,
+    written_interval,
+)
 
-
-class Column(NamedTuple):
-    heading: str
-    cells: Sequence[object]
-    kind: str = ""  # its CSS classes
-    unit: str = ""
-    best: str | None = None  # the cells that equal this are bold
+_LETTERS_ACROSS = 110
 
 
 def _of_metric(findings: Findings, name: str, cells: Sequence[str], best: str | None = None) -> Column:
@@ -26,29 +28,43 @@ def _of_metric(findings: Findings, name: str, cells: Sequence[str], best: str | 
 
 
 def _ranking(findings: Findings, standings: Sequence[Standing]) -> list[Column]:
-    form, fine = (column_format((s.mean for s in standings), digits) for digits in (3, 4))
-    best, rest = standings[0].mean, standings[1:]
+    form, rest = column_format(s.mean for s in standings), standings[1:]
     columns = [
         Column("#", range(1, len(standings) + 1)),
         Column("method", [s.method for s in standings], "text method"),
         _of_metric(findings, findings.metric, [written(s.mean, form) for s in standings]),
-        Column("less the best", ["", *(written(s.behind, "+" + fine) for s in rest)]),
-        Column("in %", ["", *(written(s.behind / best if best > 1e-9 else None, "+,.1%") for s in rest)]),
     ]
-    if findings.clips > 1:
-        steps = ("yes" if s.step_interval and s.step_interval[0] > 0 else "no" for s in rest)
-        columns.insert(
-            3, Column("95% interval", [written_interval(s.interval, form) for s in standings], "faint")
+    if standings[0].interval:
+        columns.append(
+            Column("95% interval", [written_interval(s.interval, form) for s in standings], "faint")
         )
+    if rest:
+        paired = dict(differences(standings, findings.baseline))
+        paired["difference"] = paired["difference"]._replace(unit=f"from {reference_name(findings)}")
+        if interval := paired.get("interval"):
+            paired["interval"] = interval._replace(kind="faint", unit="of the difference")
+        columns += paired.values()
+    if rest and standings[0].interval and not findings.baseline:
+        steps = ("yes" if s.step_interval and s.step_interval[0] > 0 else "no" for s in rest)
         columns += [
-            Column(
-                "paired 95% interval", [written_interval(s.behind_interval, fine) for s in standings], "faint"
-            ),
             Column("behind the best?", ["", *("yes" if s.is_behind else "no" for s in rest)], "narrow"),
             Column("behind the one above?", ["", *steps], "narrow"),
-            Column("clips won", [f"{s.wins:,}" for s in standings], "narrow"),
         ]
+    if rest and findings.clips > 1:
+        columns.append(Column("clips won", [f"{s.wins:,}" for s in standings], "narrow"))
     return columns
+
+
+def _groups(findings: Findings) -> list[list[Column]]:
+    methods = Column("method", findings.methods, "text method")
+    return [[methods, *run] for run in side_by_side(group_columns(findings), _LETTERS_ACROSS) if run]
+
+
+def _against_baseline(findings: Findings) -> tuple[list[str], list[str]]:
+    """The labels of the methods that the tests find better, and of those that they find worse."""
+    found = [s for s in findings.ranking if s.p_holm is not None and s.p_holm <= LEVEL]
+    better = [findings.label(s.method) for s in found if (s.difference or 0) < 0]
+    return better, [findings.label(s.method) for s in found if (s.difference or 0) > 0]
 
 
 def _metrics(findings: Findings, means: Means) -> list[Column]:
@@ -93,6 +109,7 @@ def report_page(findings: Findings, pictures: Mapping[str, bytes]) -> str:
         keep_trailing_newline=True,
     )
     best, metric = findings.ranking[0].mean, METRICS[findings.metric]
+    colours = palette([ORIGINAL, *findings.methods], on_white=True)
     return templates.get_template("page.html.jinja").render(
         findings=findings,
         metric=metric,
@@ -102,8 +119,11 @@ def report_page(findings: Findings, pictures: Mapping[str, bytes]) -> str:
         cases=_cases(findings),
         metrics={spacing: _metrics(findings, means) for spacing, means in findings.means.items()},
         pictures={name: base64.b64encode(png).decode() for name, png in pictures.items()},
-        colour=lambda name: bytes(round(255 * part) for part in colour_on_white(name)).hex(),
+        colour=lambda name: bytes(round(255 * part) for part in colours[name]).hex(),
         ranking=_ranking,
+        groups=_groups(findings),
+        against_baseline=_against_baseline(findings),
+        notes=f"{about_intervals(findings)} {about_baseline(findings)}".strip(),
         pairs=_pairs,
         sentence=sentence,
     )

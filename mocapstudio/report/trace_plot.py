@@ -6,7 +6,7 @@ import numpy as np
 from matplotlib.lines import Line2D
 
 from mocapstudio.interpolation.choices import ORIGINAL
-from mocapstudio.interpolation.colours import colour_of
+from mocapstudio.interpolation.colours import colour_of, palette
 from mocapstudio.model.traces import Traces
 from mocapstudio.problems import MocapError
 from mocapstudio.report.panels import (
@@ -35,6 +35,7 @@ def trace_figure(traces: Traces) -> Plot:
     figure, panels = grid(len(markers), len(titles), len(paths), captions(traces))
     across = traces.clock(np.arange(traces.frame_count, dtype=np.float64))[:, int(bool(traces.fps))]
     lines: dict[str, Line2D] = {}
+    colours = palette(paths, on_white=True) | {ORIGINAL: colour_of(ORIGINAL)}  # pale, as it is a backdrop
     for number, label in enumerate(sorted(paths, key=lambda label: label == ORIGINAL)):
         values, is_backdrop = paths[label], label == ORIGINAL and len(paths) > 1
         if len(titles) > 3 and not is_backdrop:
@@ -43,7 +44,7 @@ def trace_figure(traces: Traces) -> Plot:
             (lines[label],) = panels.item(row, column).plot(
                 across,
                 values[:, row, column],
-                color=colour_of(label) if len(paths) > 1 or label != ORIGINAL else "0.25",
+                color=colours[label] if len(paths) > 1 or label != ORIGINAL else "0.25",
                 linewidth=3.2 if is_backdrop else 1.2,
                 dashes=() if is_backdrop else DASHES[number % len(DASHES)],
                 marker="o" if len(across) == 1 else "",

@@ -68,7 +68,7 @@ def test_every_output_is_written_and_names_stay_text(cli, awkward, plugin, rows,
         assert pdf.startswith(b"%PDF") and b"/Type3" not in pdf and b"/Creator (mocapstudio)" in pdf
         assert Image.open(out / f"{name}.png").info["Software"] == "mocapstudio"
     assert b'<meta name="generator" content="mocapstudio">' in (out / "report.html").read_bytes()[:200]
-    table = (out / "table.tex").read_text(encoding="ascii")
+    table = (out / "table.tex").read_text(encoding="utf-8")
     assert table.startswith("% Written by mocapstudio")
     assert f"{float(rows(out / 'ranking.csv')[0]['mean']):.3f}"[:3] in table and "NPSS" in table
     if shutil.which("pdflatex"):
@@ -90,7 +90,9 @@ def test_other_plots_say_who_made_them(cli, job, tmp_path):
 
 
 def test_latex_gets_no_command_from_a_name():
-    assert escaped(r"\input{a_b}--é舞%") == r"\textbackslash{}input\{a\_b\}-{}-\'{e}(U+821E)\%"
+    assert escaped(r"\input{a_b}--é舞%") == (
+        r"\textbackslash{}input\{a\_b\}-{}-\'{e}\unicodeor{舞}{(U+821E)}\%"
+    )
 
 
 def test_compare_writes_the_report_for_one_clip(cli, tmp_path):
