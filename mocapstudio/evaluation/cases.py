@@ -24,7 +24,7 @@ def with_exact_names(scoring: ScoreOptions, skeleton: Skeleton) -> ScoreOptions:
 
 def method_flags(choice: Choice) -> dict[str, object]:
     file = file_of(choice.method.name)
-    choice = choice.reading(choice.file.absolute()) if choice.file else choice
+    choice = choice.reading({name: file.absolute() for name, file in choice.files.items()})
     return {"methods": choice.label, "plugin": file and file.path}
 
 

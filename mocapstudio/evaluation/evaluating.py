@@ -1,7 +1,6 @@
 """The whole job, from the clips to the output folder."""
 
 import contextlib
-import hashlib
 import importlib
 import re
 from collections.abc import Iterable, Iterator, Sequence
@@ -189,7 +188,7 @@ def _manifest(
         options=manifest.portable(run.options, folder),
         cleaning={k: v for k, v in findings.cleaning.items() if k != "clips"} if findings.cleaning else None,
         plugins={name: manifest.plugin_record(name, folder) for name in plugins},
-        weights={label: hashlib.sha256(held).hexdigest() for label, held in run.bundle.weights.items()},
+        weights=run.bundle.digests,
         clips=[
             structs.replace(
                 known.get(entry.sha256, blank),

@@ -17,7 +17,6 @@ from mocapstudio.files.folders import find_clips
 from mocapstudio.formats.files import located
 from mocapstudio.interpolation.choices import choose, is_registered
 from mocapstudio.interpolation.plugin_loading import file_of, package_of
-from mocapstudio.learned.weights import digest_of
 from mocapstudio.parallel.transfer import code_digest
 from mocapstudio.problems import MocapError, UsageError, near_match, printable, quoted, warn
 
@@ -147,8 +146,9 @@ def recorded_entries(manifest: Manifest, path: Path, also_search: Sequence[Path]
 
 def _check_weights(manifest: Manifest, path: Path) -> None:
     for label, sha256 in manifest.weights.items():
-        if (file := choose(label).file) and digest_of(file) != sha256:
-            raise MocapError(located(path, None, f"the weights {printable(str(file))} have changed since"))
+        if (choice := choose(label)).digest() != sha256:
+            files = ", ".join(map(str, choice.files.values())) or f"of {label}"
+            raise MocapError(located(path, None, f"the weights {printable(files)} have changed since"))
 
 
 def _check_plugins(manifest: Manifest, path: Path) -> None:

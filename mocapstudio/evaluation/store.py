@@ -25,7 +25,6 @@ from mocapstudio.formats.files import replacing
 from mocapstudio.interpolation.choices import ORIGINAL, Choice
 from mocapstudio.interpolation.plugin_loading import file_of, package_of
 from mocapstudio.interpolation.plugins import Plugin
-from mocapstudio.learned.weights import digest_of
 
 FOLDER = ".cache"
 
@@ -49,11 +48,11 @@ Kept = TypeVar("Kept", Survey, Cell)
 
 def _fingerprint(choice: Choice, seed: int) -> str:
     if not isinstance(choice.method, Plugin):
-        return f"{choice.label} {digest_of(choice.file)}" if choice.file else choice.label
+        return f"{choice.label} {choice.digest()}"
     file = file_of(choice.method.name)
     # Nothing tells whether a function of the running program has changed.
     source = file.sha256 if file else package_of(choice.method.name) or secrets.token_hex()
-    return f"{choice.label} {source} {seed}"
+    return f"{choice.label} {choice.digest()} {source} {seed}"
 
 
 class Store:

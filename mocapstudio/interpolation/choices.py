@@ -1,18 +1,22 @@
 """A method with its options set, and the text `name:option=value` that users choose one with."""
 
+import hashlib
+import os
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
+from itertools import filterfalse
 from pathlib import Path
 from typing import Any
 
-from mocapstudio.interpolation.methods import METHODS, WEIGHTS, Learned, Method, Option, Setting, weights_file
+from mocapstudio.interpolation.methods import METHODS, WEIGHTS, Learned, Method
+from mocapstudio.interpolation.options import Setting, digest_of
 from mocapstudio.interpolation.plugin_loading import (
     installed_plugins,
     load_installed_plugin,
     load_installed_plugins,
 )
-from mocapstudio.interpolation.plugins import KeyPoses, plugin_for
+from mocapstudio.interpolation.plugins import KeyPoses, Plugin, plugin_for
 from mocapstudio.problems import UsageError, near_match, quoted
 
 # The source motion and its reduction, where they are listed among methods.
@@ -22,20 +26,17 @@ TRANSLATIONS = ("linear", "cubic", "original")
 
 MethodLike = str | Callable[[KeyPoses], Any]
 
-# A file's name keeps its case, and may hold spaces, commas and colons, so it runs up to its extension.
-_FILE = re.compile(rf"""(?<={WEIGHTS.name})\s*=\s*(["']?)(.*?\.npz)\1(?=$|[\s,;:])""", re.I | re.S)
-_HIDDEN_FILE = re.compile(r"\0([0-9a-f]+)\0")
-
-_TRUTH = {
-    "true": True,
-    "yes": True,
-    "on": True,
-    "1": True,
-    "false": False,
-    "no": False,
-    "off": False,
-    "0": False,
-}
+# An option's value keeps its case. A file's name may hold spaces and colons, so it runs up to its extension.
+_VALUE = re.compile(
+    rf"""(?<=\w)\s*=\s*(
+        "[^"]*" | '[^']*'
+        | (?<={WEIGHTS.name}=) (?:(?!{WEIGHTS.name}=).)*? \.npz
+        | (?!(?:[-+.\d]+|true|false)\s) [^,;=]* \.[a-z]\w*
+        | [^\s,;]*?
+    )(?=$ | [\s,;] | :\s*[^\W\d][\w-]*\s*=)""",
+    re.I | re.S | re.X,
+)
+_HIDDEN_VALUE = re.compile(r"\0([0-9a-f]*)\0")
 
 
 @dataclass(frozen=True)
@@ -47,7 +48,7 @@ class Choice:
     @property
     def label(self) -> str:
         """The choice as users type it, and as results name it."""
-        options = (f"{name}={typed_setting(value)}" for name, value in self.given)
+        options = (f"{name}={_spelled(name, value)}" for name, value in self.given)
         translation = [f"translation={self.translation}"] if self.translation else []
         return ":".join([self.method.name, *options, *translation])
 
@@ -57,34 +58,62 @@ class Choice:
 
     @property
     def settings(self) -> dict[str, Setting]:
-        return {option.name: option.default for option in self.method.options} | dict(self.given)
+        defaults = {o.name: o.default for o in self.method.options if o.default is not None}
+        return defaults | dict(self.given)
 
     @property
-    def file(self) -> Path | None:
-        """The user's file that the method reads, if any."""
-        return weights_file(self.settings)
+    def files(self) -> dict[str, Path]:
+        """The user's files that the method reads, by the option that names each."""
+        options = ((self.method.option(name), value) for name, value in self.settings.items())
+        return {option.name: file for option, value in options if option and (file := option.file(value))}
 
-    def reading(self, file: Path) -> "Choice":
-        """With `file` in place of that one."""
-        return replace(self, given=tuple((dict(self.given) | {WEIGHTS.name: str(file)}).items()))
+    def reading(self, files: Mapping[str, Path]) -> "Choice":
+        """With these files in place of those."""
+        moved = {name: str(file) for name, file in files.items() if file != self.files.get(name)}
+        return replace(self, given=tuple((dict(self.given) | moved).items()))
 
-
-def typed_setting(value: Setting) -> str:
-    return value if isinstance(value, str) else str(value).lower().removesuffix(".0")
-
-
-def _hiding_files(text: str) -> str:
-    """With each file's name in hexadecimal, so that it survives being split and put in lower case."""
-    return _FILE.sub(lambda found: f"=\0{found[2].encode(errors='surrogatepass').hex()}\0", text)
+    def digest(self) -> str:
+        """Of the content of its files; empty if it has none."""
+        return joint_digest(map(digest_of, self.files.values()))
 
 
-def _showing_files(text: str) -> str:
-    return _HIDDEN_FILE.sub(lambda found: bytes.fromhex(found[1]).decode(errors="surrogatepass"), text)
+def joint_digest(digests: Iterable[str]) -> str:
+    joined = "".join(each := list(digests))
+    return hashlib.sha256(joined.encode()).hexdigest() if len(each) > 1 else joined
+
+
+def typed_setting(value: Setting | None) -> str:
+    if value is None or isinstance(value, str):
+        return value or ""
+    return str(value).lower().removesuffix(".0")
+
+
+def _spelled(name: str, value: Setting) -> str:
+    """In quotes, if it would not otherwise be read back whole."""
+    text = typed_setting(value)
+    found = _VALUE.search(f"{name}={text}")
+    if found and found[1] == text == _unquoted(text):
+        return text
+    return f"'{text}'" if '"' in text else f'"{text}"'
+
+
+def _unquoted(text: str) -> str:
+    return text[1:-1] if len(text) > 1 and text[0] == text[-1] and text[0] in "\"'" else text
+
+
+def _hiding_values(text: str) -> str:
+    """With each option's value in hexadecimal, so that it survives being split and put in lower case."""
+    text = text.replace("\0", "")
+    return _VALUE.sub(lambda found: f"=\0{found[1].encode(errors='surrogatepass').hex()}\0", text)
+
+
+def _showing_values(text: str) -> str:
+    return _HIDDEN_VALUE.sub(lambda found: bytes.fromhex(found[1]).decode(errors="surrogatepass"), text)
 
 
 def _pieces(text: str) -> list[str]:
-    pieces = re.split(r"[:,](?=\s*[^\W\d])", _hiding_files(text).lower())
-    return [_showing_files(piece.strip()) for piece in pieces]
+    pieces = re.split(r"[:,](?=\s*[^\W\d])", _hiding_values(text).lower())
+    return [_showing_values(piece.strip()) for piece in pieces]
 
 
 def is_registered(label: str) -> bool:
@@ -120,44 +149,28 @@ def choose(text: MethodLike) -> Choice:
         raise UsageError(f"a method is a name or a function, not {type(text).__name__}")
     name, *settings = _pieces(text)
     method, translation = _method(name), None
-    options = {option.name: option for option in method.options}
     given = {}
     for setting in settings:
         key, _, value = (piece.strip() for piece in setting.partition("="))
         if key == "translation":
-            translation = checked_translation(value)
+            translation = checked_translation(_unquoted(value).lower())
             continue
-        if key not in options:
-            hint = near_match(key, [*options, "translation"]) or f" (it has {', '.join(options) or 'none'})"
+        if (option := method.option(key)) is None:
+            known = [option.name for option in method.options]
+            hint = near_match(key, [*known, "translation"]) or f" (it has {', '.join(known) or 'none'})"
             raise UsageError(f"{method.name} has no option {quoted(key)}{hint}")
-        given[key] = _option_value(options[key], value)
+        if option is WEIGHTS and not _unquoted(value).lower().endswith(".npz"):
+            raise UsageError(f"{option.name} is the name of a .npz file, not {quoted(value)}")
+        given[option.name] = option.parsed(_unquoted(value))
     return Choice(method, tuple(given.items()), translation)
-
-
-def _option_value(option: Option, text: str) -> Setting:
-    if isinstance(option.default, str):
-        if not text.lower().endswith(".npz"):
-            raise UsageError(f"{option.name} is the name of a .npz file, not {quoted(text)}")
-        return text
-    if isinstance(option.default, bool):
-        if text not in _TRUTH:
-            raise UsageError(f"{option.name} is true or false, not {quoted(text)}")
-        return _TRUTH[text]
-    try:
-        if option.low <= (value := float(text.replace(",", "."))) <= option.high:
-            return value
-    except ValueError:
-        pass
-    raise UsageError(f"{option.name} is a number from {option.low:g} to {option.high:g}, not {quoted(text)}")
 
 
 def split_methods(methods: str | Iterable[str]) -> list[str]:
     """One text for each method in a list, or in a text such as 'quat-slerp, euler-cardinal:tension=0,5'."""
     texts: list[str] = []
     for listed in [methods] if isinstance(methods, str) else methods:
-        for piece in filter(
-            None, re.split(r"[,;\s]+", re.sub(r"\s*([:=])\s*", r"\1", _hiding_files(listed)))
-        ):
+        tight = re.sub(r"\s*([:=])\s*", r"\1", _hiding_values(listed))
+        for piece in filter(None, re.split(r"[,;\s]+", tight)):
             # After a comma, a second option or the rest of a decimal belongs to the method before.
             continues = piece.isdigit() or "=" in piece.partition(":")[0]
             if continues and texts and ":" in texts[-1]:
@@ -166,7 +179,7 @@ def split_methods(methods: str | Iterable[str]) -> list[str]:
                 texts.append(piece)
     if not texts:
         raise UsageError(f"no method is named (the methods are {', '.join(METHODS)})")
-    return list(map(_showing_files, texts))
+    return list(map(_showing_values, texts))
 
 
 def choose_all(methods: str | Iterable[str] | None) -> tuple[Choice, ...]:
@@ -178,6 +191,9 @@ def choose_all(methods: str | Iterable[str] | None) -> tuple[Choice, ...]:
         choose(name) for text in texts for name in (list(METHODS) if text.lower() == "all" else [text])
     ]
     for choice in choices:  # not in `choose`, since a document must open even if its weights have gone
-        if choice.file and isinstance(choice.method, Learned):
+        if choice.files and isinstance(choice.method, Learned):
             choice.method.weights(choice.settings)
+        elif isinstance(choice.method, Plugin):
+            for file in filterfalse(os.path.exists, choice.files.values()):
+                digest_of(file)  # which says why not
     return tuple({choice.label: choice for choice in choices}.values())

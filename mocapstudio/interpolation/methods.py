@@ -1,7 +1,5 @@
 """The interpolation methods that users name, and how each turns whole-pose keys into tracks."""
 
-import math
-import os
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -9,6 +7,7 @@ from typing import TYPE_CHECKING, Literal, NamedTuple, Protocol
 
 import numpy as np
 
+from mocapstudio.interpolation.options import Option, Setting
 from mocapstudio.maths import quaternions
 from mocapstudio.maths.arrays import Floats, Ints, frozen
 from mocapstudio.model.animation import Animation, Curve, Part, Track
@@ -21,7 +20,6 @@ if TYPE_CHECKING:
     from mocapstudio.learned.motion import Inbetweens
 
 Family = Literal["euler", "quaternion", "expmap", "other"]
-Setting = float | bool | str  # a text names a file
 Settings = Mapping[str, Setting]
 
 
@@ -53,15 +51,6 @@ class Poser(Protocol):
 
 
 @dataclass(frozen=True)
-class Option:
-    name: str
-    default: Setting
-    summary: str
-    low: float = -math.inf
-    high: float = math.inf
-
-
-@dataclass(frozen=True)
 class Method:
     name: str
     family: Family
@@ -73,6 +62,11 @@ class Method:
     continuity: Literal["none", "C0", "C1", "C2"] | None = field(
         default=None, kw_only=True
     )  # None if unknown
+
+    def option(self, typed: str) -> Option | None:
+        """The option of this name, in any case and with dashes for underscores."""
+        plain = typed.lower().replace("-", "_")
+        return next((option for option in self.options if option.name.lower() == plain), None)
 
     def animate(self, keys: KeySamples, settings: Settings) -> Animation:
         """Tracks for these keys. `settings` has a value for each of the method's options."""
@@ -128,7 +122,7 @@ class Learned(Method):
     def weights(self, settings: Settings) -> Mapping[str, np.ndarray]:
         from mocapstudio.learned.weights import SHIPPED, read_weights
 
-        return read_weights(weights_file(settings) or SHIPPED)
+        return read_weights(WEIGHTS.file(settings.get(WEIGHTS.name)) or SHIPPED)
 
     def poser(self, keys: KeySamples, settings: Settings) -> "Inbetweens":
         """It knows nothing of limits."""
@@ -150,12 +144,6 @@ class Learned(Method):
         return replace(baked, _baked_from=keys.times)
 
 
-def weights_file(settings: Settings) -> Path | None:
-    """The user's own, if the settings name one."""
-    # Unlike `Path.expanduser` this never raises. A shell leaves the ~ of `weights=~/w.npz` as it is.
-    return Path(os.path.expanduser(str(name))) if (name := settings.get(WEIGHTS.name)) else None  # noqa: PTH111
-
-
 def _unwrapped(degrees: Floats) -> Floats:
     """Whole turns added so that each step from key to key goes the short way."""
     turns = np.zeros_like(degrees)
@@ -163,10 +151,16 @@ def _unwrapped(degrees: Floats) -> Floats:
     return degrees - 360 * turns
 
 
-UNWRAP = Option("unwrap", True, "take each step from key to key the short way round")
-TENSION = Option("tension", 0.0, "0 is Catmull-Rom, 1 stops at every key, -1 doubles the slopes", -1.0, 1.0)
-REPARAMETERISE = Option("reparameterise", True, "keep rotation vectors clear of the singular shell at 2π")
-WEIGHTS = Option("weights", "", "a .npz file from `mocapstudio train`, in place of the shipped weights")
+UNWRAP = Option("unwrap", True, "take each step from key to key the short way round", kind=bool)
+TENSION = Option(
+    "tension", 0.0, "0 is Catmull-Rom, 1 stops at every key, -1 doubles the slopes", -1.0, 1.0, float
+)
+REPARAMETERISE = Option(
+    "reparameterise", True, "keep rotation vectors clear of the singular shell at 2π", kind=bool
+)
+WEIGHTS = Option(
+    "weights", "", "a .npz file from `mocapstudio train`, in place of the shipped weights", kind=Path
+)
 
 # Plugins join these as they are registered.
 METHODS: dict[str, Method] = {

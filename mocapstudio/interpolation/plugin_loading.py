@@ -149,10 +149,10 @@ def load_installed_plugin(name: str, entry: "EntryPoint") -> None:
         function = entry.load()
         if not callable(function):
             raise MocapError(f"{entry.value} is not a function")
-        for alias, known in list(METHODS.items()):  # a decorator on it must not enter it twice
-            if alias not in before and isinstance(known, Plugin) and known.function is function:
-                del METHODS[alias]
-        register(function, name)
+        marked = {a: m for a, m in METHODS.items() if isinstance(m, Plugin) and m.function is function}
+        for alias in marked.keys() - before.keys():  # a decorator on it must not enter it twice
+            del METHODS[alias]
+        register(function, name, max((plugin.batch for plugin in marked.values()), default=0))
         _versions[name] = f"{entry.dist.name} {entry.dist.version}" if entry.dist else entry.value
 
 

@@ -3,26 +3,28 @@
 import itertools
 import re
 import traceback
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, TypeVar, overload
 
 import numpy as np
 
 from mocapstudio.interpolation.methods import BUILT_IN, METHODS, KeySamples, Method, MethodError, Settings
+from mocapstudio.interpolation.options import Option, options_of
 from mocapstudio.maths import quaternions, splines
 from mocapstudio.maths.arrays import Floats, Ints, frozen
 from mocapstudio.model.animation import Animation, Curve, Part, Track
 from mocapstudio.model.skeleton import Skeleton
-from mocapstudio.problems import MocapError, UsageError, printable, quoted
+from mocapstudio.problems import MocapError, UsageError, counted, printable, quoted
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 _NAME = re.compile(r"[^\W\d_][\w.+-]*")
 _RESERVED = ("all", "original", "reduced")
 _LARGEST = 1e100  # errors are squared, and must not overflow
+_BATCH = 64  # windows, unless the plugin asks for another number
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -39,29 +41,56 @@ class KeyPoses:
 
 @dataclass(frozen=True)
 class Plugin(Method):
-    function: Callable[[KeyPoses], Any] = field(kw_only=True)
+    function: Callable[..., Any] = field(kw_only=True)
+    batch: int = field(default=0, kw_only=True)  # the most windows in a call; 0 if it takes one, unlisted
+    takes_any_option: bool = field(default=False, kw_only=True)
+
+    def option(self, typed: str) -> Option | None:
+        return super().option(typed) or (
+            Option(typed.replace("-", "_"), None) if self.takes_any_option else None
+        )
+
+    def answering(self, windows: Sequence[KeySamples], settings: Settings) -> list["Plugin"]:
+        """For each window, a plugin that gives the answer to it from one call on them all."""
+        answers = self._answers([_key_poses(keys) for keys in windows], settings)
+        return [replace(self, function=lambda _, made=made, **__: made, batch=0) for made in answers]
+
+    def _answers(self, given: list[KeyPoses], settings: Settings) -> list[Any]:
+        options: dict[str, Any] = dict(settings)
+        for name, value in settings.items():
+            if (option := self.option(name)) and (file := option.file(value)):
+                options[name] = file if option.kind is Path else str(file) if str(value)[0] == "~" else value
+        for option in self.options:
+            if option.is_required and option.name not in options:
+                cause = f"it needs the option {option.name}, as in {self.name}:{option.name}=…"
+                raise MethodError(self.name, cause)
+        count = len(given)
+        with guarded(lambda cause: MethodError(self.name, cause)):
+            if not self.batch:
+                return [self.function(keys, **options) for keys in given]
+            made = self.function(given, **options)
+            answers = list(made) if isinstance(made, list | tuple | Iterator) else []
+            if len(answers) == 2 and all(getattr(part, "ndim", 0) == 4 for part in answers):
+                answers = list(zip(*answers, strict=True))
+        if len(answers) != count:
+            kind = counted(len(answers), "answer") if answers else _described(made)
+            cause = (
+                f"it returned {kind} for {counted(count, 'window')}, not (rotations, translations) for each"
+            )
+            raise MethodError(self.name, cause)
+        return answers
 
     def animate(self, keys: KeySamples, settings: Settings) -> Animation:
         times, poses, frame_count = keys
-        frames = np.union1d(times, np.arange(np.ceil(times[0]), times[-1]))
-        kind = np.float64 if (times % 1).any() else np.int64  # a drawn figure's keys may be between frames
-        given = KeyPoses(
-            skeleton=poses.skeleton,
-            frame_time=poses.frame_time,
-            key_frames=times.astype(kind),
-            rotations=quaternions.sign_aligned(poses.rotations),
-            translations=poses.translations.copy(),
-            frames=frames.astype(kind),
-        )
+        frames = _frames_between(times)
         rotations, translations = poses.rotations, poses.translations
         if len(times) > 1:
+            (made,) = self._answers([_key_poses(keys)], settings)
             with guarded(lambda cause: MethodError(self.name, cause)):
-                made = self.function(given)
                 is_pair = isinstance(made, tuple | list) and len(made) == 2
                 arrays = [np.asarray(part) for part in made] if is_pair else None
             if arrays is None:
-                kind_name = "nothing" if made is None else f"a {type(made).__name__}"
-                raise MethodError(self.name, f"it returned {kind_name}, not (rotations, translations)")
+                raise MethodError(self.name, f"it returned {_described(made)}, not (rotations, translations)")
             rotations = self._checked("rotations", arrays[0], 4, frames, poses.skeleton)
             translations = self._checked("translations", arrays[1], 3, frames, poses.skeleton)
         tracks = list(_dense_tracks(poses.skeleton, frozen(frames), rotations, translations))
@@ -95,6 +124,27 @@ class Plugin(Method):
             return values
         refuse(quaternions.dot(values, values) < 1e-24, "a zero quaternion")
         return quaternions.normalised(values)
+
+
+def _described(made: object) -> str:
+    return "nothing" if made is None else f"a {type(made).__name__}"
+
+
+def _frames_between(times: Floats) -> Floats:
+    return np.union1d(times, np.arange(np.ceil(times[0]), times[-1]))
+
+
+def _key_poses(keys: KeySamples) -> KeyPoses:
+    times, poses, _ = keys
+    kind = np.float64 if (times % 1).any() else np.int64  # a drawn figure's keys may be between frames
+    return KeyPoses(
+        skeleton=poses.skeleton,
+        frame_time=poses.frame_time,
+        key_frames=times.astype(kind),
+        rotations=quaternions.sign_aligned(poses.rotations),
+        translations=poses.translations.copy(),
+        frames=_frames_between(times).astype(kind),
+    )
 
 
 def _dense_tracks(
@@ -137,9 +187,9 @@ def plugin_name(text: str) -> str:
     return text.strip().lower().replace("_", "-")
 
 
-def register(function: Callable[[KeyPoses], Any], name: str) -> Plugin:
+def register(function: Callable[..., Any], name: str, batch: int = 0) -> Plugin:
     """A function of the same name takes the place of an earlier one, as when a notebook's cell runs again."""
-    plugin = METHODS[plugin_name(name)] = _plugin(function, plugin_name(name))
+    plugin = METHODS[plugin_name(name)] = replace(_plugin(function, plugin_name(name)), batch=batch)
     return plugin
 
 
@@ -161,18 +211,24 @@ def _plugin(function: Callable[[KeyPoses], Any], name: str) -> Plugin:
     if name in BUILT_IN or name in _RESERVED:
         raise UsageError(f"the name {quoted(name)} is taken by mocapstudio itself; give your method another")
     summary = (getattr(function, "__doc__", None) or "").strip().partition("\n")[0].removesuffix(".")
-    return Plugin(name, "other", printable(summary) or "A plugin", "plugin", function=function)
+    options, takes_any = options_of(function)
+    summary = printable(summary) or "A plugin"
+    return Plugin(
+        name, "other", summary, "plugin", None, options, function=function, takes_any_option=takes_any
+    )
 
 
 @overload
-def method(name: str, /) -> Callable[[Function], Function]: ...
+def method(name: str | None = None, /, *, batch: bool | int = False) -> Callable[[Function], Function]: ...
 @overload
-def method(function: Function, /) -> Function: ...
-def method(named: Any, /) -> Any:
+def method(function: Function, /, *, batch: bool | int = False) -> Function: ...
+def method(named: Any = None, /, *, batch: bool | int = False) -> Any:
     """Make a function a method, under its own name with dashes for underscores, or under the name given.
 
     It takes a `KeyPoses` and returns local rotations `(frames, nodes, 4)` and translations
-    `(frames, nodes, 3)` for `keys.frames`. The quaternions need not be of unit length.
+    `(frames, nodes, 3)` for `keys.frames`. The quaternions need not be of unit length. Its other
+    parameters are its options, as in `net:checkpoint=a.pt,steps=4`. With `batch`, it takes a list of up to
+    that many `KeyPoses`, or 64 for True, and returns a list of those pairs or one pair of stacked arrays.
 
     >>> @mocapstudio.method
     ... def nearest(keys):
@@ -180,8 +236,12 @@ def method(named: Any, /) -> Any:
     ...     return keys.rotations[index], keys.translations[index]
     """
 
+    if not isinstance(batch, int) or batch < 0:
+        raise UsageError(f"batch is True or a number of windows, not {quoted(str(batch))}")
+
     def registering(function: Function) -> Function:
-        register(function, named if isinstance(named, str) else getattr(function, "__name__", ""))
+        name = named if isinstance(named, str) else getattr(function, "__name__", "")
+        register(function, name, _BATCH if batch is True else int(batch))
         return function
 
-    return registering if isinstance(named, str) else registering(named)
+    return registering if named is None or isinstance(named, str) else registering(named)

@@ -1,6 +1,5 @@
 """The file of weights: plain half-precision arrays, which `numpy.load` reads with no pickle."""
 
-import hashlib
 import io
 import zipfile
 import zlib
@@ -37,10 +36,6 @@ def content_of(path: Path) -> bytes:
     except (OSError, ValueError) as error:
         cause = str(getattr(error, "strerror", None) or error).lower()
         raise MocapError(f"{printable(str(path))}: the weights cannot be read: {cause}") from None
-
-
-def digest_of(path: Path) -> str:
-    return hashlib.sha256(content_of(path)).hexdigest()
 
 
 def read_weights(path: Path = SHIPPED) -> Mapping[str, Singles]:

@@ -40,7 +40,7 @@ def workers_for(
         raise UsageError(f"--jobs is 1 or more, not {jobs}")
     count, may_fork = min(jobs or core_count(), tasks), not bundle.has_plugins
     if scheduler is not None:
-        workers = Cluster(scheduler)
+        workers = Cluster(scheduler, bundle.files_named)
     elif count <= 1 or bundle.functions:  # another process could not import those
         workers = ThisProcess()
     elif releases_gil or not ((may_fork and can_fork()) or can_spawn()):

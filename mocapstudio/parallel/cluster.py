@@ -2,12 +2,14 @@
 
 import contextlib
 import logging
+import secrets
 import warnings
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from concurrent.futures import CancelledError
 from itertools import islice
 from typing import Any
 
+from mocapstudio.parallel.option_files import OptionFile
 from mocapstudio.parallel.workers import Result, Task
 from mocapstudio.problems import MocapError, UsageError, notice, printable, quoted
 
@@ -19,7 +21,7 @@ class Cluster:
 
     shares_files = False
 
-    def __init__(self, address: str) -> None:
+    def __init__(self, address: str, files: Collection[OptionFile] = ()) -> None:
         try:
             import distributed
         except ImportError:
@@ -41,14 +43,20 @@ class Cluster:
             raise UsageError(f"{self._address} is no scheduler's address: {printable(str(error))}") from None
         if not self._client.nthreads():
             notice("the cluster has no workers yet; the work waits for one")
+        self._files, self._delivery = files, ""
 
     def run(
         self, function: Callable[[Task], Result], tasks: Iterable[Task]
     ) -> Iterator[tuple[Task, Result | None]]:
         from distributed import KilledWorker, as_completed
 
+        from mocapstudio.parallel.delivery import Delivery
+
         waiting, running = iter(tasks), dict[Any, Task]()
         with self._explaining():
+            if self._files and not self._delivery:
+                self._delivery = f"mocapstudio-{secrets.token_hex(8)}"
+                self._client.register_plugin(Delivery(self._files), self._delivery)
             finished = as_completed(loop=self._client.loop)
         while True:
             with self._explaining():
@@ -84,6 +92,9 @@ class Cluster:
             ) from None
 
     def close(self) -> None:
+        with contextlib.suppress(MocapError), self._explaining():
+            if self._delivery and self._client.status == "running":
+                self._client.unregister_worker_plugin(self._delivery)
         with contextlib.suppress(OSError):
             self._client.close()
 

@@ -9,24 +9,26 @@ import re
 import shutil
 import tempfile
 import threading
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from mocapstudio.document.capture import Reading
 from mocapstudio.files.opening import files_read
 from mocapstudio.formats.files import read_bytes, reading_copies
 from mocapstudio.formats.table import input_format
 from mocapstudio.interpolation import plugin_loading
-from mocapstudio.interpolation.choices import Choice, choose
+from mocapstudio.interpolation.choices import Choice, choose, joint_digest
 from mocapstudio.interpolation.plugins import Plugin, register
-from mocapstudio.learned.weights import SHIPPED, content_of
+from mocapstudio.learned.weights import SHIPPED
+from mocapstudio.parallel.option_files import OptionFile
 from mocapstudio.problems import MocapError, quoted
 
 _MAX_BYTES = 4 << 30
 
 _installing = threading.Lock()
 _hashes_here: dict[str, str] = {}  # by the sender's, which can differ if it had imported more helpers
+_last_read: dict[Path, str] = {}  # the hash of each option's file when the plugins here last had it
 
 
 @functools.cache
@@ -88,8 +90,8 @@ class MethodBundle(NamedTuple):
     code: str
     files: tuple[_PackedPlugin, ...]
     packages: dict[str, str]  # of installed plugins, by method
-    functions: dict[str, Callable[..., Any]]  # those that the running program itself registered
-    weights: dict[str, bytes]  # the user's own, by label
+    functions: dict[str, Plugin]  # those that the running program itself registered
+    option_files: dict[str, dict[str, OptionFile]]  # by label, then by option
 
     @classmethod
     def for_methods(cls, choices: Iterable[Choice]) -> "MethodBundle":
@@ -100,9 +102,22 @@ class MethodBundle(NamedTuple):
             elif package := plugin_loading.package_of(plugin.name):
                 packages[plugin.name] = package
             else:
-                functions[plugin.name] = plugin.function
-        weights = {choice.label: content_of(choice.file) for choice in choices if choice.file}
-        return cls(code_digest(), tuple(files.values()), packages, functions, weights)
+                functions[plugin.name] = plugin
+        hashed = functools.cache(OptionFile.of)
+        named = {c.label: {name: hashed(file) for name, file in c.files.items()} for c in choices if c.files}
+        return cls(code_digest(), tuple(files.values()), packages, functions, named)
+
+    @property
+    def digests(self) -> dict[str, str]:
+        """By label, for each method that reads files."""
+        return {
+            label: joint_digest(file.sha256 for file in files.values())
+            for label, files in self.option_files.items()
+        }
+
+    @property
+    def files_named(self) -> set[OptionFile]:
+        return {file for files in self.option_files.values() for file in files.values()}
 
     @property
     def has_plugins(self) -> bool:
@@ -115,12 +130,15 @@ class MethodBundle(NamedTuple):
         with _installing:
             try:
                 needed = {_hashes_here.get(file.sha256, file.sha256) for file in self.files}
-                if not needed <= plugin_loading.loaded_hashes():
+                # A plugin may keep the model that it loaded from a name which now holds other weights.
+                is_stale = any(_last_read.get(f.path, f.sha256) != f.sha256 for f in self.files_named)
+                _last_read.update({file.path: file.sha256 for file in self.files_named})
+                if (is_stale and needed) or not needed <= plugin_loading.loaded_hashes():
                     plugin_loading.forget_plugin_files()
                     for file in self.files:
                         _hashes_here[file.sha256] = plugin_loading.load_plugin_file(_on_disk(file)).sha256
-                for name, function in self.functions.items():
-                    register(function, name)
+                for name, plugin in self.functions.items():
+                    register(plugin.function, name, plugin.batch)
                 for name, package in self.packages.items():
                     if plugin_loading.package_of(choose(name).method.name) != package:
                         raise MocapError(f"method {quoted(name)} needs the package {package}")
@@ -130,12 +148,8 @@ class MethodBundle(NamedTuple):
 
     def _choice(self, label: str) -> Choice:
         choice = choose(label)
-        if choice.file is None:
-            return choice
-        with contextlib.suppress(MocapError):
-            if content_of(choice.file) == self.weights[label]:
-                return choice
-        return choice.reading(_copy_of(self.weights[label]))
+        files, typed = self.option_files.get(label, {}), choice.files
+        return choice.reading({name: file.found(typed.get(name, file.path)) for name, file in files.items()})
 
 
 class WorkerError(MocapError):
@@ -146,12 +160,6 @@ def _scratch_folder() -> Path:
     folder = Path(tempfile.mkdtemp(prefix="mocapstudio-plugin-"))
     atexit.register(shutil.rmtree, folder, ignore_errors=True)
     return folder
-
-
-@functools.lru_cache(maxsize=8)
-def _copy_of(weights: bytes) -> Path:
-    (file := _scratch_folder() / "weights.npz").write_bytes(weights)
-    return file
 
 
 def _on_disk(file: _PackedPlugin) -> Path:

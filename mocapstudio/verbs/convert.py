@@ -98,7 +98,8 @@ def convert(
     opened = open_source(given := listed(clip)[0], read_as, up=old_up)
     if read_as.onto:  # it is now in the character's world, whatever was said of its own
         old_up = None
-    check_outputs([*opened.files, *key_files, *listed(plugins), choice.file if choice else None], [output])
+    weights = choice.files.values() if choice else ()
+    check_outputs([*opened.files, *key_files, *listed(plugins), *weights], [output])
     source, document, match = opened.whole, opened.document, opened.clip.origin.match
     is_points = "traces" in known.holds
     if is_points and not source.skeleton.is_marker_set:

@@ -35,12 +35,15 @@ class MethodList(Result):
     def _shown(self) -> Iterator["str | Table"]:
         table = table_of("method", "continuity", "options", "", text=range(4))
         for method in sorted(self.known, key=lambda method: (method.family == "other", method.family)):
-            names = ", ".join(option.name for option in method.options)
+            names = ", ".join(
+                o.name if o.summary else f"{o.name}={typed_setting(o.default) or '…'}" for o in method.options
+            )
             table.add_row(method.name, method.continuity or "unknown", names, method.summary)
         settings = {
             f"{option.name}={typed_setting(option.default) or 'FILE'}": option.summary
             for method in self.known
             for option in method.options
+            if option.summary
         } | {"translation": "linear, cubic or original, in place of any method's own"}
         yield table
         yield "\nC0 is continuous in pose, C1 also in velocity, and C2 also in acceleration."

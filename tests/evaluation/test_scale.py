@@ -112,7 +112,7 @@ def test_a_clip_that_crashes_its_process_is_listed_and_skipped(cli, folder, plug
     assert [row["clip"] for row in rows(tmp_path / "out" / "results.csv")] == ["b.bvh"]
 
 
-def test_a_cluster_that_loses_a_worker_gives_the_local_results(cli, job, start, tmp_path):
+def test_a_cluster_that_loses_a_worker_gives_the_local_results(cli, job, plugin, start, tmp_path):
     require(shutil.which("dask", path=os.path.dirname(sys.executable)), "distributed")  # noqa: PTH120
     (arguments, gate, expected), contact = job, tmp_path / "scheduler.json"
     loopback = "--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"
@@ -141,12 +141,31 @@ def test_a_cluster_that_loses_a_worker_gives_the_local_results(cli, job, start, 
     here, there = ([entry | {"seconds": 0} for entry in json.loads(o.out)["files"]] for o in (local, remote))
     assert there == here and remote.code == 1 and str(clips / "cut.bvh") in remote.err
 
+    # So do an option's file, and new content under the same name.
+    source = plugin("translations += float(Path(lift).read_text())", "lifted")
+    source.write_text(source.read_text().replace("(keys):", "(keys, lift=None):"))
+    lift = tmp_path / "lift.txt"
+    lifted = "evaluate", clips / "e.bvh", "--plugin", source, "--methods", f"lifted:lift={lift}", "--every", 4
+    for height in "12":
+        lift.write_text(height)
+        assert cli(*lifted, "-o", tmp_path / f"here{height}", "--jobs", 1).code == 0
+        with pytest.MonkeyPatch.context() as patch:
+            patch.setattr("mocapstudio.parallel.batch.Cluster", removing(lift))
+            assert cli(*lifted, "-o", tmp_path / "there", "--scheduler", address).code == 0
+        assert results(tmp_path / "there") == results(tmp_path / f"here{height}")
+    assert results(tmp_path / "here1") != results(tmp_path / "here2")
+    assert not list(tmp_path.rglob("lift.txt"))
+
 
 def removing(file):
     from mocapstudio.parallel.cluster import Cluster
 
-    def connect(address):
-        file.unlink()
-        return Cluster(address)
+    class Removing(Cluster):
+        def run(self, function, tasks):
+            return super().run(function, after_removing(tasks))
 
-    return connect
+    def after_removing(tasks):
+        file.unlink()
+        yield from tasks
+
+    return Removing

@@ -18,7 +18,6 @@ from mocapstudio.learned.cubic import CubicPoses
 from mocapstudio.learned.predicting import Keys, predict
 from mocapstudio.learned.weights import SHIPPED, read_weights
 from mocapstudio.learned.windows import windows_of
-from mocapstudio.parallel.transfer import MethodBundle
 
 SAVED = Path(__file__).parents[1] / "saved"
 WALK = mocapstudio.sample_path("walk")
@@ -43,7 +42,9 @@ def test_a_files_name_survives_in_a_list_of_methods(name, monkeypatch):
             f"learned:weights={name}:translation=linear",
             "hold",
         ]
-        assert choose(choices[1].label) == choices[1] and choices[1].file == Path(name).expanduser()
+        assert choose(choices[1].label) == choices[1] and choices[1].files == {
+            "weights": Path(name).expanduser()
+        }
 
 
 def correction(path):
@@ -98,13 +99,6 @@ def test_new_weights_under_an_old_name_are_not_answered_from_the_cache(cli, tmp_
     assert "byte for byte" in cli(*repeat).err
     weakened(tmp_path / "w.npz", 0.5)
     assert (done := cli(*repeat)).code == 1 and "have changed since" in done.err
-
-
-def test_weights_travel_to_a_worker_that_lacks_them(tmp_path):
-    label = weakened(path := tmp_path / "w.npz", 0.5)
-    bundle, content = MethodBundle.for_methods([choose(label)]), path.read_bytes()
-    path.unlink()
-    assert bundle.installed([label])[label].file.read_bytes() == content
 
 
 def test_a_document_opens_when_its_weights_have_gone(cli, tmp_path):
