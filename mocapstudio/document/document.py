@@ -27,15 +27,18 @@ from mocapstudio.interpolation.colours import palette
 from mocapstudio.interpolation.keying import DEFAULT_EVERY, Keying
 from mocapstudio.interpolation.methods import FAMILIES
 from mocapstudio.interpolation.sampling import Sampler
+from mocapstudio.interpolation.splicing import Spliced
 from mocapstudio.maths.arrays import Ints, frozen_ints
 from mocapstudio.model.animation import Animation
 from mocapstudio.model.clip import Clip, Motion
 from mocapstudio.model.markers import Marker, markers_on
+from mocapstudio.model.sizes import MAX_MADE_POSES, too_large
 from mocapstudio.model.skeleton import Joint, Skeleton
 from mocapstudio.model.t_pose import has_added_t_pose
 from mocapstudio.model.units import Unit, parse_unit
 from mocapstudio.model.up_axis import guess_up_axis
 from mocapstudio.particles.settings import Emitter, Forces
+from mocapstudio.problems import MocapError
 from mocapstudio.props.motion import scene_animation, with_props
 from mocapstudio.props.scene import Scene
 
@@ -215,6 +218,9 @@ def dense(motion: Motion) -> Clip:
 
 @lru_cache(maxsize=2)
 def _sampled(motion: Motion) -> Clip:
+    is_made = not isinstance(getattr(motion, "host", motion), Clip | Spliced)  # and not bounded by a capture
+    if is_made and (cause := too_large(motion.frame_count, len(motion.skeleton), MAX_MADE_POSES)):
+        raise MocapError(f"the animation is too long: {cause}")
     return motion.at(np.arange(motion.frame_count))
 
 

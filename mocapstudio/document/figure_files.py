@@ -8,6 +8,7 @@ from mocapstudio.document.viewing import Point, Saved
 from mocapstudio.formats.files import PathLike, located
 from mocapstudio.model.channels import Channel
 from mocapstudio.model.limits import Cone, Range
+from mocapstudio.model.sizes import too_large
 from mocapstudio.model.skeleton import JointKind
 from mocapstudio.problems import MocapError, UsageError, near_match, quoted, warn
 from mocapstudio.rig.arguments import direction, numbers
@@ -64,6 +65,8 @@ def saved_figure(figure: Figure) -> SavedFigure:
 
 def restored_figure(saved: SavedFigure) -> Figure:
     """Raises `UsageError`, for the caller to say which file it was."""
+    if cause := too_large(1, sum(1 + len(link.ends) for link in saved.links)):
+        raise UsageError(cause)
     ids = {link.name: index for index, link in enumerate(saved.links)}
     end_ids = count(len(saved.links))
     links, values = [], {}

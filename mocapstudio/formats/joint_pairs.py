@@ -110,10 +110,12 @@ def _rows(table: Table, finders: Sequence[JointFinder], flag: str) -> Iterator[_
         if header and header.mark in line:
             whole = [from_text(cell) for cell in tables.split_cells(line, header.mark)]
             cells = [(*whole, "")[min(column, len(whole))] for column in header.columns]
-        if not any(cells) or (
-            line.lstrip('" \t').startswith(("#", "//")) and not _is_joint(cells[0], finders)
-        ):
+        is_comment = tables.is_comment(line) or line.lstrip('" \t').startswith("//")
+        if not any(cells) or (is_comment and not _is_joint(cells[0], finders)):
             continue
+        for cell in cells[:2]:
+            if tables.is_error(cell) and not _is_joint(cell, finders):
+                raise MocapError(f"{where}the cell {quoted(cell)} is a spreadsheet's error, not a name")
         if not (header or has_rows or known):
             header = _header(line)
             skipped = [] if header else [*skipped, _Row(where, cells)]  # above a heading is a title

@@ -7,9 +7,8 @@ from pathlib import Path
 from mocapstudio.formats import tables
 from mocapstudio.formats.files import PathLike, located
 from mocapstudio.formats.tables import SEPARATORS, SPACES, cell_number, plain, split_cells
+from mocapstudio.model.arguments import MAX_ITEMS
 from mocapstudio.problems import MocapError, UsageError, quoted
-
-MAX_KEYS = 10_000_000
 
 _FRAME = r"(\d{1,15})(?:\.0{0,2}|\.0{4,})?"
 _ITEM = re.compile(rf"\+?{_FRAME}(?:-{_FRAME}(?:[:x/](\d{{1,15}}))?)?", re.ASCII)
@@ -34,7 +33,7 @@ def keys_or_file(typed: str) -> list[int]:
 
 def parse_keys(typed: str) -> list[int]:
     """Frames and ranges such as '1, 10, 20-25, 30-90:10', in the order typed."""
-    text = " ".join(plain(typed).lower().split()).strip("[](){}\"' ")
+    text = " ".join(_without_exponents(plain(typed)).lower().split()).strip("[](){}\"' ")
     text = re.sub(r"(?<=\d) ?(?:\.{2,3}|—| to |-(?=\d)(?<! -)|- ) ?(?=\d)", "-", text)
     _refuse_thousands(text)
     frames: list[int] = []
@@ -46,8 +45,8 @@ def parse_keys(typed: str) -> list[int]:
         first, last, step = int(item[1]), int(item[2] or item[1]), int(item[3] or 1)
         if last < first or not step:
             raise UsageError(f"the range {quoted(word)} must go upward, in steps of 1 or more")
-        if len(frames) + (last - first) // step >= MAX_KEYS:
-            raise UsageError(f"the range {quoted(word)} makes more than {MAX_KEYS:,} keys")
+        if len(frames) + (last - first) // step >= MAX_ITEMS:
+            raise UsageError(f"the range {quoted(word)} makes more than {MAX_ITEMS:,} keys")
         frames += range(first, last + 1, step)
     return frames
 
@@ -68,9 +67,9 @@ def _refuse_thousands(text: str) -> None:
 def read_keys(path: PathLike) -> list[int]:
     """The keys in a file: a list, or a column of a table. Among columns of numbers, a header says which."""
     lines = [
-        (number, re.sub(r"^\s*(?:key ?)?(?:frame|key)s? ?[:=](?= ?\[?\d)|\s#.*", "", line, flags=re.I))
+        (number, re.sub(r"^\s*(?:key ?)?(?:frame|key)s? ?[:=](?= ?\[?\d)", "", _plainly(line), flags=re.I))
         for number, line in tables.read_lines(path, None)
-        if not line.lstrip('" \t').startswith("#") or _key_column(line)
+        if not tables.is_comment(line) or _key_column(line)
     ]
     frames: list[int] = []
     for number, cell in _cells_under_header(lines) or _cells_without_header(path, lines):
@@ -78,15 +77,37 @@ def read_keys(path: PathLike) -> list[int]:
             frames += _cell_keys(cell)
         except UsageError as error:
             raise MocapError(located(path, number, str(error))) from None
-        if len(frames) > MAX_KEYS:
-            raise MocapError(located(path, number, f"the file has more than {MAX_KEYS:,} keys"))
+        if len(frames) > MAX_ITEMS:
+            raise MocapError(located(path, number, f"the file has more than {MAX_ITEMS:,} keys"))
     if not frames:
         raise MocapError(located(path, None, "the file has no frame number"))
     return frames
 
 
+def _plainly(line: str) -> str:
+    """Without a comment at its end, or exponents."""
+    cuts = (
+        found.start() for found in re.finditer(r"\s#", line) if tables.is_comment(line[found.start() :][:40])
+    )
+    line = line[: next(cuts, None)]
+    return _without_exponents(re.sub(r'(?<![^;\t"])(\d),(\d+[eE][+-]\d\d)(?![^;\t"])', r"\1.\2", line))
+
+
+def _without_exponents(text: str) -> str:
+    """As `numpy.savetxt` writes whole numbers, perhaps with an error in the last bit."""
+
+    def whole(found: re.Match[str]) -> str:
+        value = float(found[0])
+        is_whole = value < 1e15 and abs(value - round(value)) <= 1e-14 * value
+        return str(round(value)) if is_whole else f"{value:.15g}"
+
+    return re.sub(r"(?<![\w.])\d{1,15}(?:\.\d*+)?[eE][+-]?\d{1,3}(?![\w.])", whole, text, flags=re.ASCII)
+
+
 def _cell_keys(cell: str) -> list[int]:
     """A cell of its own has no commas between keys, so there they may be part of a number."""
+    if tables.lacks_number(cell):
+        raise UsageError(f"the cell {quoted(cell)} has no frame number; mend it or delete it")
     if re.fullmatch(r"\d{1,15},(0{1,2}|0{4,})|[1-9]\d{0,2}([,'’]\d{3})", number := plain(cell), re.ASCII):
         if number.endswith(",000"):
             raise UsageError(f"{quoted(number)} could be a decimal or thousands; write it as a whole number")
@@ -115,7 +136,9 @@ def _cells_under_header(lines: list[tuple[int, str]]) -> list[tuple[int, str]]:
     for index in reversed(range(first_data)):
         if (header := _key_column(lines[index][1])) and header[2] > 1:
             separator, column, _ = header
-            rows = [(number, split_cells(line, separator)) for number, line in lines[first_data:]]
+            rows = [(number, split_cells(line, separator)) for number, line in lines[index + 1 :]]
+            units = rows[: first_data - index - 1]
+            rows[: len(units)] = [row for row in units if any(map(tables.lacks_number, row[1][column:][:1]))]
             if any(len(cells) > 1 for _, cells in rows):
                 # In a column of frames, 1 250 is one number.
                 found = (
@@ -143,8 +166,23 @@ def _is_keys(cell: str) -> bool:
     return bool(re.fullmatch(r"[\[(]?[+-]?\d(?:[\d\s.,;:'’/x&—\])-]|to|and)*", plain(cell)))
 
 
+def _is_spoilt_row(line: str, below: str) -> bool:
+    """Whether what looks like a title is a row with no number where the row `below` has one."""
+    for separator in SEPARATORS:
+        cells = split_cells(line, separator)
+        if separator == SPACES and not all(tables.lacks_number(cell) or _is_keys(cell) for cell in cells):
+            break
+        for cell, other in zip(cells, split_cells(below, separator), strict=False):
+            if tables.lacks_number(cell) and (not below or _is_keys(other) or tables.lacks_number(other)):
+                return True
+    return False
+
+
 def _cells_without_header(path: PathLike, lines: list[tuple[int, str]]) -> list[tuple[int, str]]:
-    lines = lines[_first_data(lines) :]
+    first = _first_data(lines)
+    while first and _is_spoilt_row(lines[first - 1][1], lines[first][1] if lines[first:] else ""):
+        first -= 1
+    lines = lines[first:]
     if len(lines) > 1 and all(re.fullmatch(r"\s*\d+(,0+)?[;\t]*", line) for _, line in lines):
         return [(number, line.rstrip(";\t")) for number, line in lines]  # one column, with decimal commas
     separator = next(
@@ -153,7 +191,15 @@ def _cells_without_header(path: PathLike, lines: list[tuple[int, str]]) -> list[
     rows = [(number, split_cells(line, separator)) for number, line in lines]
     # A column without a number in it holds labels, and so may the first cell of a single row.
     numeric = {i for _, cells in rows for i, cell in enumerate(cells) if re.match(r"\W*\d", cell)}
-    cells = [(number, cell) for number, row in rows for i, cell in enumerate(row) if cell and i in numeric]
+    if len(rows) == 1 and numeric:
+        numeric = set(range(min(numeric), max(numeric) + 1))
+    is_list = len(numeric) != 1 or len(rows) == 1  # and not a column with others beside it
+    cells = [
+        (number, cell)
+        for number, row in rows
+        for i, cell in enumerate(row)
+        if cell and (i in numeric or (is_list and tables.lacks_number(cell)))
+    ]
     if len(rows) == 1:
         is_typed_list = separator == "," and _is_keys(lines[0][1]) and len(cells) > 2
         return lines if is_typed_list else cells

@@ -1,16 +1,21 @@
 """How much motion a file may ask for. Readers check before they take the memory."""
 
+import contextlib
+from pathlib import Path
+
 from mocapstudio.formats.files import PathLike, located
-from mocapstudio.problems import MocapError, counted
+from mocapstudio.model.sizes import MAX_MADE_POSES, MAX_POSES, too_large
+from mocapstudio.problems import MocapError
 
 MAX_FILE_BYTES = 2 << 30
-MAX_NODES = 10_000
-MAX_POSES = 50_000_000  # frames times nodes, of 80 bytes each
+_POSES_A_BYTE = 100  # far more than the most reduced and compressed capture has
 
 
 def check_size(path: PathLike, frames: int, nodes: int) -> None:
-    if nodes > MAX_NODES:
-        raise MocapError(located(path, None, f"it has {nodes:,} nodes, and the limit is {MAX_NODES:,}"))
-    if frames * nodes > MAX_POSES:
-        size = f"{counted(frames, 'frame')} of {counted(nodes, 'node')}"
-        raise MocapError(located(path, None, f"{size} exceed the limit of {MAX_POSES:,} for their product"))
+    """A few keys can ask for any number of frames, so a small file has a lower limit."""
+    most = MAX_POSES
+    with contextlib.suppress(OSError, ValueError):
+        if frames * nodes > MAX_MADE_POSES and Path(path).is_file():
+            most = min(max(_POSES_A_BYTE * Path(path).stat().st_size, MAX_MADE_POSES), MAX_POSES)
+    if cause := too_large(frames, nodes, most):
+        raise MocapError(located(path, None, cause))

@@ -20,7 +20,6 @@ from mocapstudio.problems import MocapError, UsageError, counted, notice, quoted
 
 _LONGEST_LINE = 20_000  # characters
 _MOST_WARNINGS = 20
-_NOTE = re.compile(r"//|#(?![^\sa-z]+[!?]$|N/?[AVD]$|##)")  # but not a spreadsheet's error, such as #DIV/0!
 _JOINT_WORDS = "joint|bone|segment|node|body|parent"
 _UNIT = rf"(?i:{'|'.join(sorted(UNIT_WORDS, key=len, reverse=True))})"
 _LENGTH = re.compile(rf"(.*?[\d.,])\s*({_UNIT})")
@@ -63,6 +62,14 @@ class _Row(NamedTuple):
         return self._replace(offset=[f"{c} {unit}".strip() if c == _amount(c) else c for c, unit in cells])
 
     @property
+    def error(self) -> str | None:
+        return next(filter(tables.is_error, (self.name, self.joint)), None)
+
+    @property
+    def is_meant_as_numbers(self) -> bool:
+        return any(re.search(r"\d", cell) or tables.lacks_number(cell) for cell in self.offset)
+
+    @property
     def is_whole(self) -> bool:
         return not self.offset or self.has_numbers
 
@@ -96,11 +103,15 @@ def read_markers(
     skipped: list[tuple[int, _Row | None]] = []
     for number, is_comment, readings in _readings(path, encoding):
         known = [(row, node) for row in readings if (node := finder.find(row.joint)) is not None]
+        if not is_comment and (cell := next(filter(None, (row.error for row in readings[:1])), None)):
+            raise MocapError(
+                located(path, number, f"the cell {quoted(cell)} is a spreadsheet's error, not a name")
+            )
         if whole := [(row, node) for row, node in known if row.is_whole]:
             found.append((number, *whole[0]))
         elif is_comment:
             continue
-        elif spoilt := [row for row, _ in known if re.search(r"\d", "".join(row.offset)) or found]:
+        elif spoilt := [row for row, _ in known if found or row.is_meant_as_numbers]:
             raise MocapError(located(path, number, _offset_fault(spoilt[0])))
         elif row := next((row for row in readings if row.is_whole), None):
             skipped.append((number, row))
@@ -155,7 +166,7 @@ def _readings(path: PathLike, encoding: str | None) -> Iterator[tuple[int, bool,
     for number, line in lines:
         if len(line) > _LONGEST_LINE:
             raise MocapError(located(path, number, "this line is far too long to be a marker"))
-    lines = [(number, line) for number, line in lines if not line.lstrip().startswith("#") or _header(line)]
+    lines = [(number, line) for number, line in lines if not _is_typed_comment(line) or _header(line)]
     headers = [_header(line) for _, line in lines]
     first_header = next((index for index, header in enumerate(headers) if header), 0)
     header = None
@@ -172,9 +183,13 @@ def _readings(path: PathLike, encoding: str | None) -> Iterator[tuple[int, bool,
         if is_title and not any(row.has_numbers for row in readings):
             continue
         # A spreadsheet puts quotes round a comment. Only a quoted name before a space may start with #.
-        is_comment = line.lstrip('" \t,;').startswith("#")
+        is_comment = tables.is_comment(line.lstrip('" \t,;'))
         if not is_comment or re.match(r'\s*"(?:[^"]|"")*+" ', line):
             yield number, is_comment, readings
+
+
+def _is_typed_comment(line: str) -> bool:
+    return line.lstrip().startswith("#") and tables.is_comment(line)
 
 
 def _header(line: str) -> _Header | None:
@@ -246,9 +261,14 @@ def _under_header(line: str, header: _Header) -> _Row | None:
     return row.in_units([cells[columns["unit"]]] * 3) if "unit" in columns else row
 
 
+def _is_note(cell: str) -> bool:
+    """A spreadsheet shows a number that is too wide as ####."""
+    return cell.startswith("//") or (tables.is_comment(cell) and not cell.startswith(("###", "#NA")))
+
+
 def _offset_cells(cells: list[str], separator: str) -> list[str]:
     """The cells after the joint, without a note at their end."""
-    cells = cells[: next((i for i, cell in enumerate(cells) if _NOTE.match(cell)), len(cells))]
+    cells = cells[: next((i for i, cell in enumerate(cells) if _is_note(cell)), len(cells))]
     if (
         cells[3:]
         and re.fullmatch(rf"[(\[]?{_UNIT}[)\]]?", cells[3])

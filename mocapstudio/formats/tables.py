@@ -27,6 +27,11 @@ _MOST_LINES_IN_A_CELL = 8
 _NUMBER = re.compile(r"[+-]?(?:\d++[.,]?\d*+|[.,]\d++)(?:[eE][+-]?\d++)?", re.ASCII)
 _GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}([,. '’])\d{3}(?:\1\d{3})*+(?:(?!\1)[.,]\d++)?", re.ASCII)
 _EITHER_WAY = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}", re.ASCII)
+# What a spreadsheet puts for a formula that failed: #REF!, #¿NOMBRE?, #N/A, #Н/Д, #NV, Err:502.
+_ERROR = re.compile(
+    r"#[^\s,;#]+[!?]|#\w/\w|#(?:NV|YOK|HIÁNYZIK|GETTING_DATA|NENÍ_K_DISPOZICI)|(?:Err|Fehler):5\d\d"
+)
+_NO_NUMBER = re.compile(r"[+-]?(?:nan(?:\(ind\))?|inf(?:inity)?)|n[./]?a\.?|<na>|null|none|k\. ?a\.", re.I)
 
 
 def read_lines(path: PathLike, encoding: str | None = None) -> Iterator[tuple[int, str]]:
@@ -92,6 +97,22 @@ def cell_number(cell: str) -> float | None:
 def may_be_thousands(cell: str) -> bool:
     """Whether a cell is like 1,250, which is a thousand times larger in some countries than in others."""
     return bool(_EITHER_WAY.fullmatch(plain(cell)))
+
+
+def is_error(cell: str) -> bool:
+    """Whether a cell is a spreadsheet's error. Those with # are in capitals, unlike most comments."""
+    return bool(_ERROR.fullmatch(cell)) and (cell.isupper() or cell[0] != "#")
+
+
+def lacks_number(cell: str) -> bool:
+    """Whether a cell says that its number is missing, as an error, NaN or n/a does."""
+    return is_error(cell) or bool(_NO_NUMBER.fullmatch(cell))
+
+
+def is_comment(text: str) -> bool:
+    """Whether `text` starts with a # that is not an error's."""
+    text = text.lstrip('" \t')
+    return text.startswith("#") and not is_error(re.split(r'[\s,;|"]', text)[0])
 
 
 def heading(cell: str) -> str:

@@ -38,7 +38,9 @@ def read_trc(path: PathLike, *, fps: float | None = None, encoding: str | None =
     columns = ["the frame", "the time", *(f"marker {quoted(name)}" for name in names for _ in "xyz")]
     check_size(path, len(lines) - first, len(names))
     ends_in_a_row = len(lines) > first + 1 and lines[-1].strip("\x1a\t ")
-    if ends_in_a_row and len(split_cells(lines[-1], separator)) < len(columns):
+    if ends_in_a_row and _is_cut(
+        split_cells(lines[-2], separator), split_cells(lines[-1], separator), len(columns)
+    ):
         warn(located(path, len(lines), "the last row is cut short and is left out"))
         lines.pop()
 
@@ -62,6 +64,14 @@ def read_trc(path: PathLike, *, fps: float | None = None, encoding: str | None =
         warn(located(path, None, f"the header says {declared:g} frames, but kept the {count:,} found"))
     rate = fps or _rate(path, cell_number(facts.get("datarate", "")), frames, table[:, 1], numbers)
     return read_as_markers(path, names, positions, rate, facts.get("units", ""))
+
+
+def _is_cut(above: list[str], last: list[str], width: int) -> bool:
+    """Whether a row with no line break after it lacks cells, or digits that every other number there has."""
+    if len(last) != width or not last[-1]:
+        return len(last) < width
+    places = [len(re.split("[.,]", f"{cell}.")[1]) for cell in (*above[2:], *last[2:]) if cell]
+    return len(set(places[:-1])) == 1 and places[-1] < places[0]
 
 
 def _names(path: PathLike, line: int, cells: list[str], declared: float | None, axes: int) -> list[str]:

@@ -7,9 +7,8 @@ import numpy as np
 
 from mocapstudio.interpolation.sampling import between_frames
 from mocapstudio.model.clip import Clip
+from mocapstudio.model.sizes import check_resampled_size
 from mocapstudio.problems import UsageError
-
-_MOST_POSES = 200_000_000  # frames × nodes; about 11 GB
 
 
 def check_rate(fps: float) -> None:
@@ -32,8 +31,7 @@ def resampled(clip: Clip, fps: float) -> Clip:
         return clip
     step, last = 1 / (clip.frame_time * fps), clip.frame_count - 1
     count = resampled_count(clip.frame_count, step)
-    if count * len(clip.skeleton) > _MOST_POSES:
-        raise UsageError(f"at {fps:g} fps the clip would have {count:,} frames, which is too many to hold")
+    check_resampled_size(fps, count, clip.frame_count, len(clip.skeleton))
     frames = np.arange(count, dtype=np.float64) * step
     frames[-1] = last
     nearest = np.rint(frames).astype(np.int64)

@@ -1,6 +1,6 @@
 """How much motion may be asked for, by a file or by an option. It is checked before the memory is taken."""
 
-from mocapstudio.problems import counted
+from mocapstudio.problems import UsageError, counted
 
 MAX_NODES = 10_000
 MAX_FRAMES = 10_000_000
@@ -18,3 +18,9 @@ def too_large(frames: int, nodes: int, most: int = MAX_POSES) -> str | None:
     if frames > MAX_FRAMES:
         return f"{frames:,} frames exceed the limit of {MAX_FRAMES:,}"
     return None
+
+
+def check_resampled_size(fps: float, frames: int, old_frames: int, nodes: int) -> None:
+    """A clip that is already long may still double its rate."""
+    if frames > 2 * old_frames and (cause := too_large(frames, nodes, MAX_MADE_POSES)):
+        raise UsageError(f"at {fps:,g} fps there would be too many frames: {cause}")

@@ -15,10 +15,10 @@ from mocapstudio.model.clip import Clip, Motion
 from mocapstudio.model.joint_angles import JointAngles
 from mocapstudio.model.markers import Marker, marker_positions, seen_from
 from mocapstudio.model.rates import frame_rate
+from mocapstudio.model.sizes import check_resampled_size
 from mocapstudio.model.units import Unit
 from mocapstudio.problems import MocapError, UsageError, counted
 
-_MOST_ROWS = 20_000_000
 # A long clip's noise is judged on this many stretches of it, of this many frames.
 _STRETCHES, _STRETCH = 8, 1500
 
@@ -53,10 +53,9 @@ class Traces:
             raise UsageError(f"the clip has too few frames to trace frames {self.start} to {self.end}")
         if self.cutoff is not None:
             check_cutoff(self.cutoff, self.source_rate)
-        if self.fps and self.frame_count > _MOST_ROWS:
-            raise UsageError(
-                f"at {self.fps:g} fps there would be {self.frame_count:,} frames, which is too many"
-            )
+        if self.fps:
+            nodes = len(self.first_motion.skeleton)
+            check_resampled_size(self.fps, self.frame_count, self.end - self.start + 1, nodes)
 
     @property
     def first_motion(self) -> Motion:

@@ -10,8 +10,9 @@ import numpy as np
 from mocapstudio.maths.arrays import Floats, frozen
 from mocapstudio.model.channels import POSITIONS
 from mocapstudio.model.clip import Clip
+from mocapstudio.model.sizes import too_large
 from mocapstudio.model.skeleton import Skeleton
-from mocapstudio.problems import counted
+from mocapstudio.problems import UsageError, counted
 from mocapstudio.rig.arguments import numbers
 from mocapstudio.rig.joint_values import within_limits
 from mocapstudio.rig.links import Link, LinkRef, Row, Structure, rest_values
@@ -92,6 +93,8 @@ class Linkage:
         """With other links, in the same pose as far as they allow. `values` gives a pose to some, by id."""
         listed = tuple(links)
         ids = [part.id for link in listed for part in link.ends] + [link.id for link in listed]
+        if cause := too_large(1, len(ids)):
+            raise UsageError(f"the figure would be too large: {cause}")
         structure = Structure(listed, max(self.structure.next_id, max(ids, default=-1) + 1))
         pose: list[float] = []
         for link in structure.links:

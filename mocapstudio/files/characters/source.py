@@ -14,7 +14,6 @@ from mocapstudio.formats.gltf.reading import as_animation, key_times, read_chann
 from mocapstudio.formats.gltf.samplers import Keys
 from mocapstudio.formats.gltf.skins import skin_radii
 from mocapstudio.formats.gltf.timing import grid_of, time_noise
-from mocapstudio.formats.limits import MAX_POSES
 from mocapstudio.interpolation.baking import baked_tracks
 from mocapstudio.interpolation.sampling import Sampler, sample
 from mocapstudio.maths import quaternions
@@ -22,6 +21,7 @@ from mocapstudio.maths.arrays import Floats
 from mocapstudio.model.animation import Animation, Part, Track
 from mocapstudio.model.clip import Origin
 from mocapstudio.model.rates import frame_rate
+from mocapstudio.model.sizes import MAX_POSES
 from mocapstudio.problems import UsageError
 from mocapstudio.reduction.bounds import Judge, Resampled
 from mocapstudio.reduction.settings import Settings

@@ -27,7 +27,8 @@ from mocapstudio.formats.fbx.take import (
     Take,
 )
 from mocapstudio.formats.files import located
-from mocapstudio.formats.limits import MAX_NODES, check_size
+from mocapstudio.formats.limits import check_size
+from mocapstudio.model.sizes import MAX_NODES
 from mocapstudio.problems import Level, MocapError, counted, notice, quoted, reporting_to, warn
 
 _LEAST_MEMORY, _MEMORY_A_BYTE = 256 << 20, 64  # that ufbx may take; packed keys grow about 20 times

@@ -13,6 +13,7 @@ _COMMON = (24, 25, 30, 48, 50, 60, 72, 90, 100, 120, *_NTSC, 200, 240)
 _FASTEST = 2000  # frames a second
 _FEW = 12  # keys that are fewer than this, and fewer than this a second, are poses and not frames
 _MOST_PARTS = 12  # into which the shortest gap is cut in search of a grid
+_STRAYS_ONE_IN = 20  # so few keys between the frames do not multiply the rate
 _PACKED_FRAMES = 2e-3  # how far from its frame our own compression may put a key
 _PACKING_ERROR, _ROUNDING_ERROR = 5e-5, 7e-4  # seconds: of compressed times, and of whole milliseconds
 
@@ -68,12 +69,24 @@ def grid_of(tracks: Sequence[Floats], rate: float | None = None, stated: float |
     ):
         for tried in rates:
             if lie_on(tried, error):
+                if usual := _rate_but_for_strays(times, noise + error, tried):
+                    return grid(usual, error, holds_keys=False)
                 is_full = round(times[-1] * tried) == len(times) - 1 and max(tried, len(times)) >= _FEW
                 return grid(tried if is_full else _lively(tried), error)
     gap = min(
         float(np.median(np.diff(track))) for track in [*tracks, np.array([0, 1 / 30])] if track[1:].size
     )
     return grid(round(1 / max(gap, 1 / 240)), 0.0, holds_keys=False)
+
+
+def _rate_but_for_strays(times: Floats, slack: float, fine: float) -> float | None:
+    """A common rate that is far below `fine`, if nearly all its frames have keys and few keys are off it."""
+    for rate in _COMMON:
+        if len(times) >= _STRAYS_ONE_IN and 2.5 * rate < fine:
+            on = np.count_nonzero(np.abs(times - np.rint(times * rate) / rate) <= slack)
+            if max(len(times), times[-1] * rate) - on <= len(times) / _STRAYS_ONE_IN:
+                return rate
+    return None
 
 
 def _likely(times: Floats, slack: float) -> Iterator[float]:

@@ -15,6 +15,7 @@ from mocapstudio.formats.files import PathLike, located, read_bytes
 from mocapstudio.formats.scene.words import LEFT_OUT, VERSION, arguments, keyword, number, one_of, split
 from mocapstudio.model.animation import Curve, Track
 from mocapstudio.model.channels import Channel
+from mocapstudio.model.sizes import MAX_MADE_POSES, MAX_NODES, too_large
 from mocapstudio.model.skeleton import Vector
 from mocapstudio.problems import MocapError, UsageError, near_match, quoted, warn
 from mocapstudio.props.keys import unused_by_wrap
@@ -134,6 +135,8 @@ class _Reader:
         name, shape, *rest = words
         if name in self._objects:
             raise UsageError(f"there is already an object {quoted(name)}, on line {self._objects[name].line}")
+        if len(self._objects) == MAX_NODES:
+            raise UsageError(f"the scene has more objects than the limit of {MAX_NODES:,}")
         self._current = _Object(Prop(len(self._objects), name, keyword(shape)), self._line)
         self._objects[name], self._block = self._current, self._current.placed
         if rest:
@@ -208,6 +211,8 @@ class _Reader:
         if "frames" not in self._header:
             last = max((track.times[-1] for prop in props for track in prop.tracks), default=0)
             frame_count = min(max(math.ceil(last), 0) + 1, MOST_FRAMES)
+        if cause := too_large(frame_count, len(props), MAX_MADE_POSES):
+            raise MocapError(located(self._source, self._header.get("frames"), cause))
         try:
             scene = Scene(props, self._timing.fps, frame_count)
         except ParentCycle as error:
