@@ -2,7 +2,8 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from itertools import repeat
 
 import numpy as np
 
@@ -12,7 +13,7 @@ from mocapstudio.comparison.normalising import CONTEXT, Spread, training_spread
 from mocapstudio.comparison.tally import HISTORY, Stretch, Tally
 from mocapstudio.comparison.windows import Windows
 from mocapstudio.interpolation.choices import ORIGINAL, Choice, choose
-from mocapstudio.interpolation.keying import KeyedMotion, Keying
+from mocapstudio.interpolation.keying import KeyedMotion, Keying, pose_keys
 from mocapstudio.interpolation.methods import DEFAULT_METHOD, MethodError
 from mocapstudio.interpolation.plugins import Plugin
 from mocapstudio.interpolation.splicing import Translated, overlaid
@@ -209,6 +210,20 @@ class Scorer:
             yield Stretch(poses, frames, scored, int(begin - frames[0]), self.body)
             begin = stop + 1
 
+    def _for_each(self, windows: Windows, entrant: Choice | Sequence[Motion]) -> Iterator[Choice | Motion]:
+        """What stands for the entrant in each window. A plugin that takes batches answers many at once."""
+        if not isinstance(entrant, Choice):
+            yield from (entrant[number] for number in range(len(windows.firsts)))
+        elif isinstance(plugin := entrant.method, Plugin) and plugin.batch:
+            for begin in range(0, len(windows.firsts), plugin.batch):
+                batch = windows._replace(firsts=windows.firsts[begin : begin + plugin.batch])
+                seen = [pose_keys(window, windows.keys) for window in batch.cut(self.clip)]
+                with self._around_plugin(batch.firsts[0]):
+                    answers = plugin.answering(seen, entrant.settings)
+                yield from (replace(entrant, method=answer) for answer in answers)
+        else:
+            yield from repeat(entrant)
+
     def transitions(self, gap: int, entrants: Mapping[str, Choice | Sequence[Motion]]) -> Trial:
         """Each window's context frames and target are a method's only keys. There must be a window.
 
@@ -220,18 +235,17 @@ class Scorer:
         audits = self._audits(entrants, windows)
         rows = np.arange(CONTEXT - HISTORY, keys[-1] + 1)
         given = np.isin(rows, keys)
+        turns = {label: self._for_each(windows, entrant) for label, entrant in entrants.items()}
         with np.errstate(all="ignore"):
-            for number, window in enumerate(windows.cut(self.clip)):
-                first = windows.firsts[number]
+            for first, window in zip(windows.firsts, windows.cut(self.clip), strict=True):
                 poses = blanked(window.at(rows), unkeyed(window.at(keys).gaps, keys, rows))
                 truth = Stretch(poses, first + rows, ~given, HISTORY, self.body)
                 tallies[ORIGINAL].add(truth, truth.poses)
-                for label, entrant in entrants.items():
+                for label, turn in turns.items():
                     if label in trial.failures:
                         continue
                     try:
-                        own = entrant if isinstance(entrant, Choice) else entrant[number]
-                        made = self._fit(window, keys, own, first).at(rows)
+                        made = self._fit(window, keys, next(turn), first).at(rows)
                     except MethodError as error:
                         trial.failures[label] = f"in the window from frame {first}, {error.cause}"
                         del tallies[label]

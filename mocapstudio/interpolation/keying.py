@@ -115,14 +115,14 @@ def require_frames_to_score(clip: Clip, keying: Keying) -> None:
     )
 
 
-def _pose_keys(source: Clip | Sampler, keys: NDArray[Any]) -> KeySamples:
+def pose_keys(source: Clip | Sampler, keys: NDArray[Any]) -> KeySamples:
     # From the other keys alone, so that no hidden frame is given away.
     return KeySamples(frozen(keys), bridged(source.at(keys), keys), source.frame_count)
 
 
 def animate(source: Clip | Sampler, keys: NDArray[Any], choice: Choice) -> Animation:
     """The poses of `source` on the key frames, joined as `choice` says. Only a sampler's may be fractions."""
-    animation = choice.method.animate(_pose_keys(source, keys), choice.settings)
+    animation = choice.method.animate(pose_keys(source, keys), choice.settings)
     if choice.translation is None:
         return animation
     if choice.translation == "original":
@@ -145,10 +145,10 @@ def animate(source: Clip | Sampler, keys: NDArray[Any], choice: Choice) -> Anima
 
 def _made(source: Clip, keys: Ints, choice: Choice) -> Animation | Poser:
     if PoseCurves.suits(source, choice):
-        return PoseCurves(_pose_keys(source, keys), choice)
+        return PoseCurves(pose_keys(source, keys), choice)
     is_limited = any(joint.limits for joint in source.skeleton.joints)
     if isinstance(choice.method, Learned) and not (choice.translation or is_limited):
-        return choice.method.poser(_pose_keys(source, keys), choice.settings)
+        return choice.method.poser(pose_keys(source, keys), choice.settings)
     return animate(source, keys, choice)
 
 

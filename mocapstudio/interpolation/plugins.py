@@ -45,6 +45,10 @@ class Plugin(Method):
     batch: int = field(default=0, kw_only=True)  # the most windows in a call; 0 if it takes one, unlisted
     takes_any_option: bool = field(default=False, kw_only=True)
 
+    @property
+    def takes_options(self) -> bool:
+        return bool(self.options) or self.takes_any_option
+
     def option(self, typed: str) -> Option | None:
         return super().option(typed) or (
             Option(typed.replace("-", "_"), None) if self.takes_any_option else None

@@ -10,9 +10,10 @@ from mocapstudio.document.document import Document
 from mocapstudio.document.layers import RoundTrip
 from mocapstudio.files.changes import check_keys
 from mocapstudio.formats.names import unique
-from mocapstudio.interpolation.choices import Choice, choose
+from mocapstudio.interpolation.choices import Choice, choose, choose_all
 from mocapstudio.interpolation.keying import frame_range
-from mocapstudio.interpolation.methods import FAMILIES, METHODS, Family, Setting
+from mocapstudio.interpolation.methods import FAMILIES, METHODS, Family
+from mocapstudio.interpolation.options import Setting
 from mocapstudio.model.markers import Marker, markers_on
 from mocapstudio.model.units import Unit
 from mocapstudio.particles.settings import default_emitter, default_forces
@@ -64,6 +65,16 @@ def set_option(document: Document, method: str, option: str, value: Setting) -> 
     given = tuple((o.name, settings[o.name]) for o in old.method.options if settings[o.name] != o.default)
     new = choose(replace(old, given=given).label)  # checks the value
     return document.with_methods(new if choice == old else choice for choice in document.choices)
+
+
+def set_options(document: Document, method: str, label: str, typed: str) -> Document:
+    """The method under the options typed, in place of `label`; or, if that is empty, as well."""
+    typed, labels = typed.strip(" ,:"), list(document.methods)
+    (new, *_) = choose_all(f"{method}:{typed}" if typed else method)
+    if label and not typed and sum(choice.method is new.method for choice in document.choices) > 1:
+        return document.with_methods(each for each in labels if each != label)
+    labels = [new.label if each == label else each for each in labels]
+    return document.with_methods(dict.fromkeys([*labels, new.label]))
 
 
 def show_uninterpolated(document: Document, family: Family, shown: bool) -> Document:

@@ -133,3 +133,24 @@ def test_a_file_that_changes_during_a_run_stops_it(net):
     shutil.copy("net.py", "a.pt")
     with pytest.raises(WorkerError, match=r"a\.pt changed during the run"):
         bundle.installed([label])
+
+
+@pytest.mark.parametrize("protocol", [{"gaps": 5}, {"every": 8}])
+def test_a_batch_scores_as_its_windows_do_one_by_one(folder, protocol):
+    sizes = []
+
+    @mocapstudio.method(batch=3)
+    def stacked(windows, lift=0.0):
+        sizes.append(len(windows))
+        return tuple(map(np.stack, zip(*map(held, windows), strict=True)))
+
+    mocapstudio.method("listed", batch=True)(lambda windows: [held(keys) for keys in windows])
+    found = mocapstudio.evaluate(folder(a=230), methods=["stacked:lift=1", "listed", held], **protocol)
+    assert len({row["mean"] for row in found}) == 1 and len(list(found)) == 3
+    assert sizes == ([3, 2] if "gaps" in protocol else [1])
+
+
+def test_a_batch_with_an_answer_missing_is_named(folder, cli):
+    mocapstudio.method("short", batch=True)(lambda windows: [held(keys) for keys in windows[1:]])
+    done = cli("evaluate", folder(a=230), "--gaps", 5, "--methods", "short,hold", "-o", folder() / "out")
+    assert "it returned 4 answers for 5 windows" in done.err

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from functools import partial
-from pathlib import Path
 
 import dearpygui.dearpygui as dpg
 
@@ -14,9 +13,10 @@ from mocapstudio.gui.controls import theme
 from mocapstudio.gui.controls.command import Command
 from mocapstudio.gui.controls.widgets import Widgets, fields_of
 from mocapstudio.gui.state import WindowState
+from mocapstudio.gui.tabs.method_options import build_method_options
 from mocapstudio.gui.timeline_panel.score_tables import build_scores
 from mocapstudio.interpolation.colours import colour_of
-from mocapstudio.interpolation.methods import FAMILIES, METHODS, Family, Method, Option, Setting
+from mocapstudio.interpolation.methods import FAMILIES, METHODS, Family, Method
 from mocapstudio.problems import counted
 from mocapstudio.studio import edits
 
@@ -68,10 +68,7 @@ def _methods(ui: Widgets, app: WindowState, commands: dict[str, Command]) -> Non
         )
         tip = "Motion made elsewhere, as BVH or NumPy arrays, to score on the same frames"
         ui.command(commands["load_prediction"], tip=tip)
-        with ui.shown_while(lambda: any(choice.method.options for choice in app.document.choices)):
-            ui.heading("Options")
-            for method in METHODS.values():
-                _options(ui, app, method)
+        build_method_options(ui, app)
 
 
 def _keys(ui: Widgets, app: WindowState, commands: dict[str, Command]) -> None:
@@ -170,44 +167,3 @@ def _predictions(app: WindowState, ui: Widgets, layers: list[Layer]) -> None:
             ui.button("×", remove, "Remove this prediction", f"prediction.{label}")
             ui.text(label, tip=str(made.path or ""))
             ui.chip(theme.tint(colour))
-
-
-def _options(ui: Widgets, app: WindowState, method: Method) -> None:
-    with ui.shown_while(lambda: edits.chosen(app.document, method.name)):
-        for number, option in enumerate(method.options):
-            with ui.row(" " if number else method.name, 154):
-                _option(ui, app, method, option)
-
-
-def _option(ui: Widgets, app: WindowState, method: Method, option: Option) -> None:
-    def get() -> Setting:
-        choice = edits.chosen(app.document, method.name)
-        return choice.settings[option.name] if choice else option.default
-
-    def shortened(text: str) -> str:
-        return text if len(text) <= 12 else f"{text[:11].rstrip()}…"
-
-    put = partial(app.edit, f"Set {option.name}", edits.set_option, method.name, option.name)
-    name, tip = f"option.{method.name}.{option.name}", option.summary[0].upper() + option.summary[1:]
-    if isinstance(option.default, bool):
-        ui.checkbox(option.name, lambda: bool(get()), put, tip, name)
-    elif isinstance(option.default, str):
-        with dpg.group(horizontal=True, horizontal_spacing=ui.px(2)):
-            ui.button(
-                lambda: shortened(Path(str(get())).stem) or "Weights…",
-                app.files.ask_to_load_weights,
-                "Use weights that the train command made, in place of the shipped ones",
-                name,
-                width=116,
-            )
-            ui.button("×", partial(put, ""), "Use the shipped weights", f"{name}.clear", get)
-    else:
-        limits = option.low, option.high
-        ui.slider(
-            lambda: float(get()),
-            lambda value: put(round(value * 20) / 20),
-            limits,
-            lambda v: f"{option.name} {v:g}",
-            tip,
-            name,
-        )
