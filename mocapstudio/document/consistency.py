@@ -22,10 +22,21 @@ def consistent(before: Document, after: Document) -> Document:
         after, start=min(after.start, end), end=end, keys=keys, hand_keys=after.hand_keys & set(keys)
     )
     if after.original is not before.original:
-        for label in [layer.label for layer in after.layers if not layer.source.fits_any_original]:
-            notice(f"{quoted(label)} was made from the motion as it was, so it is removed")
-            after = after.without(label)
+        after = _with_layers_following(before, after)
     return _with_nodes_following(before, after)
+
+
+def _with_layers_following(before: Document, after: Document) -> Document:
+    """What was made from the old motion goes, but keys that were edited by hand stay while they fit."""
+    edited = after.reduced if after.reduced and after.reduced.edited else None
+    starts = {each.capture.first_frame if each.capture else 0 for each in (before, after)}
+    kept = edited.carried(before.original, after.original) if edited and len(starts) == 1 else None
+    for layer in after.layers:
+        if not layer.source.fits_any_original and not (kept and layer.source is edited):
+            why = "no longer fits the motion, with its edits" if layer.source is edited else ""
+            notice(f"{quoted(layer.label)} {why or 'was made from the motion as it was'}, so it is removed")
+            after = after.without(layer.label)
+    return after.with_reduced(kept) if kept else after
 
 
 def _identities(document: Document) -> list[Hashable]:

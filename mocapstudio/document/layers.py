@@ -18,7 +18,7 @@ from mocapstudio.interpolation.splicing import Spliced
 from mocapstudio.maths.arrays import Ints
 from mocapstudio.model.animation import Animation
 from mocapstudio.model.clip import Clip, Motion
-from mocapstudio.problems import quoted
+from mocapstudio.problems import UsageError, quoted
 from mocapstudio.reduction.settings import Settings
 
 if TYPE_CHECKING:
@@ -240,6 +240,19 @@ class Reduced(Source):
     def pace(self, original: Motion) -> float:
         """How many of the original's frames go to one of its own."""
         return self.animation.frame_time / original.frame_time
+
+    def carried(self, old: Motion, new: Motion) -> "Reduced | None":
+        """These keys for a changed original; None unless it has the same frames and rest pose."""
+
+        def bones(motion: Motion) -> list[object]:
+            return [(j.id, j.parent, j.offset, j.rest_rotation, j.axis) for j in motion.skeleton.joints]
+
+        if (old.frame_count, old.frame_time, bones(old)) != (new.frame_count, new.frame_time, bones(new)):
+            return None
+        try:
+            return replace(self, animation=replace(self.animation, skeleton=new.skeleton))
+        except UsageError:  # a channel with keys is gone
+            return None
 
     def motion(self, document: Keyed) -> Motion:
         return ReducedMotion(self, document.clip, document.unit)

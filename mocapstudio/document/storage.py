@@ -22,6 +22,7 @@ from mocapstudio.document.tracks import restored_animation, saved_tracks
 from mocapstudio.formats.files import companion, located
 from mocapstudio.interpolation.choices import ORIGINAL, is_registered
 from mocapstudio.interpolation.resampling import resampled_count
+from mocapstudio.model.clip import Motion
 from mocapstudio.model.markers import Marker
 from mocapstudio.model.units import parse_unit
 from mocapstudio.problems import MocapError, UsageError, counted, printable, quoted, warn
@@ -182,6 +183,18 @@ def _found_reading(path: Path, saved: schema.SavedReading, clip: Path) -> Readin
     return Reading(**values)
 
 
+def _restored_reduction(saved: schema.SavedReduction, clip: Motion) -> Reduced:
+    (first, final), last = saved.range, max(clip.frame_count - 1, 0)
+    if not first <= final <= last:
+        raise UsageError(f"the reduced range {first} to {final} does not fit frames 0 to {last}")
+    asked = Reducing(**{entry.name: getattr(saved, entry.name) for entry in fields(Reducing)})
+    rate = asked.settings(first, final).new_rate(clip.frame_time)
+    frame_time = 1 / rate if rate else clip.frame_time
+    count = resampled_count(final - first + 1, frame_time / clip.frame_time)
+    animation = restored_animation(saved.tracks, clip.skeleton, frame_time, count)
+    return Reduced(animation, first, final, asked, saved.edited)
+
+
 def _restored(saved: schema.SavedDocument, actors: Document, changed: bool) -> Document:
     """If the motion has changed, what no longer fits is left out with a warning; otherwise it is an error."""
     clip, skeleton = actors.original, actors.skeleton
@@ -210,19 +223,13 @@ def _restored(saved: schema.SavedDocument, actors: Document, changed: bool) -> D
                 f"the clip has no joint {quoted(marker.joint)}", f"marker {quoted(marker.name)} is left out"
             )
     reduced = None
-    if saved.reduction is not None and changed:
+    if saved.reduction is not None and changed and not saved.reduction.edited:
         warn("the reduced keys were fitted to other motion, so they are left out; reduce again")
-    elif (reduction := saved.reduction) is not None:
-        first, final = reduction.range
-        if not first <= final <= last:
-            raise UsageError(f"the reduced range {first} to {final} does not fit frames 0 to {last}")
-        asked = Reducing(**{entry.name: getattr(reduction, entry.name) for entry in fields(Reducing)})
-        frame_time = (
-            1 / rate if (rate := asked.settings(first, final).new_rate(clip.frame_time)) else clip.frame_time
-        )
-        count = resampled_count(final - first + 1, frame_time / clip.frame_time)
-        animation = restored_animation(reduction.tracks, clip.skeleton, frame_time, count)
-        reduced = Reduced(animation, first, final, asked, reduction.edited)
+    elif saved.reduction is not None:
+        try:
+            reduced = _restored_reduction(saved.reduction, clip)
+        except UsageError as error:
+            misfit(str(error), "the reduced keys are left out, with their edits")
     emitters = []
     for emitter in saved.emitters:
         if is_lost := emitter.node is not None and emitter.node not in skeleton.names:

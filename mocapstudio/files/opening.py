@@ -108,7 +108,9 @@ class Opened:
             return self
         clip = self.clip
         if self.document:
-            notice(f"only the motion of {self.name} is used, without its range, keys, markers or props")
+            notice(
+                f"only the motion of {self.name} is used, without its range, keys, limits, markers or props"
+            )
             clip, files = clip.at(slice(None)), tuple(filter(None, self.files))
             clip.origin = clip.origin._replace(name=self.whole.origin.name, files=files, unit=self.unit)
             up = up or self.document.stage.up

@@ -62,12 +62,19 @@ class Cleaner:
         def take(made: Capture) -> None:
             if (now := studio.document.capture) is capture:  # and not undone, or another clip, meanwhile
                 frame = studio.playback.frame + now.first_frame - made.first_frame
-                notice(
-                    f"Cleaned: {made.cleaned.in_words()}" if made.cleaned else "The clip is as it was read"
-                )
-                studio.edit(title, with_capture(studio.document, made))
-                if made.first_frame != now.first_frame and not studio.playback.playing:
-                    studio.playback.pause_at(studio.document, frame)
+
+                def tell() -> None:
+                    done = made.cleaned
+                    notice(f"Cleaned: {done.in_words()}" if done else "The clip is as it was read")
+                    if made.first_frame != capture.first_frame and not studio.playback.playing:
+                        studio.playback.pause_at(studio.document, frame)
+
+                had = studio.document.reduced
+                studio.edit(title, with_capture(studio.document, made), then=tell)
+                if had and not studio.document.reduced:
+                    notice(
+                        f"{studio.messages.status}. The reduction was of the motion as it was, and is removed"
+                    )
 
         studio.tasks.cancel("clean")
         studio.tasks.cancel("reduce")  # its keys would be of the motion as it was

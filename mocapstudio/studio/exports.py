@@ -12,15 +12,19 @@ import mocapstudio
 from mocapstudio.document.capture import Capture, Reading, read_capture
 from mocapstudio.document.document import Document, dense
 from mocapstudio.document.layers import Reduced
-from mocapstudio.files.characters.editing import write_edited
+from mocapstudio.files.characters.editing import write_edited, write_renamed
 from mocapstudio.files.characters.writing import is_character
+from mocapstudio.files.losses import tell_of_limits
 from mocapstudio.files.opening import Opened, open_source
 from mocapstudio.files.outputs import check_outputs
 from mocapstudio.files.traces import trace_paths
+from mocapstudio.formats.scratch import scratch_folder
 from mocapstudio.formats.table import holding, input_format, output_format
 from mocapstudio.interpolation.choices import ORIGINAL
 from mocapstudio.interpolation.keying import frame_range, require_frames_to_score
 from mocapstudio.interpolation.splicing import Spliced
+from mocapstudio.model.animation import Animation
+from mocapstudio.model.clip import Clip
 from mocapstudio.problems import MocapError, UsageError, counted, notice, quoted, reporting_to, silent, warn
 from mocapstudio.rendering.preparing import prepare
 from mocapstudio.studio.files import Files
@@ -82,16 +86,23 @@ class Exports:
         self._ask("Export reduced keys", dict(formats), self.reduced, "_reduced", options="reduced")
 
     def is_in_place(self, suffix: str) -> bool:
-        """Whether reduced keys in this format go into a copy of the file that was opened."""
+        """Whether motion in this format goes into a copy of the character that was opened."""
         document = self._studio.document
-        is_alone = document.capture is not None and not (
-            document.scene.props or document.capture.reading.changes_rig
+        is_alone = bool(
+            document.capture and document.capture.reading.keeps_bones and not document.scene.props
         )
         return (
             is_alone
             and is_character(document.capture and document.capture.path)
             and is_character(f"a{suffix}")
         )
+
+    def keeps_meshes(self, suffix: str) -> bool:
+        """Whether exported motion goes into a character: the one opened, or the one that it was put onto."""
+        document = self._studio.document
+        if match := document.clip.origin.match:
+            return is_character(match.character) and is_character(f"a{suffix}") and not document.scene.props
+        return self.is_in_place(suffix) and document.stage.up == "Y"
 
     @property
     def can_reduce_others(self) -> bool:
@@ -168,13 +179,18 @@ class Exports:
         self._start(path, work)
 
     def motion(self, path: Path) -> None:
-        label = self.choices.figure
+        label, is_in_place = self.choices.figure, self.is_in_place(path.suffix)
 
         def work(opened: Opened, document: Document, _: Progress) -> str:
             motion, known = document.motion(label), output_format(path, "motion")
             clip = dense(document.dressed(motion.whole() if isinstance(motion, Spliced) else motion)).at(
                 slice(None)
             )
+            capture, is_own = document.capture, clip.skeleton == document.original.skeleton
+            if is_in_place and is_own and capture and document.stage.up == "Y" and _is_unchanged(capture):
+                frames = clip.at(slice(document.start, document.end + 1))
+                _write_in_character(capture, frames, (document.start, document.end), path)
+                return f"{path.name}: the character, with {counted(frames.frame_count, 'frame')} of {label}"
             clip.origin = clip.origin._replace(name=self._files.stem, match=document.clip.origin.match)
             written = mocapstudio.convert(
                 clip,
@@ -202,6 +218,9 @@ class Exports:
                 reduction = prepare(document, prepared).reduction
                 assert reduction
                 mocapstudio.save(reduction, path)
+                tell_of_limits(document.original.skeleton, path)
+                if document.has_figure and document.scene.props:
+                    warn(f"{path.name} has the edited keys alone, without the props")
             else:  # the keys on show are the figure's alone, and its props go too
                 options = reduced.asked.arguments(reduced.start, reduced.end, document.unit)
                 reduction = mocapstudio.reduce(opened, **options, output=path, progress=progress)
@@ -229,19 +248,36 @@ def _is_unchanged(capture: Capture) -> bool:
     return False
 
 
+def _is_cut(capture: Capture, frames: tuple[int, int]) -> bool:
+    return frames != (0, capture.clip.frame_count - 1) or bool(capture.reading.loop)
+
+
+def _write_in_character(
+    capture: Capture, keys: Animation | Clip, frames: tuple[int, int], path: Path
+) -> None:
+    """In place of the animation that was read."""
+    origin = capture.clip.origin
+    assert origin.animation is not None
+    write_edited(
+        capture.path, origin.animations.index(origin.animation), keys, _is_cut(capture, frames), path
+    )
+
+
 def _write_character(
     capture: Capture, reduced: Reduced, unit: str | None, is_every: bool, path: Path, progress: Progress
 ) -> str:
     """The keys on show bound the joints alone, so they are fitted again, for the skin."""
-    origin, is_cut = capture.clip.origin, (reduced.start, reduced.end) != (0, capture.clip.frame_count - 1)
-    is_cut |= bool(capture.reading.loop)
-    assert origin.animation is not None
+    animation = capture.clip.origin.animation
     if reduced.edited:
-        write_edited(capture.path, origin.animations.index(origin.animation), reduced.animation, is_cut, path)
-        return f"the character, with the edited keys of {quoted(origin.animation)}"
+        _write_in_character(capture, reduced.animation, (reduced.start, reduced.end), path)
+        return f"the character, with the edited keys of {quoted(animation or '')}"
     settings = reduced.asked.settings(reduced.start, reduced.end, unit)
     settings = replace(settings, start=None, end=None) if is_every else settings
-    reading = structs.replace(capture.reading, animation=None if is_every else origin.animation)
-    made = reduce_in_place(capture.path, reading, settings, path, False, progress)
+    reading = structs.replace(capture.reading, animation=None if is_every else animation, rename=None)
+    with scratch_folder() as folder:
+        source = capture.path
+        if capture.reading.rename:
+            write_renamed(capture.path, capture.clip.skeleton, source := folder / capture.path.name)
+        made = reduce_in_place(source, reading, settings, path, False, progress)
     sizes = f"{made.bytes:,} bytes from {made.source_bytes:,}"
     return f"the character, with {counted(len(made.animations), 'animation')} reduced, {sizes}"

@@ -6,6 +6,8 @@ from typing import Literal
 import numpy as np
 
 from mocapstudio.maths.arrays import Floats
+from mocapstudio.model.limits import Cone, Range
+from mocapstudio.model.skeleton import JointKind
 from mocapstudio.problems import UsageError, counted, notice
 from mocapstudio.rendering.framing import UPRIGHT
 from mocapstudio.rig import geometry
@@ -37,6 +39,8 @@ class Modelling:
         self._parent: int | None = None  # the link on which that chain began
         self._dragged: tuple[Link, bool, Floats] | None = None  # a link, whether by its tip, and from where
         self._at_rest = Figure()
+        # By link and kind of joint, so that switching them on again brings them back.
+        self.limits_switched_off: dict[tuple[int, JointKind], Range | Cone | None] = {}
 
     @property
     def figure(self) -> Figure:

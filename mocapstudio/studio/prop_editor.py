@@ -7,6 +7,7 @@ from typing import Any, Literal
 
 import numpy as np
 
+from mocapstudio.document.document import Document
 from mocapstudio.maths.arrays import Floats
 from mocapstudio.model.clip import Clip
 from mocapstudio.model.skeleton import Vector
@@ -58,34 +59,28 @@ class PropEditor:
             self._shown = asked, keys.shown_key(document.scene, prop.id, self.keys.playhead)
         return self._shown[1]
 
-    def change(
-        self, name: str, edit: Callable[..., Scene], *arguments: Any, is_gesture: bool = False
-    ) -> None:
-        """Apply one of the scene's edits to the selected prop."""
-        self.keys.edit(name, edit(self.studio.document.scene, self.selected_id, *arguments), is_gesture)
+    def _change(self, name: str, edit: Callable[..., Scene], *arguments: Any) -> None:
+        self.keys.edit(name, edit(self.studio.document.scene, self.selected_id, *arguments))
 
     def set_values(self, **changes: Any) -> None:
         """On this frame, which is keyed if it was not."""
         self.studio.playback.playing = False
-        self.change("Edit a key", keys.put_key, self.key._replace(**changes))
+        self._change("Edit a key", keys.put_key, self.key._replace(**changes))
 
     def set_wrap(self, wrap: bool) -> None:
-        self.change("Set wrap", editing.set_wrap, wrap)
+        self._change("Set wrap", editing.set_wrap, wrap)
         if self.selected and (note := keys.unused_by_wrap(self.studio.document.scene, self.selected)):
             warn(note)
 
-    def _pose(self) -> Clip:
-        document = self.studio.document
+    def _pose(self, document: Document) -> Clip:
         return pose_at(document.dressed(document.original), self.studio.playback.frame)
 
-    def frames(self) -> tuple[Floats, Floats]:
+    def frames(self, scene: Scene | None = None) -> tuple[Floats, Floats]:
         """The world matrices `(3, 4)` of the selected prop and of its parent, on this frame."""
-        pose, prop = self._pose(), self.selected
+        document = replace(self.studio.document, scene=scene) if scene else self.studio.document
+        pose, prop = self._pose(document), self.selected
         assert prop
-        matrices, node = (
-            pose.world_matrices()[0],
-            prop_nodes(self.studio.document.scene, pose.skeleton)[prop.id],
-        )
+        matrices, node = pose.world_matrices()[0], prop_nodes(document.scene, pose.skeleton)[prop.id]
         parent = pose.skeleton.parents[node]
         return matrices[node], matrices[parent] if parent >= 0 else np.eye(3, 4)
 
@@ -107,7 +102,7 @@ class PropEditor:
         studio, document, framing = self.studio, self.studio.document, self.studio.prepared.cast.framing
         boxes = np.empty((0, 3, 4))
         if not document.is_empty:
-            pose = self._pose()
+            pose = self._pose(document)
             joints = np.zeros((len(document.original.skeleton) * document.has_figure, 3, 4))
             joints[..., 3] = pose.positions()[0, : len(joints)] @ framing.upright.T
             shapes = [mesh.matrix[None] for mesh in prop_meshes(document.scene, pose, framing.upright)]
@@ -121,16 +116,16 @@ class PropEditor:
 
     def set_parent(self, parent: int | str | None) -> None:
         """A still prop stays where it is, or goes to its new joint. Other keys count from the parent."""
-        studio, prop, (was, _) = self.studio, self.selected, self.frames()
+        prop = self.selected
         assert prop
-        self.change("Set a parent", editing.set_parent, parent, is_gesture=True)
-        if len(own := keys.prop_keys(studio.document.scene, prop.id)) == 1 and parent != prop.parent:
-            above, size = self.frames()[1], max(prop.size)
-            away = was[:, 3] - above[:, 3]
+        scene = editing.set_parent(self.studio.document.scene, prop.id, parent)
+        if len(own := keys.prop_keys(scene, prop.id)) == 1 and parent != prop.parent:
+            above, size = self.frames(scene)[1], max(prop.size)
+            away = self.frames()[0][:, 3] - above[:, 3]
             is_far = isinstance(parent, str) and np.linalg.norm(away) > _HELD_WITHIN * size
             place = rounded(np.linalg.pinv(above[:, :3]) @ away * (not is_far), size / 1e4)
-            self.change("Set a parent", keys.set_key, own[0]._replace(translate=place), is_gesture=True)
-        studio.history.end_gesture()
+            scene = keys.set_key(scene, prop.id, own[0]._replace(translate=place))
+        self.keys.edit("Set a parent", scene)
 
     def keep_in_view(self) -> None:
         """Stand back, if the selected prop has been put where the orbiting camera does not see it."""

@@ -56,21 +56,23 @@ class Reducer:
         asked = _scaled(wanted, 1 / self.unit.centimetres)
         options = asked.arguments(document.start, document.end, document.unit)
         Settings(**options)  # refuses at once, and keeps what was last asked
-        self._asked = wanted
 
         def take(result: FittedKeys) -> None:
             reduced = Reduced(result.animation, result.start, result.end, asked)
-            studio.edit("Reduce", studio.document.with_reduced(reduced))
-            notice(f"Reduced to {counted(result.keys, 'key')}, {result.key_share:.1%} of the original")
+            news = f"Reduced to {counted(result.keys, 'key')}, {result.key_share:.1%} of the original"
+            studio.edit("Reduce", studio.document.with_reduced(reduced), then=lambda: notice(news))
 
-        studio.tasks.cancel("reduce")
-        title = f"Reducing to {wanted.tolerance:.3g} cm"
-        studio.tasks.start(
-            "reduce",
-            title,
-            lambda progress: mocapstudio.reduce(document.clip, **options, progress=progress),
-            take,
-        )
+        def begin() -> None:
+            self._asked = wanted
+            studio.tasks.cancel("reduce")
+            studio.tasks.start(
+                "reduce",
+                f"Reducing to {wanted.tolerance:.3g} cm",
+                lambda progress: mocapstudio.reduce(document.clip, **options, progress=progress),
+                take,
+            )
+
+        studio.after_giving_up_keys("Reduce", begin)
 
     def remove(self) -> None:
         self._asked = self.settings

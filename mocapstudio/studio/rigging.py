@@ -94,12 +94,14 @@ class Rigger:
             if isinstance(made, str):
                 self._problem = made
             elif studio.document.capture is capture:  # and not undone, or another clip, meanwhile
-                studio.edit(title, _with_rig(studio.document, made))
                 self._asked = None
-                if made.reading.onto != capture.reading.onto:
-                    studio.camera = Camera(studio.camera.mode)
-                if match := made.clip.origin.match:
-                    notice(described(match))
+                studio.edit(title, _with_rig(studio.document, made), then=lambda: tell(made))
+
+        def tell(made: Capture) -> None:
+            if made.reading.onto != capture.reading.onto:
+                studio.camera = Camera(studio.camera.mode)
+            if match := made.clip.origin.match:
+                notice(described(match))
 
         for kind in ("rig", "clean", "reduce"):
             studio.tasks.cancel(kind)

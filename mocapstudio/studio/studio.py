@@ -11,14 +11,16 @@ from mocapstudio.comparison.columns import amount, length_unit
 from mocapstudio.comparison.compare import Score
 from mocapstudio.document.consistency import consistent
 from mocapstudio.document.document import Document
+from mocapstudio.document.layers import Reduced
 from mocapstudio.document.viewing import Camera, CameraMode
 from mocapstudio.interpolation.choices import REDUCED
+from mocapstudio.problems import MocapError
 from mocapstudio.reduction.result import FittedKeys
 from mocapstudio.rendering.cameras import FilmCamera
 from mocapstudio.rendering.framing import Framing
 from mocapstudio.rendering.preparing import Prepared, prepare
 from mocapstudio.rendering.shot import Rectangle, View
-from mocapstudio.studio import floors
+from mocapstudio.studio import floors, losses
 from mocapstudio.studio.autosave import Autosave
 from mocapstudio.studio.focus import Focus
 from mocapstudio.studio.history import History
@@ -50,6 +52,7 @@ class Studio:
         self.openings = 0  # how many documents have been begun
         self.prompt: Question | FileRequest | None = None
         self.has_quit = False
+        self._given_up: Reduced | None = None  # edited keys that the user has agreed to lose
         self._autosave = Autosave(self.autosave_folder)
         self._autosaved: Document | None = None
         self._autosave_due: float | None = None
@@ -93,15 +96,54 @@ class Studio:
     def mark_saved(self, document: Document, path: Path) -> None:
         self._saved, self.path = document, path
 
-    def edit(self, name: str, document: Document, is_gesture: bool = False, fits_floor: bool = False) -> None:
-        """Make `document` the present one. `name` is what Undo calls the change."""
+    def edit(
+        self,
+        name: str,
+        document: Document,
+        is_gesture: bool = False,
+        fits_floor: bool = False,
+        then: Callable[[], object] | None = None,
+    ) -> None:
+        """Make `document` the present one, and `then` go on. `name` is what Undo calls the change.
+
+        If work done by hand would go with it, the user is asked first.
+        """
         before, document = self.document, consistent(self.document, document)
         if fits_floor:
             document = floors.fitted(document)
         elif document.original is not before.original:
             document = floors.held(document, self.prepared.cast.framing)
-        self.history.record(name, document, is_gesture)
-        self.playback.seek_within(self.document)
+
+        def record() -> None:
+            self.history.record(name, document, is_gesture)
+            self._given_up = self._given_up if self._given_up is document.reduced else None
+            self.playback.seek_within(self.document)
+            if then:
+                then()
+
+        def go_on() -> None:
+            if self.document is not before:
+                raise MocapError("the work changed while you were asked, so nothing was done; try again")
+            record()
+
+        if loss := losses.of_edit(before, document, self._given_up):
+            self.messages.status = ""
+            self.prompt = loss.question(name, go_on)
+        else:
+            record()
+
+    def after_giving_up_keys(self, name: str, proceed: Callable[[], object]) -> None:
+        """Ask now, before long work whose result is to replace reduced keys that were edited by hand."""
+
+        def agree() -> None:
+            self._given_up = reduced
+            proceed()
+
+        reduced = self.document.reduced
+        if reduced and reduced.edited and not (reduced is self._given_up and self.tasks.find("reduce")):
+            self.prompt = losses.EDITED_KEYS.question(name, agree)
+        else:
+            proceed()
 
     def undo(self) -> None:
         if name := self.history.undo_name:

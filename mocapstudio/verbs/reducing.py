@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from mocapstudio.document.capture import Reading
 from mocapstudio.files.characters.writing import is_character, may_hold_meshes, write_character
+from mocapstudio.files.losses import tell_of_limits
 from mocapstudio.files.opening import Opened, open_source
 from mocapstudio.files.outputs import make_folder
 from mocapstudio.files.reductions import write_reduction
@@ -20,7 +21,7 @@ from mocapstudio.formats.table import input_format
 from mocapstudio.model.reshaping import with_y_up
 from mocapstudio.parallel.batch import Outcome, about, run_each, workers_for
 from mocapstudio.parallel.transfer import MethodBundle
-from mocapstudio.problems import MocapError, Tick, notice, tell, within
+from mocapstudio.problems import MocapError, Tick, notice, tell, warn, within
 from mocapstudio.reduction.reduce import reduce_clip
 from mocapstudio.reduction.settings import Settings
 from mocapstudio.verbs.character_reduction import reduce_in_place
@@ -65,6 +66,10 @@ def is_in_place(given: object, output: Path | None, reading: Reading) -> bool:
 def reduce_one(opened: Opened, settings: Settings, output: Path | None, tick: Tick) -> Reduction:
     clip, began = opened.whole, time.perf_counter()
     settings = replace(settings, unit=opened.unit_with(settings.unit))
+    if (document := opened.document) and document.reduced and document.reduced.edited:
+        warn(f"the edited keys in {opened.name} are not used; the studio exports them as they are")
+    if output is not None:
+        tell_of_limits(clip.skeleton, output)
     if output is not None and output.suffix.lower() == ".bvh":
         clip = as_plain_bvh(clip)
     if output is not None and (match := opened.clip.origin.match) and may_hold_meshes(match.character):

@@ -39,7 +39,13 @@ def build_file_options(
             ui.combo(app.document.exportable, *figure, name="dialog.figure", width=260)
         origin = app.document.clip.origin
         if origin.animations or origin.match:
-            ui.hint("The skeleton and its motion are written, without any meshes.")
+            ui.hint(
+                lambda: (
+                    "The whole character is written, with this motion."
+                    if app.exports.keeps_meshes(suffix())
+                    else "The skeleton and its motion are written, without any meshes."
+                )
+            )
     elif request.options == "movie":
         build_picture_options(ui, app, suffix)
     elif request.options == "reduced":

@@ -137,7 +137,7 @@ def _inspector(app: WindowState, ui: Widgets, layout: object) -> None:
     tip, set_length = "All that lies beyond the link moves along", change("Set a length", Figure.set_length)
     forms.number_row(ui, "Length", lambda: figure().length(link_id), set_length, tip, "link.length")
     if not first.is_root:
-        _joint(ui, link, change, figure().length(link_id))
+        _joint(ui, app, link, change, figure().length(link_id))
         with ui.row():
             tip = "Then click a point on any other link; it becomes this chain's pivot"
             attach = ui.button("Attach chain…", partial(modelling.begin, "attach"), tip, "link.attach")
@@ -158,12 +158,20 @@ def _inspector(app: WindowState, ui: Widgets, layout: object) -> None:
             ui.button("Delete chain", change("Delete a chain", Figure.delete_chain), tip, "link.delete_chain")
 
 
-def _joint(ui: Widgets, link: Callable[[], Link], change: Callable[..., Any], length: float) -> None:
+def _joint(
+    ui: Widgets, app: WindowState, link: Callable[[], Link], change: Callable[..., Any], length: float
+) -> None:
     kind, set_limits = link().kind, change("Set limits", Figure.set_limits)
 
     def limit(on: bool) -> None:
+        held = app.modelling.limits_switched_off
         if not on:
+            held[link().id, kind] = link().limits
             set_limits()
+        elif isinstance(old := held.get((link().id, kind)), Range):
+            set_limits((old.low, old.high))
+        elif isinstance(old, Cone):
+            set_limits(swing=old.swing, twist=(old.twist.low, old.twist.high))
         elif kind in (JointKind.REVOLUTE, JointKind.PRISMATIC):
             set_limits((-90, 90) if kind is JointKind.REVOLUTE else (0, float(f"{length:.3g}")))
         else:
