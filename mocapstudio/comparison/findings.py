@@ -33,7 +33,7 @@ class Group(NamedTuple):
 class Findings:
     title: str
     summary: str  # what was done, in a sentence or two
-    spacing: str  # "every" or "gap"
+    spacing: str  # "every", "gap" or "tolerance"
     unit: str  # "cm" or "file"
     clips: int
     metric: str  # the one that is ranked
@@ -51,12 +51,13 @@ class Findings:
     baseline: str | None = None
     groups: dict[str, Group] = field(default_factory=dict)
     bootstrap: str = "clips"  # or "groups": the units of intervals and tests
+    tolerance: str | None = None  # if that chose the keys; their one spacing is then 0
 
     def label(self, method: str) -> str:
         return self.labels.get(method, method)
 
     def shown(self, spacing: int) -> str:
-        return str(spacing)
+        return self.tolerance or str(spacing)
 
     @property
     def has_intervals(self) -> bool:
@@ -77,4 +78,4 @@ class Findings:
 
     @property
     def spacing_title(self) -> str:
-        return "frames from key to key" if self.spacing == "every" else "frames in the gap"
+        return {"every": "frames from key to key", "gap": "frames in the gap"}.get(self.spacing, self.spacing)

@@ -55,10 +55,10 @@ class Census:
             self._examples.setdefault((trait, value), entry.name)
         if (first := self._first_with_hash.setdefault(entry.sha256, entry.name)) != entry.name:
             self._twins.append((first, entry.name))
-        if self._options.protocol == "every" and facts.frames - facts.start <= max(self._options.spacings):
+        if self._options.protocol == "every" and facts.end - facts.start < max(self._options.spacings):
             self._short.append(entry.name)
         self.clips += 1
-        self.t_poses += facts.start
+        self.t_poses += facts.t_pose
 
     @property
     def unit(self) -> str:

@@ -71,6 +71,7 @@ def write_report(
         },
         cases=list(map(case, result.methods)),
         off_keys=frozenset(label for label, s in result.methods.items() if not s.passes_through_keys),
+        cautions=result.cautions,
         left_out=[(f"method {label}", cause) for label, cause in result.failed.items()],
         labels=dict(labels or {}),
         settings={

@@ -66,15 +66,19 @@ def find_entries(paths: Sequence[Path], reading: Reading, answers: Iterable[str]
     named = [Path(os.path.realpath(path)) for path in paths]
     apart = [Path(os.path.realpath(folder)) for folder in answers]
     apart = [folder for folder in apart if not any(path.is_relative_to(folder) for path in named)]
+    unread: list[OSError] = []
     places = {
         file: place
-        for file, place in find_clips(paths, reading).items()
+        for file, place in find_clips(paths, reading, unreadable=unread.append).items()
         if not is_task(file) and not any(map(Path(os.path.realpath(file)).is_relative_to, apart))
     }
     if not places:
         raise MocapError(located(paths[0], None, "these are tasks or answers; name the clips they came from"))
     uses = Counter(places.values())
-    entries = []
+    entries = [
+        Entry(printable(e.filename), Path(e.filename), "", error=f"the folder cannot be read: {e.strerror}")
+        for e in unread
+    ]
     for file, place in places.items():
         name = (place if uses[place] == 1 else file).as_posix()
         entries.append(entry_for(printable(name), file))

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from mocapstudio.comparison.findings import Case, Findings, Group, Means
+from mocapstudio.comparison.fitted_keys import method_to_suit
 from mocapstudio.comparison.metrics import METRICS, PER_JOINT
 from mocapstudio.comparison.normalising import CONTEXT
 from mocapstudio.comparison.protocols import Trial
@@ -17,11 +18,13 @@ from mocapstudio.comparison.significance import RESAMPLES
 from mocapstudio.evaluation.cases import method_flags, studio_command
 from mocapstudio.evaluation.cautions import Census, too_few_units
 from mocapstudio.evaluation.cleanings import pooled_cleaning
+from mocapstudio.evaluation.doubts import Doubts
 from mocapstudio.evaluation.groups import UNGROUPED, in_order
 from mocapstudio.evaluation.inputs import Entry
 from mocapstudio.evaluation.presentation import Presentation
 from mocapstudio.evaluation.running import Run
 from mocapstudio.evaluation.tasks import Facts, why_too_short
+from mocapstudio.files.answers import is_whole_prediction
 from mocapstudio.interpolation.choices import ORIGINAL
 from mocapstudio.interpolation.plugins import Plugin
 from mocapstudio.maths.arrays import Floats
@@ -39,7 +42,7 @@ class Pool:
 
     def __init__(self, run: Run, presentation: Presentation = Presentation()) -> None:  # noqa: B008
         self._run, self._options, self.presentation = run, run.options, presentation
-        self._labels = [ORIGINAL, *run.choices]
+        self._labels = [ORIGINAL, *run.labels]
         self._shape = len(run.options.spacings), len(self._labels)
         self._sums, self._weights = np.zeros((2, *self._shape, len(METRICS)))
         self._joint_sums: dict[str, Floats] = {}  # by name: the sums, then the weights
@@ -49,13 +52,13 @@ class Pool:
         self._cases: dict[str, list[tuple[float, int, int, str, int]]] = defaultdict(list)
         self._windows = 0
         self._cleanings: dict[str, dict[str, Any]] = {}  # by the clip's name
-        self.census = Census(run.options)
+        self.census, self.doubts = Census(run.options), Doubts(run.options)
         self.left_out: list[tuple[str, str]] = []
         self.failures: dict[str, str] = {}  # each method's first
         self._failed_clips: Counter[str] = Counter()
 
-    def clips(self) -> Iterator[tuple[Entry, Facts, dict[int, Trial]]]:
-        """Pools each scored clip as it yields it."""
+    def clips(self) -> Iterator[tuple[Entry, Facts, dict[int | str, Trial]]]:
+        """Pools each scored clip as it yields it, with its spacings as they are shown."""
         for index, entry in enumerate(self._run.entries):
             if entry.error:
                 self.left_out.append((entry.name, entry.error))
@@ -66,13 +69,14 @@ class Pool:
                 facts = cells[self._options.spacings[0]].facts
                 trials = {spacing: cell.trial for spacing, cell in cells.items()}
                 self._add(index, entry, facts, trials)
-                yield entry, facts, trials
+                yield entry, facts, {self._options.shown(s): trial for s, trial in trials.items()}
 
     def _add(self, index: int, entry: Entry, facts: Facts, trials: Mapping[int, Trial]) -> None:
         failures = {label: cause for trial in trials.values() for label, cause in trial.failures.items()}
         for label, cause in failures.items():
             self.failures.setdefault(label, f"{entry.name}: {cause}")
         self._failed_clips.update(failures.keys())
+        self.doubts.add(entry.name, trials)
         if short := [spacing for spacing, trial in trials.items() if not trial.windows]:
             self.left_out.append((entry.name, why_too_short(facts, self._options, short[-1])))
             return
@@ -102,7 +106,7 @@ class Pool:
         weighted = np.stack([np.nan_to_num(joints), ~np.isnan(joints)]) * weights[:, :, :1, None]
         for node, name in enumerate(facts.nodes):
             self._joint_sums[name] = self._joint_sums.get(name, 0.0) + weighted[..., node]
-        for label in self._run.choices:
+        for label in self._run.labels:
             found = [
                 (
                     scores.metrics["position_max"] or 0.0,
@@ -154,11 +158,13 @@ class Pool:
         }
         joints = {name: _ratios(*sums[..., 0]).mean(axis=0) for name, sums in self._joint_sums.items()}
         cleaning = pooled_cleaning(options.reading, self._cleanings, clips)
+        smoothing = (m for m, choice in self._run.choices.items() if not choice.method.passes_through_keys)
         found = Findings(
             title=f"{counted(len(columns), 'method')} on {counted(clips, 'clip')}",
             summary=self._summary() + (f" Cleaned first: {cleaning['summary']}." if cleaning else ""),
             cleaning=cleaning,
             spacing=options.spacing_name,
+            tolerance=options.tolerance and str(options.shown(0)),
             unit=self.census.unit,
             clips=clips,
             metric=options.rank_by,
@@ -167,8 +173,8 @@ class Pool:
             means=tables,
             joints={name: {m: float(row[i]) for m, i in columns.items()} for name, row in joints.items()},
             cases=[case for standing in ranking for case in self._worst(standing.method)],
-            off_keys=frozenset(m for m in columns if not self._run.choices[m].method.passes_through_keys),
-            left_out=self.left_out + self.failed_methods(),
+            off_keys=frozenset(columns.keys() & {*smoothing, *self.doubts.off_keys}),
+            left_out=self.left_out + self.failed_methods() + self.doubts.bad_answers,
             settings=self.census.settings()
             | {"bootstrap": f"{RESAMPLES:,} resamples of the {told.bootstrap}, seed {options.seed}"},
             labels=told.labels,
@@ -176,7 +182,8 @@ class Pool:
             groups={name: ranked(groups == name) for name in in_order(self._groups)} if told.groups else {},
             bootstrap=told.bootstrap,
         )
-        return replace(found, cautions=self.census.cautions() + self._cautions(found))
+        doubts = list(self.doubts.cautions(found.unit, found.label))
+        return replace(found, cautions=doubts + self.census.cautions() + self._cautions(found))
 
     def _cautions(self, found: Findings) -> list[str]:
         cautions, wanted = [], self.presentation.baseline
@@ -189,7 +196,7 @@ class Pool:
 
     @property
     def has_findings(self) -> bool:
-        return bool(self._ranked_values) and len(self.failures) < len(self._run.choices)
+        return bool(self._ranked_values) and len(self.failures) < len(self._run.labels)
 
     def failed_methods(self) -> list[tuple[str, str]]:
         return [
@@ -201,29 +208,41 @@ class Pool:
         ]
 
     def _summary(self) -> str:
-        listed = one_of(map(str, self._options.spacings), "and")
-        if self._options.protocol == "every":
+        options = self._options
+        listed, within = one_of(map(str, options.spacings), "and"), ""
+        if (options.start, options.end) != (None, None):
+            last = "the last" if options.end is None else options.end
+            within = f" Only frames {options.start or 0} to {last} of each clip are used."
+        if options.protocol != "every":
             return (
-                f"Keys every {listed} frames, scored on the frames between them. Each clip counts the same."
+                f"Transitions of {listed} frames, from {CONTEXT} frames of context to one target, "
+                f"in {counted(self._windows, 'window')}. Each window counts the same.{within}"
             )
-        return (
-            f"Transitions of {listed} frames, from {CONTEXT} frames of context to one target, "
-            f"in {counted(self._windows, 'window')}. Each window counts the same."
-        )
+        keys = f"Keys every {listed} frames"
+        if options.tolerance:
+            keys = f"The fewest keys that keep {method_to_suit(options.methods)} within {options.shown(0)}"
+        return f"{keys}, scored on the frames between them. Each clip counts the same.{within}"
 
     def _worst(self, label: str) -> Iterator[Case]:
-        options = self._options
-        choice = self._run.choices[label].translated(options.scoring.translation)
-        is_close_up = isinstance(choice.method, Plugin) or len(self._run.choices) <= _FEW_METHODS
+        options, choice = self._options, self._run.choices.get(label)
+        is_close_up = not choice or isinstance(choice.method, Plugin) or len(self._run.labels) <= _FEW_METHODS
         for error, index, spacing, joint, frame in self._cases[label][: None if is_close_up else 1]:
-            entry, flags = self._run.entries[index], dict[str, object](every=spacing)
+            entry, cell = self._run.entries[index], self._run.cell(index, spacing)
+            assert cell
+            flags: dict[str, object] = {"every": spacing or None, "start": options.start, "end": options.end}
             if options.protocol != "every":
-                cell = self._run.cell(index, spacing)
-                assert cell
                 first = cell.trial.scores[label].worst_from
                 target = first + CONTEXT + spacing
                 flags = {"keys": f"{first}-{first + CONTEXT - 1},{target}", "start": first, "end": target}
-            flags |= method_flags(choice) | {"frame": frame, "unit": options.scoring.unit}
+            elif options.tolerance:
+                flags["keys"] = ",".join(map(str, cell.trial.keys))
+            if choice:
+                flags |= method_flags(choice.translated(options.scoring.translation))
+            elif is_whole_prediction(
+                path := entry.answers[label, spacing].path, cell.facts.end - cell.facts.start + 1
+            ):
+                flags["prediction"] = f"{label}={path.absolute()}"
+            flags |= {"frame": frame, "unit": options.scoring.unit}
             command = studio_command(entry.path, options.reading, flags)
             yield Case(error, label, entry.name, spacing, joint, frame, command)
 

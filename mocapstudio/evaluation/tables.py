@@ -43,7 +43,7 @@ def result_header(options: Options, told: Presentation = _PLAIN) -> Row:
 
 
 def result_rows(
-    clip: str, facts: Facts, trials: Mapping[int, Trial], told: Presentation = _PLAIN
+    clip: str, facts: Facts, trials: Mapping[int | str, Trial], told: Presentation = _PLAIN
 ) -> Iterator[Row]:
     group = [as_text(told.group_of(clip))] if told.groups else []
     for spacing, trial in trials.items():
@@ -68,7 +68,7 @@ def write_joints(
     header = options.spacing_name, "method", "joint", *PER_JOINT, *["label"] * bool(told.labels)
     with writing(path, header) as write:
         write(
-            (spacing, as_text(method), as_text(joint), *values, *_label(told.labels, method))
+            (options.shown(spacing), as_text(method), as_text(joint), *values, *_label(told.labels, method))
             for spacing, method, joint, values in rows
         )
 

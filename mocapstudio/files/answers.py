@@ -94,6 +94,15 @@ def read_answer(
     ]
 
 
+def is_whole_prediction(path: Path, frames: int) -> bool:
+    """Whether this answer can be shown without its task, as a prediction of a range of so many `frames`."""
+    if path.suffix.lower() not in (".npz", ".npy"):
+        return True
+    arrays = Archive(path)
+    is_posed = {"rotations", "translations"} <= arrays.keys()
+    return is_whole_clip(arrays) or (is_posed and arrays["rotations"].shape[:-2] in ((1, frames), (frames,)))
+
+
 def _refuse_stale(arrays: Arrays, clip: Clip, windows: Windows) -> None:
     """By whatever the answer has kept of its task."""
     if kept := [name for name in ("key_frames", "first_frames", "task_id") if name in arrays]:

@@ -2,7 +2,7 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
 from mocapstudio.document.capture import Reading
@@ -15,8 +15,16 @@ def is_folder(path: object) -> bool:
     return isinstance(path, str | os.PathLike) and os.path.isdir(path)  # noqa: PTH112 - this never raises
 
 
+def _tell(error: OSError) -> None:
+    warn(located(error.filename, None, f"the folder cannot be read, so it is left out: {error.strerror}"))
+
+
 def find_clips(
-    inputs: Sequence[Path], reading: Reading, output_folder: Path | None = None, is_deep: bool = True
+    inputs: Sequence[Path],
+    reading: Reading,
+    output_folder: Path | None = None,
+    is_deep: bool = True,
+    unreadable: Callable[[OSError], None] = _tell,
 ) -> dict[Path, Path]:
     """Each file once, with its place under the folder it was found in.
 
@@ -28,7 +36,11 @@ def find_clips(
     found: dict[str, tuple[Path, Path]] = {}
     empty = []
     for given in inputs:
-        files = list(_clips_in(given, suffixes, output_folder, is_deep)) if is_folder(given) else [given]
+        files = (
+            list(_clips_in(given, suffixes, output_folder, is_deep, unreadable))
+            if is_folder(given)
+            else [given]
+        )
         if is_folder(given) and reading.skeleton:  # an array's skeleton may lie among them
             files = [file for file in files if os.path.abspath(file) != reading.skeleton]  # noqa: PTH100
         if not files:
@@ -44,15 +56,16 @@ def find_clips(
 
 
 def _clips_in(
-    folder: Path, suffixes: tuple[str, ...], output_folder: Path | None, is_deep: bool
+    folder: Path,
+    suffixes: tuple[str, ...],
+    output_folder: Path | None,
+    is_deep: bool,
+    unreadable: Callable[[OSError], None],
 ) -> Iterator[Path]:
     output = output_folder and Path(os.path.realpath(output_folder))
     output = None if output and Path(os.path.realpath(folder)).is_relative_to(output) else output
 
-    def tell(error: OSError) -> None:
-        warn(located(error.filename, None, f"the folder cannot be read, so it is left out: {error.strerror}"))
-
-    for parent, folders, names in os.walk(folder, onerror=tell):
+    for parent, folders, names in os.walk(folder, onerror=unreadable):
         folders[:] = sorted(name for name in folders if is_deep and not name.startswith("."))
         is_output = output is not None and Path(os.path.realpath(parent)).is_relative_to(output)
         files = [Path(parent, n) for n in sorted(names) if n.lower().endswith(suffixes) and n[0] != "."]

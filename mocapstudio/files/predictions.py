@@ -122,7 +122,7 @@ def poses_in(path: Path, clip: Clip, reading: Reading) -> Poses:
     if known.suffix == ".npz" and "gaps" not in (arrays := Archive(path)):
         is_xyzw = {"rotations", "translations"} <= arrays.keys() and not reading.layout
         if is_xyzw or "format_version" in arrays:
-            return read_npz(path, arrays)
+            return read_npz(path, _without_window_axis(arrays))
     fitting = {name: getattr(reading, name) for name in known.takes if name != "animation"}
     if "layout" in known.takes and not reading.skeleton and not clip.skeleton.is_marker_set:
         fitting["skeleton"] = clip.origin.path
@@ -138,6 +138,14 @@ def poses_in(path: Path, clip: Clip, reading: Reading) -> Poses:
             located(path, None, "it holds positions only, with no array 'rotations' for the clip's joints")
         )
     return _poses_of(made)
+
+
+def _without_window_axis(arrays: Archive) -> Mapping[str, np.ndarray]:
+    """An answer to an exported task has one in front, as has a model's batch of one."""
+    if "rotations" not in arrays or arrays["rotations"].ndim != 4 or len(arrays["rotations"]) != 1:
+        return arrays
+    names = (name for name in ("rotations", "translations", "scales", "positions") if name in arrays)
+    return {**arrays, **{name: arrays[name][0] for name in names if arrays[name].shape[:1] == (1,)}}
 
 
 def _poses_of(other: Clip) -> Poses:
