@@ -75,7 +75,7 @@ def test_one_plugin_runs_under_several_options_and_new_weights_are_scored(net, c
     ("label", "kind", "cause"),
     [
         ("net", MocapError, "it needs the option checkpoint, as in net:checkpoint="),
-        ("net:checkpoint=lost.pt", MocapError, "lost.pt: the method's file cannot be read: no such file"),
+        ("net:checkpoint=lost.pt", MocapError, "No such file or directory: 'lost.pt'"),
         ("net:checkpoint=net.py,steps=2.5", UsageError, "steps is a whole number, not '2.5'"),
         ("net:checkpont=net.py", UsageError, "did you mean 'checkpoint'"),
         ("net:checkpoint=", UsageError, "checkpoint needs a value"),

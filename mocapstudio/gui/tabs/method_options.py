@@ -51,8 +51,7 @@ def _built_in_options(ui: Widgets, app: WindowState, method: Method) -> None:
 
 def _option(ui: Widgets, app: WindowState, method: Method, option: Option) -> None:
     def get() -> Setting:
-        choice = edits.chosen(app.document, method.name)
-        return choice.settings[option.name] if choice else option.default or ""
+        return (edits.chosen(app.document, method.name) or Choice(method)).settings[option.name]
 
     def shortened(text: str) -> str:
         return text if len(text) <= 12 else f"{text[:11].rstrip()}…"
