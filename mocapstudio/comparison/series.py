@@ -1,12 +1,12 @@
 """What the plots that explain a result draw: every node's error, and one node's motion, frame by frame."""
 
-from typing import Literal, NamedTuple
+from typing import Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
 from mocapstudio.maths import euler, quaternions
-from mocapstudio.maths.arrays import Floats, in_chunks
+from mocapstudio.maths.arrays import Floats, Ints, in_chunks
 from mocapstudio.model.channels import ROTATIONS
 from mocapstudio.model.clip import Clip, Motion
 from mocapstudio.model.joint_angles import own_order
@@ -14,41 +14,36 @@ from mocapstudio.model.joint_angles import own_order
 Quantity = Literal["euler", "quaternion", "speed", "position"]
 
 
-def node_errors(clip: Clip, motion: Motion, frames: range, of_rotation: bool) -> NDArray[np.float32]:
+def node_errors(clip: Clip, motion: Motion, frames: Ints, of_rotation: bool) -> NDArray[np.float32]:
     """`(frames, nodes)`: world distances in file units, or degrees between local rotations."""
-    table = np.empty((len(frames), len(clip.skeleton)), np.float32)
-    for run in in_chunks(np.array(frames), len(clip.skeleton)):
+
+    def errors(run: Ints) -> Floats:
         true, made = clip.at(run), motion.at(run)
         if of_rotation:
-            table[run - frames.start] = np.degrees(quaternions.angle_between(true.rotations, made.rotations))
-        else:
-            table[run - frames.start] = np.linalg.norm(true.positions() - made.positions(), axis=-1)
-    return table
+            return np.degrees(quaternions.angle_between(true.rotations, made.rotations))
+        return np.linalg.norm(true.positions() - made.positions(), axis=-1)
+
+    return np.concatenate([errors(run).astype(np.float32) for run in in_chunks(frames, len(clip.skeleton))])
 
 
-class NodeMotion(NamedTuple):
-    """One node on every frame."""
-
-    rotations: Floats  # local
-    positions: Floats  # in the world
-
-
-def node_motion(motion: Motion, node: int) -> NodeMotion:
-    runs = map(motion.at, in_chunks(np.arange(motion.frame_count), len(motion.skeleton)))
-    parts = [(poses.rotations[:, node].copy(), poses.positions()[:, node].copy()) for poses in runs]
-    return NodeMotion(*map(np.concatenate, zip(*parts, strict=True)))
+def node_poses(motion: Motion, frames: Ints, node: int) -> Floats:
+    """`(frames, 7)`: its local rotation, and then its place in the world."""
+    runs = map(motion.at, in_chunks(frames, len(motion.skeleton)))
+    return np.concatenate(
+        [np.hstack([poses.rotations[:, node], poses.positions()[:, node]]) for poses in runs]
+    )
 
 
 def channels(
-    clip: Clip, node: int, quantity: Quantity, motions: list[NodeMotion]
+    clip: Clip, node: int, quantity: Quantity, poses: list[Floats]
 ) -> tuple[list[str], list[Floats]]:
-    """The channels' names, and `(frames, channels)` for each of `motions`, of which the first is the clip's.
+    """The channels' names, and `(frames, channels)` for each of the `node_poses`, the clip's first.
 
     Its Euler angles are the file's own, wraps and all. The others' angles and signs are those nearest to its.
     """
     if quantity == "position":
-        return list("XYZ"), [motion.positions for motion in motions]
-    turns = np.stack([motion.rotations for motion in motions], axis=1)
+        return list("XYZ"), [each[:, 4:] for each in poses]
+    turns = np.stack([each[:, :4] for each in poses], axis=1)
     if quantity == "speed":
         steps = np.degrees(quaternions.angle_between(turns[1:], turns[:-1])) / clip.frame_time
         names, values = (

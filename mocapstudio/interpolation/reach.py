@@ -5,17 +5,26 @@ import numpy as np
 from mocapstudio.interpolation import curves
 from mocapstudio.interpolation.choices import Choice
 from mocapstudio.interpolation.methods import Method
-from mocapstudio.maths.arrays import Floats, Ints
+from mocapstudio.maths.arrays import Bools, Floats, Ints, frozen
 from mocapstudio.model.skeleton import Skeleton
+
+EVERYWHERE = frozen([[-np.inf, np.inf]])
+_MOST_SPANS = 64  # a new spacing leaves little worth keeping
 
 
 def changed_spans(choice: Choice, skeleton: Skeleton, old_keys: Ints, new_keys: Ints) -> Floats:
     """Rows of a first and a last frame, outside which the two sets of keys give the same poses."""
     if (reach := _reach(choice, skeleton)) is None:
-        return np.array([[-np.inf, np.inf]])
+        return EVERYWHERE
     kept = np.concatenate([[-np.inf], np.intersect1d(old_keys, new_keys), [np.inf]])
     after = np.unique(kept.searchsorted(np.setxor1d(old_keys, new_keys)))
+    if len(after) > _MOST_SPANS:
+        return EVERYWHERE
     return kept.take(after[:, None] + [-1 - reach, reach], mode="clip")
+
+
+def within(spans: Floats, frames: Ints) -> Bools:
+    return np.any((spans[:, :1] <= frames) & (frames <= spans[:, 1:]), axis=0)
 
 
 def _reach(choice: Choice, skeleton: Skeleton) -> int | None:

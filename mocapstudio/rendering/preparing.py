@@ -15,8 +15,8 @@ from mocapstudio.document.document import Document
 from mocapstudio.document.layers import Interpolated, Layer, ReducedMotion, Source, Unscored
 from mocapstudio.document.second_clips import SecondClip
 from mocapstudio.document.skins import skin_of
-from mocapstudio.interpolation.reach import changed_spans
-from mocapstudio.maths.arrays import Ints
+from mocapstudio.interpolation.reach import EVERYWHERE, changed_spans
+from mocapstudio.maths.arrays import Floats, Ints
 from mocapstudio.model.clip import Clip, Motion
 from mocapstudio.model.skins import Skin
 from mocapstudio.problems import MocapError, counted, notice, warn
@@ -47,6 +47,18 @@ class Prepared:
     def suits(self, document: Document) -> bool:
         """Whether `document` differs only in ways that need no new work, such as its markers."""
         return _inputs(self.document) == _inputs(document)
+
+    def changes(self, document: Document, layer: Layer, motion: Motion) -> Floats:
+        """The spans of frames outside which `motion`, of a later document, is as this layer's is here."""
+        was = next((actor.motion for actor in self.cast.actors if actor.layer == layer), None)
+        if was is None or self.document.original is not document.original:
+            return EVERYWHERE
+        if was is motion:
+            return EVERYWHERE[:0]
+        if not isinstance(layer.source, Interpolated):
+            return EVERYWHERE
+        keys = self.document.keying.keys, document.keying.keys
+        return changed_spans(layer.source.choice, motion.skeleton, *keys)
 
 
 def _inputs(document: Document) -> tuple[object, ...]:
@@ -169,13 +181,7 @@ def _still_true(earlier: Prepared | None, document: Document, layer: Layer, moti
     """The parts of a layer's earlier score that this edit cannot have changed."""
     if not earlier or earlier.document.unit != document.unit or not (old := earlier.errors.get(layer.label)):
         return []
-    was = next((actor.motion for actor in earlier.cast.actors if actor.layer == layer), None)
-    if was is motion:
-        return list(old.blocks)
-    if was is None or not isinstance(layer.source, Interpolated):
-        return []
-    keys = earlier.document.keying.keys, document.keying.keys
-    return old.outside(changed_spans(layer.source.choice, motion.skeleton, *keys))
+    return old.outside(earlier.changes(document, layer, motion))
 
 
 def _error_scale(document: Document, errors: Mapping[str, LiveScore], size: float) -> tuple[float, float]:

@@ -1,16 +1,19 @@
 """What the plots show of the method and the joint in focus, and the cause of its error."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import NamedTuple
+from functools import partial
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from mocapstudio.comparison.blame import Blame, blame, own_blame
 from mocapstudio.comparison.columns import amount, length_unit
-from mocapstudio.comparison.series import NodeMotion, Quantity, channels, node_errors, node_motion
+from mocapstudio.comparison.series import Quantity, channels, node_errors, node_poses
 from mocapstudio.document.layers import Layer, Reduced
-from mocapstudio.maths.arrays import Floats
+from mocapstudio.interpolation.reach import within
+from mocapstudio.maths.arrays import Floats, Ints
 from mocapstudio.model.clip import Motion
 from mocapstudio.rendering.cast import Actor
 from mocapstudio.rendering.preparing import Prepared
@@ -51,14 +54,47 @@ def _actor(prepared: Prepared, label: str) -> Actor:
     return next(actor for actor in prepared.cast.actors if actor.layer.label == label)
 
 
+class _Tables:
+    """A row of numbers for each frame of some layers. A key edit renews only the rows near it."""
+
+    def __init__(self) -> None:
+        self._prepared: Prepared | None = None
+        self._tables: dict[tuple[Layer, object], NDArray[Any]] = {}
+
+    def of(
+        self,
+        prepared: Prepared,
+        actors: list[Actor],
+        what: object,
+        work: Callable[[Motion, Ints], NDArray[Any]],
+    ) -> list[NDArray[Any]]:
+        """`what` tells one kind of `work` from another."""
+        frames, tables = np.arange(prepared.document.original.frame_count), {}
+        for actor in actors:
+            old, stale = self._tables.get((actor.layer, what)), frames
+            if self._prepared and old is not None:
+                stale = frames[
+                    within(self._prepared.changes(prepared.document, actor.layer, actor.motion), frames)
+                ]
+            if old is None or len(stale) == len(frames):
+                table = work(actor.motion, frames)
+            elif len(stale):
+                (table := old.copy())[stale] = work(actor.motion, stale)
+            else:
+                table = old
+            tables[actor.layer, what] = table
+        self._prepared, self._tables = prepared, tables
+        return list(tables.values())
+
+
 class Explainer:
     def __init__(self, studio: Studio) -> None:
         self._studio = studio
         self.wanted_quantity: Quantity = "euler"
         self.heats_rotation = False  # whether the heat map shows each joint's own rotation error
-        self._channels = Derived(studio, "channels", self._work_out_channels)
-        self._heat, self._verdict = Derived(studio, "heat", _heat), Derived(studio, "blame", _verdict)
-        self._node_motions: dict[tuple[Motion, int], NodeMotion] = {}
+        self._channels = Derived(studio, "channels", partial(_channels, _Tables()))
+        self._heat = Derived(studio, "heat", partial(_heat, _Tables()))
+        self._verdict = Derived(studio, "blame", _verdict)
 
     @property
     def label(self) -> str | None:
@@ -83,7 +119,7 @@ class Explainer:
         """Focus on the joint that this method has farthest off on this frame."""
         prepared = self._studio.prepared
         motion = _actor(prepared, label).motion
-        errors = node_errors(prepared.document.clip, motion, range(frame, frame + 1), False)
+        errors = node_errors(prepared.document.clip, motion, np.array([frame]), False)
         self.choose(label, self.joints[int(np.nan_to_num(errors).argmax())])
 
     @property
@@ -116,34 +152,31 @@ class Explainer:
         frame = min(playback.frame, prepared.document.last_frame)
         return self._verdict.of(prepared, label, self.joints.index(self.joint), frame, of_rotation)
 
-    def _work_out_channels(self, prepared: Prepared, node: int, quantity: Quantity) -> Channels:
-        original, *others = prepared.cast.actors
-        actors = [original, *(actor for actor in others if actor.layer.label in prepared.errors)]
-        known = self._node_motions
-        self._node_motions = known = {
-            key: known[key] if key in known else node_motion(*key)
-            for key in ((a.motion, node) for a in actors)
-        }
-        motions = [known[actor.motion, node] for actor in actors]
-        names, curves = channels(prepared.document.clip, node, quantity, motions)
-        units = {"euler": (1.0, "°"), "speed": (1.0, "°/s"), "position": length_unit(prepared.document.unit)}
-        scale, unit = units.get(quantity, (1.0, ""))
-        return Channels(names, unit, {a.layer: c * scale for a, c in zip(actors, curves, strict=True)})
+
+def _channels(tables: _Tables, prepared: Prepared, node: int, quantity: Quantity) -> Channels:
+    original, *others = prepared.cast.actors
+    actors = [original, *(actor for actor in others if actor.layer.label in prepared.errors)]
+    poses = tables.of(prepared, actors, node, lambda motion, frames: node_poses(motion, frames, node))
+    names, curves = channels(prepared.document.clip, node, quantity, poses)
+    units = {"euler": (1.0, "°"), "speed": (1.0, "°/s"), "position": length_unit(prepared.document.unit)}
+    scale, unit = units.get(quantity, (1.0, ""))
+    return Channels(names, unit, {a.layer: c * scale for a, c in zip(actors, curves, strict=True)})
 
 
-def _heat(prepared: Prepared, label: str, of_rotation: bool) -> Heat:
+def _heat(tables: _Tables, prepared: Prepared, label: str, of_rotation: bool) -> Heat:
     clip, scored = prepared.document.clip, prepared.errors[label].frames
-    frames = range(scored[0], scored[-1] + 1)
+    work = partial(node_errors, clip, of_rotation=of_rotation)
+    (errors,) = tables.of(prepared, [_actor(prepared, label)], of_rotation, work)
     scale, unit = (1.0, "°") if of_rotation else length_unit(prepared.document.unit)
-    errors = node_errors(clip, _actor(prepared, label).motion, frames, of_rotation)
-    return Heat(frames, clip.skeleton.names, errors * np.float32(scale), unit)
+    first, stop = int(scored[0]), int(scored[-1]) + 1
+    return Heat(range(first, stop), clip.skeleton.names, errors[first:stop] * np.float32(scale), unit)
 
 
 def _verdict(prepared: Prepared, label: str, node: int, frame: int, of_rotation: bool) -> Verdict:
     document, actor = prepared.document, _actor(prepared, label)
     clip, keys = document.clip, None if isinstance(actor.layer.source, Reduced) else document.keying.keys
     scale, unit = length_unit(document.unit)
-    distance = scale * float(node_errors(clip, actor.motion, range(frame, frame + 1), False)[0, node])
+    distance = scale * float(node_errors(clip, actor.motion, np.array([frame]), False)[0, node])
     if of_rotation:
         found = own_blame(clip, actor.motion, frame, node, "rotation", keys, document.unit)
     else:

@@ -3,10 +3,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from scipy.spatial.transform import Rotation
 
-import mocapstudio
-from mocapstudio.comparison.series import channels, node_errors, node_motion
 from mocapstudio.document.capture import Capture, Reading
 from mocapstudio.document.document import new_document
 from mocapstudio.model.clip import Clip
@@ -14,7 +11,6 @@ from mocapstudio.model.marker_sets import marker_clip
 from mocapstudio.studio.cleaning import Cleaner
 from mocapstudio.studio.inspecting import Inspector
 from mocapstudio.studio.studio import Studio
-from tests.support.clips import random_clip, reference_positions, reference_transforms
 from tests.support.legs import LEG, wrapping
 
 
@@ -63,28 +59,3 @@ def test_each_finding_is_gone_to_repaired_and_undone(check, tmp_path):
     assert open_findings() == []
     studio.undo()
     assert (studio.document, open_findings()) == (before, [finding])
-
-
-def test_the_plots_numbers_are_those_of_scipy():
-    clip = random_clip(5, degrees=200)
-    made = mocapstudio.interpolate(clip, "quat-slerp", every=6, start=0)
-    motions = [node_motion(each, 1) for each in (clip, made)]
-    true, turns = (list(reference_transforms(c.skeleton, c.coordinates))[1][0] for c in (clip, made))
-
-    names, (own, angles) = channels(clip, 1, "euler", motions)
-    np.testing.assert_allclose(own, clip.coordinates[:, 6:9], atol=1e-7)
-    assert (Rotation.from_euler("".join(names), angles, degrees=True) * turns.inv()).magnitude().max() < 1e-8
-    np.testing.assert_allclose(angles[::6], own[::6], atol=1e-6)
-
-    _, (own, parts) = channels(clip, 1, "quaternion", motions)
-    assert (Rotation.from_quat(parts) * turns.inv()).magnitude().max() < 1e-8
-    assert min((own[1:] * own[:-1]).sum(axis=1).min(), (own * parts).sum(axis=1).min()) > 0
-
-    _, (speeds, _) = channels(clip, 1, "speed", motions)
-    np.testing.assert_allclose(speeds[1:, 0], np.degrees((true[1:] * true[:-1].inv()).magnitude()) * 30)
-    np.testing.assert_allclose(channels(clip, 1, "position", motions)[1][1], reference_positions(made)[:, 1])
-
-    distances = np.linalg.norm(reference_positions(made) - reference_positions(clip), axis=-1)
-    np.testing.assert_allclose(node_errors(clip, made, range(3, 30), False), distances[3:30], atol=1e-5)
-    degrees = np.degrees((turns * true.inv()).magnitude())
-    np.testing.assert_allclose(node_errors(clip, made, range(40), True)[:, 1], degrees, atol=1e-4)

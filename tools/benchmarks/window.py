@@ -12,6 +12,7 @@ import tempfile
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -23,6 +24,7 @@ from tests.support.windows import environment, virtual_display
 if TYPE_CHECKING:
     from mocapstudio.gui.window import Window
 
+PLOTS = "plot", "heat", "channels"
 SIZE = (1400, 900)
 CLIP = (CORPUS or Path()) / "cmu" / "13_12.bvh"  # 3,435 frames
 
@@ -74,10 +76,17 @@ def empty(width: int, height: int) -> float:
     return rate(dpg.render_dearpygui_frame)
 
 
-def keying() -> list[float]:
-    """Milliseconds to the end of the frame that shows its scores, plot and figures."""
+def keying(plot: int) -> list[float]:
+    """Milliseconds to the end of the frame that shows its scores, figures, cause and one of `PLOTS`."""
     with studio_window() as window:
-        studio, times = window.studio, []
+        studio, times, is_late = window.studio, [], [False]
+
+        def note_late_work() -> None:  # once the panels have asked for theirs
+            tasks = (task for task in studio.tasks.running if task.kind != "autosave")
+            is_late[0] = any(task.thread and task.thread.is_alive() for task in tasks)
+
+        window._ui.every_frame(note_late_work)
+        window.app.lower_tab = PLOTS[plot]
         studio.playback.toggle(studio.document)
         rate(window.step, 0.1)  # once played, a window has one more texture to upload
         for frame in range(105, 3000, 100):
@@ -88,10 +97,30 @@ def keying() -> list[float]:
             began = time.perf_counter()
             window.commands["key"].run()
             window.step()
-            while not (studio.prepared.suits(studio.document) and window.layout.viewport.is_sharp):
+            while is_late[0] or not (
+                studio.prepared.suits(studio.document) and window.layout.viewport.is_sharp
+            ):
                 window.step()
             times.append(1000 * (time.perf_counter() - began))
         return times
+
+
+def rescoring() -> list[float]:
+    """Median CPU milliseconds to fit and score after one new key: near it, and over the whole clip."""
+    from mocapstudio.files.changes import keyed
+    from mocapstudio.files.opening import open_document
+    from mocapstudio.rendering.preparing import prepare
+    from mocapstudio.studio.edits import toggle_key
+
+    prepared = prepare(keyed(open_document(CLIP), 10))
+
+    def cost(frame: int, earlier: Any) -> float:
+        began = time.process_time()
+        prepare(toggle_key(prepared.document, frame), earlier)
+        return 1000 * (time.process_time() - began)
+
+    unscored = replace(prepared, errors={})
+    return [statistics.median(cost(f, it) for f in range(105, 3000, 100)) for it in (prepared, unscored)]
 
 
 def memory() -> list[float]:
@@ -150,8 +179,12 @@ def main() -> None:
             ratio = played["fps"] / peer
             texture = f"a texture of {name} size, {size[0]}×{size[1]}"
             print(f"  {ratio:.2f}× an empty window with {texture} ({peer:.1f} fps)")
-        keyings = measured("keying")
-        print(f"keying a frame: median {statistics.median(keyings):.0f} ms, slowest {max(keyings):.0f} ms")
+        for plot, name in enumerate(PLOTS):
+            keyings = measured("keying", plot)
+            median, slowest = statistics.median(keyings), max(keyings)
+            print(f"keying a frame, on the tab {name!r}: median {median:.0f} ms, slowest {slowest:.0f} ms")
+        near, whole = measured("rescoring")
+        print(f"  fitting and rescoring: {near:.0f} ms of CPU, {near / whole:.2f}× that for the whole clip")
         print(f"idle: {idle_share(env):.1%} of one core")
         sizes = ", ".join(f"{size:.0f}" for size in measured("memory"))
         print(f"memory after each 100 resizes and 10 opens: {sizes} MB")
@@ -159,7 +192,13 @@ def main() -> None:
 
 if __name__ == "__main__":
     if sys.argv[1:]:
-        job = {"playback": playback, "empty": empty, "keying": keying, "memory": memory}[sys.argv[1]]
+        job = {
+            "playback": playback,
+            "empty": empty,
+            "keying": keying,
+            "rescoring": rescoring,
+            "memory": memory,
+        }[sys.argv[1]]
         print(json.dumps(job(*map(int, sys.argv[2:]))))
     else:
         main()

@@ -39,7 +39,11 @@ class ErrorPlot(Strip):
         # Zoomed out, the dips to zero at the keys would only smear the curve.
         if self.axis.pixels_a_frame < 1.5 or not meets_keys:
             frames, values, scored = frames[scored], values[scored], scored[scored]
-        return thinned(frames, np.where(scored, values, 0.0), int(self.axis.right - self.axis.left) // 2)
+        columns, gaps = int(self.axis.right - self.axis.left) // 2, 1 + int((np.diff(frames) > 1).sum())
+        # So would the arcs between keys that are only a few pixels apart: then each gap is one point.
+        return thinned(
+            frames, np.where(scored, values, 0.0), min(gaps, columns) if 2 * gaps > columns else columns
+        )
 
     def paint(self, pen: Pen) -> None:
         prepared, axis, px = self.app.studio.prepared, self.axis, self.px

@@ -1,7 +1,6 @@
 """A drawing along the time axis, with a playhead that a click moves."""
 
 from collections.abc import Callable
-from itertools import pairwise
 
 import dearpygui.dearpygui as dpg
 import numpy as np
@@ -95,15 +94,15 @@ class Strip:
             pen.box(left - 1, top, right + 1, bottom, colour)
 
     def paint_curve(self, pen: Pen, xs: Floats, ys: Floats, colour: theme.Colour, width: float) -> None:
-        """In pieces: ImGui thins a line to nothing where it turns sharply, which would hide the peaks."""
-        points, rises = np.column_stack([xs, ys]).tolist(), np.diff(ys)
-        if len(points) == 1:
+        """ImGui thins a line to nothing where it turns sharply, so each peak is given a flat tip."""
+        if len(xs) == 1:
             pen.diamond(xs[0], ys[0], self.px(4), colour)
-        elif points:
-            is_steep = np.maximum(abs(rises[:-1]), abs(rises[1:])) > self.px(8)
-            spikes = np.flatnonzero((rises[:-1] * rises[1:] < 0) & is_steep) + 1
-            for first, last in pairwise([0, *spikes.tolist(), len(points) - 1]):
-                pen.line(points[first : last + 1], colour, width)
+        elif len(xs):
+            rises = np.diff(ys)
+            is_steep = np.maximum(abs(rises[:-1]), abs(rises[1:])) > self.px(4)
+            peaks = np.flatnonzero((rises[:-1] * rises[1:] < 0) & is_steep) + 1
+            points = np.column_stack([xs, ys])
+            pen.line(np.insert(points, peaks, points[peaks] - [0.25, 0], axis=0).tolist(), colour, width)
 
     def paint_well(self, pen: Pen, top: float, bottom: float) -> None:
         """A plot's background, with a line at each tick of the time axis."""
