@@ -320,6 +320,7 @@ def convert(given: dict[str, Any]) -> None:
     option("--frame F|worst", str, "The frame that a still shows, or that a strobe includes.", _FIGURE),
     option("--strobe N", int, "Show N poses along the motion in one picture, a row a method.", _FIGURE),
     option("--overlay", bool, "Lay the methods over a ghost of the original.", _FIGURE),
+    option("--bones", bool, "Draw a character's skeleton in place of its skin.", _FIGURE),
     option("--no-labels", bool, "Leave out all lettering.", _FIGURE),
     shared.LABELS,
     option("--markers FILE", Path, "Markers to trail, in place of the end sites."),

@@ -8,6 +8,7 @@ import atexit
 import contextlib
 import functools
 import importlib.util
+import itertools
 import re
 import threading
 from collections.abc import Iterator
@@ -25,7 +26,7 @@ _UNCOMMON = re.compile("[^\0-\u02af\u2000-\u2064\u2190-\u2311\u2500-\u269c]")
 # Plain faces for Japanese, Chinese and Korean on Linux, Windows and macOS, by their files' names.
 _PREFERRED = re.compile(r"sanscjk|hansans|yugoth[rm]|meiryo|msyh|malgun|hiragino|w3\.|applesdgothic", re.I)
 _NOT_PLAIN = re.compile(r"bold|black|heavy|light|thin|italic|oblique|serif|(bd|b|l|sl)\.", re.I)
-_lock = threading.Lock()
+_lock, _numbers = threading.Lock(), itertools.count()
 _told: set[str] = set()
 
 
@@ -105,7 +106,7 @@ def _folder() -> Path:
 def _with_letters(letters: frozenset[str], bold: bool) -> Path:
     from fontTools.ttLib import TTFont
 
-    file = _folder() / f"{_with_letters.cache_info().misses}.ttf"
+    file = _folder() / f"{next(_numbers)}.ttf"
     with TTFont(font_file(bold), recalcBBoxes=False, recalcTimestamp=False) as font:
         glyphs, widths = font["glyf"], font["hmtx"]
         tables = [table for table in font["cmap"].tables if table.isUnicode()]
@@ -113,7 +114,7 @@ def _with_letters(letters: frozenset[str], bold: bool) -> Path:
             name = "question"
             if lender := _lender(letter):
                 name = f"u{ord(letter):05X}"
-                glyphs[name], advance = _glyph(_face(lender), letter, font["head"].unitsPerEm)
+                glyphs[name], advance = _glyph(lender, letter, font["head"].unitsPerEm)
                 glyphs[name].recalcBounds(glyphs)
                 widths[name] = advance, glyphs[name].xMin
             for table in tables:
@@ -125,11 +126,13 @@ def _with_letters(letters: frozenset[str], bold: bool) -> Path:
     return file
 
 
-def _glyph(face: "FT2Font", letter: str, em: int) -> tuple[Any, int]:
+@functools.cache
+def _glyph(lender: Path, letter: str, em: int) -> tuple[Any, int]:
     """A TrueType outline, and its advance."""
     from fontTools.pens.cu2quPen import Cu2QuPen
     from fontTools.pens.ttGlyphPen import TTGlyphPen
 
+    face = _face(lender)
     face.set_size(em, 72)
     advance = face.load_char(ord(letter)).linearHoriAdvance / 65536
     pen = Cu2QuPen(outline := TTGlyphPen(None), max_err=1.0)

@@ -54,6 +54,7 @@ def _file_commands(app: WindowState) -> dict[str, Command]:
         "export_reduced": Command(
             "Export reduced keys…", exports.ask_for_reduced, (), lambda: app.document.reduced
         ),
+        "picture": Command("Export a picture…", exports.ask_for_picture),
         "movie": Command("Render a movie…", exports.ask_for_movie, ("Ctrl+R",)),
         "quit": Command("Quit", files.quit, ("Ctrl+Q",)),
         "undo": Command("Undo", studio.undo, ("Ctrl+Z",), lambda: studio.history.undo_name, True),

@@ -7,17 +7,17 @@ import dearpygui.dearpygui as dpg
 
 from mocapstudio.files.opening import example_paths
 from mocapstudio.files.samples import sample_names
+from mocapstudio.gui.controls import theme
 from mocapstudio.gui.controls.command import Command
 from mocapstudio.gui.controls.widgets import Action, Widgets, literal
 from mocapstudio.gui.state import WindowState
-from mocapstudio.problems import printable
 
 # Command names; "" is a separator.
 MENUS = {
     "File": "new_figure new_scene  open open_folder recent samples animations download  "
     "previous_clip next_clip  save save_as  "
     "add_clip load_prediction load_markers save_markers  export_report export_traces "
-    "export_motion export_reduced movie  quit",
+    "export_motion export_reduced picture movie  quit",
     "Edit": "undo redo  key delete previous_key next_key list_keys clear_keys  clear_markers",
     "Figure": "character figure_from_clip  save_figure load_figure remove_figure  "
     "save_animation load_animation  save_props load_props",
@@ -82,7 +82,7 @@ def _animation_menu(ui: Widgets, app: WindowState) -> None:
     def items(ui: Widgets, listed: tuple[tuple[str, ...], str | None]) -> None:
         for number, name in enumerate(listed[0]):
             action = partial(app.files.open_animation, name)
-            _item(printable(name), action, f"menu.animation.{number}", "open" * (name == listed[1]))
+            _item(theme.legible(name), action, f"menu.animation.{number}", "open" * (name == listed[1]))
 
     with dpg.menu(label="Choose an animation", user_data="menu.animations") as menu:
         ui.rebuilt(animations, items)

@@ -119,6 +119,7 @@ class Window:
             self._shown_title = title
         with self._guard():
             self._dialogs.refresh(self._keyboard)
+            self._look.keep_fonts_up()
         dpg.empty_container_stack()  # in case a panel failed half built
 
     def _take_input(self, now: float) -> None:

@@ -4,21 +4,24 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
+import numpy as np
 from msgspec import structs
 
 from mocapstudio.document.document import Document
 from mocapstudio.interpolation.colours import colour_on_white
 from mocapstudio.particles.bake import Bake
+from mocapstudio.problems import notice
 from mocapstudio.rendering import overlay
 from mocapstudio.rendering.cast import Actor, Cast
 from mocapstudio.rendering.paper.flattening import GHOST
 from mocapstudio.rendering.plates import PAGE, Title, Wording, plate
-from mocapstudio.rendering.shot import Shot
-from mocapstudio.rendering.staging import Extras, stage
+from mocapstudio.rendering.shot import Pane, Shot
+from mocapstudio.rendering.staging import Extras, error_legend, stage
 from mocapstudio.rendering.strobe import strobe_of
 
 Style = Literal["studio", "paper"]
 SCREEN = (1280, 720)
+_MOST_TRIANGLES = 200_000
 _PRINT_SCALE = 1.94  # at which a label is 8 points tall
 
 
@@ -27,12 +30,13 @@ class Look:
     style: Style = "studio"
     size: tuple[int, int] | None = None  # None fits a figure on paper to its content
     overlay: bool = False
+    bones: bool = False  # in place of a character's skin
     is_labelled: bool = True
     labels: Mapping[str, str] = field(default_factory=dict)  # in place of the layers' own
 
 
 class Film:
-    def __init__(self, document: Document, cast: Cast, look: Look) -> None:
+    def __init__(self, document: Document, cast: Cast, look: Look, poses: int = 1) -> None:
         self.look, self._bake = look, None
         if document.emitters and document.original.frame_count:
             self._bake = Bake(document.dressed(document.original), document.emitters, document.forces)
@@ -40,10 +44,11 @@ class Film:
         display = structs.replace(
             display,
             layout="overlaid" if look.overlay else display.layout,
+            skin=display.skin and not look.bones,
             trail_method=look.labels.get(display.trail_method or "", display.trail_method),
         )
-        self._document = replace(document, display=display)
         self._cast = replace(cast, actors=tuple(map(self._dressed, cast.actors)))
+        self._document = self._within_reach(replace(document, display=display), poses)
         self._is_overlaid = display.layout == "overlaid" and len(cast.actors) > 1
 
     def _dressed(self, actor: Actor) -> Actor:
@@ -89,9 +94,7 @@ class Film:
         wording = self._wording(frames, has_rows) if self.look.is_labelled else Wording()
         shot = plate(shots[0], strobe, wording._replace(foot=76 * scale * has_scale), scale, size)
         if has_scale:
-            unit = document.file_unit
-            top = self._cast.error_scale * (unit.centimetres if unit else 1.0)
-            legend = overlay.legend(shot.size, top, "cm" if unit else "file units", scale)
+            legend = error_legend(document, self._cast, shot.size, scale)
             shot = replace(shot, overlay=[*shot.overlay, *legend])
         return self._finished(shot), strobe.is_spread
 
@@ -116,11 +119,33 @@ class Film:
 
     def _staged(self, document: Document, frame: float, size: tuple[int, int], scale: float) -> Shot:
         particles = self._bake.extend_to(frame * document.original.frame_time) if self._bake else None
-        return stage(document, self._cast, document.camera, frame, size, scale, Extras(particles))
+        shot = stage(document, self._cast, document.camera, frame, size, scale, Extras(particles))
+        if self.look.style != "paper":
+            return shot
+        # On paper a skin has its layer's colour, and not its own look.
+        shown = self._cast.actors[-len(shot.panes) :]
+        panes = [_in_colour(pane, actor) for pane, actor in zip(shot.panes, shown, strict=True)]
+        return replace(shot, panes=panes)
+
+    def _within_reach(self, document: Document, poses: int) -> Document:
+        """With bones in place of skins that would make a drawing too heavy to open."""
+        skins = [actor.skin for actor in self._cast.actors if actor.skin]
+        triangles = poses * sum(len(surface.triangles) for skin in skins for surface in skin.surfaces)
+        if self.look.style != "paper" or not document.display.skin or triangles <= _MOST_TRIANGLES:
+            return document
+        notice(
+            f"bones are drawn: the skins have {triangles:,} triangles, and paper takes {_MOST_TRIANGLES:,}"
+        )
+        return replace(document, display=structs.replace(document.display, skin=False))
 
     def _finished(self, shot: Shot) -> Shot:
         lettering = shot.overlay if self.look.is_labelled else []
         return replace(shot, overlay=overlay.on_paper(lettering) if self.look.style == "paper" else lettering)
+
+
+def _in_colour(pane: Pane, actor: Actor) -> Pane:
+    colour = np.array([*actor.layer.colour, 1.0])
+    return replace(pane, skins=[s._replace(colours=colour) if s.colours is None else s for s in pane.skins])
 
 
 def _screen_scale(size: tuple[int, int]) -> float:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from PIL import Image, ImageDraw, ImageFont
 
-from mocapstudio.formats.fonts import font_file as font_file, font_for
+from mocapstudio.formats.fonts import font_for
 from mocapstudio.maths.arrays import Bytes
 from mocapstudio.problems import printable
 from mocapstudio.rendering.shot import Patch, Text

@@ -14,7 +14,7 @@ from mocapstudio.rendering.cast import Cast
 from mocapstudio.rendering.outlines import CUBE
 from mocapstudio.rendering.shot import Mesh, Pane, Shot
 
-_TILT = 11.0
+_TILT, _TURN = 11.0, 20.0  # degrees
 # In figure sizes: the travel that is worth looking across, the widest gap left, and a row's greatest length.
 _TRAVEL, _WIDEST_GAP, _LONGEST = 0.5, 1.0, 9.0
 
@@ -31,7 +31,8 @@ def points_of(pane: Pane) -> Floats:
     """Points and radii, `(n, 4)`, that hold a pane's figures and props."""
     ends = [rows[:, :8].reshape(-1, 4) for rows in (*pane.solids, *pane.ghosts)]
     boxes = [CUBE / 2 @ mesh.matrix[:, :3].T + mesh.matrix[:, 3] for mesh in pane.meshes]
-    points = np.concatenate([np.empty((0, 4)), *ends, *(np.pad(box, ((0, 0), (0, 1))) for box in boxes)])
+    bare = (np.pad(each, ((0, 0), (0, 1))) for each in (*boxes, *(skin.points for skin in pane.skins)))
+    points = np.concatenate([np.empty((0, 4)), *ends, *bare])
     return points if len(points) else np.pad(np.nan_to_num(pane.nodes), ((0, 0), (0, 1)))
 
 
@@ -45,7 +46,7 @@ def strobe_of(shots: Sequence[Shot], document: Document, cast: Cast, aspect: flo
     places = np.array([np.median(points, axis=0) for points in poses])
     camera = document.camera
     is_aimed = len(shots) == 1 or (camera.mode in ("free", "orbit") and getattr(camera, camera.mode))
-    axes = shots[0].view.axes if is_aimed else axes_of(_across(places, cast, camera.follow.turn), -_TILT)
+    axes = shots[0].view.axes if is_aimed else axes_of(_across(places, shots, cast), -_TILT)
     shifts = np.zeros_like(places)
     if cast.mannequin and len(shots) > 1:  # props alone keep their places: the scene is what they show
         shifts = _spread(poses, places, axes, size, aspect)
@@ -57,12 +58,18 @@ def strobe_of(shots: Sequence[Shot], document: Document, cast: Cast, aspect: flo
     )
 
 
-def _across(places: Floats, cast: Cast, turn: float) -> float:
-    """The heading square to the travel. On the spot, it is the follow camera's."""
+def _across(places: Floats, shots: Sequence[Shot], cast: Cast) -> float:
+    """The heading square to the travel; or on the spot, nearly square to the way that the limbs move."""
     path = places[:, ::2] - places[:, ::2].mean(axis=0)
     along = np.linalg.eigh(path.T @ path)[1][:, -1]
     if np.ptp(path @ along) < _TRAVEL * cast.framing.size:
-        return cast.framing.heading + turn
+        nodes = np.array([shot.panes[0].nodes for shot in shots]) - places[:, None]
+        moves = np.nan_to_num(nodes - nodes.mean(axis=0))[..., ::2].reshape(-1, 2)
+        (least, most), ways = np.linalg.eigh(moves.T @ moves)
+        if most <= 2 * least:  # no way stands out, as in a spin
+            return cast.framing.heading + _TURN
+        turn = (math.degrees(math.atan2(*ways[:, 0])) - cast.framing.heading + 90) % 180 - 90
+        return cast.framing.heading + turn - math.copysign(_TURN, turn)
     along *= np.sign(np.arange(len(path)) @ path @ along) or 1.0
     return math.degrees(math.atan2(-along[1], along[0]))
 
@@ -78,7 +85,7 @@ def _spread(poses: Sequence[Floats], places: Floats, axes: Floats, size: float, 
     most = least + _WIDEST_GAP * size
     if (steps > 0.5 * least).all() and (steps < most).all() and depth < 1.5 * size:
         return np.zeros_like(places)
-    steps = np.clip(steps, least, most)
+    steps = np.clip(steps, least, least + 0.25 * size)
     steps += np.clip(((1.2 * aspect - 1) * size - steps.sum()) / len(steps), 0, 0.4 * size)  # spare room
     lined_up = places[0] + np.cumsum([0.0, *steps])[:, None] * right
     return (lined_up - places) * [1, 0, 1]
@@ -95,7 +102,8 @@ def _centred(pane: Pane, shot: Shot) -> Pane:
         return pane
     by = (shot.view.target - pane.view.target) * [1, 0, 1]
     solids, lines = ([_moved(rows, by) for rows in part] for part in (pane.solids, pane.lines))
-    return replace(pane, solids=solids, lines=lines, view=None)
+    skins = [skin._replace(points=skin.points + by * (skin.opacity == 1)) for skin in pane.skins]
+    return replace(pane, solids=solids, lines=lines, skins=skins, view=None)
 
 
 def _joined(panes: Sequence[Pane], shifts: Floats) -> Pane:
@@ -110,4 +118,5 @@ def _joined(panes: Sequence[Pane], shifts: Floats) -> Pane:
             matrix = mesh.matrix + np.outer(by, (0, 0, 0, 1))
             meshes[number, matrix.tobytes()] = mesh._replace(matrix=matrix)
     moved = {part: capsules(part) for part in ("solids", "ghosts", "lines", "sparks")}
-    return replace(panes[0], meshes=list(meshes.values()), **moved)  # type: ignore[arg-type]
+    skins = [s._replace(points=s.points + by) for p, by in zip(panes, shifts, strict=True) for s in p.skins]
+    return replace(panes[0], meshes=list(meshes.values()), skins=skins, **moved)  # type: ignore[arg-type]

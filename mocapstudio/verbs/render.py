@@ -52,6 +52,7 @@ def render(
     style: Style | None = None,
     strobe: int | None = None,
     overlay: bool = False,
+    bones: bool = False,
     frame: int | Literal["worst"] | None = None,
     labels: Labels | None = None,
     no_labels: bool = False,
@@ -77,6 +78,7 @@ def render(
     With keys or `methods`, the methods are shown beside the original, or with `overlay` over its ghost.
     `style` is 'studio' or 'paper', and `camera` is 'follow' or 'omniscient'. A still shows `frame`, which may
     be 'worst', or `strobe` poses along the motion. `fps` is a movie's rate; `file_fps` overrides the clip's.
+    `bones` draws a character's skeleton in place of its skin.
 
     >>> mocapstudio.render("walk.bvh", "walk.mp4", methods="quat-slerp", every=20)
     >>> mocapstudio.render("walk.bvh", "walk.pdf", methods="quat-slerp", every=20, strobe=6, overlay=True)
@@ -116,6 +118,7 @@ def render(
             style=plan.style,
             size=plan.size,
             overlay=overlay,
+            bones=bones,
             is_labelled=not no_labels,
             labels=read_labels(labels, document.labels),
         )
@@ -182,7 +185,7 @@ def _still(
     progress(0.0)
     prepared = prepare(document)
     frames = _moments(prepared, plan)
-    shot, is_spread = Film(document, prepared.cast, look).still(frames)
+    shot, is_spread = Film(document, prepared.cast, look, plan.poses).still(frames)
     progress(0.5)
     if plan.suffix == ".png":
         with _drawing(look, is_clear=True) as draw:

@@ -138,7 +138,9 @@ def test_an_overlay_puts_the_original_behind_as_a_ghost():
         (2, 1),
     ]
     for ghost, original in zip(rows.panes[1].ghosts, plain.panes[0].solids, strict=True):
-        np.testing.assert_allclose(ghost[:, :3], original[:, :3])
+        assert (
+            np.ptp(ghost[:, :3] - original[:, :3], axis=0).max() < 1e-9
+        )  # the same pose, wherever it stands
     assert strobe_shot(document, 3, is_labelled=False)[0].overlay == []
 
 

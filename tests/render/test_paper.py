@@ -15,7 +15,6 @@ from PIL import Image
 from scipy import ndimage
 
 import mocapstudio
-from mocapstudio import MocapError
 from mocapstudio.document.viewing import Stage
 from mocapstudio.formats.table import is_ours
 from mocapstudio.rendering.paper.marks import around_circles, rounded
@@ -65,16 +64,6 @@ def shot_of(solids=(), meshes=(), lines=()):
 
 def bone(start, end, colour, radii=(0.2, 0.1)):
     return capsules(np.array([start], float), np.array([end], float), radii, (colour, colour))
-
-
-@pytest.fixture(scope="module")
-def renderer():
-    try:
-        made = Renderer()
-    except MocapError:
-        require(False, "libgl1 libegl1 libgl1-mesa-dri")
-    with made:
-        yield made
 
 
 def test_a_pdf_is_vectors_and_truetype_text(figures):

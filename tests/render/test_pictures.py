@@ -7,7 +7,7 @@ import pytest
 from PIL import Image
 
 import mocapstudio
-from mocapstudio import Clip, MocapError
+from mocapstudio import Clip
 from mocapstudio.document.capture import Capture, Reading
 from mocapstudio.document.document import new_document
 from mocapstudio.document.viewing import Camera
@@ -17,23 +17,12 @@ from mocapstudio.model.body import Body
 from mocapstudio.model.reshaping import scaled, turned_up
 from mocapstudio.rendering.framing import drawn_nodes
 from mocapstudio.rendering.preparing import prepare
-from mocapstudio.rendering.renderer import Renderer
 from mocapstudio.rendering.staging import stage
 from mocapstudio.studio import edits
-from tests.support.needs import READABLE, real_clip, require
+from tests.support.needs import READABLE, real_clip
 
 WALK = mocapstudio.sample_path("walk")
 SIZE = (960, 400)
-
-
-@pytest.fixture(scope="module")
-def renderer():
-    try:
-        made = Renderer()
-    except MocapError:
-        require(False, "libgl1 libegl1 libgl1-mesa-dri")
-    with made:
-        yield made
 
 
 def document_of(clip):

@@ -10,14 +10,12 @@ from mocapstudio.formats.scene.reading import read_scene
 from mocapstudio.interpolation.sampling import sample
 from mocapstudio.particles.bake import Particles
 from mocapstudio.particles.settings import Emitter
-from mocapstudio.problems import MocapError, MocapWarning
+from mocapstudio.problems import MocapWarning
 from mocapstudio.props.motion import scene_animation
 from mocapstudio.rendering.props import prop_meshes
-from mocapstudio.rendering.renderer import Renderer
 from mocapstudio.rendering.shot import Mesh, Pane, Rectangle, Shot, View, capsules
 from mocapstudio.rendering.sparks import spark_rows
 from mocapstudio.rendering.textures import load_texture
-from tests.support.needs import require
 
 RED = (1.0, 0.0, 0.0)
 # From so far away that the picture is all but orthographic, at 100 pixels a unit.
@@ -26,19 +24,13 @@ ABOVE = View(np.array([0.0, 20.0, 0.0]), np.array([[1.0, 0, 0], [0, 0, -1], [0, 
 
 
 @pytest.fixture(scope="module")
-def draw():
-    try:
-        renderer = Renderer()
-    except MocapError:
-        require(False, "libgl1 libegl1 libgl1-mesa-dri")
-
+def draw(renderer):
     def drawn(view=FRONT, floor=False, **content):
         pane = replace(Pane(Rectangle(0, 0, 240, 240), [], [], [], np.zeros((1, 3))), **content)
         shot = Shot((240, 240), view, [pane], [], Stage(floor=floor, fill_light=False), 1.0, 0.0, 0.0)
         return renderer.draw(shot)[..., :3].astype(float)
 
-    with renderer:
-        yield drawn
+    return drawn
 
 
 def placed(x=0.0, y=0.0, z=0.0, linear=((1, 0, 0), (0, 1, 0), (0, 0, 1))):

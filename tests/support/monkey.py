@@ -39,6 +39,7 @@ LEFT_OUT = (
     "load_animation",
     "load_figure",
     "movie",
+    "picture",
     "report",
 )
 NUMBERS = [

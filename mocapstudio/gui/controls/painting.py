@@ -7,7 +7,6 @@ import dearpygui.dearpygui as dpg
 
 from mocapstudio.gui.controls import theme
 from mocapstudio.gui.controls.theme import Colour, Item, Theme
-from mocapstudio.problems import printable
 from mocapstudio.rendering.lettering import shortened
 from mocapstudio.rendering.shot import Patch, Text
 
@@ -33,7 +32,7 @@ class Pen:
         most_width: float = 1e9,
     ) -> None:
         size = round(size or self.px(theme.SMALL_FONT))
-        text = shortened(printable(text), most_width, lambda part: self.width_of(part, size))
+        text = shortened(theme.legible(text), most_width, lambda part: self.width_of(part, size))
         if align != "left":
             x -= self.width_of(text, size) / (2 if align == "centre" else 1)
         dpg.draw_text((round(x), round(y)), text, color=colour, size=size, parent=self.layer)

@@ -4,7 +4,8 @@ from collections.abc import Mapping, Sequence
 
 import dearpygui.dearpygui as dpg
 
-from mocapstudio.rendering.lettering import font_file
+from mocapstudio.formats.fonts import font_for, lacking
+from mocapstudio.problems import printable
 
 Colour = tuple[int, ...]
 Item = int | str
@@ -61,14 +62,21 @@ def tint(shares: tuple[float, float, float], alpha: int = 255) -> Colour:
     return (*(round(255 * part) for part in shares), alpha)
 
 
+_borrowed: set[str] = set()  # letters that have been shown, and that the usual font lacks
+
+
+def legible(text: str) -> str:
+    """A user's text, fit to show. The fonts gain any letters of it that they lack."""
+    if not text.isascii():
+        _borrowed.update(lacking(text))
+    return printable(text)
+
+
 class Theme:
     def __init__(self, scale: float) -> None:
         self.scale = scale
-        registry = dpg.add_font_registry()
-        self.font, self.small, self.bold = (
-            dpg.add_font(str(font_file(bold)), self.px(size), parent=registry)
-            for size, bold in ((FONT, False), (SMALL_FONT, False), (FONT - 1, True))
-        )
+        self._registry = dpg.add_font_registry()
+        self._load_fonts()
         self._base = self._make(_COLOURS, _SIZES)
         self.symbol = self._make({}, {"FramePadding": (0, 5)})
         lit = {"Button": ACCENT, "ButtonHovered": ACCENT_HOVERED, "ButtonActive": ACCENT}
@@ -95,6 +103,25 @@ class Theme:
         self.listing = self._make({"ChildBg": WELL}, rows | {"WindowPadding": (8, 4), "ChildRounding": (4,)})
         floating = {"WindowRounding": (6,), "WindowBorderSize": (1,), "WindowPadding": (16, 12)}
         self.dialog = self._make({"WindowBg": (32, 35, 44, 245), "PopupBg": PANEL}, floating)
+
+    def _load_fonts(self) -> None:
+        self._letters = "".join(_borrowed)
+        self.font, self.small, self.bold = (
+            dpg.add_font(str(font_for(self._letters, bold)), self.px(size), parent=self._registry)
+            for size, bold in ((FONT, False), (SMALL_FONT, False), (FONT - 1, True))
+        )
+
+    def keep_fonts_up(self) -> None:
+        """Changes to fonts that have every letter shown. The old stay: deleting one can crash the toolkit."""
+        if len(self._letters) == len(_borrowed):
+            return
+        old = self.font, self.small, self.bold
+        self._load_fonts()
+        new = dict(zip(old, (self.font, self.small, self.bold), strict=True))
+        for item in dpg.get_all_items():
+            if (font := dpg.get_item_font(item)) in new:
+                dpg.bind_item_font(item, new[font])
+        dpg.bind_font(self.font)
 
     def px(self, length: float) -> int:
         return round(length * self.scale)

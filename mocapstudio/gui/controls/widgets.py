@@ -11,7 +11,7 @@ import dearpygui.dearpygui as dpg
 from mocapstudio.gui.controls import theme
 from mocapstudio.gui.controls.command import Command
 from mocapstudio.gui.controls.theme import Colour, Item, Theme
-from mocapstudio.problems import UsageError, printable, quoted
+from mocapstudio.problems import UsageError, quoted
 
 Value = TypeVar("Value")
 Action = Callable[[], object]
@@ -31,7 +31,7 @@ def fields_of(get: Callable[[], object], change: Callable[..., object]) -> Calla
 
 def literal(text: str) -> str:
     """A user's text as a label. ImGui would hide everything from a '##' on."""
-    return printable(text).replace("##", "#\u200b#")
+    return theme.legible(text).replace("##", "#\u200b#")
 
 
 def parse_number(text: str, what: str, whole: bool = False) -> float:
@@ -130,7 +130,7 @@ class Widgets:
         return -1 if width < 0 else self.px(width)
 
     def width_of(self, text: str) -> float:
-        return self.look.width_of(printable(text))
+        return self.look.width_of(theme.legible(text))
 
     def fitted(self, text: str, width: float) -> str:
         """With its middle left out if it is too wide: names of clips and joints differ at either end."""
@@ -143,7 +143,7 @@ class Widgets:
     def explain(self, item: Item, tip: str) -> None:
         with dpg.tooltip(item, delay=0.45, hide_on_activity=True):
             dpg.bind_item_theme(dpg.last_container(), self.look.padded)
-            dpg.add_text(printable(tip), wrap=self.px(320), color=theme.TEXT)
+            dpg.add_text(theme.legible(tip), wrap=self.px(320), color=theme.TEXT)
 
     def _finish(self, item: Item, name: str, tip: str, enabled: Callable[[], object] | None = None) -> Item:
         if name:
@@ -166,9 +166,9 @@ class Widgets:
     def text(
         self, text: str | Callable[[], str], colour: Colour = theme.TEXT, tip: str = "", **options: Any
     ) -> Item:
-        item = dpg.add_text(printable(text) if isinstance(text, str) else "", color=colour, **options)
+        item = dpg.add_text(theme.legible(text) if isinstance(text, str) else "", color=colour, **options)
         if not isinstance(text, str):
-            self.watch(text, lambda value: dpg.set_value(item, printable(value)))
+            self.watch(text, lambda value: dpg.set_value(item, theme.legible(value)))
         return self._finish(item, "", tip)
 
     def hint(self, text: str | Callable[[], str]) -> None:
@@ -334,6 +334,7 @@ class Widgets:
                 put(dpg.get_value(item))
 
         self._fields[item] = put_once
+        self.watch(lambda: dpg.get_value(item), theme.legible)
         self.every_frame(put_once)
         self._bind(item, get)
         return self._finish(item, name, tip)

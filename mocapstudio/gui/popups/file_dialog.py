@@ -65,6 +65,7 @@ class FileDialog:
                 dpg.add_spacer(width=ui.px(8))
                 ui.checkbox("Show all files", *attribute(self, "_all_files"), name="dialog.all")
         ui.every_frame(self._take_focus)
+        ui.watch(lambda: dpg.get_value(self._name), theme.legible)
 
     @contextmanager
     def _refusing(self) -> Iterator[None]:

@@ -8,7 +8,9 @@ import numpy as np
 from mocapstudio.maths.arrays import Floats
 from mocapstudio.rendering.paper.facets import LIGHT, prop_marks, prop_shadow
 from mocapstudio.rendering.paper.marks import Marks, around_circles, polygons, rounded
+from mocapstudio.rendering.paper.skins import silhouette, skin_marks, triangles_of
 from mocapstudio.rendering.shot import Pane, Shot
+from mocapstudio.rendering.strobe import points_of
 
 GHOST = (0.83, 0.84, 0.86, 1.0)
 _GHOST_EDGE, _INK = (0.6, 0.62, 0.66, 1.0), (0.2, 0.24, 0.32)
@@ -29,7 +31,9 @@ def flattened(shot: Shot, pane: Pane) -> Iterator[Marks]:
             yield from _shadows(shot, pane, solids)
     for mesh in pane.meshes:
         yield from prop_marks(mesh, view, pane.area, size, edge)
-    yield from _ghosts(_Seen(shot, pane, ghosts), _Seen(shot, pane, solids), edge)
+    for skin in (skin for skin in pane.skins if skin.opacity == 1):
+        yield from skin_marks(skin, view, pane.area, edge)
+    yield from _ghosts(shot, pane, _Seen(shot, pane, ghosts), edge)
     yield from _solids(_Seen(shot, pane, solids), edge, size)
     for lines in pane.lines:
         yield _lines(shot, pane, lines)
@@ -72,11 +76,16 @@ def _solids(seen: _Seen, edge: float, size: float) -> Iterator[Marks]:
         yield rounded(seen.outlines(share, toward_light=shift)[shown], colours[shown], depths[shown])
 
 
-def _ghosts(seen: _Seen, solids: _Seen, edge: float) -> Iterator[Marks]:
+def _ghosts(shot: Shot, pane: Pane, seen: _Seen, edge: float) -> Iterator[Marks]:
     """One pale silhouette, behind every figure: translucency would muddy their colours in print."""
-    behind = np.nanmax([0.0, *(seen.depths + 9 * seen.girths), *(solids.depths + 9 * solids.girths)])
+    figures = points_of(replace(pane, meshes=()))[:, :3]
+    behind = float(np.max((shot.view.eye - figures) @ shot.view.axes[2], initial=0)) + 0.1 * shot.figure_size
     yield rounded(seen.outlines(grown=edge), _GHOST_EDGE, behind).merged()
     yield rounded(seen.outlines(), GHOST, behind).merged()
+    for skin in (skin for skin in pane.skins if skin.opacity < 1):
+        corners = shot.view.project(skin.points, pane.area)[triangles_of(skin), :2]
+        yield silhouette(corners, _GHOST_EDGE, behind, 2 * edge + 1)
+        yield silhouette(corners, GHOST, behind, 1.0)
 
 
 def _lines(shot: Shot, pane: Pane, rows: Floats) -> Marks:
@@ -98,7 +107,7 @@ def _floor(shot: Shot, pane: Pane) -> Marks:
     """A plain strip where the shot has one, or else tiles that fade away, by which travel shows."""
     if shot.ground is not None:
         return polygons(_on_floor(shot, pane, shot.ground[None]), (*_INK, 0.07), _FLOOR)
-    view, tile = shot.view, _TILE * shot.figure_size
+    view, tile = shot.view, _TILE * (shot.floor_size or shot.figure_size)
     half_width = np.linalg.norm(view.target - view.eye) * pane.area.width / 2 / view.focal
     reach = np.clip(1.3 * half_width / tile, 6, 30)
     steps = np.arange(-np.ceil(reach), np.ceil(reach) + 1)
@@ -118,6 +127,9 @@ def _shadows(shot: Shot, pane: Pane, rows: Floats) -> Iterator[Marks]:
     for grown, darkness in ((0.012, 0.05), (0.0, 0.1)):  # a soft edge
         outlines = around_circles(fallen[:, 0], fallen[:, 1], *(ends[..., 3] + grown * size).T)
         yield rounded(_on_floor(shot, pane, outlines), (*_INK, darkness), _SHADOWS).merged()
+    for skin in (skin for skin in pane.skins if skin.opacity == 1):
+        fallen = skin.points[:, ::2] + slant * np.maximum(skin.points[:, 1:2] - shot.floor_height, 0)
+        yield silhouette(_on_floor(shot, pane, fallen)[triangles_of(skin)], (*_INK, 0.14), _SHADOWS)
     for mesh in pane.meshes:
         outline = prop_shadow(mesh, shot.floor_height, slant)
         yield polygons(_on_floor(shot, pane, outline[None]), (*_INK, 0.14 * (1 - mesh.glow)), _SHADOWS)

@@ -24,7 +24,7 @@ class Marks(NamedTuple):
     def merged(self) -> "Marks":
         """As one shape, so that a translucent colour is no darker where they overlap."""
         points = self.points.reshape(1, -1, 2)[: len(self.points)]
-        return Marks(points, self.codes * len(self.points), self.colours[:1], self.depths[:1])
+        return Marks(points, self.codes * len(self.points), self.colours[:1], self.depths[:1], self.seam)
 
 
 def _marks(
