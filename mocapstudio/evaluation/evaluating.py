@@ -18,21 +18,24 @@ from mocapstudio.evaluation import manifest, store, tables
 from mocapstudio.evaluation.inputs import Entry, split_by_subject
 from mocapstudio.evaluation.options import Options
 from mocapstudio.evaluation.pooling import Pool
+from mocapstudio.evaluation.presentation import Presentation
 from mocapstudio.evaluation.running import Run
 from mocapstudio.evaluation.tasks import Facts
 from mocapstudio.files.outputs import check_outputs, make_folder
 from mocapstudio.formats.files import PathLike, check_writable, located, replacing
 from mocapstudio.formats.table import is_ours
 from mocapstudio.interpolation.choices import choose
+from mocapstudio.interpolation.labels import relabelled
 from mocapstudio.interpolation.plugins import Plugin
 from mocapstudio.maths.threads import core_count
 from mocapstudio.parallel.workers import Processes, ThisProcess, Workers, can_fork
-from mocapstudio.problems import MocapError, Tick, counted, notice, silent, warn
-from mocapstudio.report.latex import latex_table
+from mocapstudio.problems import MocapError, Tick, counted, notice, quoted, warn
+from mocapstudio.report.latex import beyond_pdflatex, latex_table
 from mocapstudio.report.page import report_page
 
 PLOTS = ("ranking", "spacing", "joints")
-_TABLES = ("results.csv", "ranking.csv", "joints.csv", "table.tex", "report.html")
+_BY_GROUP = "by_group.csv"
+_TABLES = ("results.csv", "ranking.csv", "joints.csv", _BY_GROUP, "table.tex", "report.html")
 _UNSIGNED = re.compile(
     rb"\A\\begin{table\*?}\n  \\providecommand{\\toprule}|'none'; img-src data:;|Matplotlib v"
 )
@@ -62,9 +65,10 @@ def evaluate(
     entries: Sequence[Entry],
     folder: Path,
     options: Options,
-    jobs: int | None = None,
-    scheduler: str | None = None,
-    tick: Tick = silent,
+    jobs: int | None,
+    scheduler: str | None,
+    tick: Tick,
+    told: Presentation,
 ) -> Finished:
     """Run, or resume, and write every output. It fails only if no method could be ranked on any clip."""
     choices, versions = {label: choose(label) for label in options.methods}, manifest.versions()
@@ -78,18 +82,23 @@ def evaluate(
         kept.sweep()
         run = Run(entries, options, choices, kept)
         run.complete(jobs, scheduler, partial(_tick_and_prepare, tick))
-        pool = Pool(run)
+        pool = Pool(run, told)
         with contextlib.ExitStack() as outputs:
             results = outputs.enter_context(replacing(folder / "results.csv"))
             facts = _write_results(results, pool, options)
             findings = _told(pool, run, cautions, versions)
-            record = _manifest(run, folder, facts, findings, pool.failures, file_hash(results))
+            record = _manifest(run, folder, facts, findings, pool, file_hash(results))
             pictures = _pictures(findings, jobs, may_fork=not run.bundle.has_plugins)
             # The manifest goes first and comes back last, so a folder that has one is all of one run.
             with contextlib.suppress(OSError):
                 (folder / manifest.NAME).unlink()
         tables.write_ranking(folder / "ranking.csv", findings)
-        tables.write_joints(folder / "joints.csv", options, pool.joint_rows())
+        tables.write_joints(folder / "joints.csv", options, pool.joint_rows(), told)
+        if findings.groups:
+            tables.write_groups(folder / _BY_GROUP, findings)
+        elif is_ours(folder / _BY_GROUP):  # an earlier run's, which would pass for this one's
+            with contextlib.suppress(OSError):
+                (folder / _BY_GROUP).unlink()
         page = report_page(findings, {name: pictures[f"{name}.png"] for name in PLOTS})
         texts = {"table.tex": latex_table(findings).encode(), "report.html": page.encode()}
         for name, content in (pictures | texts).items():
@@ -122,9 +131,9 @@ def _alone_in(folder: Path) -> Iterator[None]:
 
 def _write_results(path: Path, pool: Pool, options: Options) -> dict[str, manifest.ClipRecord]:
     records = {}
-    with tables.writing(path, tables.result_header(options)) as write:
+    with tables.writing(path, tables.result_header(options, pool.presentation)) as write:
         for entry, facts, trials in pool.clips():
-            write(tables.result_rows(entry.name, facts, trials))
+            write(tables.result_rows(entry.name, facts, trials, pool.presentation))
             records[entry.sha256] = _record(facts)
             for message in facts.warnings:
                 warn(f"{entry.name}: {message}")
@@ -159,14 +168,18 @@ def _told(pool: Pool, run: Run, cautions: list[str], versions: dict[str, str]) -
             f"no training clip has the skeleton of {counted(len(run.self_scaled), 'clip')}, such as "
             f"{run.self_scaled[0]}, whose L2P is scaled by the clip's own statistics"
         )
-    cautions += findings.cautions
+    cautions += [relabelled(caution, findings.labels) for caution in findings.cautions]
     for caution in cautions:
         warn(caution)
     if pool.census.t_poses:
         notice(f"frame 0 is an added T-pose in {counted(pool.census.t_poses, 'clip')}, and is left out")
     if findings.unit == "file":
         notice(f"lengths are in file units, as the unit is {findings.settings['file unit']} (--unit sets it)")
-    if advice := pool.census.advice():
+    for remedy in pool.census.remedies():
+        notice(remedy)
+    if names := [n for n in (*map(findings.label, findings.methods), *findings.groups) if beyond_pdflatex(n)]:
+        notice(f"pdfLaTeX prints {quoted(names[0])} in table.tex as code points; XeLaTeX and LuaLaTeX do not")
+    if findings.bootstrap == "clips" and (advice := pool.census.advice()):
         notice(advice)
         cautions.append(advice)
     software = ", ".join(f"{name} {number}" for name, number in versions.items() if name != "code")
@@ -178,7 +191,7 @@ def _manifest(
     folder: Path,
     known: dict[str, manifest.ClipRecord],
     findings: Findings,
-    failures: dict[str, str],
+    pool: Pool,
     results_sha256: str,
 ) -> manifest.Manifest:
     blank = manifest.ClipRecord(name="", path="", sha256="")
@@ -186,6 +199,7 @@ def _manifest(
     return manifest.Manifest(
         versions=manifest.versions(),
         options=manifest.portable(run.options, folder),
+        presentation=pool.presentation,
         cleaning={k: v for k, v in findings.cleaning.items() if k != "clips"} if findings.cleaning else None,
         plugins={name: manifest.plugin_record(name, folder) for name in plugins},
         weights=run.bundle.digests,
@@ -201,7 +215,7 @@ def _manifest(
             for entry in run.entries
         ],
         cautions=findings.cautions,
-        failed_methods=failures,
+        failed_methods=pool.failures,
         results_sha256=results_sha256,
     )
 

@@ -44,6 +44,9 @@ def read_group_table(path: Path, column: str | None, is_clip: Callable[[str], bo
         raise MocapError(
             located(path, None, "no cell names one of the clips; each row is a clip and its group")
         )
+    for row in rows.values() if text.count('"') % 2 else ():
+        if "\n" in "".join(row):
+            raise MocapError(located(path, None, f"a quote in {quoted(' '.join(row), 30)} is never closed"))
     clips = counts.most_common(1)[0][0]
     header, rows = _header_and_body(rows, clips, is_clip)
     # A spreadsheet turns the name 007 into 7, which a column of row numbers can outdo.

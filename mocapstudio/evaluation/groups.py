@@ -12,6 +12,7 @@ from mocapstudio.evaluation.group_table import Label, read_group_table
 from mocapstudio.evaluation.inputs import Entry
 from mocapstudio.evaluation.store import FOLDER
 from mocapstudio.formats.files import PathLike, located
+from mocapstudio.formats.table import format_of
 from mocapstudio.problems import MocapError, UsageError, counted, printable, quoted, warn
 
 Grouping = PathLike | re.Pattern[str] | Mapping[str, object]
@@ -127,13 +128,18 @@ class _Clips:
                 self._by_file[name].append((entry, folders))
 
     def has(self, typed: str) -> bool:
-        return _steps(typed)[0] in self._by_file
+        return bool(self._namesakes(_steps(typed)[0]))
+
+    def _namesakes(self, file: str) -> list[tuple[Entry, list[str]]]:
+        """Labels written for walk.bvh still serve once it is converted to walk.npz."""
+        stem = _steps(Path(file).stem)[0] if format_of(Path(file)) else file
+        return self._by_file.get(file) or self._by_file.get(stem, [])
 
     def _fits(self, typed: str) -> dict[str, tuple[bool, int, bool]]:
         """How closely `typed` names each clip that it could. Above the data set, folders may differ."""
         file, *folders = _steps(typed)
         fits = {}
-        for entry, own in self._by_file.get(file, ()):
+        for entry, own in self._namesakes(file):
             shared = _shared_steps(folders, own)
             if shared >= min(len(folders), entry.name.count("/")):
                 is_exact = typed in (entry.name, entry.name.removesuffix(entry.path.suffix))

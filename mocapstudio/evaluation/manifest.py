@@ -13,6 +13,7 @@ from mocapstudio.document.capture import file_hash
 from mocapstudio.document.json_files import read_json
 from mocapstudio.evaluation.inputs import Entry
 from mocapstudio.evaluation.options import Options
+from mocapstudio.evaluation.presentation import Presentation
 from mocapstudio.files.folders import find_clips
 from mocapstudio.formats.files import located
 from mocapstudio.interpolation.choices import choose, is_registered
@@ -49,6 +50,7 @@ class Manifest(Struct, kw_only=True):
     version: int = VERSION
     versions: dict[str, str]
     options: Options
+    presentation: Presentation = Presentation()
     cleaning: dict[str, Any] | None = None
     plugins: dict[str, PluginRecord]  # by method
     weights: dict[str, str] = {}  # the hash of each user's file, by label

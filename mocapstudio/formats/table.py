@@ -143,9 +143,8 @@ FORMATS = (
         ("keys", "traces"),
         _reader("arrays.tables", "read_table"),
         takes=("skeleton", "layout", "animation", "encoding"),
-        signature=rb"\A(joint,track,curve,frame,time,|(clip,)?(every|gap),(rank,)?method,(metric,|(joint,)?position_mean,)"
-        + _TRACES
-        + rb")",
+        signature=rb"\A(joint,track,curve,frame,time,|(clip,|group,clips,)?(every|gap|tolerance),(rank,)?method,"
+        rb"(metric,|(joint,)?position_mean,)" + _TRACES + rb")",
     ),
     Format(
         "TRC for OpenSim",

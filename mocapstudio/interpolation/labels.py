@@ -1,6 +1,7 @@
 """The names that a reader sees for methods and predictions, from texts such as `net:steps=4=Ours`."""
 
 import contextlib
+import re
 import unicodedata
 from collections.abc import Iterable, Mapping
 
@@ -33,6 +34,14 @@ def read_labels(
         if (owner := owners.setdefault(shown := labels.get(name, name), name)) != name:
             raise UsageError(f"{quoted(owner)} and {quoted(name)} would both be called {quoted(shown)}")
     return {name: labels[name] for name in names if labels.get(name, name) != name}
+
+
+def relabelled(message: str, labels: Mapping[str, str]) -> str:
+    """With the label of each method that it quotes."""
+    swaps = {quoted(name): quoted(label) for name, label in labels.items()}
+    return (
+        re.sub("|".join(map(re.escape, swaps)), lambda found: swaps[found[0]], message) if swaps else message
+    )
 
 
 def one_named(typed: str, names: Iterable[str], flag: str) -> str:

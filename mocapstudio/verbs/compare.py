@@ -2,7 +2,7 @@
 
 import textwrap
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -21,6 +21,7 @@ from mocapstudio.formats.files import PathLike
 from mocapstudio.formats.table import output_format
 from mocapstudio.interpolation.choices import ORIGINAL, choose_all
 from mocapstudio.interpolation.keying import choose_keys
+from mocapstudio.interpolation.labels import Labels, read_labels, relabelled
 from mocapstudio.problems import counted, notice, printable, warn
 from mocapstudio.report.wording import column_format, written
 from mocapstudio.verbs.arguments import (
@@ -52,9 +53,15 @@ class Comparison(ScoreTable, Result):
     _name: str = field(default="", compare=False)
     _metrics: tuple[str, ...] = field(default=(), compare=False)  # shown besides the usual ones
     _per_joint: bool = field(default=False, compare=False)
+    _labels: Mapping[str, str] = field(default_factory=dict, compare=False)
+
+    def _label(self, method: str) -> str:
+        return printable(self._labels.get(method, method))
 
     def to_dict(self, per_joint: bool | None = None) -> dict[str, Any]:
         figures = super().to_dict(self._per_joint if per_joint is None else per_joint)
+        if self._labels:
+            figures["methods"] = {m: {"label": self._label(m)} | s for m, s in figures["methods"].items()}
         return {name: value for name, value in figures.items() if not name.startswith("_")}
 
     def __iter__(self) -> Iterator[Row]:
@@ -66,7 +73,8 @@ class Comparison(ScoreTable, Result):
                 if self._per_joint
                 else [score]
             )
-            yield from ({"method": label, **row} for row in rows)
+            shown = {"label": score["label"]} if self._labels else {}
+            yield from ({"method": label, **shown, **row} for row in rows)
 
     def _shown(self) -> Iterator["str | Table"]:
         unit = "cm" if self.unit == "cm" else "file units"
@@ -83,10 +91,11 @@ class Comparison(ScoreTable, Result):
             rows = {label: {m: getattr(score, m) for m in metrics} for label, score in self.methods.items()}
             if set(metrics).intersection(OF_THE_ORIGINAL):
                 rows[ORIGINAL] = dict(self.original)
+            rows = {self._label(method): row for method, row in rows.items()}
             yield from ("", _numbers("method", rows, metrics, self.unit))
         shown = [m for m in PER_JOINT if m in ("position_mean", "position_max", "rotation_mean", *metrics)]
         for label, score in self.methods.items() if self._per_joint else ():
-            yield from (f"\n{printable(label)}\n", _numbers("joint", score.joints, shown, self.unit))
+            yield from (f"\n{self._label(label)}\n", _numbers("joint", score.joints, shown, self.unit))
 
     def _causes(self) -> Iterator[str]:
         """Methods that fail in the same way are named together."""
@@ -110,7 +119,7 @@ class Comparison(ScoreTable, Result):
         for rank, (label, score) in enumerate(self.methods.items(), 1):
             table.add_row(
                 str(rank),
-                printable(label),
+                self._label(label),
                 *(
                     format(value, length)
                     for value in (score.position_mean, score.position_rms, score.position_max)
@@ -173,6 +182,7 @@ def compare(
     floor: float | None = None,
     forward: str | None = None,
     predictions: Predictions | None = None,
+    labels: Labels | None = None,
     metrics: Names | None = None,
     per_joint: bool = False,
     report: PathLike | None = None,
@@ -193,6 +203,7 @@ def compare(
     `translation` ('linear', 'cubic' or 'original') replaces every method's own. `joints` names the nodes to
     score. `predictions` are clips or files made elsewhere, by name, with the skeleton and rate of `clip`.
     A folder of answers to `evaluate`'s tasks gives this clip's. `report` is a web page to write.
+    `labels` are the names to show for methods and predictions.
 
     `clean` repairs the clip's glitches and gaps first, and `filter` smooths it; predictions are left alone.
 
@@ -216,7 +227,9 @@ def compare(
         files = {made.name: made.path for made in (opened.document.predictions if opened.document else ())}
         files |= {name: made.path for name, made in given.items()}
         check_outputs([*opened.files, *key_files, *files.values(), *listed(plugins)], [report])
+        called = read_labels(labels, [*(choice.label for choice in choices), *subject.others, *given])
         result = compare_keyed(subject.clip, keying, choices, options, {**subject.others, **given})
+        result = replace(result, cautions=[relabelled(each, called) for each in result.cautions])
         for caution in result.cautions:
             warn(caution)
         if report is not None:
@@ -233,10 +246,16 @@ def compare(
                 files,
                 result,
                 opened.cleaned,
+                called,
             )
             notice(f"wrote {report}")
     if options.unit is None and (report or "foot_skate" in shown):
         notice(f"foot skate takes the file's unit to be {result.body['file_unit']} (--unit sets it)")
     return Comparison(
-        **vars(result), cleaning=opened.cleaning, _name=opened.name, _metrics=shown, _per_joint=per_joint
+        **vars(result),
+        cleaning=opened.cleaning,
+        _name=opened.name,
+        _metrics=shown,
+        _per_joint=per_joint,
+        _labels=called,
     )

@@ -3,17 +3,20 @@
 import contextlib
 import os
 import tempfile
-from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import asdict, dataclass
+from collections.abc import Iterable, Mapping
+from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from mocapstudio.comparison.findings import Findings
+from msgspec import structs
+
 from mocapstudio.comparison.metrics import metric_named
 from mocapstudio.comparison.options import ScoreOptions
 from mocapstudio.document.capture import Reading
 from mocapstudio.evaluation import evaluating, exporting, inputs, manifest, store
+from mocapstudio.evaluation.groups import Grouping, table_in
 from mocapstudio.evaluation.options import Options, chosen_protocol
+from mocapstudio.evaluation.presentation import Presentation
 from mocapstudio.evaluation.task_folders import find_answers
 from mocapstudio.files.opening import Opened, files_read, open_source
 from mocapstudio.files.outputs import make_folder
@@ -23,6 +26,7 @@ from mocapstudio.formats.names import unique
 from mocapstudio.formats.npz import write_npz
 from mocapstudio.formats.table import format_of
 from mocapstudio.interpolation.choices import choose_all
+from mocapstudio.interpolation.labels import Labels
 from mocapstudio.model.clip import Clip
 from mocapstudio.model.units import parse_unit
 from mocapstudio.problems import (
@@ -37,67 +41,12 @@ from mocapstudio.problems import (
     warn,
     within,
 )
-from mocapstudio.report.wording import column_format, written, written_interval
 from mocapstudio.verbs.arguments import Methods, Names, Paths, listed, method_names, reads_clips, unit_text
 from mocapstudio.verbs.compare import score_options
-from mocapstudio.verbs.results import Result, Row, Written, table_of
+from mocapstudio.verbs.evaluation_result import Evaluation
+from mocapstudio.verbs.results import Written
 
-if TYPE_CHECKING:
-    from rich.table import Table
-
-_STANDING = ("mean", "interval", "behind", "behind_interval", "wins")
 _EXPORT_SHARE = 0.2  # of the progress bar, if the clips are scored too
-
-
-@dataclass(frozen=True, repr=False)
-class Evaluation(Result):
-    """What `evaluate` gives. Its table has a row for each method, the best first."""
-
-    _findings: Findings
-
-    def to_dict(self) -> dict[str, Any]:
-        found = self._findings
-        return {
-            "clips": found.clips,
-            "metric": found.metric,
-            "unit": found.unit,
-            "methods": {
-                s.method: {
-                    name: list(v) if isinstance(v := getattr(s, name), tuple) else v for name in _STANDING
-                }
-                for s in found.ranking
-            },
-            "left_out": dict(found.left_out),
-            "cautions": found.cautions,
-            "cleaning": found.cleaning,
-        }
-
-    def __iter__(self) -> Iterator[Row]:
-        found = self._findings
-        for method, standing in self.to_dict()["methods"].items():
-            by_spacing = found.by_spacing.items()
-            means = {
-                f"{found.spacing}_{n}": s.mean for n, group in by_spacing for s in group if s.method == method
-            }
-            yield {"method": method, **means, **standing}
-
-    def _shown(self) -> Iterator["str | Table"]:
-        findings = self._findings
-        headings = [f"{findings.spacing} {spacing}" for spacing in findings.by_spacing] + ["mean"]
-        headings += ["less the best, 95%"] * (findings.clips > 1)
-        table = table_of("#", "method", *headings, text=[1])
-        columns = [
-            {s.method: s.mean for s in group} for group in (*findings.by_spacing.values(), findings.ranking)
-        ]
-        for place, s in enumerate(findings.ranking, 1):
-            cells = [written(column[s.method], column_format(column.values())) for column in columns]
-            cells.append(written_interval(s.behind_interval, column_format(columns[-1].values(), 4)))
-            name = printable(s.method) + ("*" if s.method in findings.off_keys else "")
-            table.add_row(str(place), name, *cells[: len(headings)], style="bold" if place == 1 else None)
-        yield f"{findings.title}: {findings.heading}"
-        yield from (f"cleaned first: {findings.cleaning['summary']}\n" if findings.cleaning else "", table)
-        if findings.off_keys:
-            yield "\n* does not pass through every key"
 
 
 def require_all(result: Evaluation | Written) -> Evaluation | Written:
@@ -123,6 +72,10 @@ def evaluate(
     predictions: Predictions | None = None,
     export_tasks: PathLike | None = None,
     strict: bool = False,
+    labels: Labels | None = None,
+    baseline: str | None = None,
+    group: Grouping | None = None,
+    bootstrap: str | None = None,
     rank_by: str | None = None,
     seed: int | None = None,
     unit: str | float | None = None,
@@ -146,6 +99,11 @@ def evaluate(
     `export_tasks` is a folder to write all that a method may see into. With no `output` or `predictions`,
     nothing is then scored. `predictions` are the folders in which models have answered those tasks, by name.
 
+    `labels` are the names to show, by method. Every other method is tested against `baseline`. `group` splits
+    the results: it is 'folder', a regular expression, a CSV file, or each clip's group by its name. With
+    `bootstrap='groups'`, intervals and tests take groups as their units. These and `rank_by` can change
+    without scoring again, also beside a manifest.
+
     With `strict`, a clip or a method that is left out is an error, raised once all else is written.
 
     >>> mocapstudio.evaluate("clips/", "results/", every=[8, 16], unit="cmu").to_pandas()
@@ -166,11 +124,15 @@ def evaluate(
         answers = _answer_folders(predictions)
         folder = Path(scratch.enter_context(tempfile.TemporaryDirectory()) if output is None else output)
         if paths and (known := format_of(paths[0])) and known.suffix == ".json":
-            flags = (methods, every, gaps, protocol, tolerance, start, end, rank_by, seed)
+            flags = (methods, every, gaps, protocol, tolerance, start, end, seed)
             if any(flag is not None for flag in flags) or (scoring, read_as) != (ScoreOptions(), Reading()):
-                raise UsageError("a manifest sets every option but --plugin, --jobs and --scheduler")
+                raise UsageError(
+                    "a manifest sets every option that has a say in a score, "
+                    "but --label, --baseline, --group, --bootstrap and --rank-by can change"
+                )
             earlier = manifest.read_manifest(paths[0])
             options = manifest.recorded_options(earlier, paths[0], answers)
+            options = structs.replace(options, rank_by=metric_named(rank_by or options.rank_by))
             entries = manifest.recorded_entries(earlier, paths[0], paths[1:])
         else:
             kind, spacings = chosen_protocol(
@@ -192,8 +154,14 @@ def evaluate(
             entries = inputs.find_entries(paths, read_as, answers.values()) if paths else []
         read = files_read((entry.path for entry in entries), options.reading)
         read += [*(file for _, each in loaded for file in each.files), *listed(plugins)]
+        read += [table[0]] if (table := table_in(group)) else []
         evaluating.check_folder(folder, read, force)
         entries += _stored(loaded, [entry.name for entry in entries], folder)
+        before, compared = (
+            earlier.presentation if earlier else Presentation(),
+            [*options.methods, *options.predictions],
+        )
+        told = before.changed(compared, entries, labels, baseline, group, bootstrap)
         find_answers(entries, options)
         if earlier:
             manifest.check_answers(earlier, paths[0], entries[: len(earlier.clips)])
@@ -207,10 +175,10 @@ def evaluate(
                 return require_all(exported) if strict else exported
             notice(str(exported))
             tick = within(tick, share, 1)
-        done = evaluating.evaluate(entries, folder, options, jobs, scheduler, tick)
+        done = evaluating.evaluate(entries, folder, options, jobs, scheduler, tick, told)
     if earlier and earlier.results_sha256 == done.manifest.results_sha256:
         notice("results.csv is the same as the manifest's, byte for byte")
-    elif earlier:
+    elif earlier and (told.labels, told.groups) == (before.labels, before.groups):  # which are columns of it
         warn("results.csv is not the same as the manifest's; on another machine the last digits can differ")
     if output is not None:
         notice(f"wrote {folder / 'report.html'}, with the tables, plots and manifest beside it")
