@@ -42,7 +42,10 @@ def scaled(clip: Clip, factor: float) -> Clip:
         limits = joint.limits
         if isinstance(limits, Range) and Channel.SLIDE in joint.channels:
             limits = Range(limits.low * factor, limits.high * factor)
-        return replace(joint, offset=_vector(times_factor(np.array(joint.offset))), limits=limits)
+        shape = joint.shape and joint.shape.mapped(factor * np.eye(3))
+        return replace(
+            joint, offset=_vector(times_factor(np.array(joint.offset))), limits=limits, shape=shape
+        )
 
     skeleton = replace(clip.skeleton, joints=tuple(map(scaled_joint, clip.skeleton.joints)))
     coordinates, moves = clip.coordinates.copy(), [i for i, (_, c) in enumerate(skeleton.columns) if c.moves]
@@ -76,6 +79,7 @@ def turned_up(clip: Clip, old: Axis, new: Axis) -> Clip:
             axis=_vector(turn @ joint.axis),
             rest_rotation=(*_vector(turn @ joint.rest_rotation[:3]), joint.rest_rotation[3]),
             channels=tuple(channels),
+            shape=joint.shape and joint.shape.mapped(turn),
         )
 
     rotations, translations, scales = clip.transforms

@@ -1,9 +1,10 @@
 """The joint tree."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import StrEnum
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -23,6 +24,19 @@ class JointKind(StrEnum):
     FREE = "free"
 
 
+class Shape(NamedTuple):
+    """What a prop's node looks like, for a file that can hold that."""
+
+    kind: str  # such as "sphere", or "group" for none
+    box: tuple[Vector, ...]  # the rows of the matrix that takes a cube of side 1 to the box that it fills
+    colour: Vector  # sRGB
+    texture: str | None
+    glow: float
+
+    def mapped(self, matrix: Floats) -> "Shape":
+        return self._replace(box=tuple(map(tuple, (matrix @ self.box).tolist())))
+
+
 @dataclass(frozen=True)
 class Joint:
     """One node of a skeleton. Its local transform is translate, rotate, scale.
@@ -40,6 +54,7 @@ class Joint:
     rest_rotation: tuple[float, float, float, float] = (0.0, 0.0, 0.0, 1.0)
     axis: Vector = (0.0, 1.0, 0.0)  # unit length, in the joint's frame: of a hinge, a slide or a twist
     limits: Range | Cone | None = None
+    shape: Shape | None = field(default=None, compare=False)
 
     def __post_init__(self) -> None:
         has_own_axis = Channel.ANGLE in self.channels or Channel.SLIDE in self.channels

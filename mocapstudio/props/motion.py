@@ -34,7 +34,9 @@ def props_animation(scene: Scene) -> Animation:
         is_scaled = any(track.target in SCALES and (track.values != 1).any() for track in prop.tracks)
         channels = POSITIONS + rotation_channels("ZYX") + (SCALES if is_scaled else ())
         parent = nodes[prop.parent] if isinstance(prop.parent, int) else -1
-        joints.append(Joint(prop.id, prop.name, parent, channels=channels, axis=prop.unit_axis))
+        joints.append(
+            Joint(prop.id, prop.name, parent, channels=channels, axis=prop.unit_axis, shape=prop.look)
+        )
     tracks = (
         track
         for prop, joint in zip(scene.parents_first, joints, strict=True)

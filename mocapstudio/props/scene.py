@@ -5,10 +5,12 @@ import unicodedata
 from dataclasses import dataclass
 from functools import cached_property
 
+import numpy as np
+
 from mocapstudio.interpolation.curve_editing import CURVE_TYPES
 from mocapstudio.model.animation import Curve, Track
 from mocapstudio.model.channels import POSITIONS, ROTATIONS, SCALES, Channel
-from mocapstudio.model.skeleton import Vector
+from mocapstudio.model.skeleton import Shape, Vector
 from mocapstudio.problems import UsageError, near_match, quoted
 
 SHAPES = ("sphere", "box", "cylinder", "cone", "disk", "group")
@@ -31,6 +33,7 @@ LINEAR = Curve("linear")
 LARGEST = 1e15  # of any number in a scene
 FPS = (0.001, 100_000.0)
 MOST_FRAMES = 10_000_000
+_DISK_THICKNESS = 0.004  # of its width: enough to show edge on
 
 
 def named_curve(name: str, tension: float = 0.0) -> Curve:
@@ -102,6 +105,19 @@ class Prop:
     def unit_axis(self) -> Vector:
         (x, y, z), length = self.axis, math.hypot(*self.axis)
         return x / length, y / length, z / length
+
+    @cached_property
+    def look(self) -> Shape:
+        box = np.diag(np.array(self.size, dtype=float))
+        if self.shape == "disk":
+            box[1, 1] = _DISK_THICKNESS * min(self.size[::2])
+        if self.shape == "sphere":  # its image has its poles on the axis, so a globe spins without wobbling
+            pole = np.array(self.unit_axis)
+            east = np.cross(pole, (0.0, 0.0, 1.0) if abs(pole[2]) < 0.99 else (0.0, -1.0, 0.0))
+            east /= np.linalg.norm(east)
+            box = box @ np.column_stack([east, pole, np.cross(east, pole)])
+        red, green, blue = self.colour
+        return Shape(self.shape, tuple(map(tuple, box.tolist())), (red, green, blue), self.texture, self.glow)
 
 
 class ParentCycle(UsageError):

@@ -6,14 +6,13 @@ from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
-from PIL import Image, ImageOps
 
 from mocapstudio.formats.files import located
+from mocapstudio.formats.images import read_image
 from mocapstudio.maths.arrays import Bytes
 from mocapstudio.problems import warn
 
 MOST_KEPT = 64
-_LARGEST = 2048  # pixels a side; larger images are scaled down
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,13 +45,5 @@ def decoded_texture(content: bytes) -> Texture | None:
 
 
 def _decoded(source: str | io.BytesIO, is_photo: bool) -> Texture | None:
-    try:
-        with Image.open(source) as file:
-            image = ImageOps.exif_transpose(file) if is_photo else file.copy()
-        if image.mode.startswith("I"):  # 16-bit grey, which `convert` would clip
-            image = Image.fromarray((np.asarray(image) >> 8).astype(np.uint8))
-        image = image.convert("RGBA")
-        image.thumbnail((_LARGEST, _LARGEST))
-        return Texture(np.array(image))
-    except Exception:  # Pillow's decoders raise many kinds
-        return None
+    image = read_image(source, is_photo)
+    return None if image is None else Texture(np.array(image))

@@ -114,8 +114,8 @@ def convert(
         old_unit = parse_unit(stated)
     if document and known.needs_real_lengths:
         old_up = old_up or document.stage.up
-        if any(prop.shape != "group" for prop in document.scene.props):
-            notice("props are written as moving nodes, without their shapes")
+        if known.suffix == ".fbx" and any(prop.shape != "group" for prop in document.scene.props):
+            notice("props are written as moving nodes, without their shapes, which glTF would hold")
 
     made, first, straight_between = _interpolated_range(source, choice, every, frames, start, end)
     if read_as.onto and resample is None and has_added_t_pose(made):

@@ -55,7 +55,7 @@ def run(tmp_path_factory):
     links = [{**saved["links"][0], "name": f"L{number}"} for number in range(50_000)]
     file.write_text(json.dumps(saved | {"links": links}))
     saved = json.loads((mocapstudio.sample_path().parents[1] / "examples/wave.mocap.json").read_text())
-    saved["figure"]["animation"]["frame_count"] = 1_000_000
+    saved["figure"]["animation"]["frames"] = 1_000_000
     (folder / "long.mocap.json").write_text(json.dumps(saved))
 
     program = f"import sys; sys.path.insert(0, {str(Path(mocapstudio.__file__).parents[1])!r}){CAPPED}"

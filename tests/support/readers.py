@@ -84,7 +84,7 @@ def gltf_positions(path, names, seconds):
 
 
 def gltf_triangles(path, seconds):
-    """The skinned mesh at one moment, (triangles, 3, 3)."""
+    """The first mesh at one moment, (triangles, 3, 3)."""
     player = GltfPlayer(path)
     document = player.document
 
@@ -94,7 +94,10 @@ def gltf_triangles(path, seconds):
         dtype = {5121: "u1", 5123: "<u2", 5125: "<u4", 5126: "<f4"}[accessor["componentType"]]
         return np.frombuffer(player._buffer, dtype, accessor["count"] * width, start).reshape(-1, width)
 
-    primitive, skin = document["meshes"][0]["primitives"][0], document["skins"][0]
+    primitive = document["meshes"][0]["primitives"][0]
+    if not (skin := document.get("skins", [None])[0]):  # a lone prop, on the first node
+        moves, points = player.world_matrices([seconds])[0, 0], array(primitive["attributes"]["POSITION"], 3)
+        return (points @ moves[:3, :3].T + moves[:3, 3])[array(primitive["indices"], 1).reshape(-1, 3)]
     points, joints = (
         array(primitive["attributes"]["POSITION"], 3),
         array(primitive["attributes"]["JOINTS_0"], 4),

@@ -35,7 +35,7 @@ def bone_mesh(skeleton: Skeleton, rotations: Floats, translations: Floats) -> Bo
     world = world_matrices(skeleton, Transforms(rotations[None], translations[None], None))[0]
     places = world[:, :, 3]
     size = float(np.linalg.norm(np.ptp(places, axis=0)))
-    children = bone_ends(skeleton)
+    children = np.array([node for node in bone_ends(skeleton) if not skeleton.joints[node].shape], int)
     lengths = np.linalg.norm(translations[children], axis=1)
     moves = np.array([any(c.moves for c in skeleton.joints[child].channels) for child in children], bool)
     children = children[(lengths > 1e-4 * size) | moves]

@@ -18,9 +18,10 @@ Content = bytes | bytearray | memoryview
 
 VERTICES, INDICES = 34962, 34963  # buffer view targets
 _COMPONENTS = {"|u1": 5121, "<i2": 5122, "<u2": 5123, "<u4": 5125, "<f4": 5126}
-_TYPES = {(): "SCALAR", (3,): "VEC3", (4,): "VEC4", (4, 4): "MAT4"}
+_TYPES = {(): "SCALAR", (2,): "VEC2", (3,): "VEC3", (4,): "VEC4", (4, 4): "MAT4"}
 DATA_URI = "data:application/octet-stream;base64,"
 _LARGEST_GLB = 2**32 - 1  # bytes
+_FILE = "file"
 _MESHOPT = "EXT_meshopt_compression"
 _MESHOPT_OVERHEAD = 130  # bytes of JSON for each view
 
@@ -64,6 +65,12 @@ class Buffer:
             self._views.setdefault(view, []).append(packed)
         return self._known[key]
 
+    def add_file(self, content: bytes) -> int:
+        """The view of an image's bytes."""
+        view = (None, len(self._places), _FILE)
+        self._places[view], self._views[view] = (view[1], 0), [Packed(np.frombuffer(content, "u1"))]
+        return view[1]
+
     def laid_out(self, compress: bool) -> tuple[bytearray, list[Json], int]:
         """The content, its views, and the length of those that are compressed once they are expanded."""
         content, views, expanded = bytearray(), list[Json](), 0
@@ -75,9 +82,11 @@ class Buffer:
             stored, mode = rows.tobytes(), "TRIANGLES" if target == INDICES else "ATTRIBUTES"
             view: Json = {"buffer": 0, "byteOffset": len(content), "byteLength": len(stored)}
             smaller = (
-                compressed(rows if rows.ndim > 1 or target else rows[:, None], mode) if compress else stored
+                compressed(rows if rows.ndim > 1 or target else rows[:, None], mode)
+                if compress and name != _FILE
+                else stored
             )
-            if name != "NONE" or len(smaller) + _MESHOPT_OVERHEAD < len(stored):
+            if name not in ("NONE", _FILE) or len(smaller) + _MESHOPT_OVERHEAD < len(stored):
                 described = view | {"byteLength": len(smaller), "byteStride": rows[:1].nbytes}
                 described |= {"count": len(rows), "mode": mode} | ({} if name == "NONE" else {"filter": name})
                 view |= {"buffer": 1, "byteOffset": expanded, "extensions": {_MESHOPT: described}}

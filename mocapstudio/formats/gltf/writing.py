@@ -1,7 +1,7 @@
 """Writing an animation or a clip as glTF.
 
 The file's first nodes are the skeleton's, in order. After them comes the mesh's node, and last, where there
-are several roots, the common parent that a skin needs.
+are several roots, the common parent that a skin needs. A prop's mesh is on its own node.
 """
 
 from collections.abc import Mapping, Sequence
@@ -16,6 +16,7 @@ from mocapstudio.formats.gltf.bones import bone_mesh
 from mocapstudio.formats.gltf.container import INDICES, VERTICES, Buffer, Json, shortest, write_container
 from mocapstudio.formats.gltf.packing import Packed, packed_vectors
 from mocapstudio.formats.gltf.samplers import packed_keys, packed_times, single
+from mocapstudio.formats.gltf.shapes import add_shapes
 from mocapstudio.formats.names import unique
 from mocapstudio.interpolation.baking import LINEAR, baked_tracks, playable_tracks
 from mocapstudio.interpolation.sampling import sample
@@ -84,10 +85,16 @@ def write_gltf(
         tracks = _tracks(motion)
         pose = _still_pose(skeleton, tracks, metres_per_unit, precision)
         document: Json = {"asset": {"version": "2.0", "generator": "mocapstudio"}}
-        document |= _scene(skeleton, pose) | _skinned_mesh(skeleton, pose, buffer, precision is not None)
+        document |= _scene(skeleton, pose)
+        if _has_bones(skeleton):
+            document |= _skinned_mesh(skeleton, pose, buffer, precision is not None)
+        add_shapes(document, skeleton, metres_per_unit, buffer)
         if motion.frame_count:
             animation = _Animation(motion, metres_per_unit, buffer, precision)
             stored = animation.store(tracks, pose)
+            if any(channel["target"]["node"] == len(document["nodes"]) for channel in animation.channels):
+                document["scenes"][0]["nodes"].append(len(skeleton))  # it only holds the animation's length
+                document["nodes"].append({})
             title = name or Path(path).stem
             described = {"name": title, "samplers": animation.samplers, "channels": animation.channels}
             # Sparse keys need not show the rate.
@@ -121,6 +128,12 @@ def _still_pose(
     return {part: single(values).astype(float) for part, values in pose.items()}
 
 
+def _has_bones(skeleton: Skeleton) -> bool:
+    """Props alone are plain objects, with no skin."""
+    shapes = [joint.shape for joint in skeleton.joints]
+    return not (all(shapes) and any(shape and shape.kind != "group" for shape in shapes))
+
+
 def _scene(skeleton: Skeleton, pose: _Pose) -> Json:
     nodes: list[Json] = []
     for node, name in enumerate(skeleton.names):
@@ -131,8 +144,10 @@ def _scene(skeleton: Skeleton, pose: _Pose) -> Json:
         if skeleton.children[node]:
             nodes[node]["children"] = list(skeleton.children[node])
     mesh_name, parent_name = unique([*skeleton.names, "bones", "skeleton"])[-2:]
-    nodes.append({"name": mesh_name, "mesh": 0, "skin": 0})
     roots = np.flatnonzero(skeleton.parents < 0).tolist()
+    if not _has_bones(skeleton):
+        return {"scene": 0, "scenes": [{"nodes": roots}], "nodes": nodes}
+    nodes.append({"name": mesh_name, "mesh": 0, "skin": 0})
     if len(roots) > 1:
         nodes.append({"name": parent_name, "children": roots})
         roots = [len(nodes) - 1]
