@@ -183,7 +183,7 @@ class Document:
 
     @property
     def exportable(self) -> list[str]:
-        return [layer.label for layer in self.layers if layer.source.is_ready(self)]
+        return [label for label, _, x in self.layers if x.is_ready(self) and not x.has_own_skeleton]
 
     def other_motions(self) -> dict[str, Motion]:
         """What is there to be scored, but is not made from the keys by a method."""
@@ -191,6 +191,7 @@ class Document:
             layer.label: layer.source.motion(self)
             for layer in self.layers
             if not isinstance(layer.source, Original | Interpolated | RoundTrip)
+            and not layer.source.has_own_skeleton
         }
 
     def motion(self, label: str) -> Motion:

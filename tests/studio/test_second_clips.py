@@ -72,7 +72,8 @@ def test_other_skeletons_are_drawn_in_every_layout_and_never_scored_or_exported(
     document = edits.toggle_marker(document.with_methods(["hold"]).with_sources(SecondClip, others), 5)
     document = edits.add_prop(document, "box", 170)
     prepared = prepare(document)
-    assert list(prepared.scores) == ["hold"]
+    assert list(prepared.scores) == ["hold"] and document.exportable == ["original", "hold"]
+    assert list(mocapstudio.compare(document).to_dict()["methods"]) == ["hold"]
     for layout, panes in (("side-by-side", 4), ("overlaid", 1)):
         seen = edits.set_display(document, layout=layout, colour_by_error=True, ghost=True)
         shot = stage(seen, prepared.cast, seen.camera, 6, (1280, 720))

@@ -53,7 +53,7 @@ def test_unsaved_work_is_asked_about_before_opening_and_closing(start, clip):
     window.pick_file("dance.bvh")
     window.click("answer.Don't save")
     window.settle()
-    assert window.ask("[document.keys, document.markers, len(document.methods)]") == [[], [], 3]
+    assert window.ask("[len(document.hand_keys), document.markers, len(document.methods)]") == [0, [], 3]
     window.ask_to_close()
     assert window.process.wait(60) == 0
     window.process.communicate()

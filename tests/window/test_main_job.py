@@ -30,7 +30,11 @@ def test_from_opening_a_file_to_exporting_its_csv(start, tmp_path, cli):
 
     window.press("ctrl+o")
     window.pick_file(tmp_path / "my walk.BVH")
-    assert window.ask("[studio.name, document.keys, document.markers]") == ["my walk.BVH", [], []]
+    assert window.ask("[studio.name, document.keys[:3], document.markers]") == [
+        "my walk.BVH",
+        [0, 10, 20],
+        [],
+    ]
 
     window.type("every", "12")
     window.click(window.frame_place(100))
