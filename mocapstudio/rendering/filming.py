@@ -8,7 +8,7 @@ import numpy as np
 from msgspec import structs
 
 from mocapstudio.document.document import Document
-from mocapstudio.interpolation.colours import colour_on_white
+from mocapstudio.interpolation.colours import Colour, palette
 from mocapstudio.particles.bake import Bake
 from mocapstudio.problems import notice
 from mocapstudio.rendering import overlay
@@ -47,13 +47,14 @@ class Film:
             skin=display.skin and not look.bones,
             trail_method=look.labels.get(display.trail_method or "", display.trail_method),
         )
-        self._cast = replace(cast, actors=tuple(map(self._dressed, cast.actors)))
+        inks = palette((actor.layer.label for actor in cast.actors), on_white=True)
+        self._cast = replace(cast, actors=tuple(self._dressed(actor, inks) for actor in cast.actors))
         self._document = self._within_reach(replace(document, display=display), poses)
         self._is_overlaid = display.layout == "overlaid" and len(cast.actors) > 1
 
-    def _dressed(self, actor: Actor) -> Actor:
+    def _dressed(self, actor: Actor, inks: Mapping[str, Colour]) -> Actor:
         layer = actor.layer
-        colour = colour_on_white(layer.label) if self.look.style == "paper" else layer.colour
+        colour = inks[layer.label] if self.look.style == "paper" else layer.colour
         return replace(
             actor, layer=layer._replace(label=self.look.labels.get(layer.label, layer.label), colour=colour)
         )

@@ -6,10 +6,12 @@ from typing import TypeVar
 import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.ticker import MaxNLocator
+from rich.cells import cell_len
 
+from mocapstudio.formats.fonts import is_drawable
 from mocapstudio.model.traces import Traces
 from mocapstudio.problems import notice, printable
-from mocapstudio.report.plotting import Plot, drawable
+from mocapstudio.report.plotting import Plot
 
 Row = TypeVar("Row")
 
@@ -57,9 +59,7 @@ def grid(rows: int, columns: int, entries: int, notes: Sequence[str]) -> tuple[P
         "hspace": _GAP[1] / _PANEL[1],
     }
     if caption := "; ".join(notes):
-        text = "".join(
-            c if c.isascii() else drawable(c) for c in printable(f"{caption[0].upper()}{caption[1:]}.")
-        )
+        text = printable(f"{caption[0].upper()}{caption[1:]}.")
         figure.text(_LEFT / width, 0.12 / height, text, fontsize=8.5, color="0.35", parse_math=False)
     return figure, figure.subplots(rows, columns, squeeze=False, gridspec_kw=margins)
 
@@ -89,7 +89,7 @@ def dress(panels: np.ndarray, titles: Sequence[str], names: Sequence[str], acros
         top.set_title(title, fontsize=10)
         lowest.set_xlabel(across, fontsize=9)
     names = [_drawable(name, number) for number, name in enumerate(names, 1)]
-    font_size = min(10, 190 / max(1, *map(len, names)))  # so that the longest fits beside its row
+    font_size = min(10, 190 / max(1, *map(cell_len, names)))  # so that the longest fits beside its row
     for panel, name in zip(panels[:, 0], names, strict=True):
         panel.set_ylabel(name, parse_math=False, fontsize=font_size)
         panel.yaxis.set_label_coords(-0.19, 0.5)
@@ -109,6 +109,6 @@ def add_legend(figure: Plot, entries: Mapping[str, Artist]) -> None:
 
 
 def _drawable(name: str, number: int) -> str:
-    """`name`, short enough for a row. One with letters that the font lacks gets its number too."""
+    """`name`, short enough for a row. One with letters that no font has gets its number too."""
     name = printable(name if len(name) <= 30 else f"{name[:12]}…{name[-17:]}")
-    return name if drawable(name) == name else f"marker {number} ({drawable(name)})"
+    return name if is_drawable(name) else f"marker {number} ({name})"

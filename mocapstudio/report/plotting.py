@@ -2,11 +2,12 @@
 
 from typing import Any
 
-from matplotlib import font_manager
 from matplotlib.axis import Axis
 from matplotlib.figure import Figure
+from matplotlib.text import Text
 from matplotlib.ticker import FuncFormatter, LogLocator, NullLocator
 
+from mocapstudio.formats.fonts import font_for, lacking
 from mocapstudio.problems import printable
 
 # An overwrite guard knows our files by these. With no date, the same plot gives the same bytes.
@@ -23,7 +24,14 @@ class Plot(Figure):
         super().__init__(inches, facecolor="white", **options)
 
     def savefig(self, fname: Any, *, format: str = "png", **options: Any) -> None:
+        self._lend_letters()
         super().savefig(fname, format=format, metadata=_METADATA[format], **options)
+
+    def _lend_letters(self) -> None:
+        texts = [text for text in self.findobj(Text) if lacking(text.get_text())]
+        letters = "".join(text.get_text() for text in texts)
+        for text in texts:
+            text.get_fontproperties().set_file(font_for(letters, bold=text.get_fontweight() == "bold"))
 
 
 def log_ticks(axis: Axis, steps: tuple[int, ...] = (1, 2, 5), unit: str = "") -> None:
@@ -33,7 +41,5 @@ def log_ticks(axis: Axis, steps: tuple[int, ...] = (1, 2, 5), unit: str = "") ->
 
 
 def drawable(name: str) -> str:
-    """The end of `name`, with a question mark for each letter that the font lacks."""
-    letters = font_manager.get_font(font_manager.findfont(font_manager.FontProperties())).get_charmap()
-    short = printable(name if len(name) <= 32 else f"…{name[-31:]}")
-    return "".join(letter if ord(letter) in letters else "?" for letter in short)
+    """The end of a long name. `Plot` finds a font for it."""
+    return printable(name if len(name) <= 32 else f"…{name[-31:]}")

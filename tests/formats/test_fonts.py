@@ -88,3 +88,13 @@ def test_the_letters_taken_on_trust_are_in_the_font():
     trusted = [c for c in map(chr, range(0x3000)) if c.isprintable() and not fonts._UNCOMMON.match(c)]
     with TTFont(fonts.font_file()) as font:
         assert len(trusted) > 1000 and set(map(ord, trusted)) <= set(font.getBestCmap())
+
+
+def test_a_plot_draws_a_markers_name_in_its_own_letters(tmp_path, recwarn):
+    require(fonts.is_drawable("頭足"), "fonts-noto-cjk")
+    pictures = []
+    for name in "頭足":
+        (markers := tmp_path / "markers.txt").write_text(f"{name} joint1 0 0 0\n", "utf-8")
+        mocapstudio.trace(random_clip(0), tmp_path / "a.png", markers=markers)
+        pictures.append(np.asarray(Image.open(tmp_path / "a.png")))
+    assert (pictures[0] != pictures[1]).any() and not recwarn.list
