@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field, replace
-from itertools import repeat
+from itertools import islice, repeat
 
 import numpy as np
 
@@ -218,11 +218,23 @@ class Scorer:
             for begin in range(0, len(windows.firsts), plugin.batch):
                 batch = windows._replace(firsts=windows.firsts[begin : begin + plugin.batch])
                 seen = [pose_keys(window, windows.keys) for window in batch.cut(self.clip)]
-                with self._around_plugin(batch.firsts[0]):
+                with self._around_plugin(batch.firsts[0] + int(windows.keys[0])):
                     answers = plugin.answering(seen, entrant.settings)
                 yield from (replace(entrant, method=answer) for answer in answers)
         else:
             yield from repeat(entrant)
+
+    def scored_motion(self, windows: Windows, first: int, entrant: Choice | Sequence[Motion]) -> Motion:
+        """In the window from `first`, and counting from there. It is made as it was for its score."""
+        number, size = windows.firsts.index(first), 1
+        if not isinstance(entrant, Choice):
+            entrant = [entrant[number]]
+        elif isinstance(entrant.method, Plugin):
+            size = entrant.method.batch or 1
+        batch = windows._replace(firsts=windows.firsts[number - number % size :][:size])
+        own = next(islice(self._for_each(batch, entrant), number % size, None))
+        (window,) = windows._replace(firsts=range(first, first + 1)).cut(self.clip)
+        return self._fit(window, windows.keys, own, first)
 
     def transitions(self, gap: int, entrants: Mapping[str, Choice | Sequence[Motion]]) -> Trial:
         """Each window's context frames and target are a method's only keys. There must be a window.

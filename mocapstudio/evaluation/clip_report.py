@@ -11,18 +11,23 @@ from mocapstudio.cleaning.steps import Cleaned
 from mocapstudio.comparison.compare import ScoreTable, compare_keyed
 from mocapstudio.comparison.findings import Case, Findings, Means
 from mocapstudio.comparison.metrics import METRICS
-from mocapstudio.comparison.options import ScoreOptions
+from mocapstudio.comparison.options import ScoreOptions, find_body
+from mocapstudio.comparison.protocols import Scorer
 from mocapstudio.comparison.ranking import Standing, rank
+from mocapstudio.comparison.replays import MOST_NODES, moments, replayed
+from mocapstudio.comparison.windows import Windows
 from mocapstudio.document.capture import Reading, file_hash
 from mocapstudio.evaluation.cases import method_flags, studio_command
 from mocapstudio.evaluation.options import DEFAULT_EVERY
 from mocapstudio.formats.files import replacing
 from mocapstudio.interpolation.choices import ORIGINAL, Choice
-from mocapstudio.interpolation.keying import choose_keys, every_nth
-from mocapstudio.model.clip import Clip
+from mocapstudio.interpolation.keying import Keying, choose_keys, every_nth
+from mocapstudio.maths.arrays import frozen_ints
+from mocapstudio.model.clip import Clip, Motion
 from mocapstudio.problems import MocapError, counted, reporting_to, silent
 from mocapstudio.report.bench_plots import pictures
 from mocapstudio.report.page import report_page
+from mocapstudio.report.player import Replays
 
 
 def write_report(
@@ -35,9 +40,10 @@ def write_report(
     predictions: Mapping[str, Path | None],
     result: ScoreTable,
     cleaned: Cleaned | None,
+    others: Mapping[str, Motion],
     labels: Mapping[str, str] | None = None,
 ) -> None:
-    """`result` is the comparison of `choices` and `predictions`. The methods also run at other spacings."""
+    """`result` compares `choices` and `others`, of which `predictions` have files."""
     chosen = {choice.label: choice.translated(scoring.translation) for choice in choices}
 
     def case(label: str) -> Case:
@@ -87,9 +93,32 @@ def write_report(
         },
     )
     plots = ["ranking", "joints", *(["spacing"] if findings.by_spacing else [])]
-    page = report_page(findings, {name: pictures(findings, name)["png"] for name in plots})
+    entrants: dict[str, Choice | Sequence[Motion]] = {
+        **chosen,
+        **{k: [motion] for k, motion in others.items()},
+    }
+    played = (
+        _replays(clip, entrants, scoring, result, findings.cases) if len(clip.skeleton) <= MOST_NODES else {}
+    )
+    page = report_page(findings, {name: pictures(findings, name)["png"] for name in plots}, played)
     with replacing(path) as temporary:
         temporary.write_bytes(page.encode())
+
+
+def _replays(
+    clip: Clip,
+    entrants: Mapping[str, Choice | Sequence[Motion]],
+    scoring: ScoreOptions,
+    result: ScoreTable,
+    cases: Sequence[Case],
+) -> Replays:
+    start, end = result.start, result.end
+    scorer = Scorer(clip, start, end, find_body(clip, start, end, scoring), translation=scoring.translation)
+    windows = Windows.of_keying(Keying(frozen_ints(result.keys), start, end))
+    means = {label: score.position_mean for label, score in result.methods.items()}
+    chosen = moments({case.method: (case.frame, 0) for case in cases}, means)
+    made = {moment: replayed(scorer, windows, moment, entrants) for moment in set(chosen.values())}
+    return {case: (chosen[case.method], made[chosen[case.method]]) for case in cases}
 
 
 def _standings(result: ScoreTable) -> list[Standing]:

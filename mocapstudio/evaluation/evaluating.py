@@ -19,6 +19,7 @@ from mocapstudio.evaluation.inputs import Entry, split_by_subject
 from mocapstudio.evaluation.options import Options
 from mocapstudio.evaluation.pooling import Pool
 from mocapstudio.evaluation.presentation import Presentation
+from mocapstudio.evaluation.replaying import replays
 from mocapstudio.evaluation.running import Run
 from mocapstudio.evaluation.tasks import Facts
 from mocapstudio.files.outputs import check_outputs, make_folder
@@ -81,12 +82,13 @@ def evaluate(
     with _alone_in(folder):
         kept.sweep()
         run = Run(entries, options, choices, kept)
-        run.complete(jobs, scheduler, partial(_tick_and_prepare, tick))
         pool = Pool(run, told)
         with contextlib.ExitStack() as outputs:
-            results = outputs.enter_context(replacing(folder / "results.csv"))
-            facts = _write_results(results, pool, options)
-            findings = _told(pool, run, cautions, versions)
+            with run.completed(jobs, scheduler, partial(_tick_and_prepare, tick)) as workers:
+                results = outputs.enter_context(replacing(folder / "results.csv"))
+                facts = _write_results(results, pool, options)
+                findings = _told(pool, run, cautions, versions)
+                played = replays(run, workers, findings.cases)
             record = _manifest(run, folder, facts, findings, pool, file_hash(results))
             pictures = _pictures(findings, jobs, may_fork=not run.bundle.has_plugins)
             # The manifest goes first and comes back last, so a folder that has one is all of one run.
@@ -99,7 +101,7 @@ def evaluate(
         elif is_ours(folder / _BY_GROUP):  # an earlier run's, which would pass for this one's
             with contextlib.suppress(OSError):
                 (folder / _BY_GROUP).unlink()
-        page = report_page(findings, {name: pictures[f"{name}.png"] for name in PLOTS})
+        page = report_page(findings, {name: pictures[f"{name}.png"] for name in PLOTS}, played)
         texts = {"table.tex": latex_table(findings).encode(), "report.html": page.encode()}
         for name, content in (pictures | texts).items():
             with replacing(folder / name) as temporary:

@@ -1,5 +1,6 @@
 """Working out whatever the store lacks, here or on a cluster."""
 
+import contextlib
 import hashlib
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
@@ -8,6 +9,7 @@ from pathlib import Path
 import msgspec
 
 from mocapstudio.comparison.normalising import Spread
+from mocapstudio.comparison.replays import Moment, Replay
 from mocapstudio.evaluation import tasks
 from mocapstudio.evaluation.inputs import Entry
 from mocapstudio.evaluation.options import Options
@@ -24,7 +26,7 @@ _SURVEY_SHARE = 0.1  # of the progress bar
 
 
 class Run:
-    """After `complete`, an entry has either an error or a cell for each spacing."""
+    """Once `completed`, an entry has either an error or a cell for each spacing."""
 
     def __init__(
         self, entries: Sequence[Entry], options: Options, choices: Mapping[str, Choice], store: Store
@@ -56,7 +58,16 @@ class Run:
     def _scaling(self, index: int) -> tuple[str, Spread | None]:
         return self._scalings.get(index, ("", None))
 
-    def complete(self, jobs: int | None, scheduler: str | None, tick: Tick) -> None:
+    def replay(self, index: int, spacing: int, moment: Moment) -> Replay | None:
+        return self._store.replay(self.entries[index].content, spacing, self._answers(index, spacing), moment)
+
+    def keep_replay(self, index: int, spacing: int, moment: Moment, replay: Replay) -> None:
+        content, answers = self.entries[index].content, self._answers(index, spacing)
+        self._store.keep_replay(content, spacing, answers, moment, replay)
+
+    @contextlib.contextmanager
+    def completed(self, jobs: int | None, scheduler: str | None, tick: Tick) -> Iterator[Workers]:
+        """Scores all that is missing, and gives the workers for any work that follows from the scores."""
         count = len(self.entries) * len(self.options.spacings)
         with workers_for(count, jobs, scheduler, self.bundle) as workers:
             if self.options.protocol == "lafan1":
@@ -66,11 +77,11 @@ class Run:
             self._score(
                 workers, tick, scheduler is not None or len(self.entries) < 2 * (jobs or core_count())
             )
+            yield workers
 
-    def _task(self, index: int) -> Task:
-        return Task(
-            index, self.entries[index].sha256, self.options, self.bundle, self._store.is_published_split
-        )
+    def task(self, index: int) -> Task:
+        entry, is_published_split = self.entries[index], self._store.is_published_split
+        return Task(index, entry.sha256, self.options, self.bundle, is_published_split, answers=entry.answers)
 
     def _finished(
         self, workers: Workers, work: Callable[[Task, Path], Done], pending: Sequence[Task], tick: Tick
@@ -86,9 +97,7 @@ class Run:
 
     def _pool_statistics(self, workers: Workers, tick: Tick) -> None:
         entries, store = self.entries, self._store
-        pending = [
-            self._task(i) for i, e in enumerate(entries) if not e.error and not store.survey(e.content)
-        ]
+        pending = [self.task(i) for i, e in enumerate(entries) if not e.error and not store.survey(e.content)]
         for task, done in self._finished(workers, tasks.survey, pending, tick):
             store.keep_survey(entries[task.index].content, Survey(done.facts, done.spread))
         pooled: dict[str, Spread] = {}
@@ -120,10 +129,9 @@ class Run:
         pending, kept = [], 0
         tested = [index for index, entry in enumerate(self.entries) if entry.is_tested and not entry.error]
         for index in tested:
-            missing, task = self._missing(index), replace(self._task(index), spread=self._scaling(index)[1])
+            missing, task = self._missing(index), replace(self.task(index), spread=self._scaling(index)[1])
             parts = [{s: labels} for s, labels in missing.items()] if splits else [missing]
-            answers = self.entries[index].answers
-            pending += [replace(task, wanted=part, answers=answers) for part in parts if part]
+            pending += [replace(task, wanted=part) for part in parts if part]
             kept += not missing
         if kept:
             notice(

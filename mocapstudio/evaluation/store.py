@@ -18,6 +18,7 @@ from msgspec import Struct
 from mocapstudio.comparison.fitted_keys import method_to_suit
 from mocapstudio.comparison.normalising import Spread
 from mocapstudio.comparison.protocols import Trial
+from mocapstudio.comparison.replays import Moment, Replay
 from mocapstudio.evaluation.options import Options
 from mocapstudio.evaluation.tasks import Facts
 from mocapstudio.files.outputs import make_folder
@@ -43,7 +44,7 @@ class Cell(Struct):
     trial: Trial
 
 
-Kept = TypeVar("Kept", Survey, Cell)
+Kept = TypeVar("Kept", Survey, Cell, Replay)
 
 
 def _fingerprint(choice: Choice, seed: int) -> str:
@@ -108,6 +109,18 @@ class Store:
         failures = {key: cause for key, cause in failures.items() if key not in scores}
         self._write(path, Cell(facts, replace(trial, scores=scores, failures=failures)))
 
+    def replay(self, clip: str, spacing: int, answers: Mapping[str, str], moment: Moment) -> Replay | None:
+        return self._read(self._replay_path(clip, spacing, answers, moment), Replay)
+
+    def keep_replay(
+        self, clip: str, spacing: int, answers: Mapping[str, str], moment: Moment, replay: Replay
+    ) -> None:
+        self._write(self._replay_path(clip, spacing, answers, moment), replay)
+
+    def _replay_path(self, clip: str, spacing: int, answers: Mapping[str, str], moment: Moment) -> Path:
+        prints = self._prints | dict(answers)
+        return self._path(clip, spacing, moment.frame, moment.first, [prints[m] for m in moment.methods])
+
     def _path(self, *parts: object) -> Path:
         return (
             self._folder / hashlib.sha256(repr((self._shared, self._keying, parts)).encode()).hexdigest()[:32]
@@ -122,7 +135,7 @@ class Store:
         return None
 
     @staticmethod
-    def _write(path: Path, kept: Survey | Cell) -> None:
+    def _write(path: Path, kept: Survey | Cell | Replay) -> None:
         content = msgspec.msgpack.encode(kept)
         with replacing(path) as temporary:
             temporary.write_bytes(hashlib.sha256(content).digest()[:_CHECK] + content)

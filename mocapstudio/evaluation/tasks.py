@@ -5,7 +5,7 @@ import hashlib
 import random
 import sys
 import threading
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
@@ -18,6 +18,7 @@ from mocapstudio.comparison.fitted_keys import fitted_keys, method_to_suit
 from mocapstudio.comparison.normalising import Spread, training_spread
 from mocapstudio.comparison.options import find_body
 from mocapstudio.comparison.protocols import Scorer, Trial, transition_windows, window_length
+from mocapstudio.comparison.replays import MOST_NODES, Moment, Replay, replayed
 from mocapstudio.comparison.windows import Windows
 from mocapstudio.document.capture import file_hash
 from mocapstudio.evaluation.cases import with_exact_names
@@ -70,6 +71,7 @@ class Task:
     spread: Spread | None = None
     answers: Mapping[tuple[str, int], AnswerFile] = field(default_factory=dict)  # as its entry has them
     copies: Mapping[Path, InputFile] = field(default_factory=dict)  # of those, if they have to travel
+    moments: Sequence[Moment] = ()  # to replay
 
     def packed(self) -> "Task":
         copies, reading = {}, answers_reading(self.options)
@@ -102,8 +104,7 @@ def score(task: Task, path: Path) -> Done:
     options, trials = task.options, {}
     wanted = {label for labels in task.wanted.values() for label in labels}
     choices = task.bundle.installed(wanted - set(options.predictions))
-    seeded, translation = partial(_seeded, task), options.scoring.translation
-    scorer = Scorer(clip, facts.start, facts.end, body, task.spread, seeded, translation=translation)
+    scorer = _scorer(task, clip, facts, body)
     for spacing, labels in task.wanted.items():
         trials[spacing], windows = Trial(), _windows(task, clip, facts, body, spacing)
         if not windows.scored_count:
@@ -127,6 +128,26 @@ def score(task: Task, path: Path) -> Done:
                 )
         trials[spacing] = replace(trial, keys=windows.keys.tolist() if options.tolerance else [])
     return Done(facts, trials)
+
+
+def replay(task: Task, path: Path) -> dict[Moment, Replay]:
+    clip, facts, body = _opened(task, path)
+    if len(clip.skeleton) > MOST_NODES:
+        return {}
+    ((spacing, labels),) = task.wanted.items()
+    windows = _windows(task, clip, facts, body, spacing)
+    entrants: dict[str, Any] = task.bundle.installed(set(labels) - set(task.options.predictions))
+    for label in set(labels) - set(entrants):
+        if (read := _read(task, task.answers[label, spacing], clip, facts, windows)).error:
+            raise MocapError(read.error)
+        entrants[label] = read.result
+    scorer = _scorer(task, clip, facts, body)
+    return {moment: replayed(scorer, windows, moment, entrants) for moment in task.moments}
+
+
+def _scorer(task: Task, clip: Clip, facts: Facts, body: Body) -> Scorer:
+    seeded, translation = partial(_seeded, task), task.options.scoring.translation
+    return Scorer(clip, facts.start, facts.end, body, task.spread, seeded, translation=translation)
 
 
 def export(task: Task, path: Path) -> tuple[Facts, dict[int, bytes]]:

@@ -1,4 +1,4 @@
-"""The report: one HTML file that needs nothing else, and has no script. These are its template's tables."""
+"""The report: one HTML file that needs nothing else. These are its template's tables."""
 
 import base64
 from collections.abc import Iterable, Mapping, Sequence
@@ -11,6 +11,7 @@ from mocapstudio.interpolation.choices import ORIGINAL
 from mocapstudio.interpolation.colours import palette
 from mocapstudio.problems import printable
 from mocapstudio.report.columns import Column, differences, group_columns, reference_name, side_by_side
+from mocapstudio.report.player import Replays, player
 from mocapstudio.report.wording import (
     about_baseline,
     about_intervals,
@@ -97,7 +98,7 @@ def _pairs(pairs: Iterable[tuple[str, str]]) -> list[Column]:
     return [Column("", names, "text"), Column("", values, "long")]
 
 
-def report_page(findings: Findings, pictures: Mapping[str, bytes]) -> str:
+def report_page(findings: Findings, pictures: Mapping[str, bytes], replays: Replays) -> str:
     """`pictures` are the PNG files of the plots 'ranking', 'joints' and, if there is one, 'spacing'."""
     import jinja2  # only a job that writes a report waits for it
 
@@ -110,16 +111,22 @@ def report_page(findings: Findings, pictures: Mapping[str, bytes]) -> str:
     )
     best, metric = findings.ranking[0].mean, METRICS[findings.metric]
     colours = palette([ORIGINAL, *findings.methods], on_white=True)
+
+    def colour(method: str) -> str:
+        return bytes(round(255 * part) for part in colours[method]).hex()
+
+    view = player(findings, replays, colour)
     return templates.get_template("page.html.jinja").render(
         findings=findings,
         metric=metric,
         amount=f"{written(best, column_format([best]))} {metric.unit_in(findings.unit)}".strip().replace(
             " °", "°"
         ),
-        cases=_cases(findings),
+        cases=[*([Column("", view["numbers"], "replay")] if view else []), *_cases(findings)],
         metrics={spacing: _metrics(findings, means) for spacing, means in findings.means.items()},
         pictures={name: base64.b64encode(png).decode() for name, png in pictures.items()},
-        colour=lambda name: bytes(round(255 * part) for part in colours[name]).hex(),
+        colour=colour,
+        player=view,
         ranking=_ranking,
         groups=_groups(findings),
         against_baseline=_against_baseline(findings),

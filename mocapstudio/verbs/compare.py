@@ -228,7 +228,8 @@ def compare(
         files |= {name: made.path for name, made in given.items()}
         check_outputs([*opened.files, *key_files, *files.values(), *listed(plugins)], [report])
         called = read_labels(labels, [*(choice.label for choice in choices), *subject.others, *given])
-        result = compare_keyed(subject.clip, keying, choices, options, {**subject.others, **given})
+        others = {**subject.others, **given}
+        result = compare_keyed(subject.clip, keying, choices, options, others)
         result = replace(result, cautions=[relabelled(each, called) for each in result.cautions])
         for caution in result.cautions:
             warn(caution)
@@ -246,6 +247,7 @@ def compare(
                 files,
                 result,
                 opened.cleaned,
+                others,
                 called,
             )
             notice(f"wrote {report}")

@@ -56,7 +56,7 @@ def test_every_output_is_written_and_names_stay_text(cli, awkward, plugin, rows,
     assert first["clip"] == f"'{CLIP}" and first["worst_joint"].startswith(f"'{JOINT}")
     page = Page(out / "report.html")
     assert CLIP in page.texts and any(text.startswith(JOINT) for text in page.texts)
-    assert not {"i", "script", "link"} & set(page.tags)
+    assert not {"i", "link"} & set(page.tags) and page.tags.count("script") == 2
     assert len(page.links) == 3 and all(link.startswith("data:image/png") for link in page.links)
     assert len(page.commands) == 6
     for command in page.commands:
