@@ -83,7 +83,9 @@ def reworded(message: str, wording: Callable[[str, str], str]) -> str:
 
 def for_python(message: str) -> str:
     def argument(flag: str, value: str) -> str:
-        name = {"plugin": "plugins", "for": "player"}.get(flag, flag.replace("-", "_"))
+        name = {"plugin": "plugins", "prediction": "predictions", "for": "player"}.get(
+            flag, flag.replace("-", "_")
+        )
         value = "True" if flag in ("repair", "force", "clean", "lock-feet", "loop") else value
         return f"{name}={value if value in ('', 'True') or value.isdigit() else repr(value)}"
 

@@ -1,7 +1,7 @@
 """What is wrong with plugins and predictions, over all the clips: bad answers, leaks and missed keys."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 
 from mocapstudio.comparison.audit import leak_warning, missed_keys_warning
 from mocapstudio.comparison.protocols import Trial
@@ -41,17 +41,15 @@ class Doubts:
             for message in scores.warnings:
                 self._warnings[label, message].append(clip)
 
-    def cautions(self, unit: str, shown: Callable[[str], str]) -> Iterator[str]:
+    def cautions(self, unit: str) -> Iterator[str]:
         for label, (parts, clip) in self._leaks.items():
             frames = f"{self._leaked_frames[label]:,} of {counted(self._frames, 'hidden frame')}"
-            yield leak_warning(
-                quoted(shown(label)), parts, f"{frames}, {_among(self._leaking_clips[label], clip)}"
-            )
+            yield leak_warning(quoted(label), parts, f"{frames}, {_among(self._leaking_clips[label], clip)}")
         for label, (distance, clip) in self.off_keys.items():
             where = f", {_among(self._missing_clips[label], clip)}"
-            yield missed_keys_warning(quoted(shown(label)), distance, unit, where)
+            yield missed_keys_warning(quoted(label), distance, unit, where)
         for (label, message), clips in self._warnings.items():
-            yield f"the answers of {quoted(shown(label))}, {_among(len(set(clips)), clips[0])}: {message}"
+            yield f"the answers of {quoted(label)}, {_among(len(set(clips)), clips[0])}: {message}"
 
 
 def _among(count: int, example: str) -> str:

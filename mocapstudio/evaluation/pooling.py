@@ -182,7 +182,7 @@ class Pool:
             groups={name: ranked(groups == name) for name in in_order(self._groups)} if told.groups else {},
             bootstrap=told.bootstrap,
         )
-        doubts = list(self.doubts.cautions(found.unit, found.label))
+        doubts = list(self.doubts.cautions(found.unit))
         return replace(found, cautions=doubts + self.census.cautions() + self._cautions(found))
 
     def _cautions(self, found: Findings) -> list[str]:

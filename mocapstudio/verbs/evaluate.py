@@ -2,7 +2,6 @@
 
 import contextlib
 import os
-import tempfile
 from collections.abc import Iterable, Mapping
 from dataclasses import asdict
 from pathlib import Path
@@ -24,6 +23,7 @@ from mocapstudio.files.predictions import Predictions, named_predictions
 from mocapstudio.formats.files import PathLike
 from mocapstudio.formats.names import unique
 from mocapstudio.formats.npz import write_npz
+from mocapstudio.formats.scratch import scratch_folder
 from mocapstudio.formats.table import format_of
 from mocapstudio.interpolation.choices import choose_all
 from mocapstudio.interpolation.labels import Labels
@@ -122,7 +122,7 @@ def evaluate(
             loaded.append((str(opened.clip.origin.name or "clip" if label is None else label), opened))
     with method_names(methods, plugins) as names, contextlib.ExitStack() as scratch:
         answers = _answer_folders(predictions)
-        folder = Path(scratch.enter_context(tempfile.TemporaryDirectory()) if output is None else output)
+        folder = Path(scratch.enter_context(scratch_folder()) if output is None else output)
         if paths and (known := format_of(paths[0])) and known.suffix == ".json":
             flags = (methods, every, gaps, protocol, tolerance, start, end, seed)
             if any(flag is not None for flag in flags) or (scoring, read_as) != (ScoreOptions(), Reading()):
