@@ -19,6 +19,10 @@ from mocapstudio.model.clip import Clip
 from mocapstudio.model.units import skeleton_span
 
 PARTS = "rotations", "translations"
+# No part of a caution, since those stand in a paper's caption.
+WHY_KEYS_ARE_MISSED = (
+    "a model that should meet its keys may have other frames, another unit, or wxyz for xyzw"
+)
 
 _ON_A_KEY = 1e-4  # of the figure's size: files round their numbers, and models work in float32
 # Errors are distances between unit quaternions, or between translations in bones of a tenth of that size.
@@ -44,10 +48,7 @@ def leak_warning(name: str, parts: set[str], where: str) -> str:
 
 
 def missed_keys_warning(name: str, distance: float, unit: str, where: str = "") -> str:
-    return (
-        f"{name} misses its keys by up to {distance:.3g} {'cm' if unit == 'cm' else 'file units'}{where}: "
-        "unless it is meant to, check its keys, frame numbers, unit and quaternion order (xyzw)"
-    )
+    return f"{name} misses its keys by up to {distance:.3g} {'cm' if unit == 'cm' else 'file units'}{where}"
 
 
 class Audit:

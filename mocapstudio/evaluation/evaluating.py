@@ -11,6 +11,7 @@ from pathlib import Path
 import filelock
 from msgspec import structs
 
+from mocapstudio.comparison.audit import WHY_KEYS_ARE_MISSED
 from mocapstudio.comparison.findings import Findings
 from mocapstudio.document.capture import file_hash
 from mocapstudio.document.json_files import write_json
@@ -37,6 +38,7 @@ from mocapstudio.report.page import report_page
 PLOTS = ("ranking", "spacing", "joints")
 _BY_GROUP = "by_group.csv"
 _TABLES = ("results.csv", "ranking.csv", "joints.csv", _BY_GROUP, "table.tex", "report.html")
+_MOST_TOLD = 10  # of the bad answers: a wrong folder has thousands
 _UNSIGNED = re.compile(
     rb"\A\\begin{table\*?}\n  \\providecommand{\\toprule}|'none'; img-src data:;|Matplotlib v"
 )
@@ -162,6 +164,10 @@ def _told(pool: Pool, run: Run, cautions: list[str], versions: dict[str, str]) -
         warn(f"{name} is skipped: {why}")
     for name, why in pool.failed_methods():
         warn(f"{name} is not ranked: {why}")
+    for name, why in pool.doubts.bad_answers[1:_MOST_TOLD]:  # that named the first
+        warn(f"{name} is not scored: {why}")
+    if untold := len(pool.doubts.bad_answers[_MOST_TOLD:]):
+        warn(f"{counted(untold, 'more answer')} cannot be scored; the report lists them all")
     if not pool.has_findings:
         raise MocapError("every method failed" if pool.census.clips else "no clip could be scored")
     findings = pool.findings()
@@ -173,6 +179,8 @@ def _told(pool: Pool, run: Run, cautions: list[str], versions: dict[str, str]) -
     cautions += [relabelled(caution, findings.labels) for caution in findings.cautions]
     for caution in cautions:
         warn(caution)
+    if pool.doubts.off_keys:
+        notice(WHY_KEYS_ARE_MISSED)
     if pool.census.t_poses:
         notice(f"frame 0 is an added T-pose in {counted(pool.census.t_poses, 'clip')}, and is left out")
     if findings.unit == "file":

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from mocapstudio.comparison.audit import WHY_KEYS_ARE_MISSED
 from mocapstudio.comparison.columns import length_format
 from mocapstudio.comparison.compare import ScoreTable, compare_keyed
 from mocapstudio.comparison.metrics import METRICS, OF_THE_ORIGINAL, PER_JOINT, metrics_named
@@ -233,6 +234,9 @@ def compare(
         result = replace(result, cautions=[relabelled(each, called) for each in result.cautions])
         for caution in result.cautions:
             warn(caution)
+        off_keys = {label for label, score in result.methods.items() if not score.passes_through_keys}
+        if result.cautions and off_keys - {c.label for c in choices if not c.method.passes_through_keys}:
+            notice(WHY_KEYS_ARE_MISSED)
         if report is not None:
             from mocapstudio.evaluation.clip_report import write_report  # matplotlib is slow to import
 
