@@ -25,6 +25,7 @@ COMMANDS: dict[str, Callable[..., None]] = {}
 _CHANGES, _PROTOCOL, _GOAL, _BOUNDS = "Changes", "Protocol", "How far to reduce (give one)", "More bounds"
 _STEPS, _GAIT, _FIGURE = "What is traced, step by step", "Gait", "What the picture shows"
 _ELSEWHERE = "A model that runs elsewhere"
+_TABLE = "The table (changing these scores nothing again)"
 
 
 def _command(*declared: inspect.Parameter) -> Callable[[Callable[[dict[str, Any]], None]], None]:
@@ -86,7 +87,7 @@ def methods(given: dict[str, Any]) -> None:
 
 
 @_command(
-    *(FILE, METHODS, PLUGINS, shared.PREDICTIONS, JSON),
+    *(FILE, METHODS, PLUGINS, shared.PREDICTIONS, shared.LABELS, JSON),
     option("--report OUT.html", Path, "Write a report with plots."),
     *(*shared.KEYING, *shared.KEYING_BY_ERROR),
     option("--metrics all|A,B", Texts, "Also show others, such as jerk or l2p. The JSON has all.", SCORING),
@@ -121,7 +122,7 @@ def compare(given: dict[str, Any]) -> None:
         _ELSEWHERE,
         "predictions",
     ),
-    *(METHODS, PLUGINS, *shared.WORKERS, FORCE, JSON),
+    *(METHODS, PLUGINS, shared.LABELS, *shared.WORKERS, FORCE, JSON),
     option("--every 4,8,16,32", Texts, "The spacings of the keys.", _PROTOCOL),
     option(
         "--gaps 5,15,30,45", Texts, "In place of --every, transitions from ten frames to a target.", _PROTOCOL
@@ -132,7 +133,15 @@ def compare(given: dict[str, Any]) -> None:
     ),
     option("--start S", int, "Each clip's first frame, from 0.", _PROTOCOL),
     option("--end E", int, "Each clip's last frame, included.", _PROTOCOL),
-    option("--rank-by METRIC", str, "A column of results.csv; position_mean by default.", SCORING),
+    option("--baseline M", str, "Test each method's paired difference from this one.", _TABLE),
+    option(
+        "--group folder|PATTERN|CSV",
+        str,
+        "Split the results by subfolder, by a regular expression on the name, or by a table of labels.",
+        _TABLE,
+    ),
+    option("--bootstrap", ("clips", "groups"), "The units of intervals and tests; clips by default.", _TABLE),
+    option("--rank-by METRIC", str, "A column of results.csv; position_mean by default.", _TABLE),
     option("--seed N", int, "For the bootstrap and for plugins; 0 by default.", SCORING),
     *(*shared.SCORE_OPTIONS, *shared.READING_OPTIONS),
 )
