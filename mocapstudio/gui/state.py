@@ -6,6 +6,7 @@ from typing import Any
 from mocapstudio.document.document import Document
 from mocapstudio.gui.controls.pointer import Pointer
 from mocapstudio.gui.controls.time_axis import TimeAxis
+from mocapstudio.model.units import CENTIMETRES
 from mocapstudio.props.scene import Prop
 from mocapstudio.rendering.renderer import Renderer
 from mocapstudio.studio.browsing import Browser
@@ -58,6 +59,10 @@ class WindowState:
         """Apply `change` to the document. Edits made while a mouse button stays down are one undo step."""
         changed = change(self.document, *arguments, **options)
         self.studio.edit(name, changed, is_gesture=bool(self.pointer.down))
+
+    def length_unit(self, per: str = "") -> str:
+        """What to write beside a length of the file's."""
+        return f"{unit if (unit := self.document.unit) in CENTIMETRES else 'units'}{per}"
 
     def go_to(self, frame: float) -> None:
         self.studio.playback.pause_at(self.document, frame)

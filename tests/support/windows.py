@@ -155,7 +155,7 @@ class Driver:
     def scroll_to(self, name):
         """Turn the wheel over the side panel until a control is well in view."""
         width, height = self.ask("[dpg.get_viewport_client_width(), dpg.get_viewport_client_height()]")
-        bottom = height - (240 if self.ask("app.side_tab") == "compare" else 30)  # above the ranking
+        bottom = height - (222 if self.ask("app.side_tab") == "compare" else 30)  # above the ranking
         self.wheel((width - 18, 200), 30)
         for _ in range(30):
             if self.ask(f"is_visible({name!r})") and self.place(name, down=1)[1] < bottom:

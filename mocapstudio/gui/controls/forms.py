@@ -12,6 +12,7 @@ from mocapstudio.gui.controls.widgets import Widgets
 from mocapstudio.model.skeleton import Vector
 
 Key = TypeVar("Key")
+Unit = str | Callable[[], str]
 LABELS = 96  # the width of the column of labels
 
 
@@ -25,6 +26,7 @@ def number_row(
     limits: tuple[float, float] | None = None,
     logarithmic: bool = False,
     whole: bool = False,
+    unit: Unit = "",
 ) -> None:
     """A field, after a slider if there are `limits`. Typing can go beyond the slider's ends."""
     with ui.row(label, LABELS):
@@ -37,9 +39,10 @@ def number_row(
                 tip,
                 f"{name}.slider",
                 logarithmic,
-                width=136,
+                width=104,
             )
         ui.number(label.lower(), get, put, tip, name, 65, whole)
+        ui.unit(unit)
 
 
 def vector_row(
@@ -49,12 +52,13 @@ def vector_row(
     put: Callable[[Vector], object],
     tip: str,
     name: str,
+    unit: Unit = "",
 ) -> None:
     def change(axis: int, value: float) -> None:
         x, y, z = (value if other == axis else float(old) for other, old in enumerate(get()))
         put((x, y, z))
 
-    with ui.row(label, LABELS):
+    with ui.row(label, LABELS, unit):
         for axis, letter in enumerate("xyz"):
             part = partial(lambda axis: get()[axis], axis)
             ui.number(
@@ -90,7 +94,7 @@ def choice_list(
     def listed() -> dict[Key, Row]:
         return {key: _row(row) if isinstance(row, str) else row for key, row in rows().items()}
 
-    row_list(ui, listed, lambda: [get()], put, name, most_rows)
+    row_list(ui, listed, lambda: [get()], put, name, most_rows, 0.3, holds_still=True)
 
 
 def _row(text: str) -> Row:

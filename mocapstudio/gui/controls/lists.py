@@ -31,12 +31,17 @@ def row_list(
     name: str,
     most_rows: int = 7,
     spare_share: float = 0.5,
+    holds_still: bool = False,
 ) -> None:
-    """It takes `spare_share` of the height that a taller window adds, and scrolls to a row that is chosen."""
+    """It takes `spare_share` of the height that a taller window adds, and scrolls to a row that is chosen.
+
+    With `holds_still`, its height does not depend on its rows, so neither does the place of what follows.
+    """
 
     def shown_rows(count: int) -> int:
         spare = dpg.get_viewport_client_height() / ui.look.scale - _USUAL_HEIGHT
-        return min(count, max(most_rows + int(spare * spare_share // _ROW), min(most_rows, 3)))
+        most = max(most_rows + int(spare * spare_share // _ROW), min(most_rows, 3))
+        return most if holds_still else min(count, most)
 
     def fill(ui: Widgets, listed: Mapping[Any, Row]) -> None:
         step, places = ui.px(_ROW), {key: place for place, key in enumerate(listed)}
@@ -72,7 +77,7 @@ def row_list(
         ui.watch(chosen, light)
         ui.every_frame(reveal)
 
-    ui.rebuilt(lambda: rows() or None, fill)
+    ui.rebuilt(rows if holds_still else lambda: rows() or None, fill)
 
 
 def _clicked(item: theme.Item, key: Any, lit: list[Any], click: Callable[[Any], object], _: bool) -> None:
@@ -83,7 +88,7 @@ def _clicked(item: theme.Item, key: Any, lit: list[Any], click: Callable[[Any], 
 def _add_rows(ui: Widgets, rows: Mapping[Any, Row], name: str, room: int) -> dict[Any, theme.Item]:
     """Not bound controls, since there can be thousands."""
     items, step = {}, ui.px(_ROW)
-    notes = max(ui.width_of(note) for note in {row.note for row in rows.values()})
+    notes = max(ui.width_of(note) for note in {row.note for row in rows.values()} or {""})
     with dpg.table(header_row=False, clipper=True, policy=dpg.mvTable_SizingFixedFit):
         dpg.add_table_column(width_stretch=True, no_clip=True)  # a row with no note has its room too
         dpg.add_table_column(width_fixed=True, init_width_or_weight=notes + 1)
@@ -108,7 +113,7 @@ def _add_rows(ui: Widgets, rows: Mapping[Any, Row], name: str, room: int) -> dic
 
 def _draw_tree(ui: Widgets, rows: Sequence[Row], places: Mapping[Any, int]) -> int:
     """A dot for each row, and a line from it to its parent's. Returns the width taken."""
-    if rows[0].depth is None:
+    if not rows or rows[0].depth is None:
         return 0
     step, branch = ui.px(_ROW), ui.px(_BRANCH)
     dots = [((min(row.depth or 0, 8) + 0.5) * branch, (place + 0.5) * step) for place, row in enumerate(rows)]

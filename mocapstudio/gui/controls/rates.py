@@ -10,3 +10,4 @@ def rate_field(ui: Widgets, what: str, rate: Binding, tip: str, unset: str) -> N
         put(parse_number(text, what) if text.strip() else None)
 
     ui.field(lambda: f"{get():g}" if get() else "", typed, tip, "dialog.fps", 110, hint=unset)
+    ui.unit("fps")

@@ -175,6 +175,16 @@ class Widgets:
         """Small, quiet text that wraps."""
         dpg.bind_item_font(self.text(text, theme.DIM, wrap=0), self.look.small)
 
+    def unit(self, unit: str | Callable[[], str]) -> None:
+        if unit:
+            dpg.bind_item_font(self.text(unit, theme.DIM), self.look.small)
+
+    @contextmanager
+    def slot(self, rows: float) -> Iterator[None]:
+        """Room that is kept whatever is in it, so that the controls below hold still."""
+        with self.pane(self.look.clear, height=self.px(rows * (theme.ROW + 6) - 6), no_scrollbar=True):
+            yield
+
     def heading(self, text: str | Callable[[], str], first: bool = False) -> None:
         if not first:
             dpg.add_spacer(height=self.px(1))
@@ -182,11 +192,13 @@ class Widgets:
         dpg.bind_item_font(self.text(text), self.look.bold)
 
     @contextmanager
-    def row(self, label: str = "", width: float = 0) -> Iterator[None]:
+    def row(self, label: str = "", width: float = 0, unit: str | Callable[[], str] = "") -> Iterator[None]:
         """Controls on one line, after a label in a column `width` wide."""
         with dpg.group(horizontal=True, xoffset=self.px(width)):
             if label:
-                self.text(label, theme.DIM)
+                with dpg.group(horizontal=True, horizontal_spacing=self.px(4)):
+                    self.text(label, theme.DIM)
+                    self.unit(unit)
             with dpg.group(horizontal=True):
                 yield
 

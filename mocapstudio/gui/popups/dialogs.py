@@ -27,6 +27,7 @@ _PAGES = {
     "download": "Download CMU takes",
     "character": "Your own character",
 }
+_SETTLING_FRAMES = 2  # in which a new window finds its size
 LEVEL_COLOURS = {"note": theme.DIM, "warning": theme.WARNING, "error": theme.ERROR}
 
 
@@ -38,6 +39,7 @@ class Dialogs:
         self._shown: object = None
         self._ui: Widgets | None = None
         self._window: theme.Item = 0
+        self._frames_placed, self._room = 0, (0, 0)
         self._accept: Action | None = None
         self._cancel: Action | None = None
 
@@ -70,14 +72,18 @@ class Dialogs:
             self._open(self._wanted)
 
     def _centre(self) -> None:
+        """Once placed, its top holds still as rows come and go, unless they need the room."""
         width, height = dpg.get_item_rect_size(self._window)
-        x = max((dpg.get_viewport_client_width() - width) // 2, 0)
-        y = max((dpg.get_viewport_client_height() - height) * 2 // 5, 0)
+        room = dpg.get_viewport_client_width(), dpg.get_viewport_client_height()
+        self._frames_placed, self._room = self._frames_placed + 1 if room == self._room else 0, room
+        x, y = max((room[0] - width) // 2, 0), max((room[1] - height) * 2 // 5, 0)
+        if self._frames_placed > _SETTLING_FRAMES:
+            y = max(min(int(dpg.get_item_pos(self._window)[1]), room[1] - height), 0)
         if dpg.get_item_pos(self._window) != [x, y]:
             dpg.set_item_pos(self._window, [x, y])
 
     def _open(self, wanted: Question | FileRequest | str) -> None:
-        self._shown, self._ui = wanted, self._new_widgets()
+        self._shown, self._ui, self._frames_placed = wanted, self._new_widgets(), 0
         ui, room = self._ui, dpg.get_viewport_client_height()
         width = ui.px(480 if isinstance(wanted, Question) else 900 if wanted == "help" else 660)
         width = min(width, dpg.get_viewport_client_width())

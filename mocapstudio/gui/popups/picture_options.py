@@ -93,6 +93,7 @@ def _size_and_rate(ui: Widgets, app: WindowState, suffix: Callable[[], str]) -> 
             110,
             hint="automatic",
         )
+        ui.unit("pixels")
         with ui.shown_while(lambda: suffix() == FOLDER, horizontal=True):
             ui.text(" ")
             tip = "One picture of each frame, named by that frame and not counted from 0"

@@ -130,11 +130,13 @@ def _steps(ui: Widgets, app: WindowState, choices: TraceChoices, suffix: Callabl
 
     with ui.row("Filter", _LABELS):
         tip = "A zero-lag Butterworth's cutoff, such as 6 for a walk; or auto"
-        ui.field(lambda: shown(choices.filter), cutoff_typed, tip, "dialog.filter", 120, hint="Hz, or auto")
+        ui.field(lambda: shown(choices.filter), cutoff_typed, tip, "dialog.filter", 120, hint="none, or auto")
+        ui.unit("Hz")
         with ui.shown_while(lambda: not choices.has_cycles(suffix()), horizontal=True):
-            ui.text("resample to", theme.DIM)
+            ui.text("   resample to", theme.DIM)
             tip = "Frames a second; the clip's own if empty"
-            ui.field(lambda: shown(choices.resample), rate_typed, tip, "dialog.resample", 70, hint="fps")
+            ui.field(lambda: shown(choices.resample), rate_typed, tip, "dialog.resample", 70, hint="no")
+            ui.unit("fps")
     with ui.shown_while(lambda: suffix() == ".csv"), _columns(ui, "Rates"):
         _switches(ui, choices, _RATES)
 

@@ -51,25 +51,40 @@ def _keys(ui: Widgets, app: WindowState, commands: dict[str, Command]) -> None:
     def elsewhere() -> list[int]:
         return sorted(frame for frame in editor.drawn.drafts if frame != posing.frame)
 
-    ui.heading(lambda: f"Keys ({len(editor.drawn.key_frames)})", first=True)
+    def is_unkeyed() -> bool:
+        return editor.drawn.is_unkeyed(posing.frame)
+
+    def title() -> str:
+        drafts = f", and {counted(len(editor.drawn.drafts), 'unkeyed pose')}" if elsewhere() else ""
+        return f"Keys ({len(editor.drawn.key_frames)}){drafts}"
+
+    ui.heading(title, first=True)
     with ui.row():
         tip = "Key the whole figure as it is shown (K)"
-        ui.command(commands["key"], lambda: f"{app.keyset.action} key", tip=tip, name="record", primary=True)
+        ui.command(
+            commands["key"],
+            lambda: f"{app.keyset.action} key",
+            tip=tip,
+            name="record",
+            width=112,
+            primary=True,
+        )
         is_key = lambda: posing.frame in editor.drawn.key_frames  # noqa: E731
         ui.button("Erase", app.erase_key, "Erase the key on this frame (Delete)", "erase", is_key)
         ui.command(commands["clear_keys"], "Clear all", tip="Erase every key", name="animate.clear")
-    with ui.shown_while(is_key):
-        tip = "Type another frame to move this key, or drag it on the timeline"
-        forms.number_row(
-            ui, "On frame", lambda: posing.frame, partial(_move_key, app), tip, "key.frame", whole=True
-        )
-    with ui.shown_while(lambda: editor.drawn.is_unkeyed(posing.frame), horizontal=True):
-        ui.text("This pose is not keyed.", theme.WARNING)
-        with ui.shown_while(lambda: editor.drawn.key_frames):
-            ui.button("Discard", posing.discard_pose, "Go back to the animation's own pose here", "discard")
-    with ui.shown_while(elsewhere, horizontal=True):
-        ui.text(lambda: f"{counted(len(elsewhere()), 'unkeyed pose')} elsewhere.", theme.WARNING)
-        ui.button("Show", lambda: app.go_to(elsewhere()[0]), name="show_draft")
+    with ui.slot(1):  # the most pressing of these three
+        with ui.shown_while(is_unkeyed, horizontal=True):
+            ui.text("This pose is not keyed.", theme.WARNING)
+            with ui.shown_while(lambda: editor.drawn.key_frames):
+                tip = "Go back to the animation's own pose here"
+                ui.button("Discard", posing.discard_pose, tip, "discard")
+        with ui.shown_while(lambda: not is_unkeyed() and is_key()):
+            tip = "Type another frame to move this key, or drag it on the timeline"
+            move = partial(_move_key, app)
+            forms.number_row(ui, "On frame", lambda: posing.frame, move, tip, "key.frame", whole=True)
+        with ui.shown_while(lambda: elsewhere() and not (is_unkeyed() or is_key()), horizontal=True):
+            ui.text(lambda: f"{counted(len(elsewhere()), 'unkeyed pose')} elsewhere.", theme.WARNING)
+            ui.button("Show", lambda: app.go_to(elsewhere()[0]), name="show_draft")
 
 
 def _move_key(app: WindowState, to: float) -> None:
@@ -79,16 +94,19 @@ def _move_key(app: WindowState, to: float) -> None:
 
 def _pose(ui: Widgets, app: WindowState) -> None:
     posing = app.posing
-    ui.heading("Pose")
+    ui.heading(
+        lambda: ui.fitted(f"Pose of {link.name}", ui.px(270)) if (link := app.editor.selected) else "Pose"
+    )
     with ui.row():
         ui.choice(_MODES, *attribute(posing, "mode"), "mode")
         ui.button(
             "Rest pose", lambda: posing.pose("Go to the rest pose", Figure.at_rest), "As it was drawn", "rest"
         )
-    ui.rebuilt(
-        lambda: (link := app.editor.selected) is not None and (link.id, link.name, link.channels),
-        partial(_values, app),
-    )
+    with ui.slot(3):
+        ui.rebuilt(
+            lambda: (link := app.editor.selected) is not None and (link.id, link.channels),
+            partial(_values, app),
+        )
 
 
 def _values(app: WindowState, ui: Widgets, _: object) -> None:
@@ -101,10 +119,10 @@ def _values(app: WindowState, ui: Widgets, _: object) -> None:
         values = [value if other == slot else old for other, old in enumerate(posing.figure.values(link.id))]
         posing.pose("Type a value", lambda figure: figure.set_values(link.id, values))
 
-    ui.text(link.name)
     for label, channels in _GROUPS.items():
         if slots := [link.channels.index(channel) for channel in channels if channel in link.channels]:
-            with ui.row(label + " xyz" * (len(slots) == 3), forms.LABELS):
+            unit: forms.Unit = "°" if channels[0].turns else "×" if channels is SCALES else app.length_unit
+            with ui.row(label, forms.LABELS, unit):
                 for slot in slots:
                     get = partial(lambda slot: round(posing.figure.values(link.id)[slot], 3), slot)
                     channel = link.channels[slot]
@@ -120,9 +138,7 @@ def _timing(ui: Widgets, app: WindowState) -> None:
 
     def methods() -> dict[str | None, str]:
         present = performance().method
-        return {None: "each channel's own curve"} | {
-            name: name for name in (*METHODS, *filter(None, [present]))
-        }
+        return {None: "each channel's own"} | {name: name for name in (*METHODS, *filter(None, [present]))}
 
     def set_length(frames: int) -> None:
         posing.perform("Set the length", lambda old: old.set_length(frames, stretch=posing.stretches_keys))
@@ -136,11 +152,11 @@ def _timing(ui: Widgets, app: WindowState) -> None:
     ui.heading("Timing")
     with ui.row("Length", forms.LABELS):
         ui.number(
-            "the length", lambda: performance().frame_count, set_length, "In frames", "length", 65, True
+            "the length", lambda: performance().frame_count, set_length, "In frames", "length", 58, True
         )
-        ui.text("at", theme.DIM)
-        ui.number("the rate", lambda: performance().fps, set_rate, "Keys stay on their frames", "rate", 65)
-        ui.text("fps", theme.DIM)
+        ui.unit("frames at")
+        ui.number("the rate", lambda: performance().fps, set_rate, "Keys stay on their frames", "rate", 50)
+        ui.unit("fps")
     with ui.row(" ", forms.LABELS):
         tip = "When the length changes, spread the keys over it. Otherwise they stay on their frames."
         ui.checkbox("Stretch keys to fit", *attribute(posing, "stretches_keys"), tip, "stretch")

@@ -15,7 +15,7 @@ _LABEL_WIDTH = 190
 _MOST_ROWS = 200
 _STEPS = {
     "clean": ("Repair glitches and gaps", "Only the spoilt frames change; all other values stay as they are"),
-    "filter": ("Filter, Hz", "A zero-lag Butterworth, of second order"),
+    "filter": ("Filter", "A zero-lag Butterworth, of second order"),
     "lock_feet": ("Lock feet", "Planted feet stop skating; only the legs turn"),
     "in_place": ("In place", "Remove the travel along the floor"),
     "loop": ("Loop the best cycle", "Keep the stretch that repeats best, and close it smoothly"),
@@ -43,21 +43,26 @@ def build_clean_tab(ui: Widgets, app: WindowState, commands: dict[str, Command])
                 with dpg.group():  # or its tooltip would take a column
                     ui.checkbox(label, get, put, tip, f"clean.{name}", partial(is_offered, name))
                 if name == "filter":
-                    ui.field(
-                        lambda: "auto" if cleaner.cutoff == "auto" else f"{cleaner.cutoff:g}",
-                        cleaner.type_cutoff,
-                        "The cutoff, or auto to choose it by residual analysis",
-                        "clean.cutoff",
-                    )
+                    with dpg.group(horizontal=True):
+                        ui.field(
+                            lambda: "auto" if cleaner.cutoff == "auto" else f"{cleaner.cutoff:g}",
+                            cleaner.type_cutoff,
+                            "The cutoff, or auto to choose it by residual analysis",
+                            "clean.cutoff",
+                            76,
+                        )
+                        ui.unit("Hz")
                 elif name == "floor":
-                    ui.number(
-                        "the floor's height",
-                        lambda: cleaner.height,
-                        lambda height: cleaner.change(floor=height),
-                        "In the file's unit",
-                        "clean.height",
-                        -1,
-                    )
+                    with dpg.group(horizontal=True):
+                        ui.number(
+                            "the floor's height",
+                            lambda: cleaner.height,
+                            lambda height: cleaner.change(floor=height),
+                            "In the file's unit",
+                            "clean.height",
+                            76,
+                        )
+                        ui.unit(app.length_unit)
     ui.rebuilt(
         lambda: app.document.cleaned and (app.document.cleaned, app.document.unit), partial(_report, app)
     )

@@ -20,7 +20,8 @@ from mocapstudio.interpolation.methods import FAMILIES, METHODS, Family, Method
 from mocapstudio.problems import counted
 from mocapstudio.studio import edits
 
-_RANKING_HEIGHT = 206
+_RANKING_HEIGHT = 190  # at least; it takes whatever a taller window has beyond the controls
+_ALL_CONTROLS = 770
 UNITS = {
     "mm": "millimetres",
     "cm": "centimetres",
@@ -33,16 +34,20 @@ UNITS = {
 
 def build_compare_tab(ui: Widgets, app: WindowState, commands: dict[str, Command]) -> None:
     # The ranking has a pane of its own, so that it stays in sight and its growth moves no control.
-    with ui.pane(ui.look.padded, height=-ui.px(_RANKING_HEIGHT)):
+    with ui.pane(ui.look.padded) as controls:
         _keys(ui, app, commands)
         _methods(ui, app, commands)
-    dpg.add_separator()
-    with ui.pane(ui.look.padded):
+    ui.watch(
+        lambda: max(dpg.get_viewport_client_height() - ui.px(_ALL_CONTROLS), ui.px(_RANKING_HEIGHT)),
+        lambda ranking: dpg.configure_item(controls, height=-ranking),
+    )
+    with ui.pane(ui.look.bar):
         with ui.row():
-            ui.heading(lambda: f"Errors, in {'cm' if app.document.unit else 'file units'}", first=True)
-            ui.command(commands["export_report"], "Report…", tip="Tables and figures, as a web page")
+            ui.heading("Errors", first=True)
+            unit_row(ui, app, "unit", label="  Unit", width=132)
+            tip = "Tables and figures, as a web page"
+            ui.command(commands["export_report"], "Report…", tip=tip, width=-1)
         ui.rebuilt(lambda: app.studio.prepared, partial(build_scores, app, False))
-        unit_row(ui, app, "unit")
 
 
 def _methods(ui: Widgets, app: WindowState, commands: dict[str, Command]) -> None:
@@ -62,12 +67,12 @@ def _methods(ui: Widgets, app: WindowState, commands: dict[str, Command]) -> Non
         _in_two_columns(
             ui, [partial(_method, ui, app, m) for m in METHODS.values() if m.family not in FAMILIES]
         )
+        tip = "Motion made elsewhere, as BVH or NumPy arrays, to score on the same frames"
+        ui.command(commands["load_prediction"], tip=tip)
         ui.rebuilt(
             lambda: [x for x in app.document.layers if isinstance(x.source, Predicted)],
             partial(_predictions, app),
         )
-        tip = "Motion made elsewhere, as BVH or NumPy arrays, to score on the same frames"
-        ui.command(commands["load_prediction"], tip=tip)
         build_method_options(ui, app)
 
 
@@ -99,10 +104,17 @@ def _keys(ui: Widgets, app: WindowState, commands: dict[str, Command]) -> None:
         ui.text(summary, theme.DIM)
 
 
-def unit_row(ui: Widgets, app: WindowState, name: str, label_width: float = 0) -> None:
+def unit_row(
+    ui: Widgets,
+    app: WindowState,
+    name: str,
+    label_width: float = 0,
+    label: str = "Unit of the file",
+    width: float = -1,
+) -> None:
     def options() -> dict[str | None, str]:
         guess = app.reducer.guessed_unit.name
-        units: dict[str | None, str] = {None: "not set: file units"}
+        units: dict[str | None, str] = {None: "file units"}
         units |= {
             unit: f"{label}{' (likely)' if unit == guess != app.document.unit else ''}"
             for unit, label in UNITS.items()
@@ -110,9 +122,9 @@ def unit_row(ui: Widgets, app: WindowState, name: str, label_width: float = 0) -
         return units if app.document.unit in units else units | {app.document.unit: f"{app.document.unit} cm"}
 
     document = fields_of(lambda: app.document, partial(app.edit, "Set the unit", replace))
-    with ui.row("Unit of the file", label_width):
+    with ui.row(label, label_width):
         tip = "BVH does not say what its lengths are in. Set this, and errors and traces are in centimetres."
-        ui.combo(options, *document("unit"), tip, name)
+        ui.combo(options, *document("unit"), tip, name, width)
 
 
 def _family(ui: Widgets, app: WindowState, family: Family) -> None:

@@ -49,10 +49,11 @@ def build_model_tab(ui: Widgets, app: WindowState, commands: dict[str, Command])
     def build(ui: Widgets, has_figure: bool) -> None:
         if has_figure:
             _drawing(ui, app, commands)
-            link_list(ui, app, "link")
+            forms.command_row(
+                ui, commands, save_figure="Save figure…", load_figure="Load…", remove_figure="Remove"
+            )
+            link_list(ui, app, "link", 5)
             ui.rebuilt(partial(_layout_of_link, app), partial(_inspector, app))
-            ui.heading("Figure")
-            forms.command_row(ui, commands, save_figure="Save…", load_figure="Load…", remove_figure="Remove")
         else:
             build_start(ui, app, commands, "model")
 
@@ -82,6 +83,7 @@ def _drawing(ui: Widgets, app: WindowState, commands: dict[str, Command]) -> Non
         tip = "Points go to the grid, and to the ends and middles of links"
         ui.checkbox("Snap to a grid of", *attribute(modelling, "snaps"), tip, "snap")
         ui.number("the grid's step", lambda: modelling.grid, set_grid, name="snap.grid", width=56)
+        ui.unit(app.length_unit)
 
 
 @lru_cache(maxsize=1)
@@ -97,10 +99,10 @@ def _tree(structure: Structure) -> dict[int, Row]:
 def link_list(ui: Widgets, app: WindowState, name: str, most_rows: int = 6) -> None:
     editor = app.editor
     ui.heading("Hierarchy")
-    with ui.shown_while(lambda: not editor.drawn.figure.links):
-        ui.hint("Nothing yet. On the Model tab, press “New chain” and click in the view.")
     selected = attribute(editor, "selected_id")
     forms.choice_list(ui, lambda: _tree(editor.drawn.figure.structure), *selected, name, most_rows)
+    with ui.shown_while(lambda: not editor.drawn.figure.links):
+        ui.hint("Nothing yet. On the Model tab, press “New chain” and click in the view.")
 
 
 def _layout_of_link(app: WindowState) -> object:
@@ -128,16 +130,25 @@ def _inspector(app: WindowState, ui: Widgets, layout: object) -> None:
 
     def end_row(label: str, end: int, move: Callable[..., Figure], name: str) -> None:
         put = change("Move a joint", move)
-        forms.vector_row(ui, label, lambda: figure().rest_ends(link_id)[end], put, "In the rest figure", name)
+        forms.vector_row(
+            ui,
+            label,
+            lambda: figure().rest_ends(link_id)[end],
+            put,
+            "In the rest figure",
+            name,
+            app.length_unit,
+        )
 
     with ui.row("Name", forms.LABELS):
         ui.field(lambda: link().name, change("Rename a link", Figure.rename), name="link.name", width=207)
     end_row("Start" if first.is_root else "Joint at", 0, move_start, "link.joint")
     end_row("End at", 1, Figure.move_tip, "link.end")
     tip, set_length = "All that lies beyond the link moves along", change("Set a length", Figure.set_length)
-    forms.number_row(ui, "Length", lambda: figure().length(link_id), set_length, tip, "link.length")
+    forms.number_row(
+        ui, "Length", lambda: figure().length(link_id), set_length, tip, "link.length", unit=app.length_unit
+    )
     if not first.is_root:
-        _joint(ui, app, link, change, figure().length(link_id))
         with ui.row():
             tip = "Then click a point on any other link; it becomes this chain's pivot"
             attach = ui.button("Attach chain…", partial(modelling.begin, "attach"), tip, "link.attach")
@@ -156,6 +167,8 @@ def _inspector(app: WindowState, ui: Widgets, layout: object) -> None:
         if not first.is_root:
             tip = "Chains attached to it come loose"
             ui.button("Delete chain", change("Delete a chain", Figure.delete_chain), tip, "link.delete_chain")
+    if not first.is_root:  # last, since its rows come and go
+        _joint(ui, app, link, change, figure().length(link_id))
 
 
 def _joint(
@@ -197,8 +210,11 @@ def _joint(
         tip = "They hold while posing and between keys"
         ui.checkbox("", lambda: link().limits is not None, limit, tip, "link.limited")
     if isinstance(link().limits, Range):
-        reach = 180.0 if kind is JointKind.REVOLUTE else 2 * length
-        _range_rows(ui, "", "limit", lambda: link().limits, set_limits, reach)
+        is_hinge = kind is JointKind.REVOLUTE
+        unit: forms.Unit = "°" if is_hinge else app.length_unit
+        _range_rows(
+            ui, "", "limit", lambda: link().limits, set_limits, 180.0 if is_hinge else 2 * length, unit
+        )
     elif isinstance(link().limits, Cone):
 
         def cone() -> Any:
@@ -208,8 +224,8 @@ def _joint(
             set_limits(**{"swing": cone().swing, "twist": (cone().twist.low, cone().twist.high)} | changes)
 
         field, tip = fields_of(cone, set_cone), "How far the link may lean from its axis, in degrees"
-        forms.number_row(ui, "Swing", *field("swing"), tip, "limit.swing", (0, 180))
-        _range_rows(ui, "Twist ", "limit.twist", *field("twist"), 180.0)
+        forms.number_row(ui, "Swing", *field("swing"), tip, "limit.swing", (0, 180), unit="°")
+        _range_rows(ui, "Twist ", "limit.twist", *field("twist"), 180.0, "°")
 
 
 def _range_rows(
@@ -219,6 +235,7 @@ def _range_rows(
     get: Callable[[], Any],
     put: Callable[[tuple[float, float]], object],
     reach: float,
+    unit: forms.Unit,
 ) -> None:
     """One end pushes the other, so that they never cross."""
     ends = {
@@ -228,4 +245,4 @@ def _range_rows(
     for end, (word, setter) in ends.items():
         getter = partial(lambda end: getattr(get(), end), end)
         label, tip = f"{title}{word}".capitalize(), "Measured from the rest pose"
-        forms.number_row(ui, label, getter, setter, tip, f"{name}.{end}", (-reach, reach))
+        forms.number_row(ui, label, getter, setter, tip, f"{name}.{end}", (-reach, reach), unit=unit)

@@ -35,6 +35,10 @@ _FORCES: Rows = {
     "bounce": ("Bounce", "The share of its speed that a particle leaves the floor with", (0, 1), False),
     "friction": ("Friction", "The share of its speed along the floor that a bounce takes", (0, 1), False),
 }
+_LENGTHS = {"speed": "/s", "size": "", "gravity": "/s²"}
+_UNITS = {"rate": "/s", "spread": "°", "lifetime": "s"} | dict.fromkeys(
+    ("speed_variation", "inherited_velocity", "bounce", "friction"), "×"
+)
 
 
 def build_particles_tab(ui: Widgets, app: WindowState, commands: dict[str, Command]) -> None:
@@ -83,7 +87,8 @@ def build_particles_tab(ui: Widgets, app: WindowState, commands: dict[str, Comma
             tip = "Stop, and forget what is simulated"
             ui.button("Clear bake", simulation.reset, tip, "clear_bake", lambda: simulation.bake)
             ui.button("Add emitter", add, name="add_emitter")
-        ui.hint(baked)
+        with ui.slot(1.3):
+            ui.hint(baked)
         forms.choice_list(ui, rows, *attribute(app, "emitter_index"), "emitter", 3)
         ui.rebuilt(
             lambda: app.emitter_index if app.emitter_index < len(app.document.emitters) else None,
@@ -95,9 +100,10 @@ def build_particles_tab(ui: Widgets, app: WindowState, commands: dict[str, Comma
     ui.rebuilt(lambda: app.side_tab == "particles", build)
 
 
-def _rows(ui: Widgets, rows: Rows, fields: Callable[[str], Binding], name: str) -> None:
+def _rows(ui: Widgets, app: WindowState, rows: Rows, fields: Callable[[str], Binding], name: str) -> None:
     for field, (label, tip, limits, logarithmic) in rows.items():
-        forms.number_row(ui, label, *fields(field), tip, f"{name}.{field}", limits, logarithmic)
+        unit = partial(app.length_unit, _LENGTHS[field]) if field in _LENGTHS else _UNITS.get(field, "")
+        forms.number_row(ui, label, *fields(field), tip, f"{name}.{field}", limits, logarithmic, unit=unit)
 
 
 def _emitter(app: WindowState, ui: Widgets, index: int) -> None:
@@ -130,9 +136,9 @@ def _emitter(app: WindowState, ui: Widgets, index: int) -> None:
     with ui.row("Attached to", forms.LABELS):
         ui.combo(places, lambda: emitter().node, attach, name="emitter.node", width=207)
     tip = "In the frame of what it is attached to"
-    for field in ("offset", "direction"):
-        forms.vector_row(ui, field.capitalize(), *fields(field), tip, f"emitter.{field}")
-    _rows(ui, _EMITTER, fields, "emitter")
+    forms.vector_row(ui, "Offset", *fields("offset"), tip, "emitter.offset", app.length_unit)
+    forms.vector_row(ui, "Direction", *fields("direction"), tip, "emitter.direction")
+    _rows(ui, app, _EMITTER, fields, "emitter")
 
 
 def _forces(ui: Widgets, app: WindowState) -> None:
@@ -143,13 +149,16 @@ def _forces(ui: Widgets, app: WindowState) -> None:
         set_floor(round(app.studio.prepared.cast.framing.floor_height, 4) if on else None)
 
     ui.heading("Forces")
-    _rows(ui, _FORCES, fields, "forces")
-    forms.vector_row(ui, "Wind", *fields("wind"), "The air's velocity", "forces.wind")
+    _rows(ui, app, _FORCES, fields, "forces")
+    forms.vector_row(
+        ui, "Wind", *fields("wind"), "The air's velocity", "forces.wind", partial(app.length_unit, "/s")
+    )
     with ui.row("Floor", forms.LABELS):
         tip = "Whether particles bounce on the floor"
         ui.checkbox("", lambda: floor() is not None, use_floor, tip, "forces.has_floor")
         with ui.shown_while(lambda: floor() is not None, horizontal=True):
             ui.text("at height", theme.DIM)
             ui.number("the floor's height", lambda: floor() or 0.0, set_floor, name="forces.floor", width=65)
+            ui.unit(app.length_unit)
     tip = "The same seed gives the same particles"
     forms.number_row(ui, "Seed", *fields("seed"), tip, "forces.seed", whole=True)

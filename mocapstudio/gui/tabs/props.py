@@ -34,8 +34,8 @@ _EDITS: dict[str, tuple[str, Callable[..., Scene]]] = {
 }
 _KEY_ROWS = {
     "translate": ("Translate", "From its parent"),
-    "rotate": ("Rotate, °", "In degrees, about X, then Y, then Z. 720 is two turns."),
-    "scale": ("Scale, ×", "Children inherit it"),
+    "rotate": ("Rotate", "In degrees, about X, then Y, then Z. 720 is two turns."),
+    "scale": ("Scale", "Children inherit it"),
 }
 _MODES: dict[Mode, tuple[str, str]] = {
     "move": ("Move", "Drag the prop in the view, or one of its arrows"),
@@ -91,7 +91,7 @@ def _timing(ui: Widgets, app: WindowState) -> None:
         "scene.frames",
         whole=True,
     )
-    forms.number_row(ui, "Rate, fps", *scene("fps"), "Frames a second", "scene.fps")
+    forms.number_row(ui, "Rate", *scene("fps"), "Frames a second", "scene.fps", unit="fps")
 
 
 def _prop(app: WindowState, prop_id: int) -> Prop:
@@ -133,7 +133,7 @@ def _inspector(app: WindowState, commands: dict[str, Command], ui: Widgets, prop
     ui.heading("Looks")
     with ui.row("Shape", forms.LABELS):
         ui.combo(SHAPES, *field("shape"), name="prop.shape", width=207)
-    forms.vector_row(ui, "Size", *field("size"), "Children do not inherit it", "prop.size")
+    forms.vector_row(ui, "Size", *field("size"), "Children do not inherit it", "prop.size", app.length_unit)
     with ui.row("Colour", forms.LABELS):
         forms.colour_button(ui, *field("colour"), "prop.colour")
         ui.button(
@@ -186,8 +186,9 @@ def _keys(ui: Widgets, app: WindowState, commands: dict[str, Command], prop_id: 
         ui.text(lambda: "a key" if is_key() else "an edit keys it", theme.DIM)
     keyed = fields_of(lambda: editor.key, put)
     for part, (label, tip) in _KEY_ROWS.items():
-        forms.vector_row(ui, label, *keyed(part), tip, f"prop.{part}")
-    forms.number_row(ui, "Spin, °", *keyed("angle"), "Degrees about the axis below", "prop.angle")
+        unit: forms.Unit = {"rotate": "°", "scale": "×"}.get(part) or app.length_unit
+        forms.vector_row(ui, label, *keyed(part), tip, f"prop.{part}", unit)
+    forms.number_row(ui, "Spin", *keyed("angle"), "Degrees about the axis below", "prop.angle", unit="°")
     forms.vector_row(
         ui, "Spin axis", *_field(app, prop_id, "axis"), "Only its direction matters", "prop.axis"
     )

@@ -57,9 +57,10 @@ def build_reduce_tab(ui: Widgets, app: WindowState, commands: dict[str, Command]
             "tolerance",
             logarithmic=True,
             on_release=True,
-            width=210,
+            width=200,
         )
-        ui.number("the tolerance", *setting("tolerance"), "In centimetres", "tolerance.typed", -1)
+        ui.number("the tolerance", *setting("tolerance"), "In centimetres", "tolerance.typed", 68)
+        ui.unit("cm")
     with ui.row("For", _LABEL_WIDTH):
         programs = {None: "any program"} | {name: player.program for name, player in PLAYERS.items()}
         tip = "Chooses the keys and the file that suit the program that will play them"
@@ -70,12 +71,9 @@ def build_reduce_tab(ui: Widgets, app: WindowState, commands: dict[str, Command]
     )
     optional("Frames a second", "resample", "the clip's own", "Reduce at another rate, such as an engine's")
     unit_row(ui, app, "reduce.unit", _LABEL_WIDTH)
-    with ui.shown_while(lambda: app.document.unit is None):
-        ui.hint(
-            lambda: (
-                f"Until you set it, the unit is taken to be {reducer.unit.spoken}, by the skeleton's size."
-            )
-        )
+    ui.hint(
+        lambda: " " if app.document.unit else f"Taken to be {reducer.unit.spoken}, by the skeleton's size."
+    )
     with ui.shown_while(lambda: not tasks.find("reduce")):
         ui.button("Reduce", start, "Reduce the viewing range", "reduce", width=-1, primary=True)
     with ui.shown_while(lambda: tasks.find("reduce"), horizontal=True):

@@ -88,9 +88,7 @@ def build_toolbar(ui: Widgets, app: WindowState, commands: dict[str, Command]) -
 
 def build_view_tab(ui: Widgets, app: WindowState, commands: dict[str, Command]) -> None:
     stage = fields_of(lambda: app.document.stage, partial(app.edit, "Change the stage", edits.set_stage))
-    ui.rebuilt(lambda: app.studio.camera.mode, partial(_camera, app))
-    ui.command(commands["reset_camera"])
-    ui.heading("Stage")
+    ui.heading("Stage", first=True)
     for pair in (("key_light", "fill_light"), ("floor", "shadows")):
         with dpg.group(horizontal=True, xoffset=ui.px(150)):
             for setting in pair:
@@ -107,6 +105,10 @@ def build_view_tab(ui: Widgets, app: WindowState, commands: dict[str, Command]) 
     ui.heading("Movie")
     ui.hint("Films the viewing range just as it is shown here, at true speed.")
     ui.command(commands["movie"], width=-1, primary=True)
+    # Last, since each camera has rows of its own.
+    ui.heading(lambda: f"{_CAMERAS[app.studio.camera.mode][0]} camera")
+    ui.command(commands["reset_camera"])
+    ui.rebuilt(lambda: app.studio.camera.mode, partial(_camera, app))
 
 
 def _camera(app: WindowState, ui: Widgets, mode: CameraMode) -> None:
@@ -121,9 +123,8 @@ def _camera(app: WindowState, ui: Widgets, mode: CameraMode) -> None:
     def move(axis: int, value: float) -> None:
         put("position", [value if other == axis else old for other, old in enumerate(get("position"))])
 
-    ui.heading(f"{_CAMERAS[mode][0]} camera", first=True)
     if mode == "free":
-        with ui.row("Position", _LABELS):
+        with ui.row("Position", _LABELS, app.length_unit):
             for axis, letter in enumerate("xyz"):
                 where = partial(lambda axis: get("position")[axis], axis)
                 tip = f"{letter.upper()}, in file units with Y up"
@@ -132,5 +133,6 @@ def _camera(app: WindowState, ui: Widgets, mode: CameraMode) -> None:
         getter, putter, name = partial(get, setting), partial(put, setting), f"camera.{setting}"
         with ui.row(label, _LABELS):
             is_ratio = setting in ("lag", "dolly")
-            ui.slider(getter, putter, limits, None, tip, f"{name}.slider", logarithmic=is_ratio, width=136)
+            ui.slider(getter, putter, limits, None, tip, f"{name}.slider", logarithmic=is_ratio, width=104)
             ui.number(label.lower(), partial(lambda g: round(g(), 2), getter), putter, tip, name, 65)
+            ui.unit("×" if is_ratio else "°")
