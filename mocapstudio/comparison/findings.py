@@ -43,6 +43,7 @@ class Findings:
     joints: dict[str, dict[str, float]]  # mean position error, by joint and then by method
     cases: list[Case]
     off_keys: frozenset[str] = frozenset()  # the methods that do not pass through their keys
+    causes: dict[str, str] = field(default_factory=dict)  # of each method's worst error, on one clip
     cautions: list[str] = field(default_factory=list)
     left_out: list[tuple[str, str]] = field(default_factory=list)  # what, and why
     settings: dict[str, str] = field(default_factory=dict)

@@ -76,6 +76,7 @@ def write_report(
             for joint in joints
         },
         cases=list(map(case, result.methods)),
+        causes={label: s.blame.explanation for label, s in result.methods.items() if s.blame},
         off_keys=frozenset(label for label, s in result.methods.items() if not s.passes_through_keys),
         cautions=result.cautions,
         left_out=[(f"method {label}", cause) for label, cause in result.failed.items()],

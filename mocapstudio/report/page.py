@@ -93,6 +93,13 @@ def _cases(findings: Findings) -> list[Column]:
     ]
 
 
+def _causes(findings: Findings) -> list[Column]:
+    return [
+        Column("method", list(findings.causes), "text method"),
+        Column("what makes its worst error", list(map(sentence, findings.causes.values())), "long"),
+    ]
+
+
 def _pairs(pairs: Iterable[tuple[str, str]]) -> list[Column]:
     names, values = zip(*pairs, strict=True)
     return [Column("", names, "text"), Column("", values, "long")]
@@ -131,6 +138,7 @@ def report_page(findings: Findings, pictures: Mapping[str, bytes], replays: Repl
         groups=_groups(findings),
         against_baseline=_against_baseline(findings),
         notes=f"{about_intervals(findings)} {about_baseline(findings)}".strip(),
+        causes=_causes(findings),
         pairs=_pairs,
         sentence=sentence,
     )
