@@ -15,6 +15,7 @@ from mocapstudio.cli import console
 from mocapstudio.cli.commands import COMMANDS
 from mocapstudio.cli.faults import guarded_streams, stopping_in_order
 from mocapstudio.cli.help_text import SectionedCommand
+from mocapstudio.cli.windows import SPELLED_OUT
 from mocapstudio.gui.display import missing_display, missing_toolkit
 from mocapstudio.problems import MocapError, UsageError, reporting_to
 
@@ -72,7 +73,7 @@ def main(arguments: list[str] | None = None) -> None:
     atexit.register(gc.freeze)  # or a last collection would visit them all
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="replace")  # a console that cannot show a name is no reason to fail
+            stream.reconfigure(errors=SPELLED_OUT)
     with guarded_streams(), reporting_to(console.tell):
         try:
             arguments = sys.argv[1:] if arguments is None else arguments

@@ -1,13 +1,22 @@
 """Plain help. Typer's boxed help takes as long to import as all the rest of `--help`."""
 
+import sys
 from collections import defaultdict
 from typing import Any
 
 from typer.core import TyperCommand
 
+from mocapstudio.cli.windows import expanded
+
 
 class SectionedCommand(TyperCommand):
-    """Keeps the options' headings, which Typer's own plain help drops."""
+    """Keeps the options' headings, which Typer's own plain help drops. On Windows it also does a shell's work."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        if sys.platform == "win32":
+            flags = [f for each in self.params if not getattr(each, "is_flag", True) for f in each.opts]
+            args = list(expanded(args, flags))
+        return super().parse_args(ctx, args)
 
     def format_options(self, ctx: Any, formatter: Any) -> None:
         sections = defaultdict(list)

@@ -44,7 +44,7 @@ def _file_commands(app: WindowState) -> dict[str, Command]:
         "save_as": Command("Save as…", files.ask_to_save, ("Ctrl+Shift+S",)),
         "add_clip": Command("Add a second clip…", add_clip, (), lambda: app.document.has_figure),
         "load_prediction": Command("Add a prediction…", files.ask_to_load_prediction),
-        "load_markers": Command("Load markers…", files.ask_to_load_markers, ("Ctrl+M",)),
+        "load_markers": Command("Load markers…", files.ask_to_load_markers, ("Ctrl+L", "Ctrl+M")),
         "save_markers": Command("Save markers…", files.ask_to_save_markers, (), lambda: app.document.markers),
         "export_traces": Command("Export traces…", exports.ask_for_traces, ("Ctrl+E",)),
         "export_report": Command(
@@ -126,7 +126,7 @@ def _time_commands(app: WindowState) -> dict[str, Command]:
         ),
         "previous_key": Command("Previous key", partial(jump, -1), (",", "Down"), has_keys, True),
         "next_key": Command("Next key", partial(jump, 1), (".", "Up"), has_keys, True),
-        "delete": Command("Delete the key or selection", delete, ("Delete",)),
+        "delete": Command("Delete the key or selection", delete, ("Delete", "Backspace")),
         "list_keys": Command("List keys…", lambda: setattr(app, "page", "keys")),
         "clear_keys": Command("Clear keys", lambda: app.keyset.clear(), (), has_keys),
         "clear_markers": Command(

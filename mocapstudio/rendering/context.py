@@ -6,7 +6,7 @@ import sys
 from contextlib import ExitStack
 from typing import Any
 
-from mocapstudio.problems import MocapError
+from mocapstudio.problems import MocapError, printable
 
 _REMEDY = (
     "on Debian or Ubuntu, `sudo apt install libegl1 libgl1 libgl1-mesa-dri` provides it"
@@ -33,8 +33,13 @@ def open_context() -> ExitStack:
         import OpenGL.GL  # noqa: F401  (fails here, and not later, if the library is missing)
     except Exception as error:  # PyOpenGL reports a missing library in several ways
         stack.close()
-        raise MocapError(f"OpenGL 3.3 is not available; {_REMEDY}") from error
+        raise unavailable(error) from error
     return stack
+
+
+def unavailable(error: Exception) -> MocapError:
+    reason = " ".join(f"{type(error).__name__}: {error}".split())[:300]
+    return MocapError(f"OpenGL 3.3 is not available ({printable(reason)}); {_REMEDY}")
 
 
 def _open_egl(stack: ExitStack) -> None:
@@ -46,18 +51,20 @@ def _open_egl(stack: ExitStack) -> None:
 
     hardware_first = sorted(devices(), key=lambda device: device.software)
     candidates = [(_PLATFORM_DEVICE, device.handle) for device in hardware_first]
+    reason = ""
     for platform, native in [*candidates, (_SURFACELESS_MESA, None)]:
         try:
             display = eglGetPlatformDisplayEXT(platform, native, None)
             context = _make_current(EGL, display)
-        except error.Error:
+        except error.Error as failure:
+            reason = f"the last gave {getattr(failure, 'err', failure)}"
             continue
         stack.callback(EGL.eglDestroyContext, display, context)
         stack.callback(
             EGL.eglMakeCurrent, display, EGL.EGL_NO_SURFACE, EGL.EGL_NO_SURFACE, EGL.EGL_NO_CONTEXT
         )
         return
-    raise OSError("no EGL device gives an OpenGL 3.3 context")
+    raise OSError(f"no EGL device gives a context; {reason}")
 
 
 def _make_current(egl: Any, display: Any) -> Any:

@@ -35,7 +35,7 @@ function open(number) {
   figures = replay.motions.map((motion, index) => {
     const { label, colour } = data.methods[replay.methods[index]];
     const row = element("label", part("legend"));
-    const checked = index < 3 || replay.methods[index] === shownCase.method;
+    const checked = index < 2 || replay.methods[index] === shownCase.method;
     const box = element("input", row, { type: "checkbox", checked, onchange: draw });
     element("span", row, { className: "dot" }).style.background = colour;
     element("span", row, { className: "name", textContent: label });
@@ -61,7 +61,7 @@ function open(number) {
 
 function projection(centre, width, height) {
   const [sinY, cosY, sinP, cosP] = [camera.yaw, camera.pitch].flatMap((a) => [Math.sin(a), Math.cos(a)]);
-  const away = 5 * radius, focal = (camera.zoom * 0.44 * Math.min(width, height) * away) / radius;
+  const away = 5 * radius, focal = (camera.zoom * 0.48 * Math.min(width, height) * away) / radius;
   return (point) => {
     const [x, y, z] = point.map((value, i) => value - centre[i]);
     const ahead = x * sinY + z * cosY, depth = away - ahead * cosP - y * sinP;
