@@ -12,7 +12,7 @@ from mocapstudio.rendering.renderer import Renderer
 from mocapstudio.studio.browsing import Browser
 from mocapstudio.studio.cleaning import Cleaner
 from mocapstudio.studio.downloads import Downloads
-from mocapstudio.studio.explaining import Explainer
+from mocapstudio.studio.explaining import Explainer, Verdict
 from mocapstudio.studio.exports import Exports
 from mocapstudio.studio.figure_editor import FigureEditor
 from mocapstudio.studio.figure_files import FigureFiles
@@ -115,6 +115,16 @@ class WindowState:
     def explains(self) -> bool:
         """Whether one of the plots that explain a result is open."""
         return self.shown_lower_tab in ("plot", "heat", "channels")
+
+    @property
+    def verdict(self) -> Verdict:
+        """On the error that the open plot shows."""
+        if not (self.explains and (explainer := self.explainer).label):
+            return Verdict("")
+        if self.studio.playback.playing:
+            return Verdict("Pause, or click a peak, to see what causes it.")
+        shows_rotation = {"heat": explainer.heats_rotation, "channels": explainer.quantity != "position"}
+        return explainer.verdict(shows_rotation.get(self.lower_tab, False)) or Verdict("")
 
     @property
     def workshop(self) -> Modelling | Posing | None:

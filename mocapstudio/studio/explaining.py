@@ -182,7 +182,8 @@ def _verdict(prepared: Prepared, label: str, node: int, frame: int, of_rotation:
     else:
         found = blame(clip, actor.motion, frame, node, keys, document.unit)
     if not found:
-        return Verdict(f"{'Not seen' if np.isnan(distance) else 'No error'} on frame {frame}")
+        state = "Not seen" if np.isnan(distance) else "No error"
+        return Verdict(f"{state} on frame {frame}. Click where an error is, or press W, to see its cause.")
     lead = f"On frame {frame}," if of_rotation else f"{amount(distance, unit)} off on frame {frame}:"
     what = f"{lead} {found.explanation.removesuffix(f': {found.why}')}"
     return Verdict(what, found.why[0].upper() + found.why[1:], None if of_rotation else found)

@@ -6,7 +6,6 @@ from mocapstudio.gui.controls import theme
 from mocapstudio.gui.controls.painting import Pen
 from mocapstudio.gui.controls.widgets import Widgets
 from mocapstudio.gui.state import WindowState
-from mocapstudio.studio.explaining import Verdict
 
 HEIGHT = theme.ROW + 10
 _METHOD_WIDTH, _JOINT_WIDTH, _BUTTON_WIDTH = 136, 180, 86
@@ -15,10 +14,9 @@ _METHOD_WIDTH, _JOINT_WIDTH, _BUTTON_WIDTH = 136, 180, 86
 class BlameBar:
     def __init__(self, ui: Widgets, app: WindowState) -> None:
         self._ui, self._app, self._width, explainer = ui, app, 1, app.explainer
-        self.verdict = Verdict("")  # as it is shown
-        ui.every_frame(lambda: setattr(self, "verdict", self._verdict))
         with dpg.group(horizontal=True, indent=ui.px(10)) as bar:
             dpg.bind_item_font(bar, ui.look.small)
+            dpg.bind_item_theme(bar, ui.look.padded)  # for the lists that drop down
             ui.combo(
                 lambda: list(app.studio.prepared.errors),
                 lambda: explainer.label or "no method",
@@ -41,12 +39,12 @@ class BlameBar:
                 self._plot_cause,
                 tip,
                 "explain.cause",
-                lambda: self.verdict.cause,
+                lambda: app.verdict.cause,
                 _BUTTON_WIDTH,
             )
             with dpg.drawlist(1, ui.px(HEIGHT), user_data="explain.words") as self._canvas:
                 self._layer = dpg.add_draw_layer()
-        ui.watch(lambda: (self.verdict, self._width), lambda _: self._paint())
+        ui.watch(lambda: (app.verdict, self._width), lambda _: self._paint())
 
     def resize(self, width: int) -> None:
         self._width = max(width - self._ui.px(_METHOD_WIDTH + _JOINT_WIDTH + _BUTTON_WIDTH + 34), 1)
@@ -54,21 +52,10 @@ class BlameBar:
 
     def interact(self) -> None:
         if self._app.explains and dpg.is_item_hovered(self._canvas):  # a narrow window cuts the lines short
-            self._app.mouse_hint = ". ".join(filter(None, self.verdict[:2]))
-
-    @property
-    def _verdict(self) -> Verdict:
-        """On what the open plot shows."""
-        app, explainer = self._app, self._app.explainer
-        if not (app.explains and explainer.label):
-            return Verdict("")
-        if app.studio.playback.playing:
-            return Verdict("Pause, or click a peak, to see what causes it.")
-        shows_rotation = {"heat": explainer.heats_rotation, "channels": explainer.quantity != "position"}
-        return explainer.verdict(shows_rotation.get(app.lower_tab, False)) or Verdict("")
+            self._app.mouse_hint = ". ".join(filter(None, self._app.verdict[:2]))
 
     def _plot_cause(self) -> None:
-        if cause := self.verdict.cause:
+        if cause := self._app.verdict.cause:
             explainer = self._app.explainer
             explainer.choose(joint=cause.joint)
             if cause.part == "position":
@@ -78,7 +65,7 @@ class BlameBar:
             self._app.lower_tab = "channels"
 
     def _paint(self) -> None:
-        pen, px, (what, why, _) = Pen(self._layer, self._ui.look), self._ui.px, self.verdict
+        pen, px, (what, why, _) = Pen(self._layer, self._ui.look), self._ui.px, self._app.verdict
         pen.text(
             what, px(4), 0 if why else px(5), theme.TEXT if why else theme.DIM, most_width=self._width - px(4)
         )
