@@ -38,13 +38,13 @@ class Layout:
         self._arranged: object = None
         # Backgrounds that are covered anyway are left out: a software renderer pays for every pixel.
         with dpg.window(no_background=True, no_scrollbar=True, no_scroll_with_mouse=True) as self._window:
-            dpg.bind_item_theme(self._window, ui.look.flush)
+            dpg.bind_item_theme(self._window, ui.look.bare)
             with dpg.menu_bar():
                 build_menus(ui, app, commands)
                 side_tabs.build_tool_tabs(ui, app, commands)
             with self._panel("toolbar", ui.look.bar):
                 build_toolbar(ui, app, commands)
-            with self._panel("view", ui.look.clear):
+            with self._panel("view", ui.look.flush):
                 self.viewport = Viewport(ui, app, texture)
             with self._panel("splitter", ui.look.flush):
                 self._splitter = Surface(dpg.add_drawlist(10_000, ui.px(_SPLITTER), user_data="splitter"))
@@ -54,7 +54,10 @@ class Layout:
                 self._timeline = timeline.Timeline(ui, app)
             self._build_lower(commands)
             self._build_side(commands)
-            with self._panel("status", ui.look.clear):
+            for name in ("divider", "tabs_divider"):
+                with self._panel(name, ui.look.dark):
+                    pass
+            with self._panel("status", ui.look.dark):
                 self._status = status.StatusLine(ui, app)
         self._alerts = status.Alerts(ui, app)
         self._strips = self._timeline, *self._plots, self._dope_sheet, self.curve_editor
@@ -77,13 +80,17 @@ class Layout:
 
     def _build_side(self, commands: dict[str, Command]) -> None:
         ui, app = self._ui, self._app
+
+        def is_open(tab: str) -> bool:
+            return app.side_tab == tab
+
         with self._panel("side_tabs", ui.look.flush):
             side_tabs.build_job_tiles(ui, app)
         for name, tab in side_tabs.TABS.items():
             with self._page(
-                "side", name, ui.look.clear if tab.is_split else ui.look.padded, not tab.is_split
+                "side", name, ui.look.flush if tab.is_split else ui.look.padded, not tab.is_split
             ):
-                tab.build(ui, app, commands)
+                tab.build(ui.resting_unless(partial(is_open, name)), app, commands)
 
     def _build_lower(self, commands: dict[str, Command]) -> None:
         ui, app, studio = self._ui, self._app, self._app.studio
@@ -156,6 +163,8 @@ class Layout:
         areas["side"] = Rectangle(
             left_width + 2, top + tabs + 1, px(_SIDE_WIDTH), max(bottom - top - tabs - 1, 1)
         )
+        areas["divider"] = Rectangle(left_width, top, 2, max(bottom - top, 1))
+        areas["tabs_divider"] = Rectangle(left_width, top + tabs, px(_SIDE_WIDTH) + 2, 1)
         for name, panel in self._panels.items():
             area = areas[name.partition(".")[0]]
             dpg.configure_item(panel, pos=[area.x, area.y], width=area.width, height=area.height)

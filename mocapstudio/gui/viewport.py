@@ -1,6 +1,7 @@
 """The 3D view: the rendered picture, what lies over it, and what the mouse does in it."""
 
-import time
+from collections.abc import Callable
+from concurrent.futures import Future
 from typing import Any
 
 import dearpygui.dearpygui as dpg
@@ -14,13 +15,14 @@ from mocapstudio.gui.controls.widgets import Widgets
 from mocapstudio.gui.state import WindowState
 from mocapstudio.maths.arrays import Floats
 from mocapstudio.props.scene import Prop
+from mocapstudio.rendering.renderer import Drawn
 from mocapstudio.rendering.shot import Pane, Shot, View
 from mocapstudio.studio import gestures
 from mocapstudio.studio.figure_editor import Tool
 from mocapstudio.studio.marking import Marking
 from mocapstudio.studio.picking import Dot, Mark, MouseRay
 from mocapstudio.studio.prop_tools import PropPicking, drawn_props
-from mocapstudio.studio.shots import shot_inputs, studio_shot
+from mocapstudio.studio.shots import playing_shot, shot_inputs, studio_shot
 
 _DRAW_BUDGET_SECONDS = 0.010  # while things move, the resolution drops until a picture takes about this long
 _LEAST_RESOLUTION = 0.6
@@ -38,6 +40,7 @@ class Viewport:
         self._drawn: Any = None
         self._drawn_at, self.resolution, self._moving_resolution = 0.0, 1.0, _LEAST_RESOLUTION
         self._pending: tuple[Shot, theme.Item, tuple[float, float]] | None = None
+        self._ahead: Future[Drawn] | None = None
         self._frames_late, self._is_draft = 0, False
         self._holder: Tool | None = None  # the tool that took the present drag
         ui.watch(
@@ -52,7 +55,7 @@ class Viewport:
 
     def forget(self) -> None:
         """Drop the picture, whose texture another layout may outgrow."""
-        self._drawn = self._pending = None
+        self._drawn = self._pending = self._ahead = None
         dpg.delete_item(self._picture, children_only=True)
 
     def tool_and_sight(self) -> tuple[Tool, MouseRay] | None:
@@ -138,7 +141,7 @@ class Viewport:
 
     @property
     def is_sharp(self) -> bool:
-        return not self._is_draft and self._pending is None
+        return not self._is_draft and self._pending is None and self._ahead is None
 
     def draw(self, now: float) -> None:
         """Render again if anything shown has changed, or to sharpen a picture that has come to rest."""
@@ -148,20 +151,32 @@ class Viewport:
         studio.view_size = self.size
         if workshop or self._app.side_tab == "props":  # the view must hold still while they are edited
             studio.camera = studio.placed_camera
+        ahead, self._ahead = self._ahead, None
         if (wanted := shot_inputs(studio, workshop)) != self._drawn:
-            is_moving = now - self._drawn_at < _SETTLE_SECONDS
-            self._drawn, self._drawn_at = wanted, now
-            shot = studio_shot(studio, workshop, self._ui.look.scale)
-            self._render(shot, is_moving)
-        elif self.shot and self._is_draft and now - self._drawn_at > _SETTLE_SECONDS:
-            self._render(self._pending[0] if self._pending else self.shot, is_moving=False)
+            is_moving = studio.playback.playing or now - self._drawn_at < _SETTLE_SECONDS
+            self._drawn, self._drawn_at, scale = wanted, now, self._ui.look.scale
+            if studio.playback.playing and not workshop and self.shot:
+                # The next picture is drawn while the toolkit draws the window, and shown a frame later.
+                self._ahead = self._begin(playing_shot(studio, scale), True)
+            else:
+                shot = studio_shot(studio, workshop, scale)
+                ahead = self._begin(lambda: shot, is_moving)
+        elif not ahead and self.shot and self._is_draft and now - self._drawn_at > _SETTLE_SECONDS:
+            rested = self._pending[0] if self._pending else self.shot
+            ahead = self._begin(lambda: rested, False)
+        if ahead:
+            self._load(ahead.result())
 
-    def _render(self, shot: Shot, is_moving: bool) -> None:
-        self.resolution = resolution = self._moving_resolution if is_moving else 1.0
+    def _begin(self, make: Callable[[], Shot], is_moving: bool) -> Future[Drawn]:
+        return self._app.renderer.begin_drawing(
+            make, self._moving_resolution if is_moving else 1.0, is_moving
+        )
+
+    def _load(self, drawn: Drawn) -> None:
+        shot, picture, resolution, is_moving, seconds = drawn
+        self.resolution = resolution
         self._is_draft = is_moving and (resolution < 1 or any(pane.skins for pane in shot.panes))
-        began = time.perf_counter()
-        picture = self._app.renderer.draw(shot, resolution, is_moving)
-        affordable = resolution * (_DRAW_BUDGET_SECONDS / (time.perf_counter() - began)) ** 0.5
+        affordable = resolution * (_DRAW_BUDGET_SECONDS / seconds) ** 0.5
         eased = self._moving_resolution + 0.15 * (min(affordable, 1.2) - self._moving_resolution)
         self._moving_resolution = min(max(eased, _LEAST_RESOLUTION), 1.0)
         item, (u, v), self._frames_late = self._texture.load(picture, is_moving)

@@ -64,7 +64,7 @@ class Window:
             y_pos=40,
             min_width=_LEAST_SIZE[0],
             min_height=_LEAST_SIZE[1],
-            clear_color=(*theme.BACKGROUND, 255),
+            clear_color=(*theme.PANEL, 255),
             disable_close=True,  # so that unsaved work can be asked about
         )
         dpg.set_exit_callback(lambda _: self.app.files.quit())

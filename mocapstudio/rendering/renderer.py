@@ -3,8 +3,11 @@
 A second context made current on Dear PyGui's thread freezes it, so all GL calls stay on that thread.
 """
 
-from concurrent.futures import ThreadPoolExecutor
-from typing import TYPE_CHECKING, Self
+import time
+from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextvars import copy_context
+from typing import TYPE_CHECKING, NamedTuple, Self
 
 from mocapstudio.maths.arrays import Bytes
 from mocapstudio.rendering.context import open_context
@@ -12,6 +15,14 @@ from mocapstudio.rendering.shot import Shot
 
 if TYPE_CHECKING:
     from mocapstudio.rendering.painter import Painter
+
+
+class Drawn(NamedTuple):
+    shot: Shot
+    pixels: Bytes
+    resolution: float
+    is_draft: bool
+    seconds: float
 
 
 class Renderer:
@@ -31,9 +42,19 @@ class Renderer:
 
         return Painter()
 
-    def draw(self, shot: Shot, resolution: float = 1.0, is_draft: bool = False) -> Bytes:
+    def draw(self, shot: Shot, resolution: float = 1.0) -> Bytes:
         """RGBA pixels, `(height, width, 4)`, at `resolution` times the shot's size and with no overlay."""
-        return self._thread.submit(self._painter.paint, shot, resolution, is_draft).result()
+        return self._thread.submit(self._painter.paint, shot, resolution, False).result()
+
+    def begin_drawing(self, make: Callable[[], Shot], resolution: float, is_draft: bool) -> Future[Drawn]:
+        """Make a shot and draw it, while the caller goes on."""
+
+        def work() -> Drawn:
+            shot, began = make(), time.perf_counter()
+            pixels = self._painter.paint(shot, resolution, is_draft)
+            return Drawn(shot, pixels, resolution, is_draft, time.perf_counter() - began)
+
+        return self._thread.submit(copy_context().run, work)  # so that warnings reach the caller's listener
 
     def __enter__(self) -> Self:
         return self

@@ -1,6 +1,8 @@
 """The picture that the studio shows now."""
 
+from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 
 from msgspec import structs
 
@@ -24,16 +26,21 @@ def shot_inputs(studio: Studio, workshop: Workshop) -> tuple[object, ...]:
     return (*shared, workshop.editor.selected_id, workshop.onion_frames()) if workshop else shared
 
 
-def studio_shot(studio: Studio, workshop: Workshop, scale: float) -> Shot:
+def playing_shot(studio: Studio, scale: float) -> Callable[[], Shot]:
+    """With no workshop. What it returns holds all that it needs, so any thread may call that later."""
     document, cast, frame = studio.document, studio.prepared.cast, studio.playback.frame
     extras = Extras(studio.simulation.particles_at(document, frame))
-    if workshop is None:
-        if studio.prepared.document.original is not document.original:  # its motions are not ready yet
-            document, extras = studio.prepared.document, Extras()
-        return stage(
-            document, cast, studio.camera, min(frame, document.last_frame), studio.view_size, scale, extras
-        )
+    if studio.prepared.document.original is not document.original:  # its motions are not ready yet
+        document, extras = studio.prepared.document, Extras()
+    frame = min(frame, document.last_frame)
+    return partial(stage, document, cast, studio.camera, frame, studio.view_size, scale, extras)
 
+
+def studio_shot(studio: Studio, workshop: Workshop, scale: float) -> Shot:
+    if workshop is None:
+        return playing_shot(studio, scale)()
+    document, cast, frame = studio.document, studio.prepared.cast, studio.playback.frame
+    extras = Extras(studio.simulation.particles_at(document, frame))
     figure, is_modelling = workshop.figure, isinstance(workshop, Modelling)
     cast = workbench.posed_cast(cast, document.original, figure, None if is_modelling else frame)
     if figure.links:

@@ -45,7 +45,9 @@ class Pen:
         )
 
     def line(self, points: Sequence[Sequence[float]], colour: Colour, thickness: float = 1.0) -> None:
-        dpg.draw_polyline(points, color=colour, thickness=thickness * self._look.scale, parent=self.layer)
+        # ImGui draws a whole number of pixels with a third of the triangles.
+        pixels = max(round(thickness * self._look.scale), 1)
+        dpg.draw_polyline(points, color=colour, thickness=pixels, parent=self.layer)
 
     def diamond(self, x: float, y: float, radius: float, fill: Colour) -> None:
         corners = (x, y - radius), (x + radius, y), (x, y + radius), (x - radius, y)

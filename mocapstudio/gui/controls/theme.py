@@ -25,7 +25,8 @@ CLEAR = (0, 0, 0, 0)
 FONT, SMALL_FONT, ROW = 16, 14, 26  # a row is one control's height
 
 _COLOURS = {
-    **dict.fromkeys(("ChildBg", "TableHeaderBg"), PANEL),
+    "TableHeaderBg": PANEL,
+    "ChildBg": CLEAR,  # the window is cleared to PANEL, which costs a software renderer far less than a fill
     **dict.fromkeys(("WindowBg", "MenuBarBg"), BACKGROUND),
     **dict.fromkeys(("FrameBg", "Button", "TitleBg", "TitleBgActive"), CONTROL),
     **dict.fromkeys(("FrameBgHovered", "ButtonHovered", "HeaderHovered", "ScrollbarGrab"), HOVERED),
@@ -88,9 +89,10 @@ class Theme:
             {"Button": ACCENT_DARK, "ButtonHovered": ACCENT_DARK}, {"FramePadding": (7, 5)}
         )
         self.flush = self._make({}, {"WindowPadding": (0, 0)})
-        self.clear = self._make({"ChildBg": CLEAR}, {"WindowPadding": (0, 0)})
+        self.bare = self._make({"WindowBg": CLEAR}, {"WindowPadding": (0, 0)})
+        self.dark = self._make({"ChildBg": BACKGROUND}, {"WindowPadding": (0, 0)})
         self.bar = self._make({}, {"WindowPadding": (10, 6)})
-        self.padded = self._make({"ChildBg": PANEL}, {"WindowPadding": _SIZES["WindowPadding"]})
+        self.padded = self._make({}, {"WindowPadding": _SIZES["WindowPadding"]})
         self.well = self._make({"ChildBg": WELL}, {"WindowPadding": (8, 6), "ChildRounding": (4,)})
         self.compact = self._make({}, {"FramePadding": (6, 1), "ItemSpacing": (6, 5)})
         self.dense = self._make({}, {"FramePadding": (6, 1), "ItemSpacing": (6, 2)})

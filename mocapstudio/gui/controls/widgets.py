@@ -107,6 +107,20 @@ class Widgets:
         self.watch(get, rebuild)
         self.adopt(part)
 
+    def resting_unless(self, get: Callable[[], bool]) -> "Widgets":
+        """For controls that are kept up to date only while they show, and once more as they are hidden."""
+        part, was_shown = Widgets(self.look, self._guard), True
+
+        def refresh() -> None:
+            nonlocal was_shown
+            if (is_shown := get()) or was_shown:
+                part.refresh()
+            was_shown = is_shown
+
+        self._parts.append(part)
+        self.every_frame(refresh)
+        return part
+
     def adopt(self, part: "Widgets") -> None:
         self._parts.append(part)
         self.every_frame(part.refresh)

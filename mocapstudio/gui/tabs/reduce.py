@@ -11,8 +11,10 @@ from mocapstudio.gui.controls.command import Command
 from mocapstudio.gui.controls.widgets import Widgets, fields_of, parse_number
 from mocapstudio.gui.state import WindowState
 from mocapstudio.gui.tabs.compare import unit_row
+from mocapstudio.model.animation import Part
 from mocapstudio.reduction.players import PLAYERS
 from mocapstudio.reduction.result import FittedKeys
+from mocapstudio.studio.curves import Owner
 from mocapstudio.studio.reducing import TOLERANCES
 
 _LABEL_WIDTH = 130
@@ -29,7 +31,18 @@ def build_reduce_tab(ui: Widgets, app: WindowState, commands: dict[str, Command]
 
     def start(**changes: Any) -> None:
         reducer.start(**changes)
-        app.lower_tab = "keys"
+        app.lower_tab = app.lower_tab if app.lower_tab == "curves" else "keys"
+
+    def is_edited() -> bool:
+        return bool((reduced := app.document.reduced) and reduced.edited)
+
+    def edit_keys() -> None:
+        """Those of the joint that has the most."""
+        if (reduced := app.document.reduced) and (tracks := reduced.animation.tracks):
+            busiest = max(tracks, key=lambda track: (track.target is Part.ROTATION, len(track.times)))
+            if (owner := app.graph.owner) is None or owner.kind != "reduced" or not reduced.edited:
+                app.graph.show(Owner("reduced", busiest.joint))
+        app.lower_tab = "curves"
 
     def optional(label: str, name: str, unset: str, tip: str, scale: float = 1.0) -> None:
         def typed(text: str) -> None:
@@ -84,10 +97,12 @@ def build_reduce_tab(ui: Widgets, app: WindowState, commands: dict[str, Command]
         )
         ui.button("Cancel", lambda: tasks.cancel("reduce"), name="reduce.cancel", width=-1)
     with ui.shown_while(lambda: app.studio.prepared.reduction):
-        ui.heading("Result")
+        ui.heading(lambda: "Result, edited by hand" if is_edited() else "Result")
         with ui.row():
             tip = "As glTF with these very keys, as BVH, or as a table"
             ui.command(commands["export_reduced"], "Export…", tip=tip, enabled=None)
+            tip = "Move its keys, as angles, over the source's own curves"
+            ui.button("Edit keys", edit_keys, tip, "reduce.edit")
             ui.button("Remove", reducer.remove, "Take the reduction out of the document", "reduce.remove")
         ui.rebuilt(lambda: app.studio.prepared.reduction, partial(_summary, app))
 
@@ -101,7 +116,12 @@ def _summary(app: WindowState, ui: Widgets, result: FittedKeys) -> None:
     facts = {
         "Key poses" if result.mode == "poses" else "Keys": f"{result.keys:,} ({result.key_share:.2%} kept)"
     }
-    broken = set()
+    reduced = app.studio.prepared.document.reduced
+    is_over = (
+        reduced
+        and result.position_max * scale > reduced.asked.tolerance * app.reducer.unit.centimetres * 1.000001
+    )
+    broken = {"Worst distance"} if is_over else set()
     for player in result.players.values():
         label, worst = f"In {player['program']}", player["position_max"]
         evidence = "tested" if player["evidence"] == "run" else "modelled"

@@ -117,7 +117,7 @@ class CurveEditor(Strip):
         frames = np.union1d(frames, shown)  # so that it has its corners
         self._paint_curve(pen, frames, plot.curve(frames), (*_colour(channel), 255), 2)
         self._paint_points(pen, plot)
-        if note := curve_note(self.app.studio, plot, channel):
+        if note := curve_note(self.app, plot, channel):
             room, right, px = axis.right - axis.left - self.px(16), axis.right - self.px(8), self.px
             width = min(pen.width_of(note.text), room)
             pen.box(right - width - px(5), px(1), right + px(5), px(19), (*theme.BACKGROUND, 215), px(3))

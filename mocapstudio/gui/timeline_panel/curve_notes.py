@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from mocapstudio.gui.state import WindowState
 from mocapstudio.interpolation.curve_editing import unused_points
 from mocapstudio.studio.curves import Plot
-from mocapstudio.studio.studio import Studio
 
 
 class Note(NamedTuple):
@@ -14,8 +14,8 @@ class Note(NamedTuple):
     is_warning: bool = False
 
 
-def curve_note(studio: Studio, plot: Plot, channel: str) -> Note | None:
-    drawn = studio.document.drawn
+def curve_note(app: WindowState, plot: Plot, channel: str) -> Note | None:
+    studio, drawn = app.studio, app.document.drawn
     if plot.owner.kind == "figure" and drawn and (method := drawn.performance.method):
         return Note(f"The figure now plays by {method}; an edit here makes it follow these curves.")
     if cause := unused_points(plot.track, plot.loop, channel):
@@ -26,12 +26,12 @@ def curve_note(studio: Studio, plot: Plot, channel: str) -> Note | None:
         return Note("These are the file's own keys. An edit goes to a copy, which plays beside the original.")
     frames = np.arange(plot.first_frame, plot.last_frame + 1e-6)
     gap = np.abs(plot.curve(frames) - plot.source_curve(frames)).max()
-    text = f"Within {round(gap, 6):.3g}{'°' * plot.is_angle} of the source, in grey"
+    text = f"Within {round(gap, 6):.3g}{'°' * plot.is_angle} of the source's grey curve"
     if (result := studio.prepared.reduction) is None:
         return Note(text)
-    unit = studio.document.file_unit
-    asked, name = reduced.asked.tolerance * (unit.centimetres if unit else 1), "cm" if unit else "units"
-    worst = f"{round(result.position_max, 6):.3g} {name}"
-    text += f" · {result.worst_joint} is {worst} off on frame {result.worst_frame}"
-    is_over = result.position_max > asked * (1 + 1e-6)
-    return Note(text + f", over the {asked:.3g} asked" * is_over, is_over)
+    # In centimetres, as on the Reduce tab.
+    worst = result.position_max * (1.0 if result.unit == "cm" else app.reducer.unit.centimetres)
+    asked = reduced.asked.tolerance * app.reducer.unit.centimetres
+    text += f" · {result.worst_joint} is {round(worst, 6):.3g} cm off on frame {result.worst_frame}"
+    is_over = worst > asked * (1 + 1e-6)
+    return Note(text + f", over the {asked:.3g} cm asked" * is_over, is_over)
