@@ -129,7 +129,8 @@ def _ranking(findings: Findings) -> Plot:
 
 def _dress_differences(panel: Axes, findings: Findings, percents: Floats) -> None:
     panel.axvline(0, color="0.3", linewidth=0.8, zorder=1)
-    title = f"difference from {drawable(reference_name(findings))} (%)"
+    name = reference_name(findings)
+    title = f"difference from {drawable(name) if cell_len(name) <= 16 else 'the baseline'} (%)"
     panel.set_xlabel(title + "\nwith its paired 95% interval" * findings.has_intervals)
     if percents.max() > 150:
         panel.set_xscale("symlog", linthresh=10, linscale=0.7)
@@ -144,8 +145,9 @@ def _spacing(findings: Findings) -> Plot:
         for s in standings:
             curves.setdefault(s.method, []).append((spacing, s.mean, *(s.interval or (s.mean, s.mean))))
     labels = {n: text for n, text in zip(findings.methods, _labels(findings), strict=True) if n in curves}
-    banded, right = _banded(findings), 0.45 + _room(list(labels.values()))
-    across = _COLUMN if len(labels) <= _MOST_BANDS and right < 1.5 else _WIDTH
+    banded, room = _banded(findings), _room(list(labels.values()))
+    across, sample = (_COLUMN, 0.0) if len(labels) <= _MOST_BANDS and room < 1.15 else (_WIDTH, 0.32)
+    right = room + sample + 0.1
     width, height = across - 0.6 - right, max(2.1 if across == _COLUMN else 3.2, _LINE * (len(labels) + 1))
     figure = Plot((across, height + (0.7 if banded else 0.55)))
     panel, values = _panel(figure, 0.6, 0.6 if banded else 0.45, width, height), []
@@ -172,7 +174,7 @@ def _spacing(findings: Findings) -> Plot:
     panel.grid(color="0.92")
     bold = banded if len(banded) < len(labels) else []
     ends = [(curves[name][-1][:2], label, looks[name], name in bold) for name, label in labels.items()]
-    _name_lines(panel, ends)
+    _name_lines(panel, ends, sample)
     return figure
 
 
@@ -185,8 +187,10 @@ def _banded(findings: Findings) -> list[str]:
     return list(dict.fromkeys(filter(None, chief)))[:_MOST_BANDS]
 
 
-def _name_lines(panel: Axes, ends: Sequence[tuple[Sequence[float], str, dict[str, Any], bool]]) -> None:
-    """Beside the panel, each name with a sample of its line, and a hairline to that line's end."""
+def _name_lines(
+    panel: Axes, ends: Sequence[tuple[Sequence[float], str, dict[str, Any], bool]], sample: float
+) -> None:
+    """Beside the panel, each name with `sample` inches of its line, and a hairline to that line's end."""
     panel.autoscale_view()
     inches = panel.figure.dpi_scale_trans
     box = panel.get_window_extent().transformed(inches.inverted())
@@ -196,9 +200,16 @@ def _name_lines(panel: Axes, ends: Sequence[tuple[Sequence[float], str, dict[str
     free: dict[str, Any] = {"transform": inches, "clip_on": False, "scalex": False, "scaley": False}
     for index, up in zip(order, heights, strict=True):
         (x, y), (_, label, look, is_bold) = points[index], ends[index]
-        panel.plot([x + 0.04, box.x1 + 0.2], [y, up], color="0.6", linewidth=0.4, zorder=1, **free)
-        panel.plot(box.x1 + np.array([0.23, 0.39, 0.55]), [up] * 3, markevery=[1], **look, **free)
-        panel.text(box.x1 + 0.6, up, label, va="center", weight="bold" if is_bold else None, transform=inches)
+        panel.plot([x + 0.04, box.x1 + 0.14], [y, up], color="0.6", linewidth=0.4, zorder=1, **free)
+        panel.plot(box.x1 + np.linspace(0.19, 0.19 + sample, 3), [up] * 3, markevery=[1], **look, **free)
+        panel.text(
+            box.x1 + 0.27 + sample,
+            up,
+            label,
+            va="center",
+            weight="bold" if is_bold else None,
+            transform=inches,
+        )
 
 
 def spread_out(places: Floats, apart: float, low: float, high: float) -> Floats:

@@ -126,7 +126,7 @@ def _ranking(findings: Findings) -> str:
 def _baseline(findings: Findings) -> str:
     first, *others = differences(findings.ranking, findings.baseline).values()
     title = f"Difference from {reference_name(findings)}"
-    spans = [("", [_mean(findings)]), (title, [first._replace(heading="mean"), *others])]
+    spans = [("", [_mean(findings)]), (title, [first._replace(heading="amount"), *others])]
     caption = f"{title} in {findings.heading}. {about_baseline(findings)} {about_intervals(findings)}"
     return _table(findings, "baseline", " ".join([caption, *map(sentence, findings.cautions)]), spans)
 
@@ -165,7 +165,7 @@ def _headings(spans: Sequence[tuple[str, list[Column]]]) -> Iterator[str]:
         yield " & ".join(["", *titles]) + r" \\"
         ends = itertools.pairwise(itertools.accumulate((len(run) for _, run in spans), initial=1))
         yield "".join(
-            rf"\spanrule{{{a + 1}-{b}}}"
+            rf"\cmidrule(lr){{{a + 1}-{b}}}"
             for (a, b), (t, _) in zip(ends, spans, strict=True)
             if t and b > a + 1
         )
@@ -177,7 +177,9 @@ def _table(findings: Findings, label: str, caption: str, spans: Sequence[tuple[s
     columns = [[_cell(cell, column) for cell in column.cells] for _, run in spans for column in run]
     names = [escaped(findings.label(m)) + "$^*$" * (m in findings.off_keys) for m in findings.methods]
     short, caption = escaped(sentence(findings.heading)), escaped(" ".join(caption.split()))
-    caption += " The lowest is in bold." + r" $^*$Does not pass through every key." * bool(findings.off_keys)
+    caption += " The lowest error is in bold." + r" $^*$Does not pass through every key." * bool(
+        findings.off_keys
+    )
     body = [
         rf"  \caption[{{{short}}}]{{{caption}}}",
         rf"  \label{{tab:{label}}}",
@@ -190,12 +192,14 @@ def _table(findings: Findings, label: str, caption: str, spans: Sequence[tuple[s
         r"  \end{tabular}}%",
         f"  {_FITTED}",
     ]
+    gap = 4 if len(columns) < 10 else 3
     lines = [
         r"\begin{table*}",
         *(rf"  \providecommand{{\{rule}rule}}{{\hline}}" for rule in ("top", "mid", "bottom")),
-        r"  \ifdefined\cmidrule\def\spanrule{\cmidrule(lr)}\else\let\spanrule\cline\fi",
+        r"  \ifdefined\cmidrule\else\def\cmidrule(lr){\cline}\def\arraystretch{1.15}\fi",
         *([f"  {_UNICODE}"] if any(r"\unicodeor" in line for line in body) else []),
-        r"  \centering\footnotesize\setlength{\tabcolsep}{4pt}\setlength{\belowcaptionskip}{6pt}",
+        r"  \centering\footnotesize\setlength{\belowcaptionskip}{6pt}",
+        rf"  \setlength{{\tabcolsep}}{{{gap}pt}}",
         *body,
         r"\end{table*}",
     ]

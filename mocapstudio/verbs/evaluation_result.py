@@ -72,8 +72,10 @@ class Evaluation(Result):
 
     def _shown(self) -> Iterator["str | Table"]:
         found = self._findings
+        parting = "\n" if found.baseline else " "  # to leave room for its columns
         columns = [
-            each._replace(heading=f"{found.spacing} {each.heading}") for each in spacing_columns(found)
+            each._replace(heading=f"{found.spacing}{parting}{each.heading}")
+            for each in spacing_columns(found)
         ]
         columns.append(lowest_marked("mean", [standing.mean for standing in found.ranking]))
         if found.ranking[1:] and (found.baseline or found.has_intervals):
