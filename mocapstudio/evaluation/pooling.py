@@ -72,7 +72,9 @@ class Pool:
                 yield entry, facts, {self._options.shown(s): trial for s, trial in trials.items()}
 
     def _add(self, index: int, entry: Entry, facts: Facts, trials: Mapping[int, Trial]) -> None:
-        failures = {label: cause for trial in trials.values() for label, cause in trial.failures.items()}
+        failures = {
+            label: cause for trial in reversed([*trials.values()]) for label, cause in trial.failures.items()
+        }
         for label, cause in failures.items():
             self.failures.setdefault(label, f"{entry.name}: {cause}")
         self._failed_clips.update(failures.keys())
