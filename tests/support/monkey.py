@@ -62,7 +62,10 @@ NUMBERS = [
     "a b",
 ]
 WILD = ["1e9", "-1e14", "400"]  # kept from what sets the amount of work
-SURFACES = ("view", "view", "view", "timeline", "curves", "curves", "plot", "dope_sheet", "splitter")
+SURFACES = (
+    *("view", "view", "view", "timeline", "curves", "curves"),
+    *("plot", "heat_map", "channels", "dope_sheet", "splitter"),
+)
 
 
 class Monkey:
@@ -78,7 +81,7 @@ class Monkey:
         dpg.is_item_deactivated_after_edit = lambda item: item == self.edited
         # How often the view is redrawn depends on the clock, so it must not draw on the actions' generator.
         paint, chance = window.app.renderer.draw, random.Random(0)
-        window.app.renderer.draw = lambda shot, _: (
+        window.app.renderer.draw = lambda shot, *_: (
             paint(shot, 0.05) if chance.random() < 0.1 else np.zeros((1, 1, 4), np.uint8)
         )
 

@@ -18,7 +18,7 @@ class BlameBar:
             dpg.bind_item_font(bar, ui.look.small)
             dpg.bind_item_theme(bar, ui.look.padded)  # for the lists that drop down
             ui.combo(
-                lambda: list(app.studio.prepared.errors),
+                lambda: list(app.studio.prepared.errors) or ["no method"],
                 lambda: explainer.label or "no method",
                 explainer.choose,
                 "The method to explain",
