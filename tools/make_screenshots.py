@@ -116,6 +116,11 @@ def main() -> None:
     flags = "--every 20 --unit cm --start 50 --end 170 --size 760x240 --fps 20"
     command = [sys.executable, "-m", "mocapstudio", "render", sample_path(), "-o", IMAGES / "cartwheel.gif"]
     subprocess.run([*command, *flags.split()], check=True)
+    flags = "--every 30 --methods quat-slerp,euler-linear --strobe 7 --overlay --unit cm --style paper"
+    subprocess.run([*command[:-1], strobe := IMAGES / "strobe.png", *flags.split()], check=True)
+    with Image.open(strobe) as clear:  # a page may be dark
+        on_white = Image.alpha_composite(Image.new("RGBA", clear.size, "white"), clear).convert("RGB")
+    on_white.reduce(2).quantize(256).save(strobe, optimize=True)
 
 
 if __name__ == "__main__":

@@ -83,7 +83,7 @@ def _spread(poses: Sequence[Floats], places: Floats, axes: Floats, size: float, 
     least *= min(1.0, _LONGEST * size / least.sum())
     steps, depth = np.diff(places @ right), np.ptp(places @ np.cross(right, (0, 1, 0)))
     most = least + _WIDEST_GAP * size
-    if (steps > 0.5 * least).all() and (steps < most).all() and depth < 1.5 * size:
+    if (steps > 0.8 * least).all() and (steps < most).all() and depth < 1.5 * size:
         return np.zeros_like(places)
     steps = np.clip(steps, least, least + 0.25 * size)
     steps += np.clip(((1.2 * aspect - 1) * size - steps.sum()) / len(steps), 0, 0.4 * size)  # spare room

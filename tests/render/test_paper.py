@@ -16,12 +16,16 @@ from scipy import ndimage
 
 import mocapstudio
 from mocapstudio.document.viewing import Stage
+from mocapstudio.files.opening import open_document
 from mocapstudio.formats.table import is_ours
+from mocapstudio.rendering.filming import Film, Look
 from mocapstudio.rendering.paper.marks import around_circles, rounded
 from mocapstudio.rendering.paper.sheet import paper_picture
+from mocapstudio.rendering.preparing import prepare
 from mocapstudio.rendering.renderer import Renderer
 from mocapstudio.rendering.shot import Mesh, Pane, Rectangle, Shot, View, capsules
 from mocapstudio.rendering.textures import Texture
+from tests.support.gltf_files import character
 from tests.support.needs import require
 
 WALK = mocapstudio.sample_path("walk")
@@ -175,3 +179,17 @@ def test_props_sparks_and_drawn_figures_go_on_paper(cli, tmp_path, example):
     assert json.loads(done.out)["frames"] == [0, 12]
     with Image.open(tmp_path / "a.png") as picture:
         assert (np.asarray(picture)[..., 3] == 255).mean() > 0.02
+
+
+def test_a_skin_covers_on_paper_what_it_does_in_opengl(renderer, tmp_path):
+    document = open_document(character(frames=21).write(tmp_path / "hero.glb")).with_methods(())
+    document = replace(document, stage=Stage(floor=False))
+    cast, look = prepare(document).cast, Look(style="paper", size=(240, 240), is_labelled=False)
+    shot = Film(document, cast, look).shot(9)
+    skinned = replace(shot, panes=[replace(shot.panes[0], lines=[])])
+    theirs, empty = (renderer.draw(replace(shot, panes=s.panes)).astype(int) for s in (skinned, shot_of()))
+    drawn, shown = np.asarray(paper_picture(skinned, True))[..., 3] > 128, np.abs(theirs - empty).max(2) > 12
+    assert shown.sum() > 500 and drawn[shown].mean() > 0.98
+    assert ndimage.binary_dilation(shown, iterations=3)[drawn].mean() > 0.97  # it has an outline
+    bones = Film(document, cast, replace(look, bones=True)).shot(9).panes[0]
+    assert bones.solids and not bones.skins and not shot.panes[0].solids

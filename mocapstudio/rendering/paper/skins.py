@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from mocapstudio.maths.arrays import Floats, Ints
-from mocapstudio.rendering.paper.facets import lit
+from mocapstudio.rendering.paper.facets import LIGHT, lit
 from mocapstudio.rendering.paper.marks import Marks, polygons
 from mocapstudio.rendering.shot import PosedSkin, Rectangle, View
 
@@ -35,7 +35,9 @@ def skin_marks(skin: PosedSkin, view: View, area: Rectangle, edge: float) -> Ite
     normals *= np.where(normals[:, 2:] < 0, -1, 1)
     behind = np.nanmax([0.0, *depths]) * 1.000001
     yield silhouette(corners, (*0.42 * paint.mean(axis=0), 1.0), behind, 2 * edge + 1)
-    yield polygons(corners, lit(paint * (0.7 + 0.35 * normals[:, 2:]), normals), depths, seam=1.0)
+    gleam = 0.3 * np.maximum(normals @ LIGHT, 0)[:, None] ** 3  # or a dark colour would show no form
+    paint = (paint + gleam * (1 - paint)) * (0.7 + 0.35 * normals[:, 2:])
+    yield polygons(corners, lit(paint, normals), depths, seam=1.0)
 
 
 def _unit(vectors: Floats) -> Floats:
