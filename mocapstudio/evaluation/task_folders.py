@@ -49,6 +49,15 @@ def find_answers(entries: Sequence[Entry], options: Options) -> None:
             entry.answers |= {(label, spacing): folder.answer(stem, spacing) for spacing in options.spacings}
 
 
+def find_answer(folder: Path, entries: Sequence[Entry], clip: str, options: Options, spacing: int) -> Path:
+    """Of one of the `entries`, by its name."""
+    stem = task_stems(entries)[[entry.name for entry in entries].index(clip)]
+    found = _AnswerFolder(folder, options, len(entries) * len(options.spacings)).answer(stem, spacing)
+    if found.error:
+        raise MocapError(located(found.path, None, found.error))
+    return found.path
+
+
 class _AnswerFolder:
     """`FOLDER/every-8/walk.npz`, in any format. With one spacing, `FOLDER/walk.npz` will do too."""
 

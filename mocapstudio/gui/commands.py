@@ -23,6 +23,10 @@ def all_commands(app: WindowState) -> dict[str, Command]:
 def _file_commands(app: WindowState) -> dict[str, Command]:
     studio, files, exports, browser = app.studio, app.files, app.exports, app.browser
 
+    def evaluate() -> None:
+        app.evaluator.suggest()
+        app.page = "evaluate"
+
     def add_clip() -> None:
         app.side_tab = "layers"
         second_clips.ask_to_add(files)
@@ -31,9 +35,12 @@ def _file_commands(app: WindowState) -> dict[str, Command]:
         "open": Command("Open…", files.ask_to_open, ("Ctrl+O",)),
         "open_folder": Command("Open a folder…", browser.ask_for_folder, ("Ctrl+Shift+O",)),
         "previous_clip": Command(
-            "Previous clip", partial(browser.step, -1), ("PageUp",), partial(browser.ahead, -1)
+            "Previous clip", lambda: browser.walk.step(-1), ("PageUp",), lambda: browser.walk.ahead(-1)
         ),
-        "next_clip": Command("Next clip", partial(browser.step, 1), ("PageDown",), partial(browser.ahead, 1)),
+        "next_clip": Command(
+            "Next clip", lambda: browser.walk.step(1), ("PageDown",), lambda: browser.walk.ahead(1)
+        ),
+        "evaluate": Command("Evaluate the folder…", evaluate, (), lambda: browser.folder),
         "download": Command("Download CMU takes…", lambda: setattr(app, "page", "download")),
         "character": Command(
             "Put onto a character…",

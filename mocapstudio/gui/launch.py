@@ -9,7 +9,9 @@ from pathlib import Path
 from typing import Any
 
 from mocapstudio.document.capture import Reading
+from mocapstudio.document.document import made_document
 from mocapstudio.document.storage import SourceProblem
+from mocapstudio.evaluation.worst_cases import Results, manifest_of
 from mocapstudio.files.changes import Changes, changed
 from mocapstudio.files.folders import is_folder
 from mocapstudio.files.opening import open_document, open_sample
@@ -17,7 +19,7 @@ from mocapstudio.formats.table import input_format
 from mocapstudio.gui.window import open_window
 from mocapstudio.interpolation.keying import DEFAULT_EVERY, frame_range
 from mocapstudio.interpolation.plugin_loading import load_installed_plugins, load_plugin_file
-from mocapstudio.problems import Level, reporting_to
+from mocapstudio.problems import Level, UsageError, reporting_to
 from mocapstudio.studio.browsing import Folder
 from mocapstudio.studio.files import announce, save_path_for
 from mocapstudio.studio.studio import Studio
@@ -45,14 +47,19 @@ def launch(
         heard.append((level, message))
         print(f"{level}: {message}", file=sys.stderr)
 
-    lost = folder = None
+    lost = folder = results = None
     with reporting_to(hear):
         with contextlib.redirect_stdout(sys.stderr):
             for plugin in plugins:
                 load_plugin_file(plugin)
         load_installed_plugins()
         try:
-            if file and is_folder(file):
+            if manifest := file and manifest_of(file):
+                results, file = Results.read(manifest), None
+                if (reading, changes, source, frame) != (Reading(), Changes(), None, None):
+                    raise UsageError("an evaluation brings its own keys, methods and reading options")
+                opened = made_document()  # until a case is read, which may have moved
+            elif file and is_folder(file):
                 folder = Folder.scan(file, reading)
                 opened = folder.first_clip(partial(open_document, reading=reading, source=source))
                 file = opened.capture and opened.capture.path
@@ -73,6 +80,8 @@ def launch(
         studio.origin = studio.origin or (file and file.resolve())
 
     with open_window(studio) as window:
+        if results:
+            window.app.browser.take_results(results)
         if folder:
             window.app.browser.take_folder(folder)
         with studio.messages.guard():
@@ -80,11 +89,14 @@ def launch(
                 if level == "warning":
                     studio.messages.tell(level, message)
             announce(document)
+            if results:
+                window.app.browser.reviewer.show(results.cases[0], keeps_alerts=True)
+                studio.settle()
         if frame is not None:
             studio.playback.pause_at(document, frame)
-        elif (screenshot or folder) and studio.prepared.scores:
+        elif (screenshot or folder) and not results and studio.prepared.scores:
             studio.go_to_worst()
-        elif file is None and not lost:
+        elif file is None and not (lost or results):
             studio.playback.toggle(document)
         if document.emitters:
             studio.simulation.running = True

@@ -15,7 +15,7 @@ from mocapstudio.gui.state import WindowState
 # Command names; "" is a separator.
 MENUS = {
     "File": "new_figure new_scene  open open_folder recent samples animations download  "
-    "previous_clip next_clip  save save_as  "
+    "previous_clip next_clip evaluate  save save_as  "
     "add_clip load_prediction load_markers save_markers  export_report export_traces "
     "export_motion export_reduced picture movie  quit",
     "Edit": "undo redo  key delete previous_key next_key list_keys clear_keys  clear_markers",

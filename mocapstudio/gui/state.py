@@ -12,6 +12,7 @@ from mocapstudio.rendering.renderer import Renderer
 from mocapstudio.studio.browsing import Browser
 from mocapstudio.studio.cleaning import Cleaner
 from mocapstudio.studio.downloads import Downloads
+from mocapstudio.studio.evaluating import Evaluator
 from mocapstudio.studio.explaining import Explainer, Verdict
 from mocapstudio.studio.exports import Exports
 from mocapstudio.studio.figure_editor import FigureEditor
@@ -37,6 +38,7 @@ class WindowState:
         self.exports, self.figure_files = Exports(self.files), FigureFiles(self.files)
         self.reducer, self.graph, self.editor = Reducer(studio), Graph(studio), FigureEditor(studio)
         self.browser = Browser(self.files)
+        self.evaluator = Evaluator(studio, self.browser)
         self.cleaner = Cleaner(studio)
         self.explainer, self.inspector = Explainer(studio), Inspector(studio, self.cleaner)
         self.modelling, self.posing = Modelling(self.editor), Posing(self.editor)

@@ -7,6 +7,8 @@ from pathlib import Path
 from mocapstudio.document.capture import Reading
 from mocapstudio.document.document import Document
 from mocapstudio.document.second_clips import SecondClip
+from mocapstudio.evaluation.manifest import NAME
+from mocapstudio.evaluation.worst_cases import Results, manifest_of
 from mocapstudio.files.folders import find_clips, is_folder
 from mocapstudio.files.opening import open_document
 from mocapstudio.formats.files import located
@@ -16,6 +18,7 @@ from mocapstudio.rendering.preparing import Prepared, prepare
 from mocapstudio.studio.carrying import carried, carried_reading, is_all_carried
 from mocapstudio.studio.files import Files
 from mocapstudio.studio.prompts import in_natural_order
+from mocapstudio.studio.reviewing import Reviewer
 from mocapstudio.studio.tasks import Progress
 
 
@@ -58,7 +61,9 @@ class Browser:
     def __init__(self, files: Files) -> None:
         self._files, self._studio = files, files.studio
         self.folder: Folder | None = None
-        self.listings = 0  # how many folders have been chosen
+        self.reviewer = Reviewer(files)
+        self.lists_cases = False  # or else the folder's clips
+        self.listings = 0  # how many folders and results have been chosen
         self._heading_for: Path | None = None
         self._followed: Path | None = None
         self._unedited: tuple[int, Document] | None = None  # which opening, and as it was last saved
@@ -79,6 +84,7 @@ class Browser:
         if capture is None or capture.path == self._followed:
             return
         self._followed = capture.path
+        self.lists_cases &= self.reviewer.case is not None
         if folder and capture.path in folder.clips:
             return
         # A rate or a repair was meant for that one file, but arrays cannot be read without their skeleton.
@@ -101,20 +107,63 @@ class Browser:
         files.reading = Reading()
 
         def chosen(path: Path) -> None:
-            self.open(path if is_folder(path) else path.parent, files.reading, path)
+            if manifest := manifest_of(path):
+                self.open_results(manifest)
+            else:
+                self.open(path if is_folder(path) else path.parent, files.reading, path)
 
         formats = {"": "Folder"} | readable(clips_only=True)
-        files.ask("Open a folder of clips", formats, chosen, verb="Browse", options="reading")
+        files.ask(
+            "Open a folder of clips, or of an evaluation's results",
+            formats,
+            chosen,
+            verb="Browse",
+            options="reading",
+        )
 
     def take_folder(self, folder: Folder) -> None:
-        self.folder = folder
+        self.folder, self.lists_cases = folder, False
         self.listings += 1
+
+    def take_results(self, results: Results) -> None:
+        self.reviewer.take(results)
+        self.lists_cases = True
+        self.listings += 1
+
+    def open_results(self, manifest: Path) -> None:
+        """List them, and show the worst unless that would take a question about unsaved work."""
+        studio = self._studio
+
+        def take(results: Results) -> None:
+            self.take_results(results)
+            studio.remember(
+                studio.settings.with_recent(manifest.parent if manifest.name == NAME else manifest)
+            )
+            if not studio.has_unsaved_work:
+                self.reviewer.show(results.cases[0], keeps_alerts=True)
+
+        studio.tasks.start(
+            "results", f"Reading {manifest.parent.name}", lambda _: Results.read(manifest), take
+        )
+
+    @property
+    def walk(self) -> "Browser | Reviewer":
+        """What next and previous go through."""
+        return self.reviewer if self.lists_cases else self
+
+    @property
+    def count(self) -> int:
+        return len(self.folder.clips) if self.folder else 0
 
     def open_many(self, path: Path) -> bool:
         """Opens `path` if it stands for many clips, and says whether it does."""
-        if is_many := is_folder(path):
+        if manifest := manifest_of(path):
+            self.open_results(manifest)
+        elif is_folder(path):
             self.open(path, Reading())
-        return is_many
+        else:
+            return False
+        return True
 
     def open(self, path: Path, reading: Reading, first: Path | None = None) -> None:
         studio = self._studio

@@ -117,7 +117,8 @@ class Files:
         self.ask("Open", readable(), self._open_chosen, options="reading")
 
     def _open_chosen(self, path: Path) -> None:
-        self.open(path, self.reading if input_format(path).read else None)
+        if not self.open_many(path):
+            self.open(path, self.reading if input_format(path).read else None)
 
     def open(self, path: Path, reading: Reading | None = None) -> None:
         if not self.open_many(path):

@@ -83,7 +83,11 @@ def show_manual() -> None:
     path = platformdirs.user_state_path("mocapstudio", ensure_exists=True) / "manual.html"
     with replacing(path) as temporary:
         temporary.write_text(manual_html(), "utf-8")
-    if webbrowser.open(f"{path.as_uri()}#studio"):
-        notice(f"The manual, {path}, is open in your web browser")
+    show_page(path, "the manual", "#studio")
+
+
+def show_page(path: Path, what: str, anchor: str = "") -> None:
+    if webbrowser.open(path.as_uri() + anchor):
+        notice(f"{what}, {path}, is open in your web browser")
     else:
-        warn(f"no web browser would start; the manual is the file {path}")
+        warn(f"no web browser would start; {what} is the file {path}")

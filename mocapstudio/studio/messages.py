@@ -32,7 +32,7 @@ _IN_THE_WINDOW = {
     "methods": "the Compare tab",
     "to-up": "“Up axis” on the View tab",
     "from-up": "“Up axis” on the View tab",
-    "plugin": "a plugin named when the studio is started",
+    "plugin": "“Plugins” in the Evaluate dialog, or when the studio is started",
     "source": "“Locate…”",
 }
 # Advice in brackets that no control can follow.
@@ -43,6 +43,10 @@ def _control(flag: str, value: str) -> str:
     if flag == "start" and value:
         return f"a range from frame {value}"
     return _IN_THE_WINDOW.get(flag, f"“{flag.replace('-', ' ').capitalize()}”")
+
+
+def for_the_window(text: str) -> str:
+    return reworded(_NO_CONTROL.sub("", printable(text)), _control)
 
 
 class Cancelled(Exception):
@@ -67,7 +71,7 @@ class Messages:
         self.faults: deque[Exception] = deque(maxlen=20)  # errors that are the program's own
 
     def tell(self, level: str, text: str) -> None:
-        message = Message(level, reworded(_NO_CONTROL.sub("", printable(text)), _control))
+        message = Message(level, for_the_window(text))
         if not self.log or self.log[-1] != message:
             self.log.append(message)
         if level == "note":

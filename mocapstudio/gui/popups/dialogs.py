@@ -12,6 +12,7 @@ from mocapstudio.gui.controls.widgets import Action, Widgets
 from mocapstudio.gui.keyboard import Keyboard
 from mocapstudio.gui.popups.character_dialog import CharacterDialog
 from mocapstudio.gui.popups.download_dialog import DownloadDialog
+from mocapstudio.gui.popups.evaluate_dialog import EvaluateDialog
 from mocapstudio.gui.popups.file_dialog import FileDialog
 from mocapstudio.gui.popups.help_pages import build_about, build_shortcuts
 from mocapstudio.gui.state import WindowState
@@ -25,6 +26,7 @@ _PAGES = {
     "messages": "Messages",
     "about": "mocapstudio",
     "download": "Download CMU takes",
+    "evaluate": "Evaluate the folder",
     "character": "Your own character",
 }
 _SETTLING_FRAMES = 2  # in which a new window finds its size
@@ -103,8 +105,8 @@ class Dialogs:
                 self._accept, self._cancel = picker.accept, picker.cancel
             elif wanted == "character":
                 self._accept = self._cancel = CharacterDialog(ui, self._app, list_height).close
-            elif wanted == "download":
-                form = DownloadDialog(ui, self._app)
+            elif wanted in ("download", "evaluate"):
+                form = (DownloadDialog if wanted == "download" else EvaluateDialog)(ui, self._app)
                 self._accept, self._cancel = form.accept, form.cancel
             else:
                 self._accept = self._cancel = partial(setattr, self._app, "page", None)
