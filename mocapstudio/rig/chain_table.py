@@ -82,6 +82,20 @@ class ChainTable:
         if len(self._rows) == first:
             self._add(solver.FIXED, link.axis, Range(0.0, 0.0))
 
+    def state_of(self, other: "ChainTable") -> Floats:
+        """The same links' pose in `other`, as a state of this table, by the shortest way from `start`."""
+        state = other.start.copy()
+        for row, link in self._balls.items():
+            if math.isinf(self.table[row, solver.HIGH]):
+                own, theirs = (each.table[row, solver.TURN : solver.AXIS] for each in (self, other))
+                turn = quaternions.multiply(quaternions.conjugate(own), theirs)
+                swing, twist = _swing_and_twist(turn.tolist(), link.axis, _NO_CONE.twist)
+                state[row], state[row + 1, 0] = np.radians(swing), math.radians(twist)
+            elif math.isinf(self.table[row + 1, solver.HIGH]):
+                own_twist = self.start[row + 1, 0]
+                state[row + 1, 0] = own_twist + math.remainder(state[row + 1, 0] - own_twist, math.tau)
+        return state
+
     def pose(self, state: Floats) -> Floats:
         """The figure's pose with the chain in `state`."""
         pose = self._pose.copy()

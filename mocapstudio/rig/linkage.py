@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Self, TypeVar
+from typing import NamedTuple, Self, TypeVar
 
 import numpy as np
 
@@ -20,6 +20,15 @@ from mocapstudio.rig.links import Link, LinkRef, Row, Structure, rest_values
 AnyFigure = TypeVar("AnyFigure", bound="Linkage")
 
 
+class Drag(NamedTuple):
+    """The last goal that a figure reached for, by which the next is known as a step of the same drag."""
+
+    link: int
+    point: Floats
+    target: Floats
+    heading: Floats | None  # the pose that it is swinging round to, if it was caught on its limits
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class Linkage:
     """A figure's data, and what can be read from it. `Figure` adds the operations."""
@@ -27,6 +36,7 @@ class Linkage:
     structure: Structure = field(default_factory=Structure)
     pose: Floats = field(default_factory=lambda: np.empty(0))  # a value for each of the skeleton's channels
     typed: frozenset[int] = frozenset()  # links whose angles were typed, so that a key keeps their winding
+    _drag: Drag | None = field(default=None, kw_only=True)
 
     def __post_init__(self) -> None:
         width = len(self.skeleton.columns) if self.links else 0
@@ -85,9 +95,9 @@ class Linkage:
         start, end = self.rest_ends(link)
         return float(np.linalg.norm(end - start))
 
-    def with_pose(self, pose: Floats, typed: Iterable[int] = ()) -> Self:
+    def with_pose(self, pose: Floats, typed: Iterable[int] = (), drag: Drag | None = None) -> Self:
         """In a pose that is known to be within the limits."""
-        return type(self)(self.structure, pose, frozenset(typed))
+        return type(self)(self.structure, pose, frozenset(typed), _drag=drag)
 
     def rebuilt(self, links: Iterable[Link], values: Mapping[int, Sequence[float]] | None = None) -> Self:
         """With other links, in the same pose as far as they allow. `values` gives a pose to some, by id."""

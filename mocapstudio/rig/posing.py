@@ -18,7 +18,7 @@ from mocapstudio.rig import solver
 from mocapstudio.rig.arguments import numbers, quaternion
 from mocapstudio.rig.chain_table import ChainTable
 from mocapstudio.rig.joint_values import within_limits, write_rotations
-from mocapstudio.rig.linkage import AnyFigure, Linkage
+from mocapstudio.rig.linkage import AnyFigure, Drag, Linkage
 from mocapstudio.rig.links import Link, LinkRef, rest_values
 
 _GIVING_WAY = 0.02  # the weight of a position that cannot be had along with an orientation
@@ -50,7 +50,8 @@ def reach(
     """Bring a point of the link, by default its tip, as near to `target` as its chain can.
 
     With an `orientation`, the link takes that too, and the position gives way if it must. The root link
-    simply moves. In a drag, call this on the figure that the step before returned.
+    simply moves. In a drag, call this on the figure that the step before returned: a chain that is
+    caught on its limits then swings round over several steps.
     """
     found, place = figure.link(link), numbers(target, 3, "a target")
     wanted = None if orientation is None else quaternion(orientation)
@@ -150,9 +151,34 @@ def _solved(
         float(target is not None),
         float(wanted is not None),
     )
-    state, miss = solver.solve(chain.table, chain.start, goal)
-    if miss > solver.MET and target is not None and wanted is not None:
-        state, _ = solver.solve(chain.table, state, goal._replace(position_weight=_GIVING_WAY))
-    if state is chain.start:
+    last, moved = figure._drag, np.inf
+    if last and target is not None and last.link == links[-1].id:
+        moved = (
+            float(np.linalg.norm(target - last.target) + np.linalg.norm(point - last.point)) / chain.length
+        )
+    is_dragged, ahead = moved < solver.NEAR, chain
+    if is_dragged and last and last.heading is not None:
+        ahead = ChainTable(structure, figure.with_pose(last.heading).clip, links, point)
+    found = solver.solve(ahead.table, ahead.start, goal, is_dragged)
+    is_apart = found.is_apart or ahead is not chain
+    if found.miss > solver.MET and target is not None and wanted is not None:
+        goal = goal._replace(position_weight=_GIVING_WAY)
+        found = solver.solve(ahead.table, found.state, goal, is_dragged)
+    if is_dragged and moved and found.miss <= solver.MET:
+        found = found._replace(state=solver.eased(ahead.table, found.state, goal, moved))
+    is_still = found.state is chain.start
+    if is_still and (target is None or found.miss <= solver.MET or not moved):
         return figure
-    return figure.with_pose(chain.pose(state), figure.typed - {link.id for link in links})
+    pose, heading = figure.pose if is_still else ahead.pose(found.state), None
+    if is_dragged and (is_apart or found.is_apart or solver.is_leap(chain.start, found.state, moved)):
+        end = chain.state_of(ChainTable(structure, figure.with_pose(pose).clip, links, point))
+        if (state := solver.stride(chain.table, chain.start, end, goal, moved)) is not end:
+            pose, heading = chain.pose(state), pose
+    drag = None if target is None else Drag(links[-1].id, point, target, heading)
+    return figure.with_pose(pose, figure.typed - {link.id for link in links if not is_still}, drag)
+
+
+def settled(figure: AnyFigure) -> AnyFigure:
+    """At the end of a drag: in the pose that its chain was still swinging round to, if any."""
+    drag = figure._drag
+    return figure if drag is None or drag.heading is None else figure.with_pose(drag.heading, figure.typed)

@@ -6,6 +6,7 @@ numbers: a hinge's angle or a slide's travel and two zeros, or a swing's rotatio
 """
 
 import math
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -20,8 +21,12 @@ FIXED, HINGE, SLIDE, SWING = range(4)
 KIND, OFFSET, TURN, AXIS, LOW, HIGH, SCALE, WIDTH = 0, 1, 4, 8, 11, 12, 13, 16
 
 MET = 1e-6
-_NEAR = 0.1  # a goal nearer than this is a step of a drag, and never leaps to another solution
+NEAR = 0.1  # a goal that has moved less than this is a step of a drag
+_CAUGHT = 0.03  # a drag that lags by more looks for another solution
+_STRIDE, _STRIDE_A_LENGTH = 0.12, 3.0  # radians for each step towards that, and more as the goal moves faster
 _LEAP_GAIN = 0.05  # what a leap must gain if it does not meet the goal either
+_EASY, _EASING = 0.5, 4.0  # past this share of its range a joint is drawn back; radians for each length
+_MISS_A_WAY = 20.0  # radians of a longer way round that are worth a chain's length of miss
 _BEND, _BEND_GAIN = 0.08, 1e-4
 _LONGEST_STEP = 0.3
 _SEARCH_WORK = 5000  # steps × rows for all fresh starts together, which bounds the time of a solve
@@ -40,13 +45,24 @@ class Goal(NamedTuple):
     orientation_weight: float
 
 
-def solve(table: Floats, start: Floats, goal: Goal) -> tuple[Floats, float]:
-    """The state within limits that best meets `goal`, and its miss. That is `start` if none is better."""
+class Solution(NamedTuple):
+    state: Floats
+    miss: float
+    is_apart: bool = False  # found from a fresh start, and so perhaps far from the pose before
+
+
+def _packed(table: Floats, start: Floats, goal: Goal) -> tuple[Floats, Floats]:
     if table.shape != (len(start), WIDTH) or start.shape[1:] != (3,):
         raise ValueError("the table and the state disagree in shape")
-    table, packed = frozen(table), frozen(np.concatenate([goal.space.ravel(), *goal[1:4], goal[4:]]))
+    packed = np.concatenate([goal.space.ravel(), *goal[1:4], goal[4:]])
     if packed.shape != (21,):
         raise ValueError("the goal has the wrong shape")
+    return frozen(table), frozen(packed)
+
+
+def solve(table: Floats, start: Floats, goal: Goal, is_dragged: bool = False) -> Solution:
+    """The state within limits that best meets `goal`. That is `start` if none is better."""
+    (table, packed), is_apart = _packed(table, start, goal), False
 
     def descend(state: Floats, steps: int, patience: float) -> tuple[Floats, float, int]:
         state = state.copy()
@@ -61,19 +77,75 @@ def solve(table: Floats, start: Floats, goal: Goal) -> tuple[Floats, float]:
             state, bent_miss, _ = descend(best + bend * scatter[0], 30, 1e-6)
             if bent_miss < miss - _BEND_GAIN or bent_miss <= MET < miss:
                 best, miss, _ = descend(state, 100, 1e-11)
-        if miss > 100 * MET and at_start > _NEAR:
-            stuck, spent, low, high = best, 0, table[:, LOW, None], table[:, HIGH, None]
-            span = np.where(np.isfinite(high), 2 * np.pi, np.pi)  # so that a hinge keeps its winding
-            low, high = np.maximum(low, stuck - span), np.minimum(high, stuck + span)
-            anywhere = (low + high) / 2 + scatter * (high - low) / 2
-            for attempt, far in enumerate(anywhere, 1):
-                # Starts stray ever further, so that a solution near the present pose is found first.
-                state, far_miss, steps = descend(stuck + min(attempt / 4, 1) * (far - stuck), 60, 2e-3)
-                if far_miss < miss - _LEAP_GAIN or far_miss <= 100 * MET:
-                    best, miss, _ = descend(state, 100, 1e-11)
-                if miss <= 100 * MET or (spent := spent + (steps + 5) * len(table)) > _SEARCH_WORK:
-                    break
-    return (best, miss) if miss < at_start - 1e-8 else (start, at_start)
+        if miss > _CAUGHT if is_dragged else miss > 100 * MET and at_start > NEAR:
+            stuck, stuck_miss, shortest = best, miss, math.inf
+            for state, far_miss in _fresh_starts(table, stuck, scatter, descend):
+                if is_dragged:  # it has to get there by steps, so the nearest will do best
+                    is_better = far_miss < stuck_miss - _LEAP_GAIN or far_miss <= 100 * MET
+                    if (
+                        is_better
+                        and (way := np.linalg.norm(state - start) + _MISS_A_WAY * far_miss) < shortest
+                    ):
+                        best, shortest, is_apart = state, way, True
+                elif far_miss < miss - _LEAP_GAIN or far_miss <= 100 * MET:
+                    (best, miss, _), is_apart = descend(state, 100, 1e-11), True
+                    if miss <= 100 * MET:
+                        break
+            if is_dragged and is_apart:
+                best, miss, _ = descend(best, 100, 1e-11)
+    return Solution(best, miss, is_apart) if miss < at_start - 1e-8 else Solution(start, at_start)
+
+
+def _fresh_starts(
+    table: Floats,
+    stuck: Floats,
+    scatter: Floats,
+    descend: Callable[[Floats, int, float], tuple[Floats, float, int]],
+) -> Iterator[tuple[Floats, float]]:
+    """Where each ends, and its miss. They stray ever further, so a solution near `stuck` is found first."""
+    spent, low, high = 0, table[:, LOW, None], table[:, HIGH, None]
+    span = np.where(np.isfinite(high), 2 * np.pi, np.pi)  # so that a hinge keeps its winding
+    low, high = np.maximum(low, stuck - span), np.minimum(high, stuck + span)
+    for attempt, far in enumerate((low + high) / 2 + scatter * (high - low) / 2, 1):
+        state, miss, steps = descend(stuck + min(attempt / 4, 1) * (far - stuck), 60, 2e-3)
+        yield state, miss
+        if (spent := spent + (steps + 5) * len(table)) > _SEARCH_WORK:
+            return
+
+
+def eased(table: Floats, state: Floats, goal: Goal, goal_moved: float) -> Floats:
+    """`state`, which meets `goal`, with joints drawn back a little from their limits if others make up."""
+    table, packed = _packed(table, state, goal)
+    held = np.isfinite(table[:, HIGH]) & (table[:, HIGH] > table[:, LOW])
+    low, high = table[held, LOW, None], table[held, HIGH, None]
+    off = state[held] - (low + high) / 2 * [1, 0, 0]  # a swing's middle is zero
+    size = np.linalg.norm(off, axis=1, keepdims=True)
+    pressed = np.clip((2 * size / (high - low) - _EASY) / (1 - _EASY), 0, 1)
+    if not pressed.any():
+        return state
+    trial = state.copy()
+    trial[held] -= off * np.minimum(_EASING * goal_moved * pressed / np.maximum(size, 1e-12), 1 - _EASY)
+    return trial if _descend(table, packed, trial, 30, 1e-3)[0] <= MET else state
+
+
+def is_leap(start: Floats, end: Floats, goal_moved: float) -> bool:
+    """Whether the change is more than even a straight chain needs to follow its goal."""
+    return bool(np.linalg.norm(end - start) > 0.5 + 10 * goal_moved)
+
+
+def stride(table: Floats, start: Floats, end: Floats, goal: Goal, goal_moved: float) -> Floats:
+    """One step on the way to another solution, keeping as near to `goal` as that allows; or `end` itself."""
+    (table, packed), longest = _packed(table, start, goal), _STRIDE + _STRIDE_A_LENGTH * goal_moved
+    if (way := float(np.linalg.norm(end - start))) <= longest:
+        return end
+    state = start + (end - start) * longest / way
+    _descend(table, packed, nearer := state.copy(), 8, 0.0)
+    # Joints that have no part in the way round make up for the others, but they never undo the step.
+    onward = (end - start) / way
+    change = nearer - state - min(float(np.vdot(nearer - state, onward)), 0.0) * onward
+    state += change * min(0.5 * longest / max(float(np.linalg.norm(change)), 1e-12), 1.0)
+    _descend(table, packed, state, 0, 0.0)  # which only brings it within the limits
+    return state
 
 
 def follow(tables: Floats, goal: Goal) -> Floats:

@@ -13,6 +13,7 @@ from mocapstudio.rig import geometry
 from mocapstudio.rig.figure import Figure
 from mocapstudio.rig.links import Link
 from mocapstudio.rig.performance import Performance
+from mocapstudio.rig.posing import settled
 from mocapstudio.studio import handles
 from mocapstudio.studio.figure_editor import FigureEditor
 from mocapstudio.studio.handles import Handle
@@ -161,6 +162,9 @@ class Posing:
         self.pose("Pull a link", lambda figure: figure.reach(link, self._target, point), is_gesture=True)
 
     def release(self) -> None:
+        if grip := self._grip:
+            name = "Aim a link" if grip.handle and self.mode != "move" else "Pull a link"
+            self.pose(name, settled, is_gesture=True)
         self._grip = None
 
     def click(self, mouse: MouseRay) -> None:

@@ -27,6 +27,15 @@ def with_random_chain(figure, rng, kind, links, prefix="link", parent=None):
     return figure
 
 
+def planar_chain(travels):
+    """Upright links of 10 units, on hinges about Z with these limits."""
+    names = [f"link{n}" for n in range(len(travels))]
+    figure = Figure().add_chain([(0, 10 * n, 0) for n in range(len(names) + 1)], names)
+    for name, travel in zip(names, travels, strict=True):
+        figure = figure.set_joint(name, "revolute", (0, 0, 1)).set_limits(name, travel)
+    return figure
+
+
 def random_pose(figure, rng):
     """Every link that has limits, anywhere within them."""
     pose = figure.pose.copy()
