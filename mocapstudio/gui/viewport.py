@@ -12,6 +12,7 @@ from mocapstudio.gui.controls.painting import Pen
 from mocapstudio.gui.controls.pointer import Surface
 from mocapstudio.gui.controls.texture import Texture
 from mocapstudio.gui.controls.widgets import Widgets
+from mocapstudio.gui.focus_marks import paint_focus
 from mocapstudio.gui.state import WindowState
 from mocapstudio.maths.arrays import Floats
 from mocapstudio.props.scene import Prop
@@ -119,6 +120,8 @@ class Viewport:
 
     def _draw_marks(self) -> None:
         pen = Pen(self._marks, self._ui.look)
+        if self.shot:
+            paint_focus(pen, self._app, self.shot)
         has_handles = self._app.workshop or self._app.side_tab == "props"
         if (has_handles or self._is_pointing) and (found := self.tool_and_sight()):
             for mark in found[0].marks(found[1], self._is_pointing):

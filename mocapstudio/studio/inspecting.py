@@ -77,7 +77,11 @@ def inspect(clip: Clip, unit: str | None) -> Inspection:
     }
     for check in ("Added T-pose", "Euler flips") if facts["markers"] else ("Gaps",):
         del findings[check]
-    lines = {what: " ".join(line.split()) for what, line in headlines(facts).items() if line}
+    lines = {
+        what: " ".join(line.removesuffix("(X × Y × Z)").split())
+        for what, line in headlines(facts).items()
+        if line
+    }
     return Inspection(lines, findings, [where[0] for where in freezes if where[1:] == whole])
 
 
@@ -113,11 +117,11 @@ class Inspector:
             tip = "Smooth the whole clip, at a cutoff that is chosen for it. The file does not change."
             return Repair("Filter", tip, partial(self._cleaner.change, filter="auto"))
         if end < document.start or start > document.end:
-            return Repair("left out", "It lies outside the range")
+            return Repair("Left out", "It lies outside the range")
         if remedy == "key":
             tip = f"Keys on frames {start - 1} and {start} keep the step from being spread over a gap"
             if (keys := {*document.keys, start - 1, start}) == set(document.keys):
-                return Repair("keyed", tip)
+                return Repair("Keyed", tip)
             return Repair(
                 "Key it", tip, lambda: studio.edit("Key a step", edits.set_keys(studio.document, keys))
             )
