@@ -196,7 +196,7 @@ class Widgets:
     @contextmanager
     def slot(self, rows: float) -> Iterator[None]:
         """Room that is kept whatever is in it, so that the controls below hold still."""
-        with self.pane(self.look.clear, height=self.px(rows * (theme.ROW + 6) - 6), no_scrollbar=True):
+        with self.pane(self.look.flush, height=self.px(rows * (theme.ROW + 6) - 6), no_scrollbar=True):
             yield
 
     def heading(self, text: str | Callable[[], str], first: bool = False) -> None:
