@@ -28,6 +28,10 @@ from mocapstudio.gui.viewport import Viewport
 from mocapstudio.rendering.shot import Rectangle
 
 _SIDE_WIDTH, _BAR, _SPLITTER = side_tabs.WIDTH, theme.ROW + 12, 5
+_BARE = (
+    *("no_background", "no_title_bar", "no_move", "no_resize", "no_collapse", "no_saved_settings"),
+    *("no_scrollbar", "no_scroll_with_mouse", "no_bring_to_front_on_focus", "no_focus_on_appearing"),
+)
 _LEAST_VIEW, _LEAST_LOWER = 140, 40
 
 
@@ -36,9 +40,9 @@ class Layout:
         self._ui, self._app = ui, app
         self._panels: dict[str, theme.Item] = {}
         self._arranged: object = None
-        # Backgrounds that are covered anyway are left out: a software renderer pays for every pixel.
-        with dpg.window(no_background=True, no_scrollbar=True, no_scroll_with_mouse=True) as self._window:
-            dpg.bind_item_theme(self._window, ui.look.bare)
+        # Not the toolkit's primary window, whose background is always filled.
+        with dpg.window(pos=[0, 0], **dict.fromkeys(_BARE, True)) as self._window:
+            dpg.bind_item_theme(self._window, ui.look.flush)
             with dpg.menu_bar():
                 build_menus(ui, app, commands)
                 side_tabs.build_tool_tabs(ui, app, commands)
@@ -54,9 +58,8 @@ class Layout:
                 self._timeline = timeline.Timeline(ui, app)
             self._build_lower(commands)
             self._build_side(commands)
-            for name in ("divider", "tabs_divider"):
-                with self._panel(name, ui.look.dark):
-                    pass
+            with self._panel("divider", ui.look.dark):
+                pass
             with self._panel("status", ui.look.dark):
                 self._status = status.StatusLine(ui, app)
         self._alerts = status.Alerts(ui, app)
@@ -164,7 +167,7 @@ class Layout:
             left_width + 2, top + tabs + 1, px(_SIDE_WIDTH), max(bottom - top - tabs - 1, 1)
         )
         areas["divider"] = Rectangle(left_width, top, 2, max(bottom - top, 1))
-        areas["tabs_divider"] = Rectangle(left_width, top + tabs, px(_SIDE_WIDTH) + 2, 1)
+        dpg.configure_item(self._window, width=width, height=height)
         for name, panel in self._panels.items():
             area = areas[name.partition(".")[0]]
             dpg.configure_item(panel, pos=[area.x, area.y], width=area.width, height=area.height)
@@ -185,6 +188,5 @@ class Layout:
     def show(self, shown: bool) -> None:
         self._arranged = None
         self.viewport.forget()
-        dpg.set_primary_window(self._window, shown)
         dpg.configure_item(self._window, show=shown)
         dpg.configure_item(self._alerts.window, show=shown and bool(self._app.studio.messages.alerts))

@@ -71,12 +71,10 @@ def pulled(point: Floats, before: MouseRay, now: MouseRay) -> Floats:
 
 def swept(ring: Handle, grabbed: Floats, before: MouseRay, now: MouseRay) -> float:
     """The angle, in radians about the ring's axis, through which the mouse has just moved."""
-    facing = float(ring.axis @ now.view.axes[2])
-    if abs(facing) > 0.3:
-        (ax, ay), (bx, by) = (mouse.pixel - now.pixels(ring.centre) for mouse in (before, now))
-        return float(
-            np.nan_to_num(-math.copysign(1, facing) * math.atan2(ax * by - ay * bx, ax * bx + ay * by))
-        )
+    start, end = (mouse.on_plane(ring.centre, ring.axis) for mouse in (before, now))
+    if abs(ring.axis @ now.view.axes[2]) > 0.3 and start is not None and end is not None:
+        start, end = start - ring.centre, end - ring.centre
+        return math.atan2(np.cross(start, end) @ ring.axis, start @ end)
     # Seen edge-on, a ring rolls under the mouse as its near side would.
     radius = float(np.linalg.norm(grabbed - ring.centre))
     rolling = np.cross(ring.axis, now.view.axes[2])

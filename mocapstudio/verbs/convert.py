@@ -10,6 +10,7 @@ from mocapstudio.document.capture import Reading
 from mocapstudio.files.characters.editing import write_edited, write_renamed
 from mocapstudio.files.characters.retargeted import write_onto_character
 from mocapstudio.files.characters.writing import is_character, may_hold_meshes
+from mocapstudio.files.losses import tell_of_limits
 from mocapstudio.files.opening import Opened, Source, open_source
 from mocapstudio.files.outputs import check_outputs
 from mocapstudio.files.traces import export_traces
@@ -101,6 +102,7 @@ def convert(
     weights = choice.files.values() if choice else ()
     check_outputs([*opened.files, *key_files, *listed(plugins), *weights], [output])
     source, document, match = opened.whole, opened.document, opened.clip.origin.match
+    tell_of_limits(source.skeleton, output)
     is_points = "traces" in known.holds
     if is_points and not source.skeleton.is_marker_set:
         cause = "this format holds markers and no skeleton; `trace` writes a skeleton's joints to it"

@@ -119,6 +119,9 @@ def test_limits_are_asked_about_before_a_joint_changes_kind_and_told_of_on_expor
         Figure().add_chain([(0, 0, 0), (0, 9, 0), (0, 19, 0)], ["Upper", "Fore"]).set_limits("Fore", swing=30)
     )
     studio.begin(prepare(made_document(DrawnFigure(figure), unit="cm")), None)
+    Exports(Files(studio)).motion(tmp_path / "arm.bvh")
+    studio.settle()
+    assert any("no place for the limits of 1 joint" in alert.text for alert in studio.messages.alerts)
     modelling = Modelling(FigureEditor(studio))
     modelling.remodel("Set a joint", lambda old: old.set_joint("Upper", "revolute"))
     assert studio.prompt is None

@@ -46,7 +46,7 @@ def test_props_are_added_apart_picked_dragged_and_keyed_over_a_floor_that_holds_
     assert moved[1] < -sizes[0] / 2 and not moved[::2].any()
     window.click("prop.mode.turn")
     window.drag(handle(window, 2, 6), handle(window, 2, 12) - handle(window, 2, 6), steps=3)
-    assert window.ask("app.props.key.rotate") == pytest.approx([0, 0, 45], abs=8)
+    assert window.ask("app.props.key.rotate") == pytest.approx([0, 0, 45], abs=3)
     np.testing.assert_array_equal(window.pixels()[60:150, 150:330], far_floor)
 
     # What is typed goes to its own key, though the click that ends the typing goes to another.

@@ -89,7 +89,6 @@ class Theme:
             {"Button": ACCENT_DARK, "ButtonHovered": ACCENT_DARK}, {"FramePadding": (7, 5)}
         )
         self.flush = self._make({}, {"WindowPadding": (0, 0)})
-        self.bare = self._make({"WindowBg": CLEAR}, {"WindowPadding": (0, 0)})
         self.dark = self._make({"ChildBg": BACKGROUND}, {"WindowPadding": (0, 0)})
         self.bar = self._make({}, {"WindowPadding": (10, 6)})
         self.padded = self._make({}, {"WindowPadding": _SIZES["WindowPadding"]})

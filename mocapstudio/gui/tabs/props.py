@@ -184,9 +184,14 @@ def _keys(ui: Widgets, app: WindowState, commands: dict[str, Command], prop_id: 
     with ui.row("On frame", forms.LABELS):
         ui.number("the frame", frame, move, "Type another frame to move this key", "prop.frame", 65)
         ui.text(lambda: "a key" if is_key() else "an edit keys it", theme.DIM)
+
+    def short_unit() -> str:
+        """Only a real unit has room beside this label."""
+        return app.length_unit() if app.document.unit else ""
+
     keyed = fields_of(lambda: editor.key, put)
     for part, (label, tip) in _KEY_ROWS.items():
-        unit: forms.Unit = {"rotate": "°", "scale": "×"}.get(part) or app.length_unit
+        unit: forms.Unit = {"rotate": "°", "scale": "×"}.get(part) or short_unit
         forms.vector_row(ui, label, *keyed(part), tip, f"prop.{part}", unit)
     forms.number_row(ui, "Spin", *keyed("angle"), "Degrees about the axis below", "prop.angle", unit="°")
     forms.vector_row(
