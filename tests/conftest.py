@@ -1,3 +1,6 @@
+import gc
+import os
+import sys
 from typing import NamedTuple
 
 import pytest
@@ -27,6 +30,29 @@ def cli(capsys):
         return Outcome(stopped.value.code or 0, *capsys.readouterr())
 
     return run
+
+
+@pytest.fixture
+def no_plots(monkeypatch):
+    """For the tests that are about numbers: drawing takes most of a small run's time."""
+    monkeypatch.setattr("mocapstudio.report.bench_plots.pictures", _blank_pictures)
+
+
+def _blank_pictures(findings, name, kinds=("png",)):
+    signed = {"png": b"tEXtSoftware\0mocapstudio", "pdf": b"/Creator (mocapstudio)"}
+    return {kind: signed[kind] for kind in kinds}
+
+
+def pytest_configure():
+    """For this process, and for the hundreds that the tests start."""
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # or each would compile the package's source again
+    sys.dont_write_bytecode = False
+    for threads in ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS"):
+        os.environ.setdefault(threads, "1")  # idle ones spin, on cores that other tests need
+
+
+def pytest_collection_finish():
+    gc.freeze()  # all that is imported stays, so no collection need visit it
 
 
 def pytest_collection_modifyitems(items):

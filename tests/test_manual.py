@@ -63,6 +63,7 @@ def test_every_command_has_an_example():
 
 
 @pytest.mark.parametrize("arguments", EXAMPLES, ids=" ".join)
+@pytest.mark.usefixtures("no_plots")
 def test_a_command_runs(cli, folder, arguments):
     if arguments[0] == "train":
         require_pytorch()
@@ -73,6 +74,7 @@ def test_a_command_runs(cli, folder, arguments):
 
 
 @pytest.mark.parametrize(("page", "written"), [("python.md", "smooth.bvh"), ("reduction.md", None)])
+@pytest.mark.usefixtures("no_plots")
 def test_the_python_examples_run(folder, page, written):
     names = {"mocapstudio": mocapstudio}
     for code in python_blocks(page):

@@ -141,6 +141,7 @@ def test_a_figure_or_a_scene_can_be_filtered_too(file):
     assert mocapstudio.compare(file, "quat-slerp", filter=2).cleaning["cutoff"] == 2
 
 
+@pytest.mark.usefixtures("no_plots")
 def test_an_evaluation_cleans_once_and_its_manifest_repeats_it(cli, raw, tmp_path):
     options = {"methods": "quat-slerp", "every": 8, "jobs": 1}
     done = mocapstudio.evaluate({"raw": raw}, tmp_path / "run", clean=True, filter=6, **options)
@@ -216,6 +217,7 @@ def test_a_documents_own_steps_are_told_and_its_repair_can_be_left_out(raw, tmp_
     assert list(found.to_dict()["cleaning"]["clips"]) == ["a.mocap.json"]
 
 
+@pytest.mark.usefixtures("no_plots")
 def test_the_manifest_has_the_cutoff_chosen_for_each_clip(raw, tmp_path):
     files = [raw, mocapstudio.sample_path("cartwheel")]
     mocapstudio.evaluate(files, tmp_path / "out", methods="quat-slerp", every=8, jobs=1, filter="auto")

@@ -8,7 +8,6 @@ import mocapstudio
 from mocapstudio import Clip
 from mocapstudio.interpolation import plugin_loading
 from mocapstudio.interpolation.methods import BUILT_IN, METHODS
-from mocapstudio.report import bench_plots
 from tests.support.clips import random_clip
 
 PLUGIN = """
@@ -34,17 +33,6 @@ def no_plugin_outlives_its_test():
     for name in set(METHODS) - set(BUILT_IN):
         del METHODS[name]
     sys.path[:] = path
-
-
-@pytest.fixture
-def no_plots(monkeypatch):
-    """For the tests that are about numbers: drawing takes most of a small run's time."""
-    monkeypatch.setattr(bench_plots, "pictures", _blank_pictures)
-
-
-def _blank_pictures(findings, name, kinds=("png",)):
-    signed = {"png": b"tEXtSoftware\0mocapstudio", "pdf": b"/Creator (mocapstudio)"}
-    return {kind: signed[kind] for kind in kinds}
 
 
 @pytest.fixture

@@ -163,6 +163,7 @@ def test_a_skeleton_of_another_name_is_found_only_if_alone(take):
         mocapstudio.load(take)
 
 
+@pytest.mark.usefixtures("no_plots")
 def test_evaluate_notices_a_changed_skeleton(take, tmp_path):
     def error():
         run = mocapstudio.evaluate(take.parent, tmp_path / "results", methods="quat-slerp", every=[2], jobs=1)

@@ -259,6 +259,7 @@ def test_every_command_takes_an_example_and_exports_keep_its_positions(cli, tmp_
     np.testing.assert_allclose(mocapstudio.load(tmp_path / "a.bvh").positions(), clip.positions(), atol=1e-6)
 
 
+@pytest.mark.usefixtures("no_plots")
 def test_evaluate_takes_an_animation_and_a_scene(cli, tmp_path):
     paths = [DATA / "examples" / name for name in ("arm.mocap.json", "solar.scene")]
     outcome = cli("evaluate", *paths, "-o", tmp_path, "--every", 6, "--methods", "quat-slerp", "--jobs", 1)

@@ -18,6 +18,7 @@ def mean_of(clips, **options):
     return found["methods"]["quat-slerp"]["mean"], found["unit"], found["clips"]
 
 
+@pytest.mark.usefixtures("no_plots")
 def test_evaluate_takes_each_files_own_unit_as_compare_does(clip, tmp_path):
     files = [tmp_path / "cm.npz", tmp_path / "m.npz"]
     for file in files:
@@ -27,6 +28,7 @@ def test_evaluate_takes_each_files_own_unit_as_compare_does(clip, tmp_path):
     assert mean_of(mocapstudio.load(files[1])) == (pytest.approx(expected), "cm", 1)
 
 
+@pytest.mark.usefixtures("no_plots")
 def test_evaluate_takes_paths_and_clips_by_name(clip, tmp_path):
     mocapstudio.save(other := clip.at(slice(25)), file := tmp_path / "a.bvh")
     both = mean_of({"path": file, 2: clip}, floor=np.float64(0))

@@ -145,7 +145,7 @@ def test_a_function_has_every_option_of_its_command(verb):
 
 @pytest.mark.parametrize("kind", KINDS)
 @pytest.mark.parametrize("verb", JOBS)
-def test_the_three_doors_give_the_same(cli, inputs, tmp_path, verb, kind):
+def test_the_three_doors_give_the_same(cli, inputs, tmp_path, request, verb, kind):
     (options, suffix), file, function = JOBS[verb], inputs / kind, getattr(mocapstudio, verb)
     outputs = {
         door: None if suffix is None else tmp_path / f"{door}{suffix}"
@@ -155,7 +155,12 @@ def test_the_three_doors_give_the_same(cli, inputs, tmp_path, verb, kind):
     def called(given, door):
         return function(given, **options, **({"output": outputs[door]} if outputs[door] else {}))
 
-    done, result = cli(*typed(verb, file, options, outputs["cli"]), "--json"), called(file, "py")
+    if verb == "evaluate" and kind not in ("walk.bvh", "ball.scene"):  # plots hardly depend on the format
+        request.getfixturevalue("no_plots")
+    done = cli(*typed(verb, file, options, outputs["cli"]), "--json")
+    if verb == "evaluate":  # whose files are not compared
+        request.getfixturevalue("no_plots")
+    result = called(file, "py")
     assert done.code == 0, done.err
     assert numbers(json.loads(done.out)) == numbers(result.to_dict())
     frame = result.to_pandas()
@@ -252,6 +257,7 @@ def test_no_door_ranks_a_prediction_that_does_not_fit(cli, inputs, tmp_path, fau
     assert "made" not in studio.prepared.scores and studio.messages.alerts
 
 
+@pytest.mark.usefixtures("no_plots")
 def test_a_function_is_a_method_and_a_path_is_a_prediction(inputs, tmp_path):
     def previous(keys):
         index = np.searchsorted(keys.key_frames, keys.frames, side="right") - 1

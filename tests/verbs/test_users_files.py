@@ -96,6 +96,7 @@ def test_evaluate_runs_again_and_reads_the_clips_in_its_own_folder(cli, refused,
     assert cli(*command, "--force").code == 0
 
 
+@pytest.mark.usefixtures("no_plots")
 def test_evaluate_notices_that_a_documents_clip_has_changed(cli, tmp_path):
     save_document(open_document(tmp_path / "caps/take1.bvh"), tmp_path / "a.mocap.json")
     command = *EVALUATE, "a.mocap.json", "-o", "out"
