@@ -333,7 +333,7 @@ def convert(given: dict[str, Any]) -> None:
     option("--no-labels", bool, "Leave out all lettering.", _FIGURE),
     shared.LABELS,
     option("--markers FILE", Path, "Markers to trail, in place of the end sites."),
-    *(METHODS, shared.PREDICTIONS, PLUGINS, FORCE, JSON, *shared.KEYING),
+    *(METHODS, shared.PREDICTIONS, shared.BESIDE, PLUGINS, FORCE, JSON, *shared.KEYING),
     option("--file-fps R", float, "Override the file's wrong or missing rate.", READING),
     *(*shared.READING_OPTIONS, shared.SOURCE),
 )
@@ -385,7 +385,8 @@ def train(given: dict[str, Any]) -> None:
     ),
     option("--screenshot OUT.png", Path, "Save a picture of the window, and close it."),
     option("--frame F", int, "Open paused on this frame."),
-    *(METHODS, shared.PREDICTIONS, PLUGINS, *shared.KEYING, *shared.READING_OPTIONS, shared.SOURCE),
+    *(METHODS, shared.PREDICTIONS, shared.BESIDE, PLUGINS),
+    *(*shared.KEYING, *shared.READING_OPTIONS, shared.SOURCE),
     *shared.STEPS_OF_CLEAN,
 )
 def studio(given: dict[str, Any]) -> None:

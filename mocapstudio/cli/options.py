@@ -56,6 +56,9 @@ PREDICTIONS = option(
     "Motion made elsewhere, in any format, or a folder of answers to `evaluate`'s tasks. May be repeated.",
     name="predictions",
 )
+BESIDE = option(
+    "--beside FILE[@SECONDS]", Texts, "A second clip on any skeleton, and when it begins. May be repeated."
+)
 LABELS = option(
     "--label METHOD=LABEL", Texts, "What to call a method, such as net=Ours. May be repeated.", name="labels"
 )

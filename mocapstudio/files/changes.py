@@ -1,5 +1,6 @@
 """What a job's arguments change in a document: its keys, range, layers and markers."""
 
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -13,6 +14,7 @@ from mocapstudio.document.second_clips import SecondClip
 from mocapstudio.document.viewing import CameraMode
 from mocapstudio.files.clip_answers import read_with_answers
 from mocapstudio.files.predictions import Predictions
+from mocapstudio.formats.files import PathLike
 from mocapstudio.formats.markers import read_markers
 from mocapstudio.formats.names import unique
 from mocapstudio.interpolation.choices import ORIGINAL, REDUCED, choose_all, split_methods
@@ -39,6 +41,7 @@ class Changes:
     markers: Path | None = None
     camera: CameraMode | None = None
     predictions: Predictions | None = None
+    beside: Sequence[PathLike] = ()  # each FILE or FILE@SECONDS
 
 
 def changed(document: Document, changes: Changes) -> Document:
@@ -70,9 +73,21 @@ def changed(document: Document, changes: Changes) -> Document:
         document = replace(document, markers=markers)
     if changes.predictions:
         document = with_predictions(document, changes.predictions)
+    for given in changes.beside:
+        path, offset = _file_and_offset(given)
+        seconds = [*document.sources(SecondClip), read_second_clip(document, path, Reading(), offset)]
+        document = document.with_sources(SecondClip, seconds)
     if changes.camera is not None:
         document = replace(document, camera=structs.replace(document.camera, mode=changes.camera))
     return document
+
+
+def _file_and_offset(given: PathLike) -> tuple[Path, float]:
+    """Mixamo's files have an @ in their names, so only a number after one is a time."""
+    found = (
+        re.fullmatch(r"(?s)(.+)@([-+]?(?:\d+[.,]?\d*|[.,]\d+))s?", given) if isinstance(given, str) else None
+    )
+    return (Path(found[1]), float(found[2].replace(",", "."))) if found else (Path(given), 0.0)
 
 
 def unit_unless_stated(clip: Clip, given: str | float) -> str:

@@ -130,7 +130,11 @@ class Files:
             self.open(capture.path, structs.replace(capture.reading.raw, animation=name))
 
     def begin_anew(self, document: Document) -> None:
-        self.after_saving(lambda: self.studio.begin(prepare(document), None, is_saved=document.is_empty))
+        def begin() -> None:
+            self.studio.messages.dismiss()  # they were about the work that is left
+            self.studio.begin(prepare(document), None, is_saved=document.is_empty)
+
+        self.after_saving(begin)
 
     def open_example(self, path: Path) -> None:
         self._open_and_play(path.name, lambda: open_document(path), path)

@@ -11,6 +11,7 @@ from PIL.Image import Image
 
 from mocapstudio.document.capture import Reading
 from mocapstudio.document.document import Document
+from mocapstudio.document.second_clips import SecondClip
 from mocapstudio.document.viewing import CameraMode
 from mocapstudio.files.changes import Changes, changed, keyed, own_keys
 from mocapstudio.files.opening import Opened, Source, open_source
@@ -49,6 +50,7 @@ def render(
     *,
     methods: Methods | None = None,
     predictions: Predictions | None = None,
+    beside: Paths | None = None,
     style: Style | None = None,
     strobe: int | None = None,
     overlay: bool = False,
@@ -78,7 +80,8 @@ def render(
     With keys or `methods`, the methods are shown beside the original, or with `overlay` over its ghost.
     `style` is 'studio' or 'paper', and `camera` is 'follow' or 'omniscient'. A still shows `frame`, which may
     be 'worst', or `strobe` poses along the motion. `fps` is a movie's rate; `file_fps` overrides the clip's.
-    `bones` draws a character's skeleton in place of its skin.
+    `bones` draws a character's skeleton in place of its skin. `beside` adds clips on any skeleton, each
+    'FILE' or 'FILE@SECONDS' for the time at which it begins.
 
     >>> mocapstudio.render("walk.bvh", "walk.mp4", methods="quat-slerp", every=20)
     >>> mocapstudio.render("walk.bvh", "walk.pdf", methods="quat-slerp", every=20, strobe=6, overlay=True)
@@ -99,6 +102,7 @@ def render(
         changes = Changes(
             methods=([text for text in order if text not in made] or [ORIGINAL]) if order else names,
             predictions=predictions,
+            beside=listed(beside),
             every=every,
             keys=frames,
             start=start,
@@ -123,6 +127,7 @@ def render(
             labels=read_labels(labels, document.labels),
         )
         predicted = [each.path for each in document.predictions]
+        predicted += [file for x in document.sources(SecondClip) for file in (x.path, *x.clip.origin.files)]
         guard = partial(
             check_outputs,
             [*opened.files, *predicted, *key_files, markers, *listed(plugins)],

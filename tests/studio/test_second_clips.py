@@ -11,7 +11,7 @@ from mocapstudio import MocapError, MocapWarning
 from mocapstudio.document.capture import Reading
 from mocapstudio.document.second_clips import SecondClip
 from mocapstudio.document.storage import save_document
-from mocapstudio.files.changes import read_second_clip
+from mocapstudio.files.changes import Changes, changed, read_second_clip
 from mocapstudio.files.opening import open_document
 from mocapstudio.model.marker_sets import marker_clip
 from mocapstudio.model.reshaping import scaled, turned_up
@@ -116,6 +116,12 @@ def test_a_giant_is_drawn_the_same_size_with_a_warning(document, tmp_path):
     assert np.ptp(shown.positions()[9, :, 1]) == pytest.approx(
         np.ptp(document.clip.positions()[9, :, 1]), 1e-3
     )
+
+
+def test_the_flag_takes_a_time_but_not_from_a_name_with_an_at_sign(document, tmp_path):
+    file = shutil.copy(mocapstudio.sample_path("spin"), tmp_path / "hero@run.bvh")
+    added = changed(document, Changes(beside=[str(file), f"{file}@-1,5"])).sources(SecondClip)
+    assert [(each.name, each.offset) for each in added] == [("hero@run", 0), ("hero@run_2", -1.5)]
 
 
 def test_a_saved_version_3_document_opens():

@@ -1,4 +1,4 @@
-"""The window on a software renderer: playback, keying, idling and memory. It needs Linux and Xvfb.
+"""The window on a software renderer: playback, keying, the next clip, idling and memory. It needs Linux and Xvfb.
 
 Each measurement runs in a process of its own, since Dear PyGui allows a process one window.
 """
@@ -123,6 +123,28 @@ def rescoring() -> list[float]:
     return [statistics.median(cost(f, it) for f in range(105, 3000, 100)) for it in (prepared, unscored)]
 
 
+def next_clip() -> dict[str, float]:
+    """By clip, milliseconds from Page Down to the end of the frame that shows its figures and scores."""
+    from mocapstudio.document.capture import Reading
+
+    with studio_window() as window:
+        studio, browser, times = window.studio, window.app.browser, {}
+        browser.open(CLIP.parent, Reading())
+        while True:
+            studio.settle()
+            for _ in range(3):
+                window.step()
+                time.sleep(0.2)
+            if not browser.ahead(1):
+                return times
+            opening, shot, began = studio.openings, None, time.perf_counter()
+            window.commands["next_clip"].run()
+            while studio.openings == opening or window.layout.viewport.shot is shot:
+                shot = window.layout.viewport.shot if studio.openings == opening else shot
+                window.step()
+            times[studio.name] = 1000 * (time.perf_counter() - began)
+
+
 def memory() -> list[float]:
     """Resident megabytes after each of eight rounds of 100 resizes and 10 opens."""
     import dearpygui.dearpygui as dpg
@@ -185,6 +207,11 @@ def main() -> None:
             print(f"keying a frame, on the tab {name!r}: median {median:.0f} ms, slowest {slowest:.0f} ms")
         near, whole = measured("rescoring")
         print(f"  fitting and rescoring: {near:.0f} ms of CPU, {near / whole:.2f}× that for the whole clip")
+        steps = measured("next_clip")
+        median, slowest = statistics.median(steps.values()), max(steps, key=steps.get)
+        print(
+            f"the next clip, of {len(steps)}: median {median:.0f} ms, slowest {steps[slowest]:.0f} ms ({slowest})"
+        )
         print(f"idle: {idle_share(env):.1%} of one core")
         sizes = ", ".join(f"{size:.0f}" for size in measured("memory"))
         print(f"memory after each 100 resizes and 10 opens: {sizes} MB")
@@ -197,6 +224,7 @@ if __name__ == "__main__":
             "empty": empty,
             "keying": keying,
             "rescoring": rescoring,
+            "next_clip": next_clip,
             "memory": memory,
         }[sys.argv[1]]
         print(json.dumps(job(*map(int, sys.argv[2:]))))

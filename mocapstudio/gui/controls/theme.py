@@ -137,6 +137,8 @@ class Theme:
         disabled = {"Text": FAINT, "CheckMark": FAINT} | {
             f"{part}{state}": GRID for part in ("Button", "FrameBg") for state in ("", "Hovered", "Active")
         }
+        if colours.get("Button") == CLEAR:
+            disabled |= dict.fromkeys(("Button", "ButtonHovered", "ButtonActive"), CLEAR)
         with dpg.theme() as theme:
             for kind, enabled in ((dpg.mvAll, True), (dpg.mvButton, False), (dpg.mvCheckbox, False)):
                 with dpg.theme_component(kind, enabled_state=enabled):

@@ -13,7 +13,7 @@ from mocapstudio.gui.tabs.compare import UNITS
 from mocapstudio.problems import MocapError, counted
 from mocapstudio.studio.evaluating import Task
 
-_LABELS = 104
+_LABELS = 116
 _TASKS: dict[Task, tuple[str, str]] = {
     "every": ("Keys every", "frames"),
     "tolerance": ("Fewest keys within", ""),
@@ -58,14 +58,14 @@ class EvaluateDialog:
         for name in ("labels", "baseline"):
             self._row(ui, name)
         with ui.row("Group by", _LABELS):
-            self._text(ui, "group", *_FIELDS["group"][1:], 340)
+            self._text(ui, "group", *_FIELDS["group"][1:], 330)
             tip = "Intervals and tests take groups as their units, as one performer's takes need"
             is_grouped = lambda: form.group.strip()  # noqa: E731
             ui.checkbox(
                 "Resample groups", *attribute(form, "resamples_groups"), tip, "evaluate.bootstrap", is_grouped
             )
         with ui.row("Results to", _LABELS):
-            self._text(ui, "output", *_FIELDS["output"][1:], 340)
+            self._text(ui, "output", *_FIELDS["output"][1:], 330)
             tip = "It is an error if any clip or method is left out"
             ui.checkbox("Strict", *attribute(form, "strict"), tip, "evaluate.strict")
         ui.hint(f"Paths start from {ui.fitted(str(evaluator.base), ui.px(560))}")

@@ -53,8 +53,10 @@ def build_worst_cases(app: WindowState, ui: Widgets, results: Results) -> None:
     with ui.row():
         ui.heading("Worst cases", first=True)
         if options.spacings[1:]:
-            ui.text(f" {options.spacing_name}", theme.DIM)
-            spacings: dict[int | None, str] = {None: "any"} | {n: f"{n} frames" for n in options.spacings}
+            ui.text(" Keys every" if options.protocol == "every" else " Gaps of", theme.DIM)
+            spacings: dict[int | None, str] = {None: "any number"} | {
+                n: f"{n} frames" for n in options.spacings
+            }
             ui.combo(spacings, *attribute(reviewer, "spacing"), name="cases.spacing")
     row_list(ui, lambda: rows(reviewer.cases), lambda: [reviewer.case], reviewer.show, "case", 10, 0.7)
     with ui.slot(1.3):
