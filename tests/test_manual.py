@@ -1,6 +1,7 @@
 """The manual's commands and examples run, and its links lead somewhere."""
 
 import re
+import runpy
 import shlex
 import shutil
 from pathlib import Path
@@ -26,6 +27,14 @@ EXAMPLES = [
     for found in _COMMAND.findall(page.read_text("utf-8"))
     if (line := "".join(found)).split()[0] in set(COMMANDS) - {"studio", "download"} and "lafan1" not in line
 ]
+NET = """
+import mocapstudio
+
+@mocapstudio.method
+def net(keys, checkpoint, steps=1):
+    before = keys.key_frames.searchsorted(keys.frames, "right") - 1
+    return keys.rotations[before], keys.translations[before]
+"""
 
 
 def python_blocks(name):
@@ -51,6 +60,9 @@ def folder(tmp_path, monkeypatch):
     (tmp_path / "akima.py").write_text(
         next(code for code in python_blocks("comparing.md") if "akima" in code)
     )
+    (tmp_path / "net.py").write_text(NET)
+    for name in ("a.pt", "b.pt"):
+        (tmp_path / name).write_text(name)
     monkeypatch.chdir(tmp_path)
     known = dict(METHODS)
     yield tmp_path
@@ -67,6 +79,10 @@ def test_every_command_has_an_example():
 def test_a_command_runs(cli, folder, arguments):
     if arguments[0] == "train":
         require_pytorch()
+    if "ours=answers" in arguments:  # the steps before it
+        cli(*arguments[: arguments.index("--prediction")], "--export-tasks", "tasks")
+        runpy.run_path(str(ROOT / "docs" / "slerp_model.py"))["main"]("tasks", "answers")
+        arguments = [*arguments, "--strict"]
     before = set(folder.iterdir())
     outcome = cli(*arguments)
     assert outcome.code == 0, outcome.err

@@ -113,6 +113,7 @@ def test_other_jobs_say_so(cli, raw, monkeypatch, verb, arguments):
     assert json.loads(cli(verb, raw, *arguments, "--json").out)["cleaning"] is None
 
 
+@pytest.mark.filterwarnings("ignore:.*misses its keys")  # which are cleaned, as it is not
 def test_a_file_a_loaded_clip_and_a_document_score_alike_and_predictions_stay_raw(raw, tmp_path):
     mocapstudio.save(mocapstudio.load(raw), tmp_path / "made.npz")
     document = with_predictions(keyed(open_document(raw), 10), [f"made={tmp_path / 'made.npz'}"])
