@@ -143,7 +143,7 @@ class _Scene:
         for actor in solid:
             colours = self._colours(actor, wired)
             if actor in self.skins:
-                has_own_look = len(solid) == 1 and colours.ndim == 1
+                has_own_look = len(actors) == 1 and colours.ndim == 1  # together, they go by their colours
                 skins.append(self._posed_skin(actor, None if has_own_look else colours))
             elif mannequin := self.cast.mannequin and self.cast.mannequin_of(actor):
                 girth = 1.0 if len(solid) == 1 else 0.62

@@ -9,6 +9,7 @@ from PIL import Image
 
 import mocapstudio
 from mocapstudio.document.capture import Reading
+from mocapstudio.document.second_clips import SecondClip
 from mocapstudio.files.changes import keyed
 from mocapstudio.files.opening import open_document
 from mocapstudio.problems import reporting_to
@@ -71,6 +72,16 @@ def test_every_layer_has_the_skin_in_its_own_pose_until_it_is_switched_off(tmp_p
     assert not any(pane.solids for pane in shot_of(document, 7).panes)
     bones = shot_of(edits.set_display(document, skin=False), 7)
     assert all(pane.solids and not pane.skins for pane in bones.panes)
+
+
+def test_a_second_clips_skin_is_scaled_with_its_bones(tmp_path):
+    path = character(tmp_path / "a.glb")
+    document = open_document(path)
+    half = SecondClip(
+        "half", path, Reading(), document.clip, placing="file", unit="0.5", up=document.stage.up
+    )
+    document = replace(document, layers=document.layers[:1]).with_sources(SecondClip, [half])
+    np.testing.assert_allclose(drawn_vertices(document, 1), drawn_vertices(document) / 2, atol=1e-6)
 
 
 def test_a_skin_is_painted_with_its_image_the_right_way_up(tmp_path):

@@ -46,7 +46,8 @@ def build_particles_tab(ui: Widgets, app: WindowState, commands: dict[str, Comma
 
     def add() -> None:
         framing = studio.prepared.cast.framing
-        app.edit("Add an emitter", edits.add_emitter, framing.size, framing.floor_height, app.reducer.unit)
+        floor = framing.floor(app.document.stage)
+        app.edit("Add an emitter", edits.add_emitter, framing.size, floor.height, app.reducer.unit)
         app.emitter_index = len(app.document.emitters) - 1
 
     def start_or_stop() -> None:
@@ -146,7 +147,7 @@ def _forces(ui: Widgets, app: WindowState) -> None:
     floor, set_floor = fields("floor")
 
     def use_floor(on: bool) -> None:
-        set_floor(round(app.studio.prepared.cast.framing.floor_height, 4) if on else None)
+        set_floor(round(app.studio.prepared.cast.framing.floor(app.document.stage).height, 4) if on else None)
 
     ui.heading("Forces")
     _rows(ui, app, _FORCES, fields, "forces")
