@@ -14,13 +14,13 @@ def animation_names(stated: Sequence[str | None]) -> tuple[str, ...]:
     return tuple(unique(name or f"#{index}" for index, name in enumerate(stated)))
 
 
-def chosen_animation(path: PathLike, names: Sequence[str], wanted: str | None) -> int | None:
-    """The index of the one with this name or number; by default the first. None if the file has none."""
+def chosen_animation(path: PathLike, names: Sequence[str], wanted: str | None, usual: int = 0) -> int | None:
+    """The index of the one with this name or number; by default `usual`. None if the file has none."""
     if wanted is None:
         if names[1:]:
-            cause = f"of its {counted(len(names), 'animation')}, {quoted(names[0])} is read"
+            cause = f"of its {counted(len(names), 'animation')}, {quoted(names[usual])} is read"
             notice(located(path, None, f"{cause} (--animation chooses another)"))
-        return 0 if names else None
+        return usual if names else None
     wanted = str(wanted)
     for matches in (
         [index for index, name in enumerate(names) if name == wanted],

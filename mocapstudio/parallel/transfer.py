@@ -6,8 +6,6 @@ import functools
 import hashlib
 import os
 import re
-import shutil
-import tempfile
 import threading
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -16,6 +14,7 @@ from typing import NamedTuple
 from mocapstudio.document.capture import Reading
 from mocapstudio.files.opening import files_read
 from mocapstudio.formats.files import read_bytes, reading_copies
+from mocapstudio.formats.scratch import scratch_folder
 from mocapstudio.formats.table import input_format
 from mocapstudio.interpolation import plugin_loading
 from mocapstudio.interpolation.choices import Choice, choose, joint_digest
@@ -61,7 +60,7 @@ class InputFile(NamedTuple):
         if self.contents is None:
             yield self.path
             return
-        with tempfile.TemporaryDirectory(prefix="mocapstudio-") as folder:
+        with scratch_folder() as folder:
             # They keep their folders, so each finds its own companions, and two of one name stay apart.
             copies = {
                 place: Path(folder, re.sub(r"\W", "", place.drive), *place.parts[1:])
@@ -157,9 +156,9 @@ class WorkerError(MocapError):
 
 
 def _scratch_folder() -> Path:
-    folder = Path(tempfile.mkdtemp(prefix="mocapstudio-plugin-"))
-    atexit.register(shutil.rmtree, folder, ignore_errors=True)
-    return folder
+    """One that lasts as long as this process."""
+    atexit.register((lasting := contextlib.ExitStack()).close)
+    return lasting.enter_context(scratch_folder())
 
 
 def _on_disk(file: _PackedPlugin) -> Path:

@@ -82,7 +82,8 @@ class Prop:
         if isinstance(self.parent, str):
             _check_name(self.parent, "a joint")
         if self.texture is not None:
-            _check_name(self.texture, "a texture")
+            # A folder's name need not be UTF-8.
+            _check_name(self.texture.encode(errors="replace").decode(), "a texture")
         if self.shape not in SHAPES:
             hint = near_match(self.shape, SHAPES) or f" (the shapes are {', '.join(SHAPES)})"
             raise UsageError(f"there is no shape {quoted(self.shape)}{hint}")

@@ -1,6 +1,6 @@
 """Reducing one clip or a batch of files, once the arguments are checked."""
 
-import tempfile
+import contextlib
 import threading
 import time
 from collections.abc import Iterator, Mapping
@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from mocapstudio.document.capture import Reading
+from mocapstudio.document.document import Document
 from mocapstudio.files.characters.writing import is_character, may_hold_meshes, write_character
 from mocapstudio.files.losses import tell_of_limits
 from mocapstudio.files.opening import Opened, open_source
@@ -17,11 +18,12 @@ from mocapstudio.files.reductions import write_reduction
 from mocapstudio.formats.bvh.plain import as_plain_bvh
 from mocapstudio.formats.files import replacing
 from mocapstudio.formats.gltf.asset import Asset
+from mocapstudio.formats.scratch import scratch_folder
 from mocapstudio.formats.table import input_format
 from mocapstudio.model.reshaping import with_y_up
 from mocapstudio.parallel.batch import Outcome, about, run_each, workers_for
 from mocapstudio.parallel.transfer import MethodBundle
-from mocapstudio.problems import MocapError, Tick, notice, tell, warn, within
+from mocapstudio.problems import MocapError, Tick, UsageError, notice, tell, warn, within
 from mocapstudio.reduction.reduce import reduce_clip
 from mocapstudio.reduction.settings import Settings
 from mocapstudio.verbs.character_reduction import reduce_in_place
@@ -63,9 +65,21 @@ def is_in_place(given: object, output: Path | None, reading: Reading) -> bool:
     return is_character(given) and not reading.changes_rig and (output is None or is_character(output))
 
 
+def _as_saved(settings: Settings, document: Document) -> Settings:
+    """With the document's range, and its reduction's curve, where the arguments choose none."""
+    if settings.start is None and settings.end is None:
+        settings = replace(settings, start=document.start, end=document.end)
+    if document.reduced and not (settings.mode or settings.curve or settings.method or settings.player):
+        kind = document.reduced.asked.kind
+        with contextlib.suppress(UsageError):  # some bounds do not go with every kind
+            return replace(settings, mode="poses") if kind == "poses" else replace(settings, curve=kind)
+    return settings
+
+
 def reduce_one(opened: Opened, settings: Settings, output: Path | None, tick: Tick) -> Reduction:
     clip, began = opened.whole, time.perf_counter()
     settings = replace(settings, unit=opened.unit_with(settings.unit))
+    settings = _as_saved(settings, opened.document) if opened.document else settings
     if (document := opened.document) and document.reduced and document.reduced.edited:
         warn(f"the edited keys in {opened.name} are not used; the studio exports them as they are")
     if output is not None:
@@ -140,7 +154,7 @@ def _fill(order: _Order, path: Path) -> tuple[Summary, dict[str, bytes]]:
         order.bundle.installed(())
         if not input_format(path).read:
             raise MocapError("only files of captured motion can be sent to a cluster")
-    with tempfile.TemporaryDirectory(prefix="mocapstudio-") as scratch:
+    with scratch_folder() as scratch:
         output = Path(scratch, order.output.name) if order.bundle and order.output else order.output
         settings = Settings(**order.settings)
         if is_in_place(path, output, order.reading):

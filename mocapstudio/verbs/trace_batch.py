@@ -2,7 +2,6 @@
 
 import contextlib
 import os
-import tempfile
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -10,6 +9,7 @@ from typing import Any
 
 from mocapstudio.files.folders import is_folder, name_outputs
 from mocapstudio.formats.files import check_writable, located, output_suffix, replacing
+from mocapstudio.formats.scratch import scratch_folder
 from mocapstudio.formats.table import format_of, holding
 from mocapstudio.formats.trace_csv import fill_joined_csv
 from mocapstudio.problems import UsageError, counted, printable, warn
@@ -72,7 +72,7 @@ def trace_each(trace: Callable[..., Tracing], arguments: Mapping[str, Any]) -> T
     names = {file: path.as_posix() for file, path in name_outputs(batch.places, Path(), "").items()}
     numbers = {file: number for number, file in enumerate(names)}
 
-    with tempfile.TemporaryDirectory(prefix="mocapstudio-") as scratch, contextlib.ExitStack() as written:
+    with scratch_folder() as scratch, contextlib.ExitStack() as written:
 
         def part(table: str, file: Path) -> Path:
             return Path(scratch, f"{table}-{numbers[file]}.csv")

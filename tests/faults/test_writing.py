@@ -1,6 +1,7 @@
 """Whatever goes wrong while a file is written, the earlier file stays whole."""
 
 import json
+import re
 import shutil
 import signal
 import subprocess
@@ -14,7 +15,7 @@ from PIL import Image
 from mocapstudio import sample_path
 from mocapstudio.formats import movies
 from tests.support.needs import require
-from tests.support.writers import WRITERS, pictures
+from tests.support.writers import OTHER_WRITERS, WRITERS, pictures
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="the faults use Linux's own calls")
 every_writer = pytest.mark.parametrize("writer", WRITERS)
@@ -109,6 +110,45 @@ def test_a_kill(write, writer, earlier, tmp_path):
     code, said = write(writer, output(tmp_path, writer), "signal", signal.SIGKILL)
     assert code == -signal.SIGKILL, said
     assert {name: kept for name, kept in contents(tmp_path).items() if ".mocapstudio-" not in name} == earlier
+
+
+@pytest.mark.parametrize("writer", ["save.bvh", "reduction.glb", "traces.c3d", "movie.gif", "numbered"])
+def test_the_next_write_sweeps_what_a_kill_left(write, writer, reference, tmp_path):
+    expected, path = reference(writer), output(tmp_path, writer)
+    assert write(writer, path, "signal", signal.SIGKILL)[0] == -signal.SIGKILL
+    assert any(".mocapstudio-" in name for name in contents(tmp_path))
+    assert write(writer, path)[0] == 0
+    assert contents(tmp_path) == expected
+
+
+@pytest.mark.parametrize("writer", ["convert.bvh", "reduce.glb", "render.mp4"])
+@pytest.mark.parametrize("number", [signal.SIGTERM, getattr(signal, "SIGHUP", None)])
+def test_a_request_to_stop(write, writer, number, earlier, tmp_path):
+    code, said = write(writer, output(tmp_path, writer), "signal", number)
+    assert code == 128 + number, said
+    assert contents(tmp_path) == earlier
+
+
+@pytest.mark.parametrize("writer", OTHER_WRITERS)
+def test_every_other_output_meets_each_fault(write, writer, reference, tmp_path):
+    """Whatever is there afterwards is whole, and a last run leaves just what a run without faults does."""
+    expected, path = reference(writer), output(tmp_path, writer)
+    largest = max(len(content or b"") for content in expected.values())
+    for fault, detail, wanted in [
+        ("read-only", None, 1),
+        ("full", largest // 2, 1),
+        ("signal", signal.SIGTERM, 128 + signal.SIGTERM),
+        ("signal", signal.SIGKILL, -signal.SIGKILL),
+    ]:
+        shutil.rmtree(path, ignore_errors=True)
+        tmp_path.chmod(0o555 if fault == "read-only" else 0o755)
+        code, said = write(writer, path, fault, detail)
+        assert code == wanted and (wanted != 1 or re.search("cannot be (written|made)", said)), said
+        for name, content in contents(tmp_path).items():
+            is_left = detail == signal.SIGKILL and ".mocapstudio-" in name
+            assert is_left or content == expected[name], (fault, name)
+    assert write(writer, path)[0] == 0
+    assert contents(tmp_path) == expected
 
 
 @every_writer

@@ -12,11 +12,12 @@ import os
 import resource
 import signal
 import sys
+import threading
 import traceback
 from pathlib import Path
 
 from mocapstudio import MocapError
-from tests.support.writers import WRITERS
+from tests.support.writers import OTHER_WRITERS, WRITERS
 
 INTERRUPTED = 130
 
@@ -32,8 +33,11 @@ def obey_permissions():
 def signal_while_writing(folder, number):
     """At the first write, flush or rename that finds new bytes in `folder`. The whole group gets it."""
 
+    def is_output(file):
+        return file.is_file() and file.name != "owner"
+
     def files():
-        return {(file, file.stat().st_size) for file in folder.rglob("*") if file.is_file()}
+        return {(file, file.stat().st_size) for file in folder.rglob("*") if is_output(file)}
 
     def watch(frame, event, function):
         is_writing = event == "c_call" and function.__name__ in ("write", "writelines", "fsync")
@@ -45,6 +49,7 @@ def signal_while_writing(folder, number):
         if event == "open" and str(folder) in str(arguments[0]) and not started:
             started.append(True)
             sys.setprofile(watch)
+            threading.setprofile(watch)
 
     before, started = files(), []
     os.setsid()
@@ -69,7 +74,7 @@ def arrange(fault, detail, path):
 def exit_code(writer, source, path, fault, detail):
     try:
         arrange(fault, detail, Path(path))
-        WRITERS[writer](Path(source), Path(path))
+        (WRITERS | OTHER_WRITERS)[writer](Path(source), Path(path))
     except SystemExit as stop:
         return stop.code or 0
     except MocapError as error:

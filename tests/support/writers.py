@@ -16,6 +16,7 @@ from mocapstudio.formats.trace_tables import TraceOptions
 from mocapstudio.model.markers import markers_on
 from mocapstudio.model.traces import Traces
 from mocapstudio.props.scene import Prop, Scene
+from tests.support import gltf_files
 
 SIZE = (64, 48)
 
@@ -76,4 +77,31 @@ WRITERS = {
     "trace.png": command("trace", "--joints", "Head", "--plot"),
     "reduce.glb": command("reduce", "--tolerance", "1cm", "-o"),
     "render.mp4": command("render", "--size", "64x64", "--fps", "10", "-o"),
+}
+
+
+def batch(name, *options):
+    return lambda source, path: main([name, str(source), *options, f"{path}/"])
+
+
+def character(source, path):
+    gltf_files.character(frames=12).write(original := source.with_name("character.glb"))
+    main(["reduce", str(original), "--tolerance", "1cm", "-o", str(path)])
+
+
+# The commands' other outputs. They are slower, and so meet each fault once.
+OTHER_WRITERS = {
+    "clean.bvh": lambda source, path: main(["clean", str(source), "-o", str(path)]),
+    "angles.mot": command("trace", "--angles", "-o"),
+    "events.csv": lambda source, path: main(["trace", str(source), "--events", str(path)]),
+    "compare.html": command("compare", "--methods", "hold", "--report"),
+    "sweep.png": command("reduce", "--tolerance", "5cm", "--mode", "poses", "--plot"),
+    "character.glb": character,
+    "paper.svg": command("render", "-o"),
+    "paper.pdf": command("render", "-o"),
+    "batch": batch("convert", "--end", "23", "--format", "npz", "-o"),
+    "tasks": batch("evaluate", "--end", "23", "--every", "8", "--jobs", "1", "--export-tasks"),
+    "evaluation": command(
+        "evaluate", "--every", "8", "--methods", "hold", "--group", "folder", "--jobs", "1", "-o"
+    ),
 }

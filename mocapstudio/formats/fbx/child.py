@@ -219,7 +219,8 @@ def _read(request: Request) -> Take:
     if not order:
         raise MocapError(located(request.path, None, "it has no skeleton, and nothing in it is animated"))
     names = animation_names([take.stack.name for take in takes])
-    index = chosen_animation(request.path, names, request.animation)
+    usual = next((n for n, take in enumerate(takes) if joints & take.curves.keys()), 0)  # and not a camera's
+    index = chosen_animation(request.path, names, request.animation, usual)
     take = None if index is None else takes[index]
     curves = {n: take.curves.get(n, {}) if take else {} for n, _ in order}
     every = [curve for own in curves.values() for curve in own.values()]

@@ -5,9 +5,10 @@ from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
-from mocapstudio.formats.files import PathLike, replacing
+from mocapstudio.formats.files import PathLike, located, replacing
 from mocapstudio.formats.scene.words import LEFT_OUT, VERSION, as_number, as_word
 from mocapstudio.model.animation import Curve
+from mocapstudio.problems import MocapError
 from mocapstudio.props.scene import CHANNEL_NAMES, CHANNELS, PROPERTIES, REST, Prop, Scene, tension_of
 
 _PLAIN = Prop(0, "plain", "group")
@@ -15,8 +16,13 @@ _PLAIN = Prop(0, "plain", "group")
 
 def write_scene(scene: Scene, path: PathLike) -> None:
     content = "".join(f"{line}\n" for line in scene_lines(scene, Path(path).parent))
+    try:
+        encoded = content.encode()
+    except UnicodeError:
+        cause = "a texture's name is not UTF-8, so a scene cannot hold it; rename the image or its folder"
+        raise MocapError(located(path, None, cause)) from None
     with replacing(path) as temporary:
-        temporary.write_bytes(content.encode())
+        temporary.write_bytes(encoded)
 
 
 def scene_lines(scene: Scene, folder: PathLike) -> list[str]:
