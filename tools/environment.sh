@@ -17,7 +17,7 @@ find_python() {
 prepare() {
   local extras=${1:-} python wanted stamp
   # The stamp changes with the dependencies and with the checkout's place, which the install records.
-  wanted="$(cksum <"$root/pyproject.toml") $root"
+  wanted="$(cat "$root/pyproject.toml" "$root/requirements.lock" | cksum) $root"
   stamp=$venv/installed-${extras:-base}
   if ! "$venv/bin/python" -c '' 2>/dev/null || [ ! -e "$venv/bin/pip" ]; then
     python=$(find_python)
@@ -27,7 +27,7 @@ prepare() {
   if [ "$(cat "$stamp" 2>/dev/null)" != "$wanted" ]; then
     echo "Installing mocapstudio and what it needs, and compiling it for this machine; this is done once" >&2
     "$venv/bin/python" -m pip install --quiet --disable-pip-version-check \
-      --editable "$root${extras:+[$extras]}" >&2
+      --constraint "$root/requirements.lock" --editable "$root${extras:+[$extras]}" >&2
     echo "$wanted" | tee "$venv/installed-base" >"$stamp"
   fi
 }

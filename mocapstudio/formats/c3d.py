@@ -28,7 +28,7 @@ def c3d_library() -> Any:
     try:
         import ezc3d
     except ImportError:
-        raise MocapError('writing C3D needs ezc3d; install it with: pip install "mocapstudio[c3d]"') from None
+        raise MocapError("writing C3D needs ezc3d; install it with: pip install ezc3d") from None
     return ezc3d
 
 
