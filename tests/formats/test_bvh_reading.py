@@ -1,10 +1,10 @@
 import itertools
 import logging
+import random
 import re
 
 import numpy as np
 import pytest
-from hypothesis import given, strategies as st
 from scipy.spatial.transform import Rotation
 
 from mocapstudio import MocapError, MocapWarning, load
@@ -305,12 +305,18 @@ def test_a_file_past_2_gib_is_refused_unread(tmp_path):
     path.unlink()
 
 
-@given(
-    st.lists(
-        st.from_regex(r"[+-]?([0-9]{1,25}\.?[0-9]{0,25}|\.[0-9]{1,25})([eE][+-]?[0-9]{1,2})?", fullmatch=True)
-    )
-)
-def test_numbers_are_read_exactly_as_python_reads_them(words):
+def test_numbers_are_read_exactly_as_python_reads_them():
+    rng = random.Random(0)
+
+    def digits(least, most):
+        return "".join(rng.choices("0123456789", k=rng.randint(least, rng.choice([3, most]))))
+
+    def word():
+        number = rng.choice([digits(1, 25) + rng.choice([".", ""]) + digits(0, 25), "." + digits(1, 25)])
+        power = rng.choice(["e", "E+", "e-"]) + digits(1, 2)[:2]
+        return rng.choice(["", "+", "-"]) + number + rng.choice(["", power])
+
+    words = [word() for _ in range(5000)]
     assert scan(" ".join(words).encode(), 0).values.tolist() == [float(word) for word in words]
 
 

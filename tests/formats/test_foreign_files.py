@@ -1,5 +1,7 @@
 """Real files of every format but BVH, against positions that other programs worked out."""
 
+import functools
+
 import numpy as np
 import pytest
 
@@ -12,6 +14,7 @@ PROBED = [name for name, entry in FOREIGN.items() if "probe" in entry]
 MARKERS = [name for name in PROBED if "markers" in FOREIGN[name]]
 
 
+@functools.cache
 def loaded(name):
     return mocapstudio.load(foreign_file(name), animation=FOREIGN[name].get("animation"))
 
@@ -61,7 +64,10 @@ def test_a_cmu_take_agrees_with_its_bvh_from_the_hips_down():
 @pytest.mark.parametrize("name", PROBED)
 def test_positions_survive_each_writer(name, suffix, tmp_path):
     clip = loaded(name)
-    mocapstudio.convert(foreign_file(name), tmp_path / f"out{suffix}", animation=clip.origin.animation)
+    if suffix == ".glb":  # from its file, a character keeps its meshes
+        mocapstudio.convert(foreign_file(name), tmp_path / "out.glb", animation=clip.origin.animation)
+    else:
+        mocapstudio.convert(clip, tmp_path / f"out{suffix}")
     again = mocapstudio.load(tmp_path / f"out{suffix}")
     positions = again.positions()[:, [again.skeleton.index(node) for node in clip.skeleton.names]]
     expected = clip.positions()

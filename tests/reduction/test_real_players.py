@@ -45,23 +45,28 @@ def true_positions(clip):
     return positions
 
 
-@every_player
-@pytest.mark.parametrize("sources", SOURCES)
-def test_reductions_hold_their_bounds_and_their_figures_are_true(tmp_path, player, sources):
-    files, made = {}, {}
-    for number, clip in enumerate(SOURCES[sources]()):
+@pytest.fixture(scope="module", params=SOURCES)
+def reductions(request, tmp_path_factory):
+    """For each file: its clip, kind, reduction, and true positions in centimetres."""
+    folder, made = tmp_path_factory.mktemp(request.param), {}
+    for number, clip in enumerate(SOURCES[request.param]()):
         unit = guess_unit(clip).centimetres
+        truth = unit * true_positions(clip)
         for kind, settings in KINDS.items():
-            if player == "web" or kind != "web":
-                files[path := tmp_path / f"{number}-{kind}.glb"] = clip
-                made[path] = (
-                    kind,
-                    unit,
-                    write_reduction(mocapstudio.reduce(clip, "1cm", unit=unit, **settings), path),
-                )
+            path, reduction = (
+                folder / f"{number}-{kind}.glb",
+                mocapstudio.reduce(clip, "1cm", unit=unit, **settings),
+            )
+            made[path] = clip, kind, write_reduction(reduction, path), truth
+    return made
+
+
+@every_player
+def test_reductions_hold_their_bounds_and_their_figures_are_true(reductions, player):
+    files = {path: clip for path, (clip, kind, *_) in reductions.items() if player == "web" or kind != "web"}
     for path, shown in REAL_PLAYERS[player](files).items():
-        clip, (kind, unit, result) = files[path], made[path]
-        apart = np.linalg.norm(100 * shown.positions - unit * true_positions(clip), axis=-1)
+        clip, kind, result, truth = reductions[path]
+        apart = np.linalg.norm(100 * shown.positions - truth, axis=-1)
         assert apart[::2].max() == pytest.approx(
             result.players[player]["position_max"], abs=2e-3, rel=1e-4
         ), path

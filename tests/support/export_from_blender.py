@@ -24,7 +24,7 @@ FRAMES = range(1, 26)
 
 listed = Path(sys.argv[1])
 for name, settings in json.loads(listed.read_text()).items():
-    bpy.ops.wm.read_factory_settings()  # with its cube, camera and light
+    bpy.ops.wm.read_homefile(use_factory_startup=True)  # with its cube, camera and light
     scene, rate, stretch = bpy.context.scene, settings.pop("fps", 30), settings.pop("stretch", 0)
     scene.render.fps, scene.render.fps_base = round(rate), round(rate) / rate
     scene.frame_start, scene.frame_end = FRAMES[0], FRAMES[-1]

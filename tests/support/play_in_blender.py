@@ -8,7 +8,7 @@ import bpy
 import numpy as np
 
 for job in json.loads(Path(sys.argv[1]).read_text()):
-    bpy.ops.wm.read_factory_settings(use_empty=True)
+    bpy.ops.wm.read_homefile(use_factory_startup=True, use_empty=True)
     scene = bpy.context.scene
     scene.render.fps = job["scene_fps"]
     rate, first = job["scene_fps"], 0

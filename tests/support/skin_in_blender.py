@@ -8,7 +8,7 @@ import bpy
 import numpy as np
 
 for job in json.loads(Path(sys.argv[1]).read_text()):
-    bpy.ops.wm.read_factory_settings(use_empty=True)
+    bpy.ops.wm.read_homefile(use_factory_startup=True, use_empty=True)
     scene, places = bpy.context.scene, []
     bpy.ops.import_scene.gltf(filepath=job["file"], disable_bone_shape=True)
     action = bpy.data.actions[job["name"]] if job["name"] else bpy.data.actions[0]

@@ -263,6 +263,7 @@ def test_damaged_files_raise_only_the_projects_error(tmp_path):
     assert set(outcomes) == {True, "refused"}
 
 
+@pytest.mark.usefixtures("no_plots")
 def test_a_folder_is_read_by_worker_processes(saved, cli, tmp_path):
     saved(GOOD), saved("\ufeff" + GOOD.replace("\n", "\r\n"), "b.FBX"), saved(GOOD[:900], "c.fbx")
     done = cli("reduce", tmp_path, "--tolerance", "1mm", "--jobs", 2, "--json")
