@@ -117,6 +117,6 @@ def _lifts(depths: Floats, speeds: Floats, frame_time: float) -> Floats:
     from scipy.ndimage import maximum_filter1d, uniform_filter1d
 
     needed = np.clip(depths, 0, 2 * _CLEARANCE) * np.minimum(speeds / _SCRAPING, 1)
-    reach = round(_LIFTING / frame_time / 2)
+    reach = min(round(_LIFTING / frame_time / 2), 10 * needed.size)
     lift = maximum_filter1d(needed, 4 * reach + 1)
     return uniform_filter1d(uniform_filter1d(lift, 2 * reach + 1), 2 * reach + 1)

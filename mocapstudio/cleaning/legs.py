@@ -124,7 +124,7 @@ def _turns(
 
     # Near straight, a millimetre is degrees at the knee. So its change is smoothed, and then fixed.
     knee = [row for row, (node, _) in enumerate(rows) if node == leg.knee]
-    bends = gaussian_filter1d(solved(np.eye(3))[:, knee], _KNEE_SECONDS / clip.frame_time, axis=0)
+    bends = gaussian_filter1d(solved(np.eye(3))[:, knee], _spread(clip.frame_time), axis=0)
     bends *= _steadiness(abouts[:, knee[0]], clip.frame_time)[:, None, None]
     tables[:, knee, solver.LOW : solver.SCALE] = bends
     angles = solved(np.eye(3) - (1 - _HEIGHT_WEIGHT) * np.outer(up, up))
@@ -153,9 +153,14 @@ def _steadiness(hinge: Floats, frame_time: float) -> Floats:
     from scipy.ndimage import gaussian_filter1d, maximum_filter1d
 
     rates = np.linalg.norm(np.diff(hinge, axis=0, prepend=hinge[:1]), axis=-1) / frame_time
-    spread = _KNEE_SECONDS / frame_time
+    spread = _spread(frame_time)
     whirl = maximum_filter1d(np.clip(rates / _FASTEST_TWIST - 1, 0, 1), 2 * round(spread) + 1)
     return 1 - gaussian_filter1d(whirl, spread)
+
+
+def _spread(frame_time: float) -> float:
+    """In frames. A filter's time and memory grow with it, and a file may state any rate."""
+    return min(_KNEE_SECONDS / frame_time, 1000.0)
 
 
 def _arc(start: Floats, end: Floats) -> Floats:

@@ -150,7 +150,8 @@ class Played:
         }
         self._moving: list[tuple[Part, int, curves.Fitted]] = []
         rate = frame_rate(animation.frame_time)
-        grid = np.union1d(np.arange(0, animation.period, rate / player.rate_for(rate)), animation.period)
+        step = max(rate / player.rate_for(rate), 1 / 64)  # a finer bake shows nothing more, and has no bound
+        grid = np.union1d(np.arange(0, animation.period, step), animation.period)
         for track in animation.tracks:
             part, node = Part(track.target), skeleton.index_of_id(track.joint)
             self._still.setdefault(part, np.ones((len(skeleton), 3)))[node] = track.values[0]

@@ -85,7 +85,8 @@ def batch(name, *options):
 
 
 def character(source, path):
-    gltf_files.character(frames=12).write(original := source.with_name("character.glb"))
+    if not (original := source.with_name("character.glb")).exists():
+        gltf_files.character(frames=12).write(original)
     main(["reduce", str(original), "--tolerance", "1cm", "-o", str(path)])
 
 
@@ -97,7 +98,6 @@ OTHER_WRITERS = {
     "compare.html": command("compare", "--methods", "hold", "--report"),
     "sweep.png": command("reduce", "--tolerance", "5cm", "--mode", "poses", "--plot"),
     "character.glb": character,
-    "paper.svg": command("render", "-o"),
     "paper.pdf": command("render", "-o"),
     "batch": batch("convert", "--end", "23", "--format", "npz", "-o"),
     "tasks": batch("evaluate", "--end", "23", "--every", "8", "--jobs", "1", "--export-tasks"),
