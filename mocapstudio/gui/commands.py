@@ -3,10 +3,10 @@
 from dataclasses import replace
 from functools import partial
 
-import dearpygui.dearpygui as dpg
 from msgspec import structs
 
 from mocapstudio.gui.controls.command import Command
+from mocapstudio.gui.desktop import desktop
 from mocapstudio.gui.state import WindowState
 from mocapstudio.problems import notice
 from mocapstudio.rig.figure import Figure
@@ -149,7 +149,7 @@ def _view_commands(app: WindowState) -> dict[str, Command]:
     studio = app.studio
 
     def rescale(step: int) -> None:
-        size = dpg.get_viewport_client_width(), dpg.get_viewport_client_height()
+        size = desktop().room()
         now = UI_SCALES.index(fitting_scale(studio.settings.ui_scale, *size))
         scale = UI_SCALES[min(max(now + step, 0), len(UI_SCALES) - 1)] if step else 1.0
         studio.remember(structs.replace(studio.settings, ui_scale=scale))

@@ -29,6 +29,10 @@ class Desktop:
         """With the frame, where the toolkit counts it when it opens a window."""
         return round(dpg.get_viewport_width() / self.scale), round(dpg.get_viewport_height() / self.scale)
 
+    def room(self) -> tuple[float, float]:
+        """Inside the frame, in our lengths."""
+        return dpg.get_viewport_client_width() / self.scale, dpg.get_viewport_client_height() / self.scale
+
     def is_minimised(self) -> bool:
         return dpg.get_viewport_client_width() <= 0
 

@@ -12,6 +12,7 @@ from mocapstudio.gui.controls.painting import Pen
 from mocapstudio.gui.controls.pointer import Surface
 from mocapstudio.gui.controls.texture import Texture
 from mocapstudio.gui.controls.widgets import Widgets
+from mocapstudio.gui.desktop import desktop
 from mocapstudio.gui.focus_marks import paint_focus
 from mocapstudio.gui.state import WindowState
 from mocapstudio.maths.arrays import Floats
@@ -172,13 +173,15 @@ class Viewport:
 
     def _begin(self, make: Callable[[], Shot], is_moving: bool) -> Future[Drawn]:
         return self._app.renderer.begin_drawing(
-            make, self._moving_resolution if is_moving else 1.0, is_moving
+            make, self._moving_resolution if is_moving else desktop().density, is_moving
         )
 
     def _load(self, drawn: Drawn) -> None:
         shot, picture, resolution, is_moving, seconds = drawn
         self.resolution = resolution
-        self._is_draft = is_moving and (resolution < 1 or any(pane.skins for pane in shot.panes))
+        self._is_draft = is_moving and (
+            resolution < desktop().density or any(pane.skins for pane in shot.panes)
+        )
         affordable = resolution * (_DRAW_BUDGET_SECONDS / seconds) ** 0.5
         eased = self._moving_resolution + 0.15 * (min(affordable, 1.2) - self._moving_resolution)
         self._moving_resolution = min(max(eased, _LEAST_RESOLUTION), 1.0)

@@ -16,11 +16,13 @@ from mocapstudio.gui.commands import all_commands
 from mocapstudio.gui.controls import theme
 from mocapstudio.gui.controls.texture import Texture
 from mocapstudio.gui.controls.widgets import Widgets
+from mocapstudio.gui.desktop import CORNER, TITLE, desktop
 from mocapstudio.gui.keyboard import Keyboard
 from mocapstudio.gui.layout import Layout
 from mocapstudio.gui.popups.dialogs import Dialogs
 from mocapstudio.gui.state import WindowState
-from mocapstudio.problems import MocapError, printable
+from mocapstudio.problems import MocapError, printable, warn
+from mocapstudio.rendering.lettering import lettered
 from mocapstudio.rendering.renderer import Renderer
 from mocapstudio.studio.settings import fitting_scale
 from mocapstudio.studio.studio import Studio
@@ -36,6 +38,7 @@ _AWAKE_FRAMES = 3  # however slow they are: ImGui lets queued input out a frame 
 def open_window(studio: Studio, size: tuple[int, int] | None = None) -> Iterator["Window"]:
     """Only one can be opened in a process."""
     # The render thread's context comes first; Dear PyGui then makes its own on this thread.
+    desktop()  # before any window is made, the renderer's hidden one included
     with Renderer() as renderer:
         dpg.create_context()
         try:
@@ -56,14 +59,15 @@ class Window:
         self._built: dict[float, tuple[Widgets, Layout]] = {}
         self._shown_title = ""
         self._last_input, self._quiet_frames = 0.0, 0
+        size, least = desktop().fitted(size), desktop().fitted(_LEAST_SIZE)
         dpg.create_viewport(
-            title="mocapstudio",
+            title=TITLE,
             width=size[0],
             height=size[1],
-            x_pos=60,
-            y_pos=40,
-            min_width=_LEAST_SIZE[0],
-            min_height=_LEAST_SIZE[1],
+            x_pos=CORNER[0],
+            y_pos=CORNER[1],
+            min_width=least[0],
+            min_height=least[1],
             clear_color=(*theme.PANEL, 255),
             disable_close=True,  # so that unsaved work can be asked about
         )
@@ -85,9 +89,8 @@ class Window:
 
     @property
     def _scale(self) -> float:
-        width, height = dpg.get_viewport_client_width(), dpg.get_viewport_client_height()
-        wanted = self.studio.settings.ui_scale
-        return fitting_scale(wanted, width, height) if width > 0 else wanted  # minimised, it has no size
+        wanted, room = self.studio.settings.ui_scale, desktop().room()
+        return desktop().scale * (fitting_scale(wanted, *room) if room[0] > 0 else wanted)
 
     def _title(self) -> str:
         return f"{'* ' if self.studio.has_unsaved_work else ''}{printable(self.studio.name)} - mocapstudio"
@@ -110,12 +113,11 @@ class Window:
                 self._rescale()
             self.app.keep_up()
             self.layout.arrange()
-            # A minimised window has no size, and on Windows its textures leak if they are updated.
-            if dpg.get_viewport_client_width() > 0:
+            if not desktop().is_minimised():  # on Windows, textures then leak if they are updated
                 self.layout.viewport.draw(now)
         self._ui.refresh()
         if (title := self._title()) != self._shown_title:
-            dpg.set_viewport_title(title)
+            desktop().set_title(title)
             self._shown_title = title
         with self._guard():
             self._dialogs.refresh(self._keyboard)
@@ -165,8 +167,8 @@ class Window:
                 time.sleep(max(began + period - time.monotonic(), 0))
             else:
                 self._sleep_until_input()
-        size = dpg.get_viewport_client_width(), dpg.get_viewport_client_height()
-        if size >= _LEAST_SIZE:
+        size = desktop().kept_size()
+        if size[0] >= _LEAST_SIZE[0] and size[1] >= _LEAST_SIZE[1]:
             self.studio.remember(structs.replace(self.studio.settings, window_size=size))
 
     def _sleep_until_input(self) -> None:
@@ -192,6 +194,12 @@ class Window:
         while frames < 5 or not (self.layout.viewport.is_sharp or self.studio.playback.playing):
             self.step()
             frames += 1
+        if not desktop().has_screenshots and (shot := self.layout.viewport.shot):
+            write_still(lettered(self.app.renderer.draw(shot), shot.overlay), path)
+            warn(
+                "on this system the toolkit cannot read the window back, so the picture is of the view alone"
+            )
+            return
         dpg.output_frame_buffer(callback=take)
         for _ in range(30):
             self.step()

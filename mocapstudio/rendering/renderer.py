@@ -10,7 +10,7 @@ from contextvars import copy_context
 from typing import TYPE_CHECKING, NamedTuple, Self
 
 from mocapstudio.maths.arrays import Bytes
-from mocapstudio.rendering.context import open_context
+from mocapstudio.rendering.context import open_context, unavailable
 from mocapstudio.rendering.shot import Shot
 
 if TYPE_CHECKING:
@@ -40,7 +40,11 @@ class Renderer:
         self._context = open_context()
         from mocapstudio.rendering.painter import Painter  # imports OpenGL, once the platform is chosen
 
-        return Painter()
+        try:
+            return Painter()
+        except Exception as error:  # such as an older driver's refusal of a shader
+            self._context.close()
+            raise unavailable(error) from error
 
     def draw(self, shot: Shot, resolution: float = 1.0) -> Bytes:
         """RGBA pixels, `(height, width, 4)`, at `resolution` times the shot's size and with no overlay."""

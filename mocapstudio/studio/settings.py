@@ -17,7 +17,7 @@ _ROOM_NEEDED = (1140, 600)  # pixels, at a scale of 1
 Side = Annotated[int, msgspec.Meta(ge=100, le=16_384)]
 
 
-def fitting_scale(wanted: float, width: int, height: int) -> float:
+def fitting_scale(wanted: float, width: float, height: float) -> float:
     """The largest scale, up to the one wanted, at which every control fits in a window of this size."""
     most = min(wanted, width / _ROOM_NEEDED[0], height / _ROOM_NEEDED[1])
     return max((scale for scale in UI_SCALES if scale <= most), default=UI_SCALES[0])
