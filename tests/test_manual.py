@@ -99,6 +99,12 @@ def test_the_python_examples_run(folder, page, written):
     assert written is None or mocapstudio.load(written).frame_count == 331
 
 
+def test_the_python_example_of_blame_runs():
+    names = {}
+    exec(*python_blocks("explaining.md"), names)
+    assert names["blame"].why in (ROOT / "docs" / "explaining.md").read_text("utf-8")
+
+
 def test_the_python_example_of_traces_runs(folder):
     names = {"mocapstudio": mocapstudio}
     exec(*python_blocks("traces.md"), names)

@@ -38,6 +38,17 @@ def comparing(window: Driver) -> None:
     save(window, "overlaid")
 
 
+def explaining(window: Driver) -> None:
+    window.type("range.start", "120")
+    window.type("range.end", "220")
+    window.settle()
+    window.click("ranking.euler-linear")
+    window.settle()
+    window.click("explain.cause")
+    window.settle()
+    save(window, "explaining")
+
+
 def reducing(window: Driver) -> None:
     window.click("tab.reduce")
     window.click("reduce")
@@ -100,6 +111,7 @@ def sparks(window: Driver) -> None:
 def main() -> None:
     scenes = [
         (comparing, [sample_path("cartwheel"), "--every", 20, "--unit", "cm"]),
+        (explaining, [sample_path("cartwheel"), "--every", 20, "--unit", "cm"]),
         (reducing, [sample_path("walk"), "--unit", "cm", "--methods", "quat-slerp", "--frame", 135]),
         (cleaning, [sample_path("walk"), "--unit", "cm", "--methods", "quat-slerp", "--frame", 135]),
         (drawing, []),

@@ -38,6 +38,11 @@ def test_from_a_peak_to_its_cause_and_from_a_finding_to_its_repair(window):
     assert " cm off on frame 35: the rotation of Thigh is off by 7." in what
     assert why == "Gimbal lock, as its Yrotation comes within 3° of ±90° on frame 35"
 
+    left, top = window.place("view", 0, 0)
+    rings = np.argwhere(has(window.pixels("view"), theme.WARNING))[:, ::-1] + (left, top)
+    for pane in (0, 1):
+        assert (np.abs(np.linalg.norm(rings - window.joint("Thigh", pane), axis=1) - 11) < 2).sum() > 10
+
     # The channels of the joint at fault: the file's own angles, with the keys on them.
     window.click("explain.cause")
     window.move("view")  # so that no tooltip covers the plot
