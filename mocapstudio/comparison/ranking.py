@@ -8,7 +8,7 @@ import numpy as np
 from mocapstudio.comparison.significance import DRAWS_AT_ONCE, RESAMPLES, holm, sign_flip_p_values
 from mocapstudio.maths.arrays import Floats
 
-_PERCENTILES = (2.5, 97.5)
+_TAILS = np.array([0.025, 0.975])
 _TIE = 1e-9  # relative: methods that differ only by rounding error are level
 
 Interval = tuple[float, float]
@@ -73,7 +73,7 @@ def rank(
             methods,
             values[:, s],
             means[s],
-            None if samples is None else samples[:, s],
+            None if samples is None else samples[:, s].T.copy(),
             base,
             None if p_values is None else p_values[s],
         )
@@ -120,11 +120,14 @@ def _standings(
         pairs = zip(p_values[tested].tolist(), holm(p_values[tested]).tolist(), strict=True)
         tests = dict(zip(tested, pairs, strict=True))
 
+    places = np.arange(float(RESAMPLES))
+
     def interval(m: int, other: int | None = None) -> Interval | None:
         if samples is None or m == other:
             return None
-        drawn = samples[:, m] if other is None else _minus(samples[:, m], samples[:, other])
-        low, high = np.percentile(drawn, _PERCENTILES)
+        drawn = samples[m] if other is None else _minus(samples[m], samples[other])
+        # Several times as fast as `np.percentile`, which tells with hundreds of groups.
+        low, high = np.interp(_TAILS * (len(drawn) - 1), places, np.sort(drawn))
         return float(low), float(high)
 
     best = order[0]

@@ -18,6 +18,7 @@ _LIMIT = 64 << 20
 _SEPARATORS = ",;\t|"
 _CLIP_HEADING = re.compile(r"(?i)(clip|file|take|trial|motion|sequence|name|path|id)s?[ _-]?(name|path|id)?")
 _GROUP_HEADINGS = ("group", "label")
+_ASIDE = re.compile(r"(note|remark|comment|description)s?")
 
 Rows = dict[int, list[str]]  # by line
 
@@ -98,7 +99,8 @@ def _group_column(path: Path, wanted: str | None, header: list[str], rows: Rows,
             cause = f"there is no column {quoted(wanted)}{near_match(wanted, names) or known}"
             raise MocapError(located(path, None, cause))
         return found
-    fitting = [headed[name] for name in _GROUP_HEADINGS if name in headed][:1] or [*headed.values()] or others
+    called_groups = [headed[name] for name in _GROUP_HEADINGS if name in headed]
+    fitting = called_groups[:1] or [at for name, at in headed.items() if not _ASIDE.fullmatch(name)] or others
     if fitting[1:]:
         cause = "several columns could hold the groups; put the heading 'group' above one"
         if names:

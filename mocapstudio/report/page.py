@@ -9,7 +9,7 @@ from mocapstudio.comparison.ranking import Standing
 from mocapstudio.comparison.significance import LEVEL
 from mocapstudio.interpolation.choices import ORIGINAL
 from mocapstudio.interpolation.colours import palette
-from mocapstudio.problems import printable
+from mocapstudio.problems import one_of, printable
 from mocapstudio.report.columns import Column, differences, group_columns, reference_name, side_by_side
 from mocapstudio.report.player import Replays, player
 from mocapstudio.report.wording import (
@@ -61,11 +61,12 @@ def _groups(findings: Findings) -> list[list[Column]]:
     return [[methods, *run] for run in side_by_side(group_columns(findings), _LETTERS_ACROSS) if run]
 
 
-def _against_baseline(findings: Findings) -> tuple[list[str], list[str]]:
+def _against_baseline(findings: Findings) -> tuple[str, str]:
     """The labels of the methods that the tests find better, and of those that they find worse."""
     found = [s for s in findings.ranking if s.p_holm is not None and s.p_holm <= LEVEL]
     better = [findings.label(s.method) for s in found if (s.difference or 0) < 0]
-    return better, [findings.label(s.method) for s in found if (s.difference or 0) > 0]
+    worse = [findings.label(s.method) for s in found if (s.difference or 0) > 0]
+    return one_of(better or [""], "and"), one_of(worse or [""], "and")
 
 
 def _metrics(findings: Findings, means: Means) -> list[Column]:

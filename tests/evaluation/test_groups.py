@@ -37,7 +37,7 @@ def table(tmp_path):
         ("sep=;\nwho;clip\nAnn;ann\\walk\nAnn;7\n Bö ;BO/Walk.BVH\nBo\u0308;e\u0301, 1.5\n", "utf-8"),
         ("clip\twho\nwalk\tBö\nC:\\set\\ann\\walk.bvh\tAnn\n007\tAnn\né, 1.5\tBö\n", "utf-16"),
         (",clip,who\n" + "".join(f"{n + 6},{row}\n" for n, row in enumerate(ROWS.splitlines())), "utf-8"),
-        ("clip,group,notes\n" + ROWS.replace("Ann\n", 'Ann,"two\nlines"\n') + ROWS, "utf-8"),
+        ("clip,who,Notes\n" + ROWS.replace("Ann\n", 'Ann,"two\nlines"\n') + ROWS, "utf-8"),
     ],
 )
 def test_a_table_reads_however_it_was_saved(table, text, encoding):

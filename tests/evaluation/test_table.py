@@ -4,6 +4,7 @@ import json
 import re
 import shutil
 import subprocess
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -98,6 +99,13 @@ def test_telling_it_another_way_calls_no_method(cli, takes, plugin, rows, tmp_pa
     undone = "--group", "none", "--baseline", "none", "--rank-by", "position_mean"
     assert run(*again, *undone, "--label", "mine=mine", "--label", "quat-slerp=quat-slerp") == plain
     assert (out / "results.csv").read_bytes() == first_results and not (out / "by_group.csv").exists()
+
+
+def test_a_saved_manifest_keeps_its_labels_baseline_and_groups(no_plots):
+    found = mocapstudio.evaluate(Path(__file__).parents[1] / "saved" / "manifest-2.json", jobs=1).to_dict()
+    assert (found["baseline"], found["bootstrap"]) == ("quat-slerp", "groups")
+    assert found["groups"]["ann"]["methods"]["net"]["label"] == "Ours"
+    assert any("all clips are in one group" in caution for caution in found["cautions"])
 
 
 def test_a_baseline_that_fails_costs_only_its_comparisons(takes, plugin, no_plots):
