@@ -77,7 +77,8 @@ class Opened:
         figure = document.drawn and document.drawn.file
         behind = (document.capture, figure, *document.predictions, *document.sources(SecondClip))
         textures = (Path(prop.texture) for prop in document.scene.props if prop.texture)
-        companions = (file for x in (self, *document.sources(SecondClip)) for file in x.clip.origin.files)
+        clips = self.clip, *(second.clip for second in document.sources(SecondClip))
+        companions = (file for clip in clips for file in clip.origin.files)
         return [self.path, *(each.path for each in behind if each), *companions, *textures]
 
     @property

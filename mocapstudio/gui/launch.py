@@ -62,7 +62,7 @@ def launch(
             elif file and is_folder(file):
                 folder = Folder.scan(file, reading)
                 opened = folder.first_clip(partial(open_document, reading=reading, source=source))
-                file = opened.capture and opened.capture.path
+                file = opened.capture.path if opened.capture else None
             else:
                 opened = open_sample() if file is None else open_document(file, reading, source)
             if file and input_format(file).read and changes.every is None and changes.keys is None:

@@ -212,7 +212,7 @@ class Browser:
             found = folder.first_that_opens(
                 clips, lambda x: carried(seen, open_document(x, reading)), progress
             )
-            return found and prepare(found)
+            return prepare(found) if found else None
 
         def arrive(prepared: Prepared | None) -> None:
             if prepared is None:

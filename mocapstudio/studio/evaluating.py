@@ -20,7 +20,8 @@ from mocapstudio.studio.carrying import carried_reading
 from mocapstudio.studio.messages import for_the_window
 from mocapstudio.studio.studio import Studio
 from mocapstudio.studio.tasks import Progress
-from mocapstudio.verbs.evaluate import Evaluation, require_all
+from mocapstudio.verbs.evaluate import require_all
+from mocapstudio.verbs.evaluation_result import Evaluation
 from mocapstudio.verbs.results import Written
 
 Task = Literal["every", "gaps", "lafan1", "tolerance"]

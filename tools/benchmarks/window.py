@@ -1,6 +1,6 @@
-"""The window on a software renderer: playback, keying, the next clip, idling and memory. It needs Linux and Xvfb.
+"""The window on a software renderer: playback, keying, the next clip, idling and memory.
 
-Each measurement runs in a process of its own, since Dear PyGui allows a process one window.
+It needs Linux and Xvfb. Each measurement has its own process, since Dear PyGui allows a process one window.
 """
 
 import json
@@ -209,9 +209,7 @@ def main() -> None:
         print(f"  fitting and rescoring: {near:.0f} ms of CPU, {near / whole:.2f}× that for the whole clip")
         steps = measured("next_clip")
         median, slowest = statistics.median(steps.values()), max(steps, key=steps.get)
-        print(
-            f"the next clip, of {len(steps)}: median {median:.0f} ms, slowest {steps[slowest]:.0f} ms ({slowest})"
-        )
+        print(f"next clip, of {len(steps)}: median {median:.0f} ms, slowest {steps[slowest]:.0f} ms")
         print(f"idle: {idle_share(env):.1%} of one core")
         sizes = ", ".join(f"{size:.0f}" for size in measured("memory"))
         print(f"memory after each 100 resizes and 10 opens: {sizes} MB")

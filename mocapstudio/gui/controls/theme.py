@@ -134,7 +134,7 @@ class Theme:
     def _make(
         self, colours: Mapping[str, Colour], sizes: Mapping[str, Sequence[float]] | None = None
     ) -> Item:
-        disabled = {"Text": FAINT, "CheckMark": FAINT} | {
+        disabled: dict[str, Colour] = {"Text": FAINT, "CheckMark": FAINT} | {
             f"{part}{state}": GRID for part in ("Button", "FrameBg") for state in ("", "Hovered", "Active")
         }
         if colours.get("Button") == CLEAR:

@@ -51,6 +51,9 @@ def _keys(ui: Widgets, app: WindowState, commands: dict[str, Command]) -> None:
     def elsewhere() -> list[int]:
         return sorted(frame for frame in editor.drawn.drafts if frame != posing.frame)
 
+    def is_key() -> bool:
+        return posing.frame in editor.drawn.key_frames
+
     def is_unkeyed() -> bool:
         return editor.drawn.is_unkeyed(posing.frame)
 
@@ -69,7 +72,6 @@ def _keys(ui: Widgets, app: WindowState, commands: dict[str, Command]) -> None:
             width=112,
             primary=True,
         )
-        is_key = lambda: posing.frame in editor.drawn.key_frames  # noqa: E731
         ui.button("Erase", app.erase_key, "Erase the key on this frame (Delete)", "erase", is_key)
         ui.command(commands["clear_keys"], "Clear all", tip="Erase every key", name="animate.clear")
     with ui.slot(1):  # the most pressing of these three
