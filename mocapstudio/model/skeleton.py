@@ -1,7 +1,7 @@
 """The joint tree."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, fields, field
 from enum import StrEnum
 from functools import cached_property
 from typing import NamedTuple
@@ -100,6 +100,10 @@ class Skeleton:
 
     def __len__(self) -> int:
         return len(self.joints)
+
+    def __reduce__(self) -> tuple[type["Skeleton"], tuple[object, ...]]:
+        """Without its arrays, whose copies would be writable, and so would need kernels of their own."""
+        return Skeleton, tuple(getattr(self, field.name) for field in fields(self))
 
     def __repr__(self) -> str:
         return f"<Skeleton of {len(self)} nodes>"

@@ -37,8 +37,7 @@ def _ask_child(request: Request) -> Take:
         return MocapError(located(request.path, None, cause))
 
     # Not `multiprocessing`, which runs a user's script again, and which a pool's worker may not use.
-    # It is handed its paths, so -S spares it the half of its time that goes to finding them.
-    command = [sys.executable, "-S", "-c", _CHILD, *map(str, sys.path), str(Path(__file__).parents[3])]
+    command = [sys.executable, "-c", _CHILD, *map(str, sys.path), str(Path(__file__).parents[3])]
     try:
         done = subprocess.run(
             command,
