@@ -40,11 +40,12 @@ class Keyboard:
     """
 
     def __init__(self, commands: dict[str, Command]) -> None:
-        self._bindings: dict[tuple[int, Modifiers], Command] = {}
+        self._bindings: dict[tuple[int, Modifiers], list[Command]] = {}
         for command in commands.values():
             for shortcut in command.shortcuts:
                 *held, key = shortcut.split("+")
-                self._bindings[_KEY_CODES.get(key) or getattr(dpg, f"mvKey_{key}"), frozenset(held)] = command
+                code = _KEY_CODES.get(key) or getattr(dpg, f"mvKey_{key}")
+                self._bindings.setdefault((code, frozenset(held)), []).append(command)
         self._next_repeat: dict[int, float] = {}
         self.pressed: set[int] = set()
         self._repeated: set[int] = set()
@@ -68,11 +69,13 @@ class Keyboard:
     def run(self) -> None:
         for code in self.pressed | self._repeated:
             command = self._command(code, self._readings)
-            if command and command.enabled() and (command.repeats or code in self.pressed):
+            if command and (command.repeats or code in self.pressed):
                 command.run()
 
     def _command(self, code: int, readings: Iterable[Modifiers]) -> Command | None:
-        return next(filter(None, (self._bindings.get((code, held)) for held in readings)), None)
+        """Of those that share a shortcut, the first that can run."""
+        sharing = next(filter(None, (self._bindings.get((code, held)) for held in readings)), [])
+        return next((command for command in sharing if command.enabled()), None)
 
     def close_popup(self) -> None:
         """Escape closes an open menu, drop-down or colour picker, and then does nothing else."""

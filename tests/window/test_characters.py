@@ -22,6 +22,7 @@ def test_a_characters_keys_are_shown_and_it_is_exported_whole(start, tmp_path):
 
     window.click("tab.reduce")
     window.type("tolerance.typed", "0.5")
+    window.press("Return")  # agrees to drop the edited keys
     window.settle()
     window.menu("File", "export_reduced")
     window.until("is_visible('dialog.every')", seconds=30)

@@ -127,7 +127,8 @@ def test_gizmos_typed_values_and_keys_on_a_captured_skeleton(start):
         return Rotation.from_quat(window.ask(f"{SHOWN}.orientation('LeftForeArm')"))
 
     wrist = tip(window, "LeftForeArm")
-    window.drag(handle(1, -1), (25, -14), steps=3)  # along the Y arrow, however the mouse strays
+    # Along the Y arrow, however the mouse strays. It is the first, since X is seen end-on from the side.
+    window.drag(handle(0, -1), (25, -14), steps=3)
     moved = tip(window, "LeftForeArm") - wrist
     assert moved[1] > 5 and np.abs(moved[::2]).max() < 0.01
 
