@@ -11,8 +11,8 @@ from mocapstudio.gui.controls.widgets import Widgets
 from mocapstudio.gui.state import WindowState
 from mocapstudio.gui.timeline_panel.curve_notes import curve_note
 from mocapstudio.gui.timeline_panel.strip import Strip
-from mocapstudio.maths.arrays import Floats
-from mocapstudio.model.animation import Track
+from mocapstudio.maths.arrays import Floats, runs_of
+from mocapstudio.model.animation import Part, Track
 from mocapstudio.rendering.preparing import round_up
 from mocapstudio.studio.curves import Plot
 from mocapstudio.studio.picking import AXIS_COLOURS
@@ -53,7 +53,7 @@ class CurveEditor(Strip):
         if self.app.lower_tab == "curves" and (plot := self.graph.plot):
             frames = np.linspace(plot.first_frame, plot.last_frame, 400)
             source = plot.source_curve(frames) if plot.source else np.empty(0)
-            values = np.concatenate([plot.curve(frames), plot.values, source])
+            values = np.concatenate([plot.curve(frames), plot.values, source[~np.isnan(source)]])
             margin = 0.18 * float(np.ptp(values)) if np.ptp(values) > 1e-6 else max(abs(values[0]), 1.0)
             self.low, self.high = float(values.min() - margin), float(values.max() + margin)
 
@@ -102,7 +102,11 @@ class CurveEditor(Strip):
             )
             return
         self._paint_grid(pen, "°" * plot.is_angle)
-        axis, channel = self.axis, self.graph.channel
+        axis, channel, target = self.axis, self.graph.channel, plot.track.target
+        if target is Part.TRANSLATION or (
+            not isinstance(target, Part) and target.moves
+        ):  # as the file has it
+            pen.text("cm" if self.app.document.unit == "cm" else "file units", self.px(10), self.height / 2)
         first, last = axis.first, axis.last
         if plot.source:  # beyond its range, the source plays
             first, last = np.clip([first, last], plot.first_frame, plot.last_frame)
@@ -130,7 +134,8 @@ class CurveEditor(Strip):
     def _paint_curve(
         self, pen: Pen, frames: Floats, values: Floats, colour: theme.Colour, width: float
     ) -> None:
-        pen.line(self.place(frames, values).tolist(), colour, width)
+        for run in runs_of(~np.isnan(values)):  # a marker's source has gaps
+            pen.line(self.place(frames[run], values[run]).tolist(), colour, width)
 
     def _paint_grid(self, pen: Pen, unit: str) -> None:
         axis, px = self.axis, self.px

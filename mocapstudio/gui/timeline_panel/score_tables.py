@@ -60,7 +60,7 @@ def build_scores(app: WindowState, full: bool, ui: Widgets, prepared: Prepared) 
     missing = {label for label in prepared.scores if layers[label].source.meets_keys is False}
     if not full:
         columns = {"Mean": columns["Mean"], "Worst": columns["Worst"], "Angle": columns["Mean angle"]}
-    if full or prepared.document.unit:  # the short table has no room for more, and its heading says them
+    if full or prepared.document.unit:  # the short table has no room for 'units', and a list above says so
         columns |= {h: [text + unit for text in columns[h]] for h in ("Mean", "RMS", "Worst") if h in columns}
     with dpg.table(header_row=False, row_background=True, policy=dpg.mvTable_SizingStretchProp) as table:
         dpg.bind_item_theme(table, ui.look.compact)
