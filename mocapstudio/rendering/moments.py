@@ -4,8 +4,9 @@ import numpy as np
 
 from mocapstudio.comparison.live import score_live
 from mocapstudio.document.document import Document
+from mocapstudio.document.layers import Predicted
 from mocapstudio.maths.arrays import Floats, Ints
-from mocapstudio.problems import UsageError, counted
+from mocapstudio.problems import UsageError, counted, quoted, warn
 from mocapstudio.rendering.preparing import Prepared
 
 _MOST_SAMPLES = 400  # few enough that a capture's jitter does not count as travel
@@ -14,11 +15,23 @@ _SHARE_OF_TIME = 0.15  # so that a long pause still gets a pose
 
 def shown_range(document: Document) -> tuple[int, int]:
     """The part of the range that every prediction covers. Elsewhere one is a copy of the original."""
-    covered = [getattr(made.poses, "covers", made.range) for made in document.predictions]
-    firsts, lasts = zip((document.start, document.end), *covered, strict=True)
+    firsts, lasts = zip((document.start, document.end), *map(_covered, document.predictions), strict=True)
     if max(firsts) > min(lasts):
         raise UsageError("no frame of the range is covered by every prediction")
     return max(firsts), min(lasts)
+
+
+def warn_if_uncovered(document: Document, frame: int) -> None:
+    for made in document.predictions:
+        first, last = _covered(made)
+        if not first <= frame <= last:
+            warn(
+                f"{quoted(made.label)} covers frames {first} to {last}, so on {frame} the original stands in"
+            )
+
+
+def _covered(made: Predicted) -> tuple[int, int]:
+    return getattr(made.poses, "covers", made.range)
 
 
 def worst_frame(prepared: Prepared) -> int:

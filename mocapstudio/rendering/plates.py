@@ -188,12 +188,17 @@ def _titles(
 
 def _frames(wording: Wording, view: View, strobe: Strobe, area: Rectangle, line: float) -> Iterator[Text]:
     """Under the last row, as many as have room."""
-    size, free_from = 0.85 * line, 0.0
-    for frame, x in zip(wording.frames, view.project(strobe.places, area)[:, 0].tolist(), strict=False):
+    size, free_from, y = 0.85 * line, 0.0, area.y + area.height - 0.15 * line
+    places = view.project(strobe.places, area)[:, 0]
+    if wording.frames and not (np.diff(places) > 0).all():  # props that go round, say
+        listed = ", ".join(map(str, wording.frames))
+        yield Text(f"frames {listed}", area.centre[0], y, size, DIM, "centre", area.width)
+        return
+    for frame, x in zip(wording.frames, places.tolist(), strict=False):
         text = str(frame) if free_from else f"frame {frame}"
         half = width_of(text, size) / 2
         if not free_from:  # the word stands to the left of its number, as far as there is room
             x = max(x + width_of(str(frame), size) / 2 - half, half + 0.3 * line)
         if x - half >= free_from and x + half <= area.width:
-            yield Text(text, x, area.y + area.height - 0.15 * line, size, DIM, "centre")
+            yield Text(text, x, y, size, DIM, "centre")
             free_from = x + half + 0.4 * line

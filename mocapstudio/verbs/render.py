@@ -25,7 +25,7 @@ from mocapstudio.interpolation.labels import Labels, read_labels
 from mocapstudio.problems import Tick, UsageError, counted, notice, one_of, quoted, silent
 from mocapstudio.rendering.filming import Film, Look, Style
 from mocapstudio.rendering.lettering import lettered
-from mocapstudio.rendering.moments import along_the_motion, worst_frame
+from mocapstudio.rendering.moments import along_the_motion, warn_if_uncovered, worst_frame
 from mocapstudio.rendering.preparing import Prepared, prepare
 from mocapstudio.rendering.renderer import Renderer
 from mocapstudio.rendering.shot import Shot
@@ -173,6 +173,8 @@ def _label_of(text: str) -> str:
 def _moments(prepared: Prepared, plan: Plan) -> list[int]:
     document = prepared.document
     frame = worst_frame(prepared) if plan.frame == "worst" else plan.frame
+    if frame is not None:
+        warn_if_uncovered(document, frame)
     if plan.poses == 1 and frame is not None:
         return [frame]
     if plan.strobe or (len(document.layers) > 1 and document.original.frame_count):

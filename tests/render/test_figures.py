@@ -13,7 +13,8 @@ import mocapstudio
 from mocapstudio import Clip, MocapError
 from mocapstudio.document.capture import Capture, Reading
 from mocapstudio.document.document import new_document
-from mocapstudio.files.changes import keyed
+from mocapstudio.document.second_clips import SecondClip
+from mocapstudio.files.changes import keyed, read_second_clip
 from mocapstudio.rendering.filming import Film, Look
 from mocapstudio.rendering.lettering import width_of
 from mocapstudio.rendering.moments import along_the_motion
@@ -75,6 +76,8 @@ def test_a_short_prediction_is_shown_only_on_its_own_frames(tmp_path):
         "frames"
     ]
     assert 17 in frames and 10 <= min(frames) < max(frames) <= 20
+    with pytest.warns(mocapstudio.MocapWarning, match="on 30 the original stands in"):
+        drawn(tmp_path, clip, predictions={"ours": tmp_path / "p.npz"}, frame=30)
 
 
 @pytest.mark.parametrize("seed", range(8))
@@ -142,6 +145,14 @@ def test_an_overlay_puts_the_original_behind_as_a_ghost():
             np.ptp(ghost[:, :3] - original[:, :3], axis=0).max() < 1e-9
         )  # the same pose, wherever it stands
     assert strobe_shot(document, 3, is_labelled=False)[0].overlay == []
+
+
+def test_a_second_clip_has_a_row_of_its_own_inside_the_picture():
+    document = document_of(sample("walk"))
+    other = read_second_clip(document, Path(mocapstudio.sample_path("cartwheel")), Reading())
+    shot, _, _ = strobe_shot(document.with_sources(SecondClip, [other]), 4)
+    seen, area = shot.view.project(points_of(shot.panes[2])[:, :3], shot.panes[2].area), shot.panes[2].area
+    assert all(area.contains(x, y) for x, y, _ in seen) and np.ptp(seen[:, 0]) > 0.6 * area.width
 
 
 def test_a_folder_can_keep_the_clips_numbers(cli, tmp_path):
@@ -227,3 +238,14 @@ class TestAnswers:
         given = "--prediction", f"ours={folder / answers}", *flags
         done = cli("render", folder / "clips/a/take.bvh", "-o", tmp_path / "a.svg", *given)
         assert done.code and cause in done.err, done.err
+
+
+@pytest.mark.usefixtures("renderer")
+def test_a_strobe_in_the_studio_style_shows_each_pose_in_each_row(tmp_path):
+    options = {"every": 20, "methods": "euler-linear,quat-slerp", "overlay": True, "no_labels": True}
+    drawn(tmp_path, sample("spin"), style="studio", size="480x240", strobe=3, **options)
+    with Image.open(tmp_path / "a.png") as picture:
+        red, _, blue = np.asarray(picture).astype(int).transpose(2, 0, 1)
+    orange, sky = red - blue > 50, blue - red > 50
+    for own, other in (orange[:120], sky[:120]), (sky[120:], orange[120:]):
+        assert np.diff(own.any(axis=0).astype(int)).clip(0).sum() == 3 and not other.any()

@@ -32,7 +32,7 @@ def _marks(
 ) -> Marks:
     """Less those that reach behind the camera, and so are NaN."""
     seen = np.isfinite(points).all(axis=(1, 2))
-    colours, depths = np.broadcast_to(colours, (len(seen), 4)), np.broadcast_to(depths, len(seen))
+    colours, depths = np.broadcast_to(colours, (len(points), 4)), np.broadcast_to(depths, len(points))
     return Marks(points[seen], codes, colours[seen], depths[seen], seam)
 
 

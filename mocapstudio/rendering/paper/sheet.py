@@ -51,7 +51,8 @@ def paper_drawing(shot: Shot, suffix: str) -> bytes:
 def _sheet(shot: Shot, is_clear: bool) -> Figure:
     width, height = shot.size
     inches = (width + 1e-6) / PRINT_DPI, (height + 1e-6) / PRINT_DPI  # the canvas rounds down
-    sheet = Figure(inches, PRINT_DPI, facecolor="white", frameon=not is_clear, layout="none")
+    sheet = Figure(inches, PRINT_DPI, facecolor="white", frameon=not is_clear)
+    sheet.set_layout_engine("none")
     onto = Affine2D().scale(1, -1).translate(0, height).scale(1 / PRINT_DPI) + sheet.dpi_scale_trans
     for pane in shot.panes:
         shapes = _collection(list(flattened(shot, pane)), pane.area, onto)
