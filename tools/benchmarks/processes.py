@@ -15,6 +15,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from mocapstudio import sample_path
 from tests.support.windows import environment, virtual_display
 from tools.benchmarks._clips import LONG, tiled, timed_clip
 
@@ -101,15 +102,57 @@ class Scorer:
             best = warm_run(self.env, *arguments)
             self.report(label, best.seconds, "s", most, f"{best.cpu_seconds:.2f} s of CPU")
 
+    def first_jobs(self, folder):
+        """The README's, on the samples, each with the seconds that it may take."""
+        walk, cartwheel = (sample_path(name) for name in ("walk", "cartwheel"))
+        samples, unit = walk.parent, ("--unit", "cm")
+        return [
+            (5, "info", walk),
+            (5, "compare", cartwheel, "--every", 8, *unit),
+            (5, "evaluate", samples, "-o", folder / "results", "--every", "8,16", *unit),
+            (5, "reduce", samples, "--tolerance", "1cm", *unit, "-o", folder / "reduced"),
+            (5, "trace", walk, "--joints", "LeftHand,RightFoot", *unit, "-o", folder / "markers.csv"),
+            (5, "clean", walk, "--filter", 6, "--lock-feet", "-o", folder / "usable.bvh"),
+            (6, "render", walk, "-o", folder / "picture.png"),
+            (6, "studio", "--screenshot", folder / "window.png"),
+        ]
+
+    def first_runs(self, name, **settings):
+        """Each job with nothing kept from an earlier run: no kernels, no fonts and no shaders."""
+        (folder := self.folder / name).mkdir()
+        for most, *arguments in self.first_jobs(folder):
+            empty = dict.fromkeys(("NUMBA_CACHE_DIR", "XDG_CACHE_HOME"), tempfile.mkdtemp(dir=self.folder))
+            yield most, arguments[0], run(self.env | empty | settings, *arguments)
+
     def first(self):
-        for name in ("compare", "reduce", "studio"):
-            arguments = self.jobs(self.clip)[name]
-            run(self.env, *arguments)  # for the bytecode
-            cold = run(self.env | {"NUMBA_CACHE_DIR": str(self.folder / f"empty-{name}")}, *arguments)
-            is_explained = "compiling" in cold.said
-            self.missed |= not is_explained
-            remark = f"{cold.cpu_seconds:.2f} s of CPU; {'says why' if is_explained else 'MISSED: is silent'}"
-            self.report(f"first run of {name}", cold.seconds, "s", 20, remark)
+        """As after an install, which leaves bytecode and precompiled kernels."""
+        subprocess.run([sys.executable, "-m", "tools.precompile"], env=self.env, check=True)
+        list(self.first_runs("for the bytecode"))
+        for most, verb, cold in self.first_runs("precompiled"):
+            self.missed |= (has_compiled := "compiling" in cold.said)
+            remark = f"{cold.cpu_seconds:.2f} s of CPU{'; MISSED: it compiled' * has_compiled}"
+            self.report(f"first run of {verb}", cold.seconds, "s", most, remark)
+
+    def foreign(self):
+        """On a processor that the build was not for, each job compiles, and must give the same files."""
+        if not (self.folder / "precompiled").exists():
+            list(self.first_runs("precompiled"))
+        for _, verb, cold in self.first_runs("foreign", NUMBA_CPU_NAME="generic"):
+            self.missed |= (is_silent := "compiling" not in cold.said)
+            label = f"first run of {verb}, with nothing precompiled"
+            print(f"{label:50}{cold.seconds:4.0f} s{'  MISSED: is silent' * is_silent}", flush=True)
+        ours, theirs = (
+            {
+                file.relative_to(folder): file.read_bytes()
+                for suffix in ("csv", "tex", "glb", "bvh")
+                for file in folder.rglob(f"*.{suffix}")
+            }
+            for folder in (self.folder / "precompiled", self.folder / "foreign")
+        )
+        differing = [str(name) for name in ours if ours[name] != theirs[name]]
+        self.report(
+            f"of {len(ours)} files, those that then differ", len(differing), "", 0, " ".join(differing)
+        )
 
     def growth(self):
         """Start-up, which is the same command on a hundred frames, is shown because it flatters the ratio."""
@@ -142,7 +185,7 @@ class Scorer:
 def main(wanted):
     with virtual_display() as display, tempfile.TemporaryDirectory() as folder:
         bench = Scorer(display, Path(folder))
-        for part in (bench.start, bench.first, bench.growth, bench.memory, bench.scrub):
+        for part in (bench.start, bench.first, bench.foreign, bench.growth, bench.memory, bench.scrub):
             if not wanted or part.__name__ in wanted:
                 part()
     return int(bench.missed)

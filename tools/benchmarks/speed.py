@@ -1,5 +1,6 @@
 """Reading, forward kinematics, writing and slerp, each beside its peer. Both must give the same answer."""
 
+import contextlib
 import gc
 import os
 import sys
@@ -132,12 +133,23 @@ def fastest(job):
     return min(times)
 
 
+@contextlib.contextmanager
+def on_one_core():
+    cores = os.sched_getaffinity(0)
+    os.sched_setaffinity(0, [min(cores)])
+    try:
+        yield
+    finally:
+        os.sched_setaffinity(0, cores)
+
+
 def main(wanted):
     missed = False
     source = timed_clip()
     print(f"Least wall time, on {os.cpu_count()} cores\n")
     print(
-        f"{'':20}{'frames':>8}{'ours, ms':>10}{'peer, ms':>10}{'ratio':>8}{'required':>12}{'aim':>12}  peer"
+        f"{'':20}{'frames':>8}{'ours, ms':>10}{'peer, ms':>10}{'ratio':>8}{'one core':>10}"
+        f"{'required':>12}{'aim':>12}  peer"
     )
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
@@ -150,15 +162,17 @@ def main(wanted):
                 race.check(race.ours(), race.peer())  # which warms both
                 rounds = [(fastest(race.ours), fastest(race.peer)) for _ in range(ROUNDS)]
                 ours, peer = np.min(rounds, axis=0)
+                with on_one_core():  # as on a machine whose threads do not help
+                    alone = peer / min(fastest(race.ours) for _ in range(ROUNDS))
                 ratio = peer / ours
-                missed |= ratio < required
+                missed |= min(ratio, alone) < required
                 verdicts = (
-                    f"{'≥' if ratio >= required else 'MISSED'} {required}",
+                    f"{'≥' if min(ratio, alone) >= required else 'MISSED'} {required}",
                     f"{'≥' if ratio >= aim else 'short of'} {aim}",
                 )
                 print(
                     f"{label:20}{clip.frame_count:8,}{1000 * ours:10.2f}{1000 * peer:10.1f}{ratio:7.1f}×"
-                    f"{verdicts[0]:>12}{verdicts[1]:>12}  {peer_name}",
+                    f"{alone:9.1f}×{verdicts[0]:>12}{verdicts[1]:>12}  {peer_name}",
                     flush=True,
                 )
     return int(missed)
