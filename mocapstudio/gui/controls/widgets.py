@@ -296,7 +296,8 @@ class Widgets:
             return listed if isinstance(listed, Mapping) else {name: name for name in listed}
 
         def chosen(label: str) -> None:
-            put(next(value for value, text in labels().items() if literal(text) == label))
+            for value in [value for value, text in labels().items() if literal(text) == label][:1]:
+                put(value)  # unless background work has just taken it off the list
 
         item = dpg.add_combo(callback=chosen, width=self._width(width), height_mode=dpg.mvComboHeight_Large)
         self.watch(
