@@ -138,7 +138,7 @@ def _cells_under_header(lines: list[tuple[int, str]]) -> list[tuple[int, str]]:
             separator, column, _ = header
             rows = [(number, split_cells(line, separator)) for number, line in lines[index + 1 :]]
             units = rows[: first_data - index - 1]
-            rows[: len(units)] = [row for row in units if any(map(tables.lacks_number, row[1][column:][:1]))]
+            rows[: len(units)] = [row for row in units if any(map(_is_no_unit, row[1][column:][:1]))]
             if any(len(cells) > 1 for _, cells in rows):
                 # In a column of frames, 1 250 is one number.
                 found = (
@@ -166,6 +166,11 @@ def _is_keys(cell: str) -> bool:
     return bool(re.fullmatch(r"[\[(]?[+-]?\d(?:[\d\s.,;:'’/x&—\])-]|to|and)*", plain(cell)))
 
 
+def _is_no_unit(cell: str) -> bool:
+    """Whether a cell just under the heading is meant as a key, unlike '-' or '(at 30 fps)'."""
+    return tables.lacks_number(cell) or bool(re.fullmatch(r"[^(\[]*\d", cell) and not _DATE.search(cell))
+
+
 def _is_spoilt_row(line: str, below: str) -> bool:
     """Whether what looks like a title is a row with no number where the row `below` has one."""
     for separator in SEPARATORS:
@@ -180,6 +185,8 @@ def _is_spoilt_row(line: str, below: str) -> bool:
 
 def _cells_without_header(path: PathLike, lines: list[tuple[int, str]]) -> list[tuple[int, str]]:
     first = _first_data(lines)
+    if headed := [index + 1 for index in range(first) if _key_column(lines[index][1])]:
+        first = next((index for index in range(headed[-1], first) if _is_no_unit(lines[index][1])), first)
     while first and _is_spoilt_row(lines[first - 1][1], lines[first][1] if lines[first:] else ""):
         first -= 1
     lines = lines[first:]

@@ -111,6 +111,8 @@ def test_files(tmp_path, form):
         ("frame;note\n1;a\n2,5;b\n", "line 3: the key '2,5' is not a whole number"),
         ("1\nten\n25\n", "line 2: the key 'ten'"),
         ("1.250000000000000000e+01\n", "line 1: the key '12.5'"),
+        ("frame\nabout 1\n10\n", "line 2: the key 'about'"),
+        ("frame,note\nca. 1,a\n10,b\n", "line 2: the key 'ca.'"),
         ("1,ten,25\n", "line 1: the key 'ten'"),
         ("frame\n", "no frame number"),
     ],
