@@ -20,8 +20,8 @@ from mocapstudio.gui.window import open_window
 from mocapstudio.interpolation.keying import DEFAULT_EVERY, frame_range
 from mocapstudio.interpolation.plugin_loading import load_installed_plugins, load_plugin_file
 from mocapstudio.problems import Level, UsageError, reporting_to
-from mocapstudio.studio.browsing import Folder
 from mocapstudio.studio.files import announce, save_path_for
+from mocapstudio.studio.folders import Folder
 from mocapstudio.studio.studio import Studio
 from mocapstudio.verbs.arguments import key_frames
 

@@ -1,7 +1,8 @@
 """Walking through a folder of clips."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from mocapstudio.document.capture import Reading
@@ -9,52 +10,16 @@ from mocapstudio.document.document import Document
 from mocapstudio.document.second_clips import SecondClip
 from mocapstudio.evaluation.manifest import NAME
 from mocapstudio.evaluation.worst_cases import Results, manifest_of
-from mocapstudio.files.folders import find_clips, is_folder
+from mocapstudio.files.folders import is_folder
 from mocapstudio.files.opening import open_document
-from mocapstudio.formats.files import located
 from mocapstudio.formats.table import readable
-from mocapstudio.problems import MocapError, counted, notice, silent, warn
+from mocapstudio.problems import MocapError, counted, notice
 from mocapstudio.rendering.preparing import Prepared, prepare
 from mocapstudio.studio.carrying import carried, carried_reading, is_all_carried
 from mocapstudio.studio.files import Files
-from mocapstudio.studio.prompts import in_natural_order
+from mocapstudio.studio.folders import Folder
 from mocapstudio.studio.reviewing import Reviewer
 from mocapstudio.studio.tasks import Progress
-
-
-@dataclass(eq=False)
-class Folder:
-    path: Path  # absolute
-    clips: dict[Path, str]  # each one's real path, and its name within the folder
-    reading: Reading
-    is_chosen: bool = True  # or else it is only where the open clip lies, without the folders in it
-    broken: dict[Path, str] = field(default_factory=dict)  # why each could not be opened
-
-    @classmethod
-    def scan(cls, path: Path, reading: Reading, is_chosen: bool = True) -> "Folder":
-        found = find_clips([path], reading, is_deep=is_chosen)
-        clips = sorted(found, key=lambda clip: [in_natural_order(part) for part in found[clip].parts])
-        return cls(path.resolve(), {x.resolve(): found[x].as_posix() for x in clips}, reading, is_chosen)
-
-    def first_clip(self, read: Callable[[Path], Document]) -> Document:
-        if found := self.first_that_opens(list(self.clips), read, silent):
-            return found
-        raise MocapError(located(self.path, None, "none of the clips in this folder can be read"))
-
-    def first_that_opens(
-        self, clips: Sequence[Path], read: Callable[[Path], Document], progress: Progress
-    ) -> Document | None:
-        for number, clip in enumerate(clips):
-            progress(number / len(clips))
-            try:
-                document = read(clip)
-            except MocapError as error:
-                self.broken[clip] = str(error)
-                warn(f"{error}; it is skipped" if clips[1:] else str(error))
-            else:
-                self.broken.pop(clip, None)
-                return document
-        return None
 
 
 class Browser:
@@ -183,17 +148,17 @@ class Browser:
     def place(self) -> int | None:
         """Of the clip on show, or on its way, among the folder's."""
         clip = self._heading_for if self._studio.tasks.find("open") else None
-        clips = self.folder.clips if self.folder else {}
-        return next((list(clips).index(each) for each in (clip, self.clip) if each in clips), None)
+        places = self.folder.places if self.folder else {}
+        return next((places[each] for each in (clip, self.clip) if each in places), None)
 
-    def ahead(self, direction: int) -> list[Path]:
-        clips, place = list(self.folder.clips if self.folder else ()), self.place
-        if place is None:
-            return clips[::direction]
-        return clips[place + 1 :] if direction > 0 else clips[:place][::-1]
+    def ahead(self, direction: int) -> bool:
+        return self.count > 0 if (place := self.place) is None else 0 <= place + direction < self.count
 
     def step(self, direction: int) -> None:
-        self._go(self.ahead(direction))
+        clips, place = list(self.folder.clips if self.folder else ()), self.place
+        if place is not None:
+            clips = clips[place + 1 :] if direction > 0 else clips[:place]
+        self._go(clips[::direction])
 
     def show(self, clip: Path) -> None:
         self._go([clip])
@@ -208,11 +173,8 @@ class Browser:
         if is_new_folder:  # markers, units and other clips were for other material
             seen = replace(seen, markers=(), unit=None).without(*(x.name for x in seen.sources(SecondClip)))
 
-        def work(progress: Progress) -> Prepared | None:
-            found = folder.first_that_opens(
-                clips, lambda x: carried(seen, open_document(x, reading)), progress
-            )
-            return prepare(found) if found else None
+        def read(clip: Path) -> Prepared:
+            return prepare(carried(seen, open_document(clip, reading)))
 
         def arrive(prepared: Prepared | None) -> None:
             if prepared is None:
@@ -227,7 +189,9 @@ class Browser:
         self._heading_for = clips[0]
         studio.messages.dismiss()
         studio.tasks.cancel("open")
-        studio.tasks.start("open", f"Opening {clips[0].name}", work, arrive)
+        studio.tasks.start(
+            "open", f"Opening {clips[0].name}", partial(folder.first_that_opens, clips, read), arrive
+        )
 
     def _loses_nothing(self, following: Document) -> bool:
         studio = self._studio

@@ -75,8 +75,12 @@ def _relink(token: "Token", page: Path) -> None:
         if ":" in path:
             continue
         target = (page.parent / path).resolve() if path else page
-        is_page = target.suffix == ".md"
-        token.attrs[name] = f"#{target.stem}{'.' * bool(slug)}{slug}" if is_page else target.as_uri()
+        if target.suffix == ".md" and target.parent in (_ROOT, _ROOT / "docs"):
+            token.attrs[name] = f"#{target.stem}{'.' * bool(slug)}{slug}"
+        elif target.exists():
+            token.attrs[name] = target.as_uri()
+        else:  # a file of the repository, which a wheel has elsewhere or not at all
+            del token.attrs[name]
 
 
 def show_manual() -> None:

@@ -72,6 +72,16 @@ def test_a_broken_clip_is_passed_over_both_ways_and_named(browser, studio):
     assert step(browser, studio, -1) == "take_2.bvh"
 
 
+def test_a_clip_that_is_read_but_cannot_be_drawn_is_skipped_too(studio, tmp_path):
+    clip = random_clip(0, 20)
+    for name, each in {"a": scaled(clip, 1e15), "b": clip}.items():
+        (tmp_path / "two").mkdir(exist_ok=True)
+        mocapstudio.save(each, tmp_path / "two" / f"{name}.bvh")
+    Browser(Files(studio)).open(tmp_path / "two", Reading())
+    studio.settle()
+    assert studio.name == "b.bvh" and "a.bvh" in studio.messages.alerts[0].text
+
+
 def test_a_unit_and_an_up_axis_do_not_follow_to_a_clip_that_has_others(browser, studio, day):
     studio.edit("Unit", replace(studio.document, unit="cm"))
     browser.show(day / "take_11.bvh")

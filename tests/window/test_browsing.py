@@ -66,3 +66,7 @@ def test_from_a_folder_to_its_worst_case(start, tmp_path):
     window.press("Next")
     window.settle()
     assert window.ask(shown) == place(slerp[2])
+
+    window.press("ctrl+shift+o")
+    window.pick_file(day)
+    assert window.ask("[studio.name, app.browser.lists_cases]") == ["a1.bvh", False]

@@ -13,7 +13,7 @@ from mocapstudio.gui.controls.widgets import Widgets, attribute
 from mocapstudio.gui.state import WindowState
 from mocapstudio.gui.tabs.worst_cases import build_worst_cases
 from mocapstudio.problems import counted
-from mocapstudio.studio.browsing import Folder
+from mocapstudio.studio.folders import Folder
 
 _NAME_WIDTH = 190
 _LISTS = {False: ("Clips", "The folder's clips"), True: ("Results", "The evaluation's worst cases")}
