@@ -129,8 +129,9 @@ def _skin(document: Document, source: Source) -> Skin | None:
     if isinstance(source, SecondClip):
         own = _with_images(skin_of(source.path, source.reading, source.clip), source.path)
         return own and _scaled(own, source.shown_scale(document))
-    capture = document.capture
-    return capture and _with_images(skin_of(capture.path, capture.reading, capture.clip), capture.path)
+    if (capture := document.capture) is None:
+        return None
+    return _with_images(skin_of(capture.path, capture.reading, capture.clip), capture.path)
 
 
 @lru_cache(maxsize=4)
