@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from mocapstudio.formats.files import located, read_bytes
 from mocapstudio.formats.names import from_text
+from mocapstudio.formats.tables import is_error
 from mocapstudio.formats.text import decode
 from mocapstudio.problems import MocapError, near_match, one_of, quoted
 
@@ -56,6 +57,9 @@ def read_group_table(path: Path, column: str | None, is_clip: Callable[[str], bo
     )
     groups = _group_column(path, column, header, rows, clips)
     for line, row in rows.items():
+        if cell := next(filter(is_error, (row[clips], row[groups])), None):
+            cause = f"the cell {quoted(cell)} is a spreadsheet's error, not a name"
+            raise MocapError(located(path, line, cause))
         if header and any(row[max(at for at, name in enumerate(header) if name) + 1 :]):
             cause = (
                 "this row has more cells than the headings; put quotes round a name that holds the separator"

@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 
 from mocapstudio.maths.arrays import Floats
 from mocapstudio.model.limits import Cone, Range
+from mocapstudio.model.sizes import too_large
 from mocapstudio.model.skeleton import JointKind, Vector
 from mocapstudio.problems import UsageError, counted, near_match, quoted
 from mocapstudio.rig.arguments import direction, link_name, number, numbers, vector
@@ -29,6 +30,8 @@ def add_chain(
 
     The first new link's id is the old figure's `structure.next_id`.
     """
+    if cause := too_large(1, len(points := list(points))):
+        raise UsageError(f"the chain is too long: {cause}")
     places = np.array([numbers(point, 3, "each point of a chain") for point in points])
     if len(places) < 2:
         raise UsageError("a chain needs at least two points")

@@ -3,6 +3,7 @@ import re
 import pytest
 
 from mocapstudio import MocapError, load, sample_path
+from mocapstudio.evaluation.group_table import read_group_table
 from mocapstudio.formats.joint_pairs import read_map, read_renaming
 from mocapstudio.formats.key_lists import keys_or_file, parse_keys
 from mocapstudio.formats.markers import read_markers
@@ -150,6 +151,8 @@ def test_the_other_lists_name_an_error_too(tmp_path, cell):
         (read_renaming, "@,skull\nHips,pelvis", 1),
         (read_renaming, "old;new\nHead;skull\nHips;@", 3),
         (read_renaming, "Head skull\nHips @", 2),
+        (lambda file, _: read_group_table(file, None, "ab".count), "clip,group\na,walk\nb,@", 3),
+        (lambda file, _: read_group_table(file, None, "ab".count), "clip,group\n@,walk\nb,run", 2),
         (lambda file, own: read_map(file, own, own, ()), "Head,Head\n@,Hips", 2),
     ]:
         with pytest.raises(MocapError, match=f"line {line}: .*{re.escape(cell)}"):

@@ -21,16 +21,20 @@ for job in json.loads(Path(sys.argv[1]).read_text()):
         first = 1
     else:
         bpy.ops.import_scene.gltf(filepath=job["file"])
-    (armature,) = (thing for thing in scene.objects if thing.type == "ARMATURE")
+    armatures = [thing for thing in scene.objects if thing.type == "ARMATURE"]
     for thing in scene.objects:
         thing.modifiers.clear()  # skinning would take most of the time
-    bones, places = [armature.pose.bones[name] for name in job["names"]], []
+    places = []
     for seconds in job["seconds"]:
         frame, part = divmod(round(first + seconds * rate, 4), 1)
         scene.frame_set(int(frame), subframe=part)
-        places.append([armature.matrix_world @ bone.head for bone in bones])
+        if armatures:
+            (armature,) = armatures
+            places.append([armature.matrix_world @ armature.pose.bones[name].head for name in job["names"]])
+        else:  # props alone are plain objects
+            places.append([scene.objects[name].matrix_world.to_translation() for name in job["names"]])
     (action,) = bpy.data.actions
-    curves = action.layers[0].strips[0].channelbags[0].fcurves
+    curves = [curve for bag in action.layers[0].strips[0].channelbags for curve in bag.fcurves]
     key_frames = [point.co[0] for curve in curves for point in curve.keyframe_points]
     positions = np.array(places)[..., [0, 2, 1]] * [1, 1, -1]
     result = {"positions": positions.tolist(), "name": action.name, "key_frames": key_frames}

@@ -10,7 +10,9 @@ const { MeshoptDecoder } = await from("examples/jsm/libs/meshopt_decoder.module.
 globalThis.ProgressEvent ??= class {}; // a browser's, which loading a data URI calls on
 
 async function loadGltf(bytes, wanted) {
-  const gltf = await new GLTFLoader().setMeshoptDecoder(MeshoptDecoder).parseAsync(bytes.buffer, "");
+  const loader = new GLTFLoader().setMeshoptDecoder(MeshoptDecoder);
+  loader.register(() => ({ name: "no images", loadTexture: async () => new THREE.Texture() }));
+  const gltf = await loader.parseAsync(bytes.buffer, "");
   const names = gltf.parser.json.nodes.map((node) => node.name);
   const nodes = await Promise.all(wanted.map((name) => gltf.parser.getDependency("node", names.indexOf(name))));
   return { scene: gltf.scene, clip: gltf.animations[0], nodes, metres: 1 };
