@@ -84,9 +84,9 @@ class Monkey:
         dpg.is_item_hovered = lambda item: item == self.hovered
         dpg.is_item_deactivated_after_edit = lambda item: item == self.edited
         # How often the view is redrawn depends on the clock, so it must not draw on the actions' generator.
-        paint, chance = window.app.renderer.draw, random.Random(0)
-        window.app.renderer.draw = lambda shot, *_: (
-            paint(shot, 0.05) if chance.random() < 0.1 else np.zeros((1, 1, 4), np.uint8)
+        paint, chance = window.app.renderer._painter.paint, random.Random(0)
+        window.app.renderer._painter.paint = lambda shot, *_: (
+            paint(shot, 0.05, True) if chance.random() < 0.1 else np.zeros((1, 1, 4), np.uint8)
         )
 
     def controls(self):

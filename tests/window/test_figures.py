@@ -93,7 +93,7 @@ def test_from_drawing_a_figure_to_images_of_its_animation(start, tmp_path):
     window.press("ctrl+r")
     window.draw(5)
     window.type("dialog.size", "160x120")
-    window.choose("dialog.format", 3)
+    window.choose("dialog.format", 5)
     window.click("dialog.accept")
     window.settle()
     pictures = sorted((tmp_path / "lift").iterdir())
