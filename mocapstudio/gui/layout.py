@@ -63,7 +63,7 @@ class Layout:
             with self._panel("status", ui.look.dark):
                 self._status = status.StatusLine(ui, app)
         self._alerts = status.Alerts(ui, app)
-        self._strips = self._timeline, *self._plots, self._dope_sheet, self.curve_editor
+        self._strips: list[strip.Strip] = [self._timeline, *self._plots, self._dope_sheet, self.curve_editor]
 
     @contextmanager
     def _panel(self, name: str, look: theme.Item, scrolls: bool = False) -> Iterator[theme.Item]:
@@ -123,8 +123,11 @@ class Layout:
             self.curve_editor = CurveEditor(ui, app)
 
     def interact(self) -> None:
-        for part in (self.viewport, *self._strips, self._blame, self._status):
+        self.viewport.interact()
+        for part in self._strips:
             part.interact()
+        self._blame.interact()
+        self._status.interact()
         app, splitter = self._app, self._splitter
         splitter.follow(app.pointer)
         if splitter.hovered or splitter.held:

@@ -20,7 +20,7 @@ def changed_spans(choice: Choice, skeleton: Skeleton, old_keys: Ints, new_keys: 
     after = np.unique(kept.searchsorted(np.setxor1d(old_keys, new_keys)))
     if len(after) > _MOST_SPANS:
         return EVERYWHERE
-    return kept.take(after[:, None] + [-1 - reach, reach], mode="clip")
+    return kept[np.clip(np.column_stack([after - 1 - reach, after + reach]), 0, len(kept) - 1)]
 
 
 def within(spans: Floats, frames: Ints) -> Bools:

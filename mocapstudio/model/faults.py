@@ -230,13 +230,9 @@ def _usual(values: Floats) -> Floats:
     """The median around each value. A clip too short to have a usual value gets zeros."""
     if len(values) <= 2 * _AROUND:
         return np.zeros_like(values)
-    from scipy.ndimage import median_filter  # here, so that a clip with no sudden move need not wait for it
-
-    return np.pad(
-        median_filter(np.nan_to_num(values, posinf=np.inf), 2 * _AROUND + 1)[_AROUND:-_AROUND],
-        _AROUND,
-        mode="edge",
-    )
+    # Not SciPy's median filter, whose import would take longer than a comparison that asks for this.
+    windows = np.lib.stride_tricks.sliding_window_view(np.nan_to_num(values, posinf=np.inf), 2 * _AROUND + 1)
+    return np.pad(np.sort(windows)[:, _AROUND], _AROUND, mode="edge")
 
 
 def _euler_flips(clip: Clip, first: int) -> Iterator[EulerFlip]:
