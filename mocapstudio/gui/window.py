@@ -193,6 +193,7 @@ class Window:
         frames = 0
         while frames < 5 or not (self.layout.viewport.is_sharp or self.studio.playback.playing):
             self.step()
+            self.studio.settle()  # a panel may have asked for more
             frames += 1
         if not desktop().has_screenshots and (shot := self.layout.viewport.shot):
             write_still(lettered(self.app.renderer.draw(shot), shot.overlay), path)
