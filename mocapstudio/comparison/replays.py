@@ -57,7 +57,7 @@ def moments(worst: Mapping[str, tuple[int, int]], means: Mapping[str, float]) ->
         near = (at for at in groups if at[1] == first and abs(at[0] - frame) <= _REACH // 2)
         groups.setdefault(next(near, (frame, first)), []).append(method)
     rivals = sorted(means, key=lambda label: (label.partition(":")[0] in BUILT_IN, means[label], label))
-    found = {}
+    found: dict[str, Moment] = {}
     for (frame, first), own in groups.items():
         others = [method for method in rivals if method not in own][: max(_MOST_METHODS - len(own), 1)]
         found |= dict.fromkeys(

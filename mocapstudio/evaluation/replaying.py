@@ -19,7 +19,7 @@ def replays(run: Run, workers: Workers, cases: Sequence[Case]) -> dict[Case, tup
     ranked, by_cell = {case.method for case in cases}, defaultdict[tuple[int, int], list[Case]](list)
     for case in cases:
         by_cell[indices[case.clip], case.spacing or 0].append(case)
-    wanted, pending = {}, []
+    wanted, pending = dict[Case, tuple[int, int, Moment]](), []
     for (index, spacing), own in by_cell.items():
         cell = run.cell(index, spacing)
         scores: Mapping[str, Measurements] = cell.trial.scores if cell else {}
@@ -37,6 +37,7 @@ def replays(run: Run, workers: Workers, cases: Sequence[Case]) -> dict[Case, tup
     ):
         if outcome.error:
             warn(f"the report cannot play {run.entries[task.index].name}: {outcome.error}")
+        (spacing,) = task.wanted
         for moment, made in (outcome.result or {}).items():
-            run.keep_replay(task.index, *task.wanted, moment, made)
-    return {case: (place[2], made) for case, place in wanted.items() if (made := run.replay(*place))}
+            run.keep_replay(task.index, spacing, moment, made)
+    return {case: (place[2], kept) for case, place in wanted.items() if (kept := run.replay(*place))}
