@@ -117,7 +117,8 @@ class Graph:
         if (plot := self.plot) is None or len(self.selected) != 1:
             return
         (point,) = self.selected
-        if frame is not None and not 0 <= frame <= (last := self._studio.document.last_frame):
+        last = self._studio.document.last_frame
+        if frame is not None and not 0 <= frame <= last:
             raise UsageError(f"a point on frame {frame:g} could not be reached; the frames are 0 to {last}")
         own = float(plot.track.times[point]) if frame is None else plot.own(frame)
         track = plot.with_point(point, own, float(plot.values[point]) if value is None else value)
