@@ -5,7 +5,8 @@ from mocapstudio.problems import UsageError, counted
 MAX_NODES = 10_000
 MAX_FRAMES = 10_000_000
 MAX_POSES = 50_000_000  # frames times nodes, of 80 bytes each, that a file holds outright
-MAX_MADE_POSES = 10_000_000  # those worked out from keys or for a new rate, which takes several times more
+MAX_MADE_POSES = 5_000_000  # those that a few keys may ask for, which take some 200 bytes each to work out
+MAX_RESAMPLED_POSES = 10_000_000
 
 
 def too_large(frames: int, nodes: int, most: int = MAX_POSES) -> str | None:
@@ -22,5 +23,5 @@ def too_large(frames: int, nodes: int, most: int = MAX_POSES) -> str | None:
 
 def check_resampled_size(fps: float, frames: int, old_frames: int, nodes: int) -> None:
     """A clip that is already long may still double its rate."""
-    if frames > 2 * old_frames and (cause := too_large(frames, nodes, MAX_MADE_POSES)):
+    if frames > 2 * old_frames and (cause := too_large(frames, nodes, MAX_RESAMPLED_POSES)):
         raise UsageError(f"at {fps:,g} fps there would be too many frames: {cause}")

@@ -72,12 +72,12 @@ def run(tmp_path_factory):
 @pytest.mark.parametrize(
     ("line", "cause"),
     [
-        ("info long.scene", "line 1: 100,000 frames of 1,000 nodes exceed the limit of 10,000,000"),
+        ("info long.scene", "line 1: 100,000 frames of 1,000 nodes exceed the limit of 5,000,000"),
         ("info late.scene", "9,000,001 frames of 5 nodes exceed"),
         ("info wide.scene", "line 10001: the scene has more objects than the limit of 10,000"),
         ("info wide.figure.json", "100,000 nodes, and the limit is 10,000"),
         ("info long.mocap.json", "1,000,000 frames of .* exceed"),
-        ("info late.glb", "of 2 nodes exceed the limit of 10,000,000"),
+        ("info late.glb", "of 2 nodes exceed the limit of 5,000,000"),
         ("convert walk.bvh a.bvh --resample 1000000", "too many frames"),
         ("convert walk.bvh a.bvh --fps 0.000001 --resample 30", "too many frames"),
         ("reduce walk.bvh --tolerance 1 --resample 1000000", "too many frames"),
