@@ -1,7 +1,7 @@
 """The joint tree."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, fields, field
+from dataclasses import dataclass, field, fields
 from enum import StrEnum
 from functools import cached_property
 from typing import NamedTuple
