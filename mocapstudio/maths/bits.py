@@ -39,7 +39,8 @@ def store_word(typing: Any, text: Any, at: Any, word: Any) -> Any:
     """Eight bytes, the lowest first. LLVM does not merge a loop of single ones."""
 
     def build(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        builder.store(arguments[2], _pointer(context, builder, text, *arguments[:2], _WORD), align=1)
+        array, start, value = arguments
+        builder.store(value, _pointer(context, builder, text, array, start, _WORD), align=1)
 
     return types.void(text, types.int64, types.uint64), build
 
@@ -51,8 +52,8 @@ def places_of(typing: Any, text: Any, at: Any, byte: Any) -> Any:
         return None
 
     def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        start = _pointer(context, builder, text, *arguments[:2], ir.VectorType(_BYTE, 64))
-        run = builder.load(start, align=1)
+        array, start, _ = arguments
+        run = builder.load(_pointer(context, builder, text, array, start, ir.VectorType(_BYTE, 64)), align=1)
         return builder.bitcast(builder.icmp_unsigned("==", run, run.type(byte.literal_value)), _WORD)
 
     return types.uint64(text, types.int64, byte), build
