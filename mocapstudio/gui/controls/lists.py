@@ -10,7 +10,7 @@ from mocapstudio.gui.controls import theme
 from mocapstudio.gui.controls.painting import Pen
 from mocapstudio.gui.controls.widgets import Widgets, literal
 
-_ROW, _PADDING, _BRANCH = 22, 4, 11
+_ROW, _PADDING, _BRANCH = 22, 2, 11
 _USUAL_HEIGHT = 720  # of the window; a list has more rows in a taller one
 _WIDTH = 270  # for text, in the side panel
 

@@ -101,7 +101,7 @@ class Theme:
             "FramePadding": (0, 3),
             "SelectableTextAlign": (0, 0.5),
         }
-        self.listing = self._make({"ChildBg": WELL}, rows | {"WindowPadding": (8, 4), "ChildRounding": (4,)})
+        self.listing = self._make({"ChildBg": WELL}, rows | {"WindowPadding": (8, 2), "ChildRounding": (4,)})
         floating = {"WindowRounding": (6,), "WindowBorderSize": (1,), "WindowPadding": (16, 12)}
         self.dialog = self._make({"WindowBg": (32, 35, 44, 245), "PopupBg": PANEL}, floating)
 

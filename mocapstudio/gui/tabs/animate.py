@@ -38,6 +38,7 @@ def build_animate_tab(ui: Widgets, app: WindowState, commands: dict[str, Command
             _pose(ui, app)
             _timing(ui, app)
             forms.command_row(ui, commands, save_animation="Save animation…", load_animation="Load…")
+            ui.heading("Hierarchy")
             link_list(ui, app, "posed", 5)
         else:
             build_start(ui, app, commands, "animate")

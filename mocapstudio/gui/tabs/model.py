@@ -49,9 +49,6 @@ def build_model_tab(ui: Widgets, app: WindowState, commands: dict[str, Command])
     def build(ui: Widgets, has_figure: bool) -> None:
         if has_figure:
             _drawing(ui, app, commands)
-            forms.command_row(
-                ui, commands, save_figure="Save figure…", load_figure="Load…", remove_figure="Remove"
-            )
             link_list(ui, app, "link", 5)
             ui.rebuilt(partial(_layout_of_link, app), partial(_inspector, app))
         else:
@@ -98,7 +95,6 @@ def _tree(structure: Structure) -> dict[int, Row]:
 
 def link_list(ui: Widgets, app: WindowState, name: str, most_rows: int = 6) -> None:
     editor = app.editor
-    ui.heading("Hierarchy")
     selected = attribute(editor, "selected_id")
     forms.choice_list(ui, lambda: _tree(editor.drawn.figure.structure), *selected, name, most_rows)
     with ui.shown_while(lambda: not editor.drawn.figure.links):
