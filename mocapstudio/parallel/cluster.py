@@ -39,7 +39,7 @@ class Cluster:
             self._client = distributed.Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
         except OSError:
             raise MocapError(f"no Dask scheduler answers at {self._address}") from None
-        except (ValueError, TypeError, RuntimeError) as error:
+        except (ValueError, TypeError, RuntimeError, AssertionError) as error:
             raise UsageError(f"{self._address} is no scheduler's address: {printable(str(error))}") from None
         if not self._client.nthreads():
             notice("the cluster has no workers yet; the work waits for one")
