@@ -56,7 +56,7 @@ class ChannelPlot(Strip):
             pen.box(axis.left, y, axis.right, y + 1, theme.GRID)
             pen.text(f"{level:z.6g}{short_unit}", axis.left - px(8), y - px(7), align="right", size=px(13))
         (_, original), *others = zip(shown.curves, zero - values * per_unit, strict=True)
-        self._paint_curve(pen, frames, original, theme.TEXT, 3.2)
+        self._paint_curve(pen, frames, original, theme.TEXT, 3.2 if axis.pixels_a_frame > 1 else 1.8)
         label = self.app.explainer.label
         for layer, ys in sorted(others, key=lambda it: it[0].label == label):  # the one in focus on top
             alpha, width = (255, 1.8) if layer.label == label else (170, 1.2)

@@ -7,6 +7,7 @@ from mocapstudio.gui.controls import theme
 from mocapstudio.gui.controls.command import Command
 from mocapstudio.gui.controls.widgets import Widgets, attribute
 from mocapstudio.gui.state import WindowState
+from mocapstudio.gui.timeline_panel.strip import is_narrower
 from mocapstudio.studio.explaining import QUANTITIES
 
 _TABS = {
@@ -37,7 +38,10 @@ def build_plot_tabs(ui: Widgets, app: WindowState, commands: dict[str, Command])
         unit = length_unit(prepared.document.unit)[1]
         return f"{amount(reduction.position_max, unit)} on frame {reduction.worst_frame}"
 
-    with dpg.group(horizontal=True):
+    with dpg.group(horizontal=True) as row:
+        ui.watch(
+            lambda: is_narrower(ui, app, 845), lambda on: dpg.bind_item_font(row, ui.look.small if on else 0)
+        )
         ui.choice(_TABS, *attribute(app, "lower_tab"), "lower", tabs=True)
         dpg.add_spacer(width=ui.px(6))
         ui.command(commands["worst"], "Worst frame")

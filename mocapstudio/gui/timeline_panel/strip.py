@@ -15,6 +15,11 @@ from mocapstudio.maths.arrays import Floats, Ints
 GUTTER, RIGHT_MARGIN = 128, 24  # beside the axis, for names and for a scroll bar
 
 
+def is_narrower(ui: Widgets, app: WindowState, width: int) -> bool:
+    """Whether the panel has less room than a row of controls needs."""
+    return app.axis.right + ui.px(RIGHT_MARGIN) < ui.px(width)
+
+
 class Strip:
     """Subclasses draw in `paint`, which is called again when `inputs` or the axis changes."""
 

@@ -8,7 +8,7 @@ from mocapstudio.gui.controls.command import Command
 from mocapstudio.gui.controls.painting import Pen
 from mocapstudio.gui.controls.widgets import Widgets, attribute, fields_of
 from mocapstudio.gui.state import WindowState
-from mocapstudio.gui.timeline_panel.strip import Strip
+from mocapstudio.gui.timeline_panel.strip import Strip, is_narrower
 from mocapstudio.interpolation.keying import frame_range
 from mocapstudio.problems import counted
 from mocapstudio.studio import edits
@@ -39,7 +39,8 @@ def build_transport(ui: Widgets, app: WindowState, commands: dict[str, Command])
             button("back", "❙◀")
             ui.command(commands["play"], lambda: "❚❚" if playback.playing else "▶", width=44, primary=True)
             button("forward", "▶❙")
-        ui.text("Frame", theme.DIM)
+        with ui.shown_while(lambda: not is_narrower(ui, app, 850)):
+            ui.text("Frame", theme.DIM)
         tip = "The frame shown, counted from 0"
         ui.number("the frame", lambda: playback.frame, app.go_to, tip, "frame", whole=True)
         tip = "Speed of playback; 1× is real time"
@@ -51,7 +52,7 @@ def build_transport(ui: Widgets, app: WindowState, commands: dict[str, Command])
             ui.command(commands["key"], lambda: app.keyset.action, width=78)
             button("next_key", "◆▶")
         dpg.add_spacer(width=ui.px(4))
-        ui.text("Range: frames", theme.DIM)
+        ui.text(lambda: "Range" if is_narrower(ui, app, 905) else "Range: frames", theme.DIM)
         end_of_range("start", "first")
         ui.text("to", theme.DIM)
         end_of_range("end", "last")
