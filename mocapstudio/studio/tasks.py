@@ -67,6 +67,8 @@ class Tasks:
     def collect(self) -> None:
         """Apply the results of finished work, on the calling thread."""
         for task in [task for task in self.running if task.thread and not task.thread.is_alive()]:
+            if task not in self.running:  # an earlier one's `then` has collected it
+                continue
             self.running.remove(task)
             if task.finish and not task.cancelled:
                 with self._messages.guard():
