@@ -51,6 +51,8 @@ def trace_figure(traces: Traces) -> Plot:
                 zorder=2 if is_backdrop else 3,
             )
     dress(panels, titles, [marker.name for marker in markers], "time (s)" if traces.fps else "frame")
+    for panel in panels.flat if len(across) > 1 else ():
+        panel.set_xlim(across[0], across[-1])  # or each row would stretch its own seen frames over the width
     for panel in panels[:, 3:].flat:
         panel.set_ylim(bottom=0)
     add_legend(figure, {label: lines[label] for label in paths})

@@ -35,6 +35,7 @@ from mocapstudio.model.up_axis import Axis, guess_up_axis, parse_axis
 from mocapstudio.problems import Tick, UsageError, counted, notice
 from mocapstudio.verbs.arguments import Frames, Paths, key_frames, listed, method_names, reads_clips
 from mocapstudio.verbs.batches import destination, is_batch, write_each
+from mocapstudio.verbs.joining import is_one_character, join_onto_character
 from mocapstudio.verbs.results import Written
 from mocapstudio.verbs.retargeted import Retargeted
 
@@ -71,12 +72,14 @@ def convert(
     are kept. The result then lists the match, which `map` corrects: a file, or a dictionary of names.
     A glTF character whose joints get new names by `rename` keeps all else that it holds.
 
-    Several files, or a folder, go into the folder `output` as `format`, by default glb.
+    Several files, or a folder, go into the folder `output` as `format`, by default glb. With a glTF
+    character as `onto` and a glTF file as `output`, they become its animations, named after their files.
 
     >>> mocapstudio.convert("walk.bvh", "walk.glb", start=1, unit="cmu")
     >>> mocapstudio.convert("walk.bvh", "hero-walk.glb", onto="hero.glb", map={"Neck1": "neck_02"})
     """
-    if is_batch(clip, format, output):
+    is_many = is_batch(clip, format, output)
+    if is_many and not is_one_character(output):
         return write_each(convert, locals(), CONVERTED_TO, ".glb")
     destination(output, format, CONVERTED_TO, ".glb", False)
     read_as, (frames, key_files) = Reading(**reading), key_frames(keys)
@@ -96,11 +99,20 @@ def convert(
             raise UsageError(f"{fact} with Y up (--unit and --from-up describe the input)")
     with method_names(method, plugins) as names:
         choice = choose(names[0]) if names else None
+    lists = [*key_files, *listed(plugins), *(choice.files.values() if choice else ())]
+
+    def changed(source: Clip, first: int | None) -> Animation | Clip:
+        made, _, straight_between = _interpolated_range(source, choice, every, frames, first, end)
+        if resample is not None:
+            return resampled(made, resample)
+        return made if straight_between is None else keyed_on(made, straight_between)
+
+    if is_many:
+        return join_onto_character(clip, Path(output), read_as, old_up, start, changed, lists, jobs, progress)
     opened = open_source(given := listed(clip)[0], read_as, up=old_up)
     if read_as.onto:  # it is now in the character's world, whatever was said of its own
         old_up = None
-    weights = choice.files.values() if choice else ()
-    check_outputs([*opened.files, *key_files, *listed(plugins), *weights], [output])
+    check_outputs([*opened.files, *lists], [output])
     source, document, match = opened.whole, opened.document, opened.clip.origin.match
     tell_of_limits(source.skeleton, output)
     is_points = "traces" in known.holds
@@ -137,9 +149,10 @@ def convert(
         assert known.write
         made = bridged_for(made, f"a {known.suffix} file")
         motion = made if straight_between is None else keyed_on(made, straight_between)
+        named = {source.origin.name or Path(output).stem: motion}
         if is_renamed:
             _write_renamed(opened, None if is_as_read else motion, is_cut, Path(output))
-        elif not (match and write_onto_character(motion, match, Path(output), source.origin.name)):
+        elif not (match and write_onto_character(named, match, Path(output))):
             _tell_of_meshes(opened, known)
             known.write(motion, output, old_unit or real_unit(source, None), first, source.origin.name)
     else:
