@@ -8,9 +8,10 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import typer
 
 import mocapstudio
-from mocapstudio.cli.app import COMMANDS
+from mocapstudio.cli.app import COMMANDS, app
 from mocapstudio.interpolation.methods import METHODS
 from tests.support.gltf_files import character
 from tests.support.humanoids import humanoid
@@ -57,9 +58,7 @@ def folder(tmp_path, monkeypatch):
     mocapstudio.convert(shutil.copy(tmp_path / "clips" / "a.bvh", tmp_path / "dance"), tmp_path / "dance.fbx")
     np.save(tmp_path / "output.npy", walk.rotations[..., [3, 0, 1, 2]])
     (tmp_path / "markers.txt").write_text("nose Head 0 8 10\n")
-    (tmp_path / "akima.py").write_text(
-        next(code for code in python_blocks("comparing.md") if "akima" in code)
-    )
+    (tmp_path / "akima.py").write_text(next(code for code in python_blocks("plugins.md") if "akima" in code))
     (tmp_path / "net.py").write_text(NET)
     for name in ("a.pt", "b.pt"):
         (tmp_path / name).write_text(name)
@@ -122,3 +121,16 @@ def test_the_python_page_names_the_whole_public_api():
 def test_links_lead_to_files(page):
     links = re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text("utf-8"))
     assert [link for link in links if not (page.parent / link).exists()] == []
+
+
+def test_the_readme_lists_every_page():
+    contents = PAGES[0].read_text("utf-8").rpartition("## Manual")[2]
+    assert [page.name for page in PAGES[1:] if f"(docs/{page.name})" not in contents] == []
+
+
+def test_every_flag_is_in_the_manual():
+    named = set(re.findall(r"--?\w[\w-]*", "".join(page.read_text("utf-8") for page in PAGES)))
+    options = [
+        option for command in typer.main.get_command(app).commands.values() for option in command.params
+    ]
+    assert [each.opts for each in options if each.opts[0][0] == "-" and named.isdisjoint(each.opts)] == []

@@ -31,7 +31,7 @@ def assert_alike(methods, one, other, rel=1e-9):
 
 
 def test_the_manuals_plugin_runs_and_beats_straight_lines(cli, tmp_path):
-    manual = (Path(__file__).parents[2] / "docs" / "comparing.md").read_text(encoding="utf-8")
+    manual = (Path(__file__).parents[2] / "docs" / "plugins.md").read_text(encoding="utf-8")
     (tmp_path / "akima.py").write_text(re.search(r"```python\n(# akima\.py\n.*?)```", manual, re.S)[1])
     flags = "--plugin", tmp_path / "akima.py"
     methods = compared(cli, WALK, *flags, "--methods", "akima,quat-nlerp", "--every", 8)["methods"]
