@@ -13,6 +13,7 @@ from mocapstudio.interpolation.choices import ORIGINAL, REDUCED, Choice
 from mocapstudio.interpolation.keying import Keying, require_frames_to_score
 from mocapstudio.interpolation.methods import BUILT_IN, MethodError
 from mocapstudio.model.clip import Clip, Motion
+from mocapstudio.model.up_axis import Axis
 from mocapstudio.problems import UsageError, counted, quoted, warn
 
 Class = TypeVar("Class", bound=type)
@@ -94,6 +95,7 @@ def compare_keyed(
     choices: Sequence[Choice],
     scoring: ScoreOptions,
     others: Mapping[str, Motion] | None = None,
+    up: Axis | None = None,
 ) -> ScoreTable:
     """`others` are motions made in another way, to be scored on the same frames."""
     require_frames_to_score(clip, keying)
@@ -102,7 +104,7 @@ def compare_keyed(
         if name in entrants or name == ORIGINAL:
             raise UsageError(f"the name {quoted(name)} is taken; give the prediction another")
         entrants[name] = motion
-    body = find_body(clip, keying.start, keying.end, scoring)
+    body = find_body(clip, keying.start, keying.end, scoring, up)
     scorer = Scorer(clip, keying.start, keying.end, body, translation=scoring.translation)
     blames, unit = {}, "file" if scoring.unit is None else "cm"
 

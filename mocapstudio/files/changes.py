@@ -22,6 +22,7 @@ from mocapstudio.interpolation.keying import Keying, every_nth, frame_range
 from mocapstudio.interpolation.methods import METHODS
 from mocapstudio.model.clip import Clip, Motion
 from mocapstudio.model.units import guess_unit, parse_unit
+from mocapstudio.model.up_axis import Axis
 from mocapstudio.problems import MocapError, UsageError, notice, quoted, warn
 
 _SAME_UNIT = 1.5  # two bodies differ by less than this, and two units by more
@@ -40,6 +41,7 @@ class Changes:
     unit: str | None = None
     markers: Path | None = None
     camera: CameraMode | None = None
+    up: Axis | None = None
     predictions: Predictions | None = None
     beside: Sequence[PathLike] = ()  # each FILE or FILE@SECONDS
 
@@ -68,6 +70,8 @@ def changed(document: Document, changes: Changes) -> Document:
         document = document if wants_reduced else document.with_reduced(None)
     if changes.unit is not None:
         document = replace(document, unit=document_unit(document, changes.unit))
+    if changes.up not in (None, document.stage.up):
+        document = replace(document, stage=structs.replace(document.stage, up=changes.up, fixed_floor=None))
     if changes.markers is not None:
         markers = read_markers(changes.markers, document.dressed(document.original), unit=document.unit)
         document = replace(document, markers=markers)

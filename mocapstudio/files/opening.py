@@ -32,7 +32,7 @@ from mocapstudio.formats.files import PathLike, located
 from mocapstudio.formats.scene.reading import read_scene
 from mocapstudio.formats.table import input_format, readable
 from mocapstudio.model.clip import Clip
-from mocapstudio.model.up_axis import Axis
+from mocapstudio.model.up_axis import Axis, parse_axis
 from mocapstudio.problems import MocapError, UsageError, notice, reporting_to, silent
 from mocapstudio.props.scene import Scene
 
@@ -60,6 +60,11 @@ class Opened:
     def unit(self) -> str | None:
         """Of its lengths, if it says."""
         return self.document.unit if self.document else self.clip.origin.unit
+
+    @property
+    def up(self) -> Axis | None:
+        """The up axis that the user gave. Motion that was put onto a character has the character's."""
+        return parse_axis(self.reading.up) if self.reading.up and not self.reading.onto else None
 
     def unit_with(self, given: str | float | None) -> str | None:
         """Its unit, when the user has perhaps `given` that of the clip that was read."""
@@ -95,7 +100,9 @@ class Opened:
     def as_document(self) -> Document:
         if self.document:
             return self.document
-        return replace(new_document(self._capture()), unit=self.unit)
+        document = new_document(self._capture())
+        stage = structs.replace(document.stage, up=self.up or document.stage.up)
+        return replace(document, unit=self.unit, stage=stage)
 
     def _capture(self) -> Capture:
         path, reading = self.path or Path(self.name), self.reading
@@ -177,6 +184,15 @@ def open_source(
     return opened._with_rig(reading, up)._with_steps(reading)
 
 
+def open_upright(given: Source, reading: Reading, source: PathLike | None = None) -> Opened:
+    """With `reading.up` as the clip's own up axis, which the result's `up` then tells."""
+    if reading.up is None:
+        return open_source(given, reading, source)
+    steps = structs.replace(reading, up=None) if reading.onto else reading
+    opened = open_source(given, steps, source, parse_axis(reading.up))
+    return replace(opened, reading=structs.replace(opened.reading, up=steps.up))
+
+
 def _opened(given: Source, reading: Reading, source: PathLike | None) -> Opened:
     if isinstance(given, Clip | Document | Opened):
         _refuse_options(reading, source)
@@ -214,7 +230,8 @@ def open_document(path: Path, reading: Reading | None = None, source: Path | Non
     """A saved document as it was, or a new one for a clip, a figure or a scene. It may be empty."""
     reading, known = reading or Reading(), input_format(path)
     if known.read:
-        return open_source(path, reading, source).as_document()
+        opening = open_source if reading.onto else open_upright  # a saved `up` is of the motion as shown
+        return opening(path, reading, source).as_document()
     if reading.asked:
         return _with_more_steps(open_document(path, reading.raw, source), reading)
     _refuse_options(reading.raw, None if "document" in known.holds else source)

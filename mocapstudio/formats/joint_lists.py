@@ -4,8 +4,9 @@ import fnmatch
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
+from mocapstudio.model.marker_angles import MarkerAngle
 from mocapstudio.model.skeleton import Skeleton
 from mocapstudio.problems import UsageError, near_match, quoted
 
@@ -56,6 +57,35 @@ class JointFinder:
 
 def choose_nodes(skeleton: Skeleton, joints: str | Iterable[str]) -> list[int]:
     """The nodes of 'all', 'ends' or 'NAME,Left*', each once. A name may itself hold commas, spaces or *."""
+    return list(dict.fromkeys(_nodes_as_listed(skeleton, joints)))
+
+
+def choose_marker_angles(
+    skeleton: Skeleton, typed: Mapping[str, str | Iterable[str]] | str | Iterable[str]
+) -> tuple[MarkerAngle, ...]:
+    """From points by name, or from texts such as 'knee=HIP,KNEE,ANKLE; ankle=KNEE,ANKLE,TOE'."""
+    if isinstance(typed, Mapping):
+        pairs = list(typed.items())
+    else:
+        texts = [typed] if isinstance(typed, str) else typed
+        parts = (part for text in texts for part in re.split(r"[;\n](?=[^;\n]*=)", text) if part.strip())
+        pairs = [part.partition("=")[::2] for part in parts]
+    angles: dict[str, MarkerAngle] = {}
+    for name, points in pairs or [("", "")]:
+        if not (name := name.strip()) or (isinstance(points, str) and not points.strip()):
+            raise UsageError("an angle is a name and its points, such as knee=HIP,KNEE,ANKLE")
+        if name in angles:
+            raise UsageError(f"two angles are called {quoted(name)}")
+        nodes = tuple(_nodes_as_listed(skeleton, points))
+        if len(nodes) not in (3, 6):
+            raise UsageError(f"the angle {quoted(name)} takes three points or six, not {len(nodes)}")
+        if any(len(set(three)) < 3 for three in (nodes[:3], nodes[-3:])):
+            raise UsageError(f"the angle {quoted(name)} has the same point twice among three")
+        angles[name] = MarkerAngle(name, skeleton.joints[nodes[1]].id, points=nodes)
+    return tuple(angles.values())
+
+
+def _nodes_as_listed(skeleton: Skeleton, joints: str | Iterable[str]) -> list[int]:
     finder = JointFinder(skeleton)
 
     def named(text: str) -> list[int] | None:
@@ -85,4 +115,4 @@ def choose_nodes(skeleton: Skeleton, joints: str | Iterable[str]) -> list[int]:
     nodes = [node for text in texts for node in split(text, r"[,;\n]", finer=True)]
     if not nodes:
         raise UsageError("no joint is named; give all, ends, or names with commas between them")
-    return list(dict.fromkeys(nodes))
+    return nodes

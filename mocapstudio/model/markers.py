@@ -37,24 +37,29 @@ def marker_positions(clip: Clip, markers: Sequence[Marker]) -> Floats:
     return np.einsum("fmij,mj->fmi", clip.world_matrices()[:, nodes], points)
 
 
-def seen_from(clip: Clip, reference: Sequence[int], positions: Floats) -> Floats:
-    """World `positions` in one node's frame, or in the frame that three nodes span.
+@np.errstate(invalid="ignore")
+def spanned_axes(points: Floats) -> Floats:
+    """For three points `(frames, 3, 3)`, rows of X towards the second, Y on the third's side, and Z.
 
-    That has its origin at the first, X towards the second, and Y on the third's side.
-    Where the three are in one line, all is NaN.
+    Where the three are in one line, Y and Z are NaN.
     """
-    origin, *others = np.moveaxis(clip.positions()[:, reference], 1, 0)
-    if others:
-        along, beside = (other - origin for other in others)
-        normal = np.cross(along, beside)
-        sine = np.linalg.norm(normal, axis=1) / np.prod(np.linalg.norm([along, beside], axis=2), axis=0)
-        normal[sine < _IN_LINE] = np.nan
-        axes = np.stack([along, np.cross(normal, along), normal], axis=1)
-        axes /= np.linalg.norm(axes, axis=2, keepdims=True)
+    along, beside = (points[:, other] - points[:, 0] for other in (1, 2))
+    normal = np.cross(along, beside)
+    sine = np.linalg.norm(normal, axis=1) / np.prod(np.linalg.norm([along, beside], axis=2), axis=0)
+    normal[sine < _IN_LINE] = np.nan
+    axes = np.stack([along, np.cross(normal, along), normal], axis=1)
+    return axes / np.linalg.norm(axes, axis=2, keepdims=True)
+
+
+def seen_from(clip: Clip, reference: Sequence[int], positions: Floats) -> Floats:
+    """World `positions` in one node's frame, or in the frame that three nodes span from the first."""
+    points = clip.positions()[:, reference]
+    if len(reference) > 1:
+        axes = spanned_axes(points)
     else:
         turn = world_rotation(clip.skeleton, clip.rotations, reference[0])
         axes = quaternions.rotate(turn[:, None], np.eye(3))
-    return (positions - origin[:, None]) @ axes.transpose(0, 2, 1)
+    return (positions - points[:, :1]) @ axes.transpose(0, 2, 1)
 
 
 def starts_apart(clip: Clip) -> bool:

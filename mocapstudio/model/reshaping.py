@@ -91,12 +91,12 @@ def turned_up(clip: Clip, old: Axis, new: Axis) -> Clip:
     return keeping_unit(Clip.from_transforms(skeleton, clip.frame_time, transforms), clip)
 
 
-def with_y_up(clip: Clip) -> Clip:
-    """For a format that has Y up. Only a clip whose file states another axis is turned."""
-    if clip.skeleton.up in (None, "Y"):
+def with_y_up(clip: Clip, given: Axis | None = None) -> Clip:
+    """For a format that has Y up. Only a clip that is `given` another axis, or states one, is turned."""
+    if (up := given or parse_axis(clip.skeleton.up or "Y")) == "Y":
         return clip
-    notice(f"the file has {clip.skeleton.up} up, and is turned to the Y up that the output has")
-    made = turned_up(clip, parse_axis(str(clip.skeleton.up)), "Y")
+    notice(f"the file has {up} up, and is turned to the Y up that the output has")
+    made = turned_up(clip, up, "Y")
     made.origin = clip.origin._replace(keys=None)
     return made
 

@@ -13,6 +13,7 @@ from mocapstudio.maths.arrays import CHUNK_POSES, Floats, in_chunks
 from mocapstudio.maths.filtering import check_cutoff, choose_cutoff
 from mocapstudio.model.clip import Clip, Motion
 from mocapstudio.model.joint_angles import JointAngles
+from mocapstudio.model.marker_angles import MarkerAngle, angles_along
 from mocapstudio.model.markers import Marker, marker_positions, seen_from
 from mocapstudio.model.rates import frame_rate
 from mocapstudio.model.sizes import check_resampled_size
@@ -106,6 +107,10 @@ class Traces:
             *([f"resampled to {self.fps:g} fps"] if self.fps else []),
         ]
 
+    @property
+    def marker_angles(self) -> list[MarkerAngle]:
+        return [marker for marker in self.markers if isinstance(marker, MarkerAngle)]
+
     @cached_property
     def joint_angles(self) -> JointAngles:
         nodes = [self.first_motion.skeleton.index_of_id(marker.joint) for marker in self.markers]
@@ -183,6 +188,8 @@ class Traces:
                     clip = motion.at(run)
                 yield clip
 
+        if self.orders and self.marker_angles:
+            return angles_along(clips(), self.marker_angles, self.orders)
         if self.orders and frames:
             return self.joint_angles.along(clips(), self.original.at(np.array(frames[:1])))
         return map(self._positions, clips())

@@ -65,8 +65,10 @@ def grid(rows: int, columns: int, entries: int, notes: Sequence[str]) -> tuple[P
 
 
 def captions(traces: Traces) -> list[str]:
-    orders = sorted(set(traces.orders))
-    return [*([f"turns in the order {' or '.join(orders)}"] if orders else []), *traces.steps]
+    bends = [len(angle.points) == 3 for angle in traces.marker_angles] or [False] * len(traces.orders)
+    orders = sorted({order for order, is_bend in zip(traces.orders, bends, strict=True) if not is_bend})
+    turns = [f"turns in the order {' or '.join(orders)}"] if orders else []
+    return [*["a bend between three points is about Z"] * any(bends), *turns, *traces.steps]
 
 
 def dress(panels: np.ndarray, titles: Sequence[str], names: Sequence[str], across: str) -> None:

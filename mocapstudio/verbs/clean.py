@@ -13,7 +13,7 @@ from mocapstudio.document.capture import Reading
 from mocapstudio.files.characters.editing import write_edited
 from mocapstudio.files.characters.writing import is_character
 from mocapstudio.files.cleaning import with_capture
-from mocapstudio.files.opening import Opened, Source, open_source
+from mocapstudio.files.opening import Opened, Source, open_source, open_upright
 from mocapstudio.files.outputs import check_outputs
 from mocapstudio.formats.files import PathLike
 from mocapstudio.formats.table import CONVERTED_TO, input_format
@@ -144,7 +144,7 @@ def clean(
         floor=floor,
         up=up,
     )
-    opened = open_source(given, Reading(**reading).with_steps(steps), source)
+    opened = open_upright(given, Reading(**reading).with_steps(steps), source)
     if keep_glitches and opened.document and (capture := opened.document.capture) and capture.reading.clean:
         capture = capture.with_steps(structs.replace(capture.reading, clean=False))  # the document's own step
         document = with_capture(opened.document, capture)
