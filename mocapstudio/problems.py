@@ -130,3 +130,9 @@ def one_of(words: Iterable[str], last_link: str = "or") -> str:
 def counted(count: int, noun: str) -> str:
     """'1 frame', '1,200 frames'."""
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def capitalised(text: str) -> str:
+    """With a capital, unless its first word could be a name, such as a file's."""
+    first = text.partition(" ")[0]
+    return first[0].upper() + text[1:] if first.isascii() and first.isalpha() else text

@@ -8,7 +8,7 @@ from mocapstudio.gui.controls.pointer import Surface
 from mocapstudio.gui.controls.widgets import Widgets
 from mocapstudio.gui.popups.dialogs import LEVEL_COLOURS
 from mocapstudio.gui.state import WindowState
-from mocapstudio.problems import counted
+from mocapstudio.problems import capitalised, counted
 from mocapstudio.rendering.shot import Rectangle
 from mocapstudio.studio.messages import Message
 
@@ -60,7 +60,7 @@ class StatusLine:
                 pen.box(right - length, px(10), right - length * (1 - share), px(16), colour, px(3))
             right -= length + px(12)
         news_width = min(pen.width_of(news) + 1, max(right - pen.width_of(hint) - px(40), 0.4 * width))
-        pen.text(news[:1].upper() + news[1:], right, y, theme.TEXT, "right", most_width=news_width + px(4))
+        pen.text(capitalised(news), right, y, theme.TEXT, "right", most_width=news_width + px(4))
         pen.text(hint, px(12), y, most_width=right - news_width - px(36))
 
 
@@ -82,11 +82,7 @@ class Alerts:
         for level, text in alerts:
             with dpg.group(horizontal=True):
                 ui.text("⚠" if level == "warning" else "✖", LEVEL_COLOURS[level])
-                is_path = "/" in text.partition(" ")[0] or "." in text.partition(" ")[0]
-                ui.text(
-                    text if is_path else text[0].upper() + text[1:],
-                    wrap=round(min(ui.px(560), room - ui.px(90))),
-                )
+                ui.text(capitalised(text), wrap=round(min(ui.px(560), room - ui.px(90))))
         ui.button("Dismiss", self._messages.dismiss, "Or press Esc. Help > Messages keeps them.", "dismiss")
 
     def _place(self) -> tuple[float, float]:

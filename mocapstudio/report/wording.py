@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from mocapstudio.comparison.findings import Findings
 from mocapstudio.comparison.ranking import Interval
-from mocapstudio.problems import counted
+from mocapstudio.problems import capitalised, counted
 
 
 def column_format(values: Iterable[float | None], digits: int = 3) -> str:
@@ -30,9 +30,7 @@ def written_p(p_value: float | None) -> str:
 
 
 def sentence(text: str) -> str:
-    """With a capital, unless its first word could be a name."""
-    first = text.partition(" ")[0]
-    return f"{text[:1].upper() if first.isascii() and first.isalpha() else text[:1]}{text[1:]}."
+    return f"{capitalised(text)}."
 
 
 def about_intervals(findings: Findings) -> str:

@@ -15,6 +15,7 @@ from mocapstudio.document.layers import Layer, Reduced
 from mocapstudio.interpolation.reach import within
 from mocapstudio.maths.arrays import Floats, Ints
 from mocapstudio.model.clip import Motion
+from mocapstudio.problems import capitalised
 from mocapstudio.rendering.cast import Actor
 from mocapstudio.rendering.preparing import Prepared
 from mocapstudio.studio.derived import Derived
@@ -186,4 +187,4 @@ def _verdict(prepared: Prepared, label: str, node: int, frame: int, of_rotation:
         return Verdict(f"{state} on frame {frame}. Click where an error is, or press W, to see its cause.")
     lead = f"On frame {frame}," if of_rotation else f"{amount(distance, unit)} off on frame {frame}:"
     what = f"{lead} {found.explanation.removesuffix(f': {found.why}')}"
-    return Verdict(what, found.why[0].upper() + found.why[1:], None if of_rotation else found)
+    return Verdict(what, capitalised(found.why), None if of_rotation else found)

@@ -10,6 +10,7 @@ from mocapstudio.gui.controls import theme
 from mocapstudio.gui.controls.widgets import Widgets, parse_number
 from mocapstudio.gui.state import WindowState
 from mocapstudio.model.matches import Match
+from mocapstudio.problems import capitalised
 
 _LABELS = 92
 _FILES = {
@@ -45,7 +46,7 @@ class CharacterDialog:
         with ui.pane(ui.look.well, height=list_height):
             ui.rebuilt(lambda: rigger.match, self._table)
             with ui.shown_while(lambda: rigger.problem):
-                ui.text(lambda: rigger.problem[:1].upper() + rigger.problem[1:], theme.WARNING, wrap=0)
+                ui.text(lambda: capitalised(rigger.problem), theme.WARNING, wrap=0)
             with ui.shown_while(lambda: not (rigger.match or rigger.problem)):
                 ui.text("Choose a character, and its joints are listed here.", theme.DIM)
         ui.hint(lambda: f"{described(match)}. Export motion writes it." if (match := rigger.match) else " ")

@@ -6,7 +6,7 @@ from mocapstudio.files import cmu
 from mocapstudio.gui.controls import theme
 from mocapstudio.gui.controls.widgets import Widgets
 from mocapstudio.gui.state import WindowState
-from mocapstudio.problems import MocapError, printable
+from mocapstudio.problems import MocapError, capitalised, printable
 
 _LABELS = 64
 
@@ -50,7 +50,7 @@ class DownloadDialog:
             self._app.downloads.start()
             self._app.page = None
         except MocapError as error:
-            self._problem, self._focus_in = str(error)[0].upper() + str(error)[1:], 2
+            self._problem, self._focus_in = capitalised(str(error)), 2
 
     def cancel(self) -> None:
         self._app.page = None

@@ -10,7 +10,7 @@ from mocapstudio.gui.controls import theme
 from mocapstudio.gui.controls.widgets import Widgets, attribute
 from mocapstudio.gui.state import WindowState
 from mocapstudio.gui.tabs.compare import UNITS
-from mocapstudio.problems import MocapError, counted
+from mocapstudio.problems import MocapError, capitalised, counted
 from mocapstudio.studio.evaluating import Task
 
 _LABELS = 116
@@ -69,7 +69,7 @@ class EvaluateDialog:
             tip = "It is an error if any clip or method is left out"
             ui.checkbox("Strict", *attribute(form, "strict"), tip, "evaluate.strict")
         ui.hint(f"Paths start from {ui.fitted(str(evaluator.base), ui.px(560))}")
-        ui.text(lambda: evaluator.problem[:1].upper() + evaluator.problem[1:] or " ", theme.WARNING, wrap=0)
+        ui.text(lambda: capitalised(evaluator.problem) or " ", theme.WARNING, wrap=0)
         with ui.row():
             ui.button("Evaluate", self.accept, name="dialog.accept", width=96, primary=True)
             ui.button("Cancel", self.cancel, name="dialog.cancel", width=96)

@@ -12,7 +12,7 @@ from mocapstudio.gui.controls import theme
 from mocapstudio.gui.controls.widgets import Widgets, attribute, literal
 from mocapstudio.gui.popups.file_options import build_file_options
 from mocapstudio.gui.state import WindowState
-from mocapstudio.problems import MocapError, printable
+from mocapstudio.problems import MocapError, capitalised, printable
 from mocapstudio.studio.prompts import Entry, FileRequest
 
 _DOUBLE_CLICK_SECONDS = 0.45
@@ -77,7 +77,7 @@ class FileDialog:
             self._is_held_back = dpg.is_item_hovered(self._accept)
 
     def _complain(self, error: MocapError) -> None:
-        self._problem = str(error)[0].upper() + str(error)[1:]
+        self._problem = capitalised(str(error))
 
     def _forget_problem(self, is_being_mended: bool) -> None:
         self._problem = "" if is_being_mended else self._problem

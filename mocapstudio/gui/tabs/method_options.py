@@ -11,6 +11,7 @@ from mocapstudio.interpolation.choices import Choice, typed_setting
 from mocapstudio.interpolation.methods import BUILT_IN, METHODS, Method
 from mocapstudio.interpolation.options import Option, Setting
 from mocapstudio.interpolation.plugins import Plugin
+from mocapstudio.problems import capitalised
 from mocapstudio.studio import edits
 
 
@@ -57,7 +58,7 @@ def _option(ui: Widgets, app: WindowState, method: Method, option: Option) -> No
         return text if len(text) <= 12 else f"{text[:11].rstrip()}…"
 
     put = partial(app.edit, f"Set {option.name}", edits.set_option, method.name, option.name)
-    name, tip = f"option.{method.name}.{option.name}", option.summary[0].upper() + option.summary[1:]
+    name, tip = f"option.{method.name}.{option.name}", capitalised(option.summary)
     if isinstance(option.default, bool):
         ui.checkbox(option.name, lambda: bool(get()), put, tip, name)
     elif isinstance(option.default, str):
