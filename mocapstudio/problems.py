@@ -136,3 +136,8 @@ def capitalised(text: str) -> str:
     """With a capital, unless its first word could be a name, such as a file's."""
     first = text.partition(" ")[0]
     return first[0].upper() + text[1:] if first.isascii() and first.isalpha() else text
+
+
+def reason_of(error: Exception) -> str:
+    """The system's own words, without a number or a file's name."""
+    return str(getattr(error, "strerror", None) or error).lower()

@@ -10,6 +10,7 @@ from collections.abc import Callable, Iterator
 from typing import Any, TextIO
 
 from mocapstudio.cli import console
+from mocapstudio.problems import reason_of
 
 _CLOSED_PIPE = 141  # what a shell reports for any other program whose reader has left
 
@@ -55,7 +56,7 @@ def guarded_streams() -> Iterator[None]:
             if failure := results.failure:
                 if failure.errno in (errno.EPIPE, errno.EINVAL):  # Windows gives the second
                     sys.exit(_CLOSED_PIPE)
-                reason = "it is closed" if failure.errno == errno.EBADF else str(failure.strerror).lower()
+                reason = "it is closed" if failure.errno == errno.EBADF else reason_of(failure)
                 console.tell("error", f"standard output cannot be written: {reason}")
                 sys.exit(1)
 

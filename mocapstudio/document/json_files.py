@@ -6,7 +6,7 @@ from typing import TypeVar
 
 import msgspec
 
-from mocapstudio.formats.files import PathLike, located, read_bytes, replacing
+from mocapstudio.formats.files import PathLike, located, read_bytes, write_file
 from mocapstudio.formats.json_text import checked, parse_json
 from mocapstudio.problems import MocapError
 
@@ -24,8 +24,7 @@ def write_json(saved: object, path: PathLike) -> None:
         content = json.dumps(plain, indent=2, ensure_ascii=False).encode(errors="backslashreplace")
     # A string cannot hold a raw line break, so this never reaches into one.
     content = re.sub(rb"\[\n[-+\d\se.,\[\]]*\]", lambda found: b"".join(found[0].split()), content)
-    with replacing(path) as temporary:
-        temporary.write_bytes(content + b"\n")
+    write_file(path, content + b"\n")
 
 
 def read_json(path: PathLike, schema: type[Schema], kind: str, newest: int) -> Schema:

@@ -19,7 +19,7 @@ from mocapstudio.comparison.windows import Windows
 from mocapstudio.document.capture import Reading, file_hash
 from mocapstudio.evaluation.cases import method_flags, studio_command
 from mocapstudio.evaluation.options import DEFAULT_EVERY
-from mocapstudio.formats.files import replacing
+from mocapstudio.formats.files import write_file
 from mocapstudio.interpolation.choices import ORIGINAL, Choice
 from mocapstudio.interpolation.keying import Keying, choose_keys, every_nth
 from mocapstudio.maths.arrays import frozen_ints
@@ -102,8 +102,7 @@ def write_report(
         _replays(clip, entrants, scoring, result, findings.cases) if len(clip.skeleton) <= MOST_NODES else {}
     )
     page = report_page(findings, {name: pictures(findings, name)["png"] for name in plots}, played)
-    with replacing(path) as temporary:
-        temporary.write_bytes(page.encode())
+    write_file(path, page.encode())
 
 
 def _replays(

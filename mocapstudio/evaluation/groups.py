@@ -12,6 +12,7 @@ from mocapstudio.evaluation.group_table import Label, read_group_table
 from mocapstudio.evaluation.inputs import Entry
 from mocapstudio.evaluation.store import FOLDER
 from mocapstudio.formats.files import PathLike, located
+from mocapstudio.formats.names import in_natural_order
 from mocapstudio.formats.table import format_of
 from mocapstudio.problems import MocapError, UsageError, counted, printable, quoted, warn
 
@@ -62,11 +63,7 @@ def find_groups(grouping: Grouping, entries: Sequence[Entry]) -> dict[str, str]:
 
 def in_order(groups: Sequence[str]) -> list[str]:
     """Each once, with subject 2 before subject 10, and the clips without a group last."""
-
-    def place(name: str) -> tuple[bool, str, str]:
-        return name == UNGROUPED, re.sub(r"\d+", lambda digits: digits[0].zfill(20), name.casefold()), name
-
-    return sorted(set(groups), key=place)
+    return sorted(set(groups), key=lambda name: (name == UNGROUPED, in_natural_order(name), name))
 
 
 def _tidy(text: str) -> str:

@@ -15,7 +15,7 @@ from mocapstudio.files.opening import open_source
 from mocapstudio.files.task_files import is_task
 from mocapstudio.formats.files import located, read_bytes
 from mocapstudio.parallel.batch import bare
-from mocapstudio.problems import MocapError, printable, reporting_to, silent
+from mocapstudio.problems import MocapError, printable, reason_of, reporting_to, silent
 
 _SUBJECT = re.compile(r"subject_?0*([1-5])(?!\d)", re.I)
 _TEST_SUBJECT = "5"
@@ -76,7 +76,7 @@ def find_entries(paths: Sequence[Path], reading: Reading, answers: Iterable[str]
         raise MocapError(located(paths[0], None, "these are tasks or answers; name the clips they came from"))
     uses = Counter(places.values())
     entries = [
-        Entry(printable(e.filename), Path(e.filename), "", error=f"the folder cannot be read: {e.strerror}")
+        Entry(printable(e.filename), Path(e.filename), "", error=f"the folder cannot be read: {reason_of(e)}")
         for e in unread
     ]
     for file, place in places.items():

@@ -8,7 +8,7 @@ from pathlib import Path
 from mocapstudio.document.capture import Reading
 from mocapstudio.formats.files import located
 from mocapstudio.formats.table import FORMATS, is_ours
-from mocapstudio.problems import MocapError, one_of, warn
+from mocapstudio.problems import MocapError, one_of, reason_of, warn
 
 
 def is_folder(path: object) -> bool:
@@ -16,7 +16,7 @@ def is_folder(path: object) -> bool:
 
 
 def _tell(error: OSError) -> None:
-    warn(located(error.filename, None, f"the folder cannot be read, so it is left out: {error.strerror}"))
+    warn(located(error.filename, None, f"the folder cannot be read, so it is left out: {reason_of(error)}"))
 
 
 def find_clips(

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from mocapstudio.formats.files import PathLike, check_writable, located
 from mocapstudio.formats.table import is_ours
-from mocapstudio.problems import MocapError, counted
+from mocapstudio.problems import MocapError, counted, reason_of
 
 
 def check_outputs(
@@ -52,4 +52,4 @@ def make_folder(folder: Path) -> None:
     except FileExistsError:
         raise MocapError(located(folder, None, "this is a file, and the outputs need a folder")) from None
     except OSError as error:
-        raise MocapError(located(folder, None, f"the folder cannot be made: {error.strerror}")) from None
+        raise MocapError(located(folder, None, f"the folder cannot be made: {reason_of(error)}")) from None

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 from mocapstudio.formats.scratch import scratch_folder
-from mocapstudio.problems import MocapError, UsageError, near_match, one_of, printable
+from mocapstudio.problems import MocapError, UsageError, near_match, one_of, printable, reason_of
 
 PathLike = str | os.PathLike[str]
 
@@ -19,10 +19,6 @@ _copies: ContextVar[Mapping[Path, Path] | None] = ContextVar("copies", default=N
 def located(path: PathLike, line: int | None, cause: str) -> str:
     """A message that starts with the file and, where there is one, the line."""
     return f"{printable(os.fspath(path))}{f', line {line}' if line else ''}: {cause}"
-
-
-def _reason(error: OSError) -> str:
-    return (error.strerror or str(error)).lower()
 
 
 def read_bytes(path: PathLike, limit: int) -> bytes:
@@ -42,7 +38,7 @@ def read_bytes(path: PathLike, limit: int) -> bytes:
     except FileNotFoundError:
         raise MocapError(located(path, None, f"there is no such file{_similar_file(file)}")) from None
     except OSError as error:
-        raise MocapError(located(path, None, f"the file cannot be read: {_reason(error)}")) from None
+        raise MocapError(located(path, None, f"the file cannot be read: {reason_of(error)}")) from None
     except ValueError:
         raise MocapError(located(path, None, "this is not a valid file name")) from None
     if len(content) > limit:
@@ -106,11 +102,16 @@ def replacing(path: PathLike) -> Iterator[Path]:
                 shutil.copymode(target, temporary)
             temporary.replace(target)
     except OSError as error:
-        raise MocapError(located(path, None, f"the file cannot be written: {_reason(error)}")) from None
+        raise MocapError(located(path, None, f"the file cannot be written: {reason_of(error)}")) from None
     except MocapError as error:
         if temporary is not None:  # a writer that was handed the temporary file knows no other name
             error.args = (str(error).replace(printable(str(temporary)), printable(os.fspath(path))),)
         raise
+
+
+def write_file(path: PathLike, content: bytes) -> None:
+    with replacing(path) as temporary:
+        temporary.write_bytes(content)
 
 
 def write_pieces(stream: BinaryIO, pieces: Iterable[bytes]) -> None:

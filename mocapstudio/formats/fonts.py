@@ -4,8 +4,6 @@ They are copied into one small TrueType file. Neither Pillow nor Dear PyGui fall
 a PDF cannot embed the PostScript outlines of most Japanese and Chinese fonts as TrueType.
 """
 
-import atexit
-import contextlib
 import functools
 import importlib.util
 import itertools
@@ -15,7 +13,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from mocapstudio.formats.scratch import scratch_folder
+from mocapstudio.formats.scratch import lasting_folder
 from mocapstudio.problems import notice, quoted
 
 if TYPE_CHECKING:
@@ -27,6 +25,7 @@ _UNCOMMON = re.compile("[^\0-\u02af\u2000-\u2064\u2190-\u2311\u2500-\u269c]")
 _PREFERRED = re.compile(r"sanscjk|hansans|yugoth[rm]|meiryo|msyh|malgun|hiragino|w3\.|applesdgothic", re.I)
 _NOT_PLAIN = re.compile(r"bold|black|heavy|light|thin|italic|oblique|serif|(bd|b|l|sl)\.", re.I)
 _lock, _numbers = threading.Lock(), itertools.count()
+_folder = functools.cache(lasting_folder)
 _told: set[str] = set()
 
 
@@ -94,12 +93,6 @@ def _has(file: Path, letter: str) -> bool:
 @functools.cache
 def _lender(letter: str) -> Path | None:
     return next((file for file in _candidates() if _has(file, letter)), None)
-
-
-@functools.cache
-def _folder() -> Path:
-    atexit.register((held := contextlib.ExitStack()).close)
-    return held.enter_context(scratch_folder())
 
 
 @functools.cache

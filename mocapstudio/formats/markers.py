@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mocapstudio.formats import tables
-from mocapstudio.formats.files import PathLike, located, replacing
+from mocapstudio.formats.files import PathLike, located, write_file
 from mocapstudio.formats.joint_lists import JointFinder
 from mocapstudio.formats.tables import SEPARATORS, SPACES, cell_number, split_cells
 from mocapstudio.maths.arrays import Floats
@@ -315,8 +315,7 @@ def write_markers(markers: Iterable[Marker], skeleton: Skeleton, path: PathLike)
             raise UsageError(f"marker {quoted(marker.name)} needs a name, on one line, to be saved")
         offset = (repr(float(length)).removesuffix(".0") for length in marker.offset)
         lines.append(" ".join([_as_word(marker.name), _as_word(joint), *offset]))
-    with replacing(path) as temporary:
-        temporary.write_bytes(("\n".join(lines) + "\n").encode(errors="replace"))
+    write_file(path, ("\n".join(lines) + "\n").encode(errors="replace"))
 
 
 def _as_word(name: str) -> str:

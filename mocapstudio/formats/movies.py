@@ -13,9 +13,9 @@ from numpy.typing import ArrayLike
 from PIL.Image import Image
 from PIL.PngImagePlugin import PngInfo
 
-from mocapstudio.formats.files import located, replacing
+from mocapstudio.formats.files import located, replacing, write_file
 from mocapstudio.formats.scratch import scratch_folder
-from mocapstudio.problems import MocapError
+from mocapstudio.problems import MocapError, reason_of
 
 PRINT_DPI = 300
 
@@ -29,8 +29,7 @@ _H264 = [
 
 
 def write_still(picture: Image, path: Path, is_for_print: bool = False) -> None:
-    with replacing(path) as temporary:
-        temporary.write_bytes(_png(picture, 6, dpi=(PRINT_DPI, PRINT_DPI) if is_for_print else None))
+    write_file(path, _png(picture, 6, dpi=(PRINT_DPI, PRINT_DPI) if is_for_print else None))
 
 
 def _png(picture: Image, compression: int, title: str = "", **options: Any) -> bytes:
@@ -137,7 +136,7 @@ def write_numbered(pictures: Iterable[Image], folder: Path, first: int | None = 
                 _move_in(scratch, folder, stale)
                 raise
     except OSError as error:
-        raise MocapError(located(folder, None, f"the folder cannot be written: {error.strerror}")) from None
+        raise MocapError(located(folder, None, f"the folder cannot be written: {reason_of(error)}")) from None
     finally:
         if not existed:
             with contextlib.suppress(OSError):

@@ -1,5 +1,6 @@
 """Users' names, made fit for the files that carry them."""
 
+import re
 from collections.abc import Iterable, Sequence
 
 from mocapstudio.problems import counted, notice, quoted
@@ -13,6 +14,11 @@ def as_text(name: str) -> str:
 def from_text(cell: str) -> str:
     """The reverse of `as_text`."""
     return cell[1:] if as_text(cell[1:]) == cell != cell[1:] else cell
+
+
+def in_natural_order(name: str) -> str:
+    """A key that sorts take_2 before take_10."""
+    return re.sub(r"\d+", lambda number: number[0].zfill(20), name.casefold())
 
 
 def unique(names: Iterable[str]) -> list[str]:

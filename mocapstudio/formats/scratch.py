@@ -4,6 +4,7 @@ Each holds an open `owner` file. The system lets go of that file even when the p
 write in the same place can tell what is abandoned, and removes it.
 """
 
+import atexit
 import contextlib
 import os
 import platform
@@ -44,6 +45,12 @@ def scratch_folder(parent: Path | None = None) -> Iterator[Path]:
             yield held / "new"
     finally:
         shutil.rmtree(held, ignore_errors=True)
+
+
+def lasting_folder() -> Path:
+    """A scratch folder for as long as this process runs."""
+    atexit.register((held := contextlib.ExitStack()).close)
+    return held.enter_context(scratch_folder())
 
 
 def sweep(parent: Path) -> None:

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from mocapstudio.problems import MocapError, UsageError, printable, quoted
+from mocapstudio.problems import MocapError, UsageError, printable, quoted, reason_of
 
 Setting = float | bool | str
 
@@ -111,5 +111,5 @@ def digest_of(path: Path) -> str:
                 raise OSError("it is not a plain file")
             return hashlib.file_digest(stream, "sha256").hexdigest()
     except (OSError, ValueError) as error:
-        cause = str(getattr(error, "strerror", None) or error).lower()
+        cause = reason_of(error)
         raise MocapError(f"{printable(str(path))}: the method's file cannot be read: {cause}") from None

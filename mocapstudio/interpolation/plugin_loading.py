@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING
 
 from mocapstudio.interpolation.methods import METHODS, MethodError
 from mocapstudio.interpolation.plugins import Plugin, guarded, plugin_name, register
-from mocapstudio.problems import MocapError, printable, quoted, warn
+from mocapstudio.problems import MocapError, printable, quoted, reason_of, warn
 
 if TYPE_CHECKING:
     from importlib.metadata import EntryPoint
@@ -51,7 +51,7 @@ def load_plugin_file(given: str | os.PathLike[str]) -> PluginFile:
         path = Path(given).resolve()
         source = path.read_bytes()
     except (OSError, ValueError) as error:
-        raise failure((getattr(error, "strerror", None) or str(error)).lower()) from None
+        raise failure(reason_of(error)) from None
     with _loading:
         known = _files.get(path)
         if (

@@ -12,7 +12,7 @@ import numpy as np
 
 from mocapstudio.learned import network
 from mocapstudio.learned.bodies import Singles
-from mocapstudio.problems import MocapError, printable
+from mocapstudio.problems import MocapError, printable, reason_of
 
 SHIPPED = Path(__file__).with_name("weights.npz")
 FORMAT = "mocapstudio in-betweener"
@@ -34,7 +34,7 @@ def content_of(path: Path) -> bytes:
         with path.open("rb") as stream:
             return stream.read(_MAX_BYTES)
     except (OSError, ValueError) as error:
-        cause = str(getattr(error, "strerror", None) or error).lower()
+        cause = reason_of(error)
         raise MocapError(f"{printable(str(path))}: the weights cannot be read: {cause}") from None
 
 

@@ -10,8 +10,8 @@ from mocapstudio.document.capture import Reading
 from mocapstudio.document.document import Document
 from mocapstudio.files.folders import find_clips
 from mocapstudio.formats.files import located
+from mocapstudio.formats.names import in_natural_order
 from mocapstudio.problems import MocapError, silent, warn
-from mocapstudio.studio.prompts import in_natural_order
 from mocapstudio.studio.tasks import Progress
 
 Opened = TypeVar("Opened")

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 import platformdirs
 
 from mocapstudio.files.samples import DATA
-from mocapstudio.formats.files import replacing
+from mocapstudio.formats.files import write_file
 from mocapstudio.problems import notice, warn
 
 if TYPE_CHECKING:
@@ -85,8 +85,7 @@ def _relink(token: "Token", page: Path) -> None:
 
 def show_manual() -> None:
     path = platformdirs.user_state_path("mocapstudio", ensure_exists=True) / "manual.html"
-    with replacing(path) as temporary:
-        temporary.write_text(manual_html(), "utf-8")
+    write_file(path, manual_html().encode())
     show_page(path, "the manual", "#studio")
 
 

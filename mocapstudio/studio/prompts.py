@@ -1,7 +1,6 @@
 """What the studio can ask of the user. The window shows these; tests answer them directly."""
 
 import os
-import re
 import sys
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
@@ -10,7 +9,8 @@ from typing import Literal, NamedTuple
 from urllib.parse import unquote
 
 from mocapstudio.formats.files import check_writable
-from mocapstudio.problems import MocapError, near_match, quoted
+from mocapstudio.formats.names import in_natural_order
+from mocapstudio.problems import MocapError, near_match, quoted, reason_of
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,11 +20,6 @@ class Question:
     title: str
     text: str
     answers: Mapping[str, Callable[[], object] | None]
-
-
-def in_natural_order(name: str) -> str:
-    """A key that sorts take_2 before take_10."""
-    return re.sub(r"\d+", lambda number: number[0].zfill(20), name.lower())
 
 
 class Entry(NamedTuple):
@@ -64,7 +59,7 @@ class FileRequest:
                     elif (all_files or self.suffix_of(entry.name)) and entry.is_file():
                         found.append(Entry(entry.name, False, entry.stat().st_size))
         except OSError as error:
-            raise MocapError(f"this folder cannot be read: {(error.strerror or '').lower()}") from None
+            raise MocapError(f"this folder cannot be read: {reason_of(error)}") from None
         return sorted(found, key=lambda entry: (not entry.is_folder, in_natural_order(entry.name)))
 
     def resolve(self, typed: str, suffix: str) -> Path | None:

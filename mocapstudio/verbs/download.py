@@ -7,7 +7,7 @@ from typing import Any
 
 from mocapstudio.files import cmu
 from mocapstudio.files.outputs import check_outputs, make_folder
-from mocapstudio.formats.files import PathLike, read_bytes, replacing
+from mocapstudio.formats.files import PathLike, read_bytes, write_file
 from mocapstudio.problems import MocapError, Tick, UsageError, counted, printable, quoted, silent, within
 from mocapstudio.verbs.arguments import Names, listed
 from mocapstudio.verbs.results import Result, Row
@@ -87,8 +87,7 @@ def download(
             raise MocapError(f"{error}{kept}") from None
         make_folder(folder)
         for name in reversed(contents):  # a motion is never there without its skeleton
-            with replacing(folder / name) as file:
-                file.write_bytes(contents[name])
+            write_file(folder / name, contents[name])
         motion, skeleton = (folder / name for name in take.files)
         rows.append(
             {

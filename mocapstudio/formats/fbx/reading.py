@@ -14,7 +14,7 @@ from mocapstudio.formats.fbx.take import Reply, Request, Take
 from mocapstudio.formats.files import PathLike, located, read_bytes
 from mocapstudio.formats.limits import MAX_FILE_BYTES
 from mocapstudio.model.clip import Clip, Origin
-from mocapstudio.problems import MocapError, quoted, tell
+from mocapstudio.problems import MocapError, quoted, reason_of, tell
 
 PATIENCE = 30.0  # seconds
 _CHILD = f"import sys; sys.path[:] = sys.argv[1:]; from {__package__}.child import serve; serve()"
@@ -47,7 +47,7 @@ def _ask_child(request: Request) -> Take:
             creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
         )
     except OSError as error:
-        raise failure(f"the process that reads FBX cannot be started: {error.strerror}") from None
+        raise failure(f"the process that reads FBX cannot be started: {reason_of(error)}") from None
     if b"Timeout (" in done.stderr:  # the child's own watchdog, which also ends an orphan
         raise failure("ufbx, which reads FBX, did not finish with this file; it is probably damaged")
     if done.returncode == 1:

@@ -11,7 +11,7 @@ import numpy as np
 
 from mocapstudio.formats.fbx.records import CREATION_TIME, FILE_ID, VERSION, Record, Value, encoded
 from mocapstudio.formats.fbx.take import END_SITE, PROPERTIES, ROTATION_ORDERS
-from mocapstudio.formats.files import PathLike, replacing
+from mocapstudio.formats.files import PathLike, write_file
 from mocapstudio.formats.names import unique
 from mocapstudio.interpolation.baking import baked_tracks
 from mocapstudio.interpolation.sampling import sample
@@ -100,8 +100,7 @@ def write_fbx(
         Record("Connections", (), scene.connections),
         Record("Takes", (), [Record("Current", [name]), *takes]),
     ]
-    with replacing(path) as file:
-        file.write_bytes(encoded(records))
+    write_file(path, encoded(records))
 
 
 def _curves(skeleton: Skeleton, keys: Animation) -> tuple[Skeleton, _Curves]:

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
-from mocapstudio.formats.files import PathLike, located, replacing
+from mocapstudio.formats.files import PathLike, located, write_file
 from mocapstudio.formats.scene.words import LEFT_OUT, VERSION, as_number, as_word
 from mocapstudio.model.animation import Curve
 from mocapstudio.problems import MocapError
@@ -21,8 +21,7 @@ def write_scene(scene: Scene, path: PathLike) -> None:
     except UnicodeError:
         cause = "a texture's name is not UTF-8, so a scene cannot hold it; rename the image or its folder"
         raise MocapError(located(path, None, cause)) from None
-    with replacing(path) as temporary:
-        temporary.write_bytes(encoded)
+    write_file(path, encoded)
 
 
 def scene_lines(scene: Scene, folder: PathLike) -> list[str]:
