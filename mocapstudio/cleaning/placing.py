@@ -14,6 +14,7 @@ from mocapstudio.model.feet import foot_nodes
 from mocapstudio.model.marker_sets import gathered
 from mocapstudio.model.reshaping import with_channels
 from mocapstudio.model.roots import figure_roots, in_figures, main_root
+from mocapstudio.model.skeleton import lineage
 from mocapstudio.model.t_pose import first_moving_frame
 from mocapstudio.model.units import skeleton_span
 from mocapstudio.problems import UsageError, quoted
@@ -84,9 +85,7 @@ def carriers(clip: Clip) -> list[int]:
     bones = positions - np.where(skeleton.parents[:, None] < 0, 0.0, positions[:, skeleton.parents])
     travel, ways = np.ptp(bones, axis=0).sum(axis=-1), {}
     for root in np.setdiff1d(roots, skeleton.parents[roots]).tolist():
-        way = [root]
-        while skeleton.parents[way[-1]] >= 0:
-            way.append(int(skeleton.parents[way[-1]]))
+        way = lineage(skeleton.parents, root)[::-1]
         free = [node for node in way if set(POSITIONS) <= set(skeleton.joints[node].channels)]
         if free or in_figures(skeleton)[root]:
             carrier = max(free or [root], key=travel.__getitem__)

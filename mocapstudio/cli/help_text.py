@@ -10,7 +10,7 @@ from mocapstudio.cli.windows import expanded
 
 
 class SectionedCommand(TyperCommand):
-    """Keeps the options' headings, which Typer's own plain help drops. On Windows it also does a shell's work."""
+    """Keeps the options' headings, which Typer's plain help drops. On Windows it does a shell's work too."""
 
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
         if sys.platform == "win32":

@@ -19,6 +19,7 @@ from mocapstudio.model import kinematics
 from mocapstudio.model.clip import Clip, Motion
 from mocapstudio.model.coordinates import Transforms, layout_of
 from mocapstudio.model.faults import joint_faults
+from mocapstudio.model.skeleton import lineage
 from mocapstudio.model.t_pose import has_added_t_pose
 from mocapstudio.model.units import skeleton_span
 
@@ -57,9 +58,7 @@ def blame(
 ) -> Blame | None:
     """Why `motion` misplaces `node` on `frame`, or None if it does not. `keys` are those it was made from."""
     true, made = clip.at(np.array([frame])), motion.at(np.array([frame]))
-    chain = [node]
-    while (parent := int(clip.skeleton.parents[chain[-1]])) >= 0:
-        chain.append(parent)
+    chain = lineage(clip.skeleton.parents, node)[::-1]
     moved = _moved(true, made, node, [(joint, _PARTS) for joint in chain])
     if not moved.max() > _ROUNDING * skeleton_span(clip):
         return None

@@ -1,6 +1,5 @@
 """Another clip on the stage, on its own skeleton, brought to the original's unit, up axis and clock."""
 
-import math
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -13,7 +12,7 @@ from mocapstudio.document.layers import Keyed, Source, Unscored
 from mocapstudio.formats.files import located
 from mocapstudio.interpolation.methods import FAMILIES
 from mocapstudio.interpolation.sampling import poses_at
-from mocapstudio.maths import quaternions
+from mocapstudio.maths import quaternions, turns
 from mocapstudio.maths.arrays import Floats
 from mocapstudio.model.body import Body
 from mocapstudio.model.clip import Clip
@@ -21,7 +20,7 @@ from mocapstudio.model.coordinates import Transforms
 from mocapstudio.model.marker_sets import gathered
 from mocapstudio.model.t_pose import has_added_t_pose
 from mocapstudio.model.units import Unit, guess_unit, parse_unit, skeleton_span, spread_positions
-from mocapstudio.model.up_axis import AXES, DIRECTIONS, Axis, guess_up_axis
+from mocapstudio.model.up_axis import AXES, DIRECTIONS, Axis, guess_up_axis, turn_between
 from mocapstudio.problems import MocapError, UsageError
 
 # Where its file has it; setting out from the original's place and facing; or kept over the original.
@@ -102,7 +101,7 @@ class SecondClip(Source):
 
         scale = self.shown_scale(document)
         own_up = self.up or self.guessed_up
-        turn, rise = _upright(own_up, up), _direction(up)
+        turn, rise = turns.from_matrix(turn_between(own_up, up)), DIRECTIONS[AXES.index(up)]
         if self.placing == "file":
             return _moved(poses, original.frame_time, scale, turn, np.zeros(3))
 
@@ -111,29 +110,13 @@ class SecondClip(Source):
         host, guest = Body(original, up=up), Body(self.clip, up=own_up)
         if all(len(body.feet) and not body.skeleton.is_marker_set for body in (host, guest)):
             ahead = quaternions.rotate(turn, _ahead(guest, poses, start))
-            turn = quaternions.multiply(_turn_about(rise, ahead, _ahead(host, original, start)), turn)
+            facing = turns.around(rise, ahead, _ahead(host, original, start))
+            turn = quaternions.multiply(turns.about(rise, facing), turn)
         shift = _places(host, original.at(now)) - quaternions.rotate(
             turn, scale * _places(guest, poses.at(now))
         )
         shift += np.outer(_floor(host) - scale * _floor(guest) - shift @ rise, rise)
         return _moved(poses, original.frame_time, scale, turn, shift[:, None])
-
-
-def _direction(axis: Axis) -> Floats:
-    return DIRECTIONS[AXES.index(axis)]
-
-
-def _upright(old: Axis, new: Axis) -> Floats:
-    start, end = _direction(old), _direction(new)
-    half_turn = math.pi * np.eye(3)[2 if start[0] else 0]
-    return quaternions.from_rotation_vectors(
-        half_turn if start @ end < 0 else np.cross(start, end) * math.pi / 2
-    )
-
-
-def _turn_about(axis: Floats, start: Floats, end: Floats) -> Floats:
-    angle = math.atan2(np.cross(start, end) @ axis, start @ end - (start @ axis) * (end @ axis))
-    return quaternions.from_rotation_vectors(angle * axis)
 
 
 def _ahead(body: Body, poses: Clip, frame: int) -> Floats:

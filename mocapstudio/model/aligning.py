@@ -4,8 +4,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from mocapstudio.maths import quaternions, six_d
+from mocapstudio.maths import quaternions
 from mocapstudio.maths.arrays import Floats, in_chunks
+from mocapstudio.maths.turns import from_matrix
 from mocapstudio.model.channels import POSITIONS, rotation_channels
 from mocapstudio.model.clip import Clip
 from mocapstudio.model.coordinates import Transforms, tidied
@@ -19,7 +20,7 @@ def world_poses(clip: Clip) -> tuple[Floats, Floats]:
     """World rotations and positions. Of a sheared or mirrored node, a rotation near it."""
     matrices = clip.world_matrices()
     linear = matrices[..., :3] * np.where(np.linalg.det(matrices[..., :3]) < 0, -1.0, 1.0)[..., None, None]
-    rotations = six_d.to_quaternions(np.concatenate([linear[..., 0], linear[..., 1]], axis=-1))
+    rotations = from_matrix(linear)
     return np.where(np.isnan(rotations), [0.0, 0, 0, 1], rotations), matrices[..., 3]
 
 

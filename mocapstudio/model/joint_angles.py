@@ -11,7 +11,7 @@ from mocapstudio.maths.arrays import Bools, Floats
 from mocapstudio.model.channels import ROTATIONS
 from mocapstudio.model.clip import Clip
 from mocapstudio.model.roots import figure_roots
-from mocapstudio.model.skeleton import Joint, Skeleton
+from mocapstudio.model.skeleton import Joint, Skeleton, lineage
 
 _USUAL_ORDER = "ZXY"
 _NEAR_LOCK = np.cos(np.radians(80))
@@ -28,10 +28,7 @@ def own_order(joint: Joint) -> str:
 
 def world_rotation(skeleton: Skeleton, rotations: Floats, node: int) -> Floats:
     """Of one node, from local rotations `(..., nodes, 4)`. Unlike its matrix, it holds no scale."""
-    chain = [node]
-    while (parent := skeleton.joints[chain[-1]].parent) >= 0:
-        chain.append(parent)
-    return reduce(quaternions.multiply, (rotations[..., each, :] for each in reversed(chain)))
+    return reduce(quaternions.multiply, (rotations[..., each, :] for each in lineage(skeleton.parents, node)))
 
 
 def _fresh_starts(turns: Floats, is_shaken: Bools) -> Bools:

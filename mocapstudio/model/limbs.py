@@ -9,6 +9,7 @@ from functools import cached_property
 import numpy as np
 
 from mocapstudio.maths.arrays import Floats
+from mocapstudio.maths.turns import unit
 from mocapstudio.model import kinematics
 from mocapstudio.model.clip import Motion
 from mocapstudio.model.coordinates import Transforms
@@ -111,23 +112,23 @@ class Limbs:
 
     @cached_property
     def _trunk(self) -> Floats:
-        return _unit(self._rest[self._spine[-1]] - self._rest[self._spine[0]])
+        return unit(self._rest[self._spine[-1]] - self._rest[self._spine[0]])
 
     @cached_property
     def _is_level_at_rest(self) -> bool:
         """Whether the rest pose stands on all fours, with its trunk across its legs."""
         if not (self.legs and self.arms):
             return False
-        hind, fore = _unit(self._run(self.legs)), _unit(self._run(self.arms))
-        return bool(hind @ fore > 0.7 and abs(_unit(hind + fore) @ self._trunk) < 0.6 and self._is_posed)
+        hind, fore = unit(self._run(self.legs)), unit(self._run(self.arms))
+        return bool(hind @ fore > 0.7 and abs(unit(hind + fore) @ self._trunk) < 0.6 and self._is_posed)
 
     @cached_property
     def _is_posed(self) -> bool:
         """Whether the rest pose is a pose. Some rigs lay every bone along one axis instead."""
         if self.legs is None:
             return self.arms is not None
-        one, other = (_unit(self._rest[leg[-1]] - self._rest[leg[0]]) for leg in self.legs)
-        return bool(one @ other > 0.3 and _unit(one + other) @ self._trunk < 0.7)
+        one, other = (unit(self._rest[leg[-1]] - self._rest[leg[0]]) for leg in self.legs)
+        return bool(one @ other > 0.3 and unit(one + other) @ self._trunk < 0.7)
 
     @cached_property
     def is_on_all_fours(self) -> bool:
@@ -158,7 +159,7 @@ class Limbs:
     @cached_property
     def upward(self) -> Floats | None:
         """Of the rest pose, if that stands in any way."""
-        stands = self._is_level_at_rest or (self.legs and self._trunk @ _unit(self._run(self.legs)) < -0.5)
+        stands = self._is_level_at_rest or (self.legs and self._trunk @ unit(self._run(self.legs)) < -0.5)
         is_half_a_body = self.is_a_body and not (self.legs and self.arms)
         rising = self.rising(self._rest)
         return rising if self._is_posed and (stands or is_half_a_body) and rising.any() else None
@@ -191,7 +192,7 @@ class Limbs:
         is_left = [bool(self._names(limb[1:]) & {"l", "left"}) for limb in pair]
         votes = if_first_is_left * (is_left[0] - is_left[1])
         if self.legs and self.upward is not None:
-            forward_bend = np.cross(axis, _unit(self.upward))
+            forward_bend = np.cross(axis, unit(self.upward))
             toes = sum(self._bend_at_ankle(leg) @ forward_bend for leg in self.legs) / 2
             votes += np.sign(toes) * (abs(toes) > _APART * self._size)
         return -1.0 if votes < 0 else 1.0
@@ -200,8 +201,4 @@ class Limbs:
         """The axis about which the foot leaves the shin's line, as long as the toes are far from that."""
         ankle = 1 + int(self._lengths[leg[1:]].argsort()[-2:].max())
         knee, heel, toe = self._rest[[leg[ankle - 1], leg[ankle], leg[-1]]]
-        return np.cross(_unit(heel - knee), toe - heel)
-
-
-def _unit(vector: Floats) -> Floats:
-    return vector / (np.linalg.norm(vector) or 1.0)
+        return np.cross(unit(heel - knee), toe - heel)

@@ -1,6 +1,6 @@
 """The joint tree."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, fields
 from enum import StrEnum
 from functools import cached_property
@@ -184,3 +184,11 @@ class Skeleton:
         if len(alike) != 1:
             raise UsageError(f"there is no joint {quoted(name)}{near_match(name, self.names)}")
         return alike[0]
+
+
+def lineage(parents: Sequence[int] | Ints, node: int) -> list[int]:
+    """From the root down to `node`."""
+    line = [node]
+    while parents[line[-1]] >= 0:
+        line.append(int(parents[line[-1]]))
+    return line[::-1]

@@ -5,10 +5,11 @@ from functools import cached_property
 
 import numpy as np
 
+from mocapstudio.model.skeleton import lineage
 from mocapstudio.problems import MocapError, quoted
 from mocapstudio.retargeting.limb_finding import LIMBS, Parts, limb_parts, named_node
 from mocapstudio.retargeting.naming import FINGERS, SIDES, TERMS
-from mocapstudio.retargeting.rigs import Rig, below, common_ancestor, lineage
+from mocapstudio.retargeting.rigs import Rig, below, common_ancestor
 
 _NEAR = 0.3  # of a leg's length
 _FINGER_JOINTS = 3

@@ -6,11 +6,11 @@ import numpy as np
 
 from mocapstudio.maths.arrays import Floats
 from mocapstudio.maths.quaternions import conjugate, multiply, rotate
+from mocapstudio.maths.turns import about, between, blended, twist_of
 from mocapstudio.retargeting.limb_finding import limb_parts
 from mocapstudio.retargeting.matching import Matching
 from mocapstudio.retargeting.rigs import below
 from mocapstudio.retargeting.stance import Stance
-from mocapstudio.retargeting.turns import about, between, blended, twist_of
 
 
 class Follower:

@@ -5,11 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from mocapstudio.maths.turns import unit
 from mocapstudio.model.limbs import Limbs
 from mocapstudio.model.roots import figure_roots, main_root
+from mocapstudio.model.skeleton import lineage
 from mocapstudio.retargeting.naming import SIDES, TERMS
-from mocapstudio.retargeting.rigs import Rig, lineage
-from mocapstudio.retargeting.turns import unit
+from mocapstudio.retargeting.rigs import Rig
 
 Parts = dict[str, int]  # the node of each part of the body, such as 'left forearm'
 _Joints = tuple[list[int], list[int]]  # of a pair of limbs

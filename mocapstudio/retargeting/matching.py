@@ -8,11 +8,12 @@ import numpy as np
 
 from mocapstudio.model.matches import Match, Pair
 from mocapstudio.model.roots import main_root
+from mocapstudio.model.skeleton import lineage
 from mocapstudio.problems import MocapError, notice, one_of, quoted
 from mocapstudio.retargeting.anatomy import HANGS_FROM, Anatomy
 from mocapstudio.retargeting.limb_finding import LIMBS, Parts, find_limbs, is_mirrored, limb_parts
 from mocapstudio.retargeting.naming import FINGERS, SIDES
-from mocapstudio.retargeting.rigs import Rig, below, lineage
+from mocapstudio.retargeting.rigs import Rig, below
 from mocapstudio.retargeting.twins import Twins, find_twins
 
 _RUNS = {"chest": "spine", "head": "neck"}

@@ -5,12 +5,12 @@ import numpy as np
 from mocapstudio.maths import quaternions
 from mocapstudio.maths.arrays import Bools, Floats, frozen_ints, runs_of
 from mocapstudio.maths.quaternions import conjugate, dot, multiply, rotate
+from mocapstudio.maths.turns import about, between, unit
 from mocapstudio.model.feet import planted_frames
 from mocapstudio.model.t_pose import has_added_t_pose
 from mocapstudio.retargeting.following import Follower
 from mocapstudio.retargeting.limb_finding import limb_parts
 from mocapstudio.retargeting.stance import AHEAD, LEFT, UP, Stance
-from mocapstudio.retargeting.turns import about, between, unit
 
 _ON_FLOOR = (-0.1, 0.3)  # of a leg's length: where an ankle is when its foot is on a floor at zero
 _EASING_SECONDS = 0.2

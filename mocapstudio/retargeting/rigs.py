@@ -9,6 +9,7 @@ from mocapstudio.maths.arrays import Bools, Floats
 from mocapstudio.model.aligning import rest_pose, world_poses
 from mocapstudio.model.clip import Clip
 from mocapstudio.model.roots import figure_roots
+from mocapstudio.model.skeleton import lineage
 from mocapstudio.model.units import spread_poses
 from mocapstudio.model.up_axis import AXES, DIRECTIONS, Axis, guess_up_axis
 from mocapstudio.problems import MocapError
@@ -85,14 +86,6 @@ class Rig:
         while (child := self.longest_child(run[-1])) is not None:
             run.append(child)
         return run
-
-
-def lineage(parents: Sequence[int], node: int) -> list[int]:
-    """From the root down to `node`."""
-    line = [node]
-    while parents[line[-1]] >= 0:
-        line.append(parents[line[-1]])
-    return line[::-1]
 
 
 def below(parents: Sequence[int], top: int, node: int) -> list[int]:

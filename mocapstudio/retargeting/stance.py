@@ -10,13 +10,13 @@ import numpy as np
 from mocapstudio.maths import quaternions
 from mocapstudio.maths.arrays import Floats
 from mocapstudio.maths.quaternions import conjugate, multiply, rotate
+from mocapstudio.maths.turns import about, around, best_fit, between, from_matrix, unit
+from mocapstudio.model.skeleton import lineage
 from mocapstudio.model.t_pose import has_added_t_pose
 from mocapstudio.model.up_axis import DIRECTIONS, nearest_axis, turn_between
 from mocapstudio.retargeting.anatomy import Anatomy
 from mocapstudio.retargeting.limb_finding import LIMBS, limb_parts
 from mocapstudio.retargeting.naming import FINGERS
-from mocapstudio.retargeting.rigs import lineage
-from mocapstudio.retargeting.turns import about, around, best_fit, between, from_matrix, unit
 
 LEFT, UP, AHEAD = np.eye(3)
 

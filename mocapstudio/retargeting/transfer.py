@@ -7,21 +7,21 @@ import numpy as np
 
 from mocapstudio.maths.arrays import Floats
 from mocapstudio.maths.quaternions import IDENTITY, conjugate, multiply, normalised, rotate
+from mocapstudio.maths.turns import from_matrix
 from mocapstudio.model.aligning import world_poses
 from mocapstudio.model.channels import POSITIONS, ROTATIONS, rotation_channels
 from mocapstudio.model.clip import Clip
 from mocapstudio.model.coordinates import Transforms
 from mocapstudio.model.matches import Pair
 from mocapstudio.model.roots import figure_roots
-from mocapstudio.model.skeleton import Joint
+from mocapstudio.model.skeleton import Joint, lineage
 from mocapstudio.model.up_axis import Axis, turn_between
 from mocapstudio.problems import MocapError
 from mocapstudio.retargeting.following import Follower
 from mocapstudio.retargeting.matching import Matching
 from mocapstudio.retargeting.planting import flatten_feet, keep_planted, planted_feet
-from mocapstudio.retargeting.rigs import Rig, lineage
+from mocapstudio.retargeting.rigs import Rig
 from mocapstudio.retargeting.stance import Stance
-from mocapstudio.retargeting.turns import from_matrix
 
 Poses = dict[int, tuple[Floats, Floats]]  # world rotations and positions on every frame, by node
 

@@ -11,9 +11,10 @@ import numpy as np
 
 from mocapstudio.maths.arrays import Floats
 from mocapstudio.maths.quaternions import IDENTITY, conjugate, multiply, rotate
+from mocapstudio.maths.turns import best_fit, between, unit
 from mocapstudio.model.roots import main_root
-from mocapstudio.retargeting.rigs import Rig, lineage
-from mocapstudio.retargeting.turns import best_fit, between, unit
+from mocapstudio.model.skeleton import lineage
+from mocapstudio.retargeting.rigs import Rig
 
 _Pair = tuple[int, int]  # a node of the character, and one of the source
 

@@ -1,11 +1,11 @@
 """The arrows and rings that move and turn a link or a prop."""
 
-import math
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
+from mocapstudio.maths import turns
 from mocapstudio.maths.arrays import Floats
 from mocapstudio.rig.editing import square_to
 from mocapstudio.studio.picking import AXIS_COLOURS, Colour, Dot, Mark, MouseRay, Stroke
@@ -73,8 +73,7 @@ def swept(ring: Handle, grabbed: Floats, before: MouseRay, now: MouseRay) -> flo
     """The angle, in radians about the ring's axis, through which the mouse has just moved."""
     start, end = (mouse.on_plane(ring.centre, ring.axis) for mouse in (before, now))
     if abs(ring.axis @ now.view.axes[2]) > 0.3 and start is not None and end is not None:
-        start, end = start - ring.centre, end - ring.centre
-        return math.atan2(np.cross(start, end) @ ring.axis, start @ end)
+        return turns.around(ring.axis, start - ring.centre, end - ring.centre)
     # Seen edge-on, a ring rolls under the mouse as its near side would.
     radius = float(np.linalg.norm(grabbed - ring.centre))
     rolling = np.cross(ring.axis, now.view.axes[2])

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from mocapstudio.maths.arrays import Floats, Ints
+from mocapstudio.maths.turns import unit
 from mocapstudio.rendering.paper.facets import LIGHT, lit
 from mocapstudio.rendering.paper.marks import Marks, polygons
 from mocapstudio.rendering.shot import PosedSkin, Rectangle, View
@@ -29,8 +30,8 @@ def skin_marks(skin: PosedSkin, view: View, area: Rectangle, edge: float) -> Ite
     corners, depths = points[triangles, :2], points[triangles, 2].mean(axis=1)
     paint = np.broadcast_to(skin.colours, (len(points), 4))[triangles, :3].mean(axis=1)
     sides = skin.points[triangles[:, 1:]] - skin.points[triangles[:, :1]]
-    smooth = _unit(skin.normals)[triangles].sum(axis=1)
-    normals = _unit(np.where(smooth.any(axis=1, keepdims=True), smooth, np.cross(sides[:, 0], sides[:, 1])))
+    smooth = unit(skin.normals)[triangles].sum(axis=1)
+    normals = unit(np.where(smooth.any(axis=1, keepdims=True), smooth, np.cross(sides[:, 0], sides[:, 1])))
     normals = normals @ view.axes.T
     normals *= np.where(normals[:, 2:] < 0, -1, 1)
     behind = np.nanmax([0.0, *depths]) * 1.000001
@@ -38,7 +39,3 @@ def skin_marks(skin: PosedSkin, view: View, area: Rectangle, edge: float) -> Ite
     gleam = 0.3 * np.maximum(normals @ LIGHT, 0)[:, None] ** 3  # or a dark colour would show no form
     paint = (paint + gleam * (1 - paint)) * (0.7 + 0.35 * normals[:, 2:])
     yield polygons(corners, lit(paint, normals), depths, seam=1.0)
-
-
-def _unit(vectors: Floats) -> Floats:
-    return vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-300)

@@ -45,7 +45,7 @@ def blended(one: Floats, other: Floats, share: float) -> Floats:
 
 
 def from_matrix(matrix: Floats) -> Floats:
-    return six_d.to_quaternions(matrix.T[:2].reshape(6))
+    return six_d.to_quaternions(np.concatenate([matrix[..., 0], matrix[..., 1]], axis=-1))
 
 
 def best_fit(starts: Floats, ends: Floats) -> Floats:
