@@ -43,9 +43,9 @@ def _program(
         bool, typer.Option("--version", help="Show the version.", callback=_show_version, is_eager=True)
     ] = False,
 ) -> None:
-    """Key motion capture, compare interpolators side by side, and export marker traces.
+    """Compare interpolators on motion capture, reduce it to few keys, clean it, and export marker traces.
 
-    With no command, or with just a file, it opens the studio window.
+    With no command, or with just a file, it opens the studio window, whose Help menu has the manual.
     """
 
 

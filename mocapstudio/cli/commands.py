@@ -25,7 +25,7 @@ COMMANDS: dict[str, Callable[..., None]] = {}
 _CHANGES, _PROTOCOL, _GOAL, _BOUNDS = "Changes", "Protocol", "How far to reduce (give one)", "More bounds"
 _STEPS, _GAIT, _FIGURE = "What is traced, step by step", "Gait", "What the picture shows"
 _ELSEWHERE = "A model that runs elsewhere"
-_TABLE = "The table (changing these scores nothing again)"
+_TABLE = "Tables and plots (changing these reuses the scores)"
 
 
 def _command(*declared: inspect.Parameter) -> Callable[[Callable[[dict[str, Any]], None]], None]:
@@ -90,7 +90,7 @@ def methods(given: dict[str, Any]) -> None:
     *(FILE, METHODS, PLUGINS, shared.PREDICTIONS, shared.LABELS, JSON),
     option("--report OUT.html", Path, "Write a report with plots."),
     *(*shared.KEYING, *shared.KEYING_BY_ERROR),
-    option("--metrics all|A,B", Texts, "Also show others, such as jerk or l2p. The JSON has all.", SCORING),
+    option("--metrics all|A,B", Texts, "More columns, such as jerk or l2p. The JSON has all.", SCORING),
     option("--per-joint", bool, "Also give each joint's metrics.", SCORING),
     *(*shared.SCORE_OPTIONS, *shared.READING_OPTIONS, shared.SOURCE),
 )
@@ -112,9 +112,9 @@ def compare(given: dict[str, Any]) -> None:
         "clips",
         True,
     ),
-    option("--output -o FOLDER", Path, "Where to write, or resume."),
+    option("--output -o FOLDER", Path, "Where to write the results, or resume them."),
     option("--strict", bool, "Exit with 1 if any clip or method is left out."),
-    option("--export-tasks FOLDER", Path, "Write what a method may see, for a model to answer.", _ELSEWHERE),
+    option("--export-tasks FOLDER", Path, "Write each clip's keys, for a model to fill in.", _ELSEWHERE),
     option(
         "--prediction NAME=FOLDER",
         Texts,
@@ -123,11 +123,14 @@ def compare(given: dict[str, Any]) -> None:
         "predictions",
     ),
     *(METHODS, PLUGINS, shared.LABELS, *shared.WORKERS, FORCE, JSON),
-    option("--every 4,8,16,32", Texts, "The spacings of the keys.", _PROTOCOL),
+    option("--every 4,8,16,32", Texts, "The spacings of the keys; these by default.", _PROTOCOL),
     option(
-        "--gaps 5,15,30,45", Texts, "In place of --every, transitions from ten frames to a target.", _PROTOCOL
+        "--gaps 5,15,30,45",
+        Texts,
+        "In place of --every, hide this many frames between ten of context and a target.",
+        _PROTOCOL,
     ),
-    option("--protocol", ("lafan1",), "A published setting.", _PROTOCOL),
+    option("--protocol", ("lafan1",), "The LaFAN1 benchmark's gaps, split and statistics.", _PROTOCOL),
     option(
         "--tolerance 1cm", str, "In place of --every, the fewest keys that keep joints this close.", _PROTOCOL
     ),
@@ -140,7 +143,12 @@ def compare(given: dict[str, Any]) -> None:
         "Split the results by subfolder, by a regular expression on the name, or by a table of labels.",
         _TABLE,
     ),
-    option("--bootstrap", ("clips", "groups"), "The units of intervals and tests; clips by default.", _TABLE),
+    option(
+        "--bootstrap",
+        ("clips", "groups"),
+        "What counts as independent in intervals and tests; clips by default.",
+        _TABLE,
+    ),
     option("--rank-by METRIC", str, "A column of results.csv; position_mean by default.", _TABLE),
     option("--seed N", int, "For the bootstrap and for plugins; 0 by default.", SCORING),
     *(*shared.SCORE_OPTIONS, *shared.READING_OPTIONS),
@@ -290,17 +298,22 @@ def clean(given: dict[str, Any]) -> None:
     *shared.into_a_folder(CONVERTED_TO, "glb by default"),
     *(PLUGINS, JSON),
     option("--resample FPS", float, "A new frame rate.", _CHANGES),
-    option("--order ZXY", str, "A new rotation order.", _CHANGES),
+    option("--order ZXY", str, "A new rotation order, for the same poses.", _CHANGES),
     option("--to-unit U", str, "A new unit, spelled as for --unit.", _CHANGES),
     option("--to-up X|Y|Z", str, "A new up axis. It may be negative.", _CHANGES),
     option(
         "--from-up X|Y|Z",
         str,
-        "The file's, such as -Y, in place of a guess. Alone, it means to Y.",
+        "The file's up axis, such as -Y, in place of a guess. Alone, it turns the clip to Y up.",
         _CHANGES,
     ),
     option("--method M", str, "Replace the frames between keys by this method's.", _CHANGES),
-    option("--unit U", str, "The file's own: mm, cm, dm, m, in, cmu or a number of centimetres.", READING),
+    option(
+        "--unit U",
+        str,
+        "The unit of a file that states none: mm, cm, dm, m, in, cmu or a number of centimetres.",
+        READING,
+    ),
     *(*shared.KEYING, *shared.READING_OPTIONS),
 )
 def convert(given: dict[str, Any]) -> None:

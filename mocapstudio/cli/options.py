@@ -40,7 +40,9 @@ def option(
 FILE = option("FILE", Path, f"A {listed()} file.", name="clip", required=True)
 FILES = option("FILE", list[Path], f"Any {listed()} files, or folders of them.", name="clip", required=True)
 JSON = option("--json", bool, "Print one JSON object and nothing else.", name="as_json")
-FORCE = option("--force", bool, "Replace files in the way that are not our own output. Never an input.")
+FORCE = option(
+    "--force", bool, "Also replace files in the way that mocapstudio did not write. Never an input."
+)
 METHODS = option(
     "--methods A,B",
     Texts,
@@ -79,7 +81,7 @@ RANGE = (
     option("--end E", int, "The range's last frame, included.", KEYS),
 )
 KEYING = (
-    option("--every N", int, "Key every Nth frame of the range, and its last.", KEYS),
+    option("--every N", int, "Key every Nth frame of the range, and its last frame.", KEYS),
     option(
         "--keys 1,10,25", Texts, "Key these frames: a list, with ranges such as 30-90:10, or a file.", KEYS
     ),
@@ -88,7 +90,7 @@ KEYING = (
 KEYING_BY_ERROR = (
     option("--tolerance 1cm", str, "In place of --every, the fewest keys that keep joints this close.", KEYS),
     option("--count N", int, "In place of --every, the best N keys.", KEYS),
-    option("--max-angle DEG", float, "With those, how far a rotation may be off: 10 by default.", KEYS),
+    option("--max-angle DEG", float, "With either, how far a rotation may be off: 10 by default.", KEYS),
 )
 SCORE_OPTIONS = (
     option(
@@ -96,7 +98,7 @@ SCORE_OPTIONS = (
         ("linear", "cubic", "original"),
         "Give every method the same translations, so that only their rotations differ.",
     ),
-    option("--joints all|ends|A,B", Texts, "Score only these joints.", SCORING),
+    option("--joints all|ends|A,B", Texts, "Score only these joints; `ends` are the tips of chains.", SCORING),
     option("--feet A,B", Texts, "The joints for foot skate; by default the toes.", SCORING),
     option("--floor H", float, "The floor's height in the file's unit; by default, the feet's.", SCORING),
     option(
@@ -113,7 +115,7 @@ STEPS_OF_CLEAN = (
     option("--in-place", bool, "Remove the travel along the floor.", CLEANING),
     option("--loop", bool, "Keep the best cycle, and close it smoothly.", CLEANING),
     option("--floor H", float, "Stand the clip at this height, in the file's unit, such as 0.", CLEANING),
-    option("--up X|Y|Z", str, "The up axis for those, such as -Y, in place of a guess.", CLEANING),
+    option("--up X|Y|Z", str, "The clip's up axis, such as -Y, in place of a guess.", CLEANING),
 )
 # The unit, and one for each other field of `Reading`. Every command that opens a clip has them all.
 READING_OPTIONS = (
@@ -122,7 +124,8 @@ READING_OPTIONS = (
     option(
         "--unit U",
         str,
-        "The file's unit: mm, cm, dm, m, in, cmu or a number of centimetres. Lengths are then given in cm.",
+        "The unit of a file that states none, such as BVH: mm, cm, dm, m, in, cmu or a number of "
+        "centimetres. Lengths are then given in cm.",
         READING,
     ),
     option("--fps R", float, "Override a wrong or missing frame rate.", READING),
@@ -130,7 +133,7 @@ READING_OPTIONS = (
         "--positions", ("replace", "add"), "What position channels do to OFFSET; replace by default.", READING
     ),
     option("--encoding NAME", str, "The text encoding, such as shift_jis.", READING),
-    option("--repair", bool, "Fill NaN and infinity from neighbouring frames.", READING),
+    option("--repair", bool, "Fill a BVH file's NaN and infinity from neighbouring frames.", READING),
     option("--animation NAME", str, "Which of a glTF or FBX file's animations; `info` lists them.", READING),
     option("--skeleton FILE", Path, "For AMC, its .asf. For arrays, any clip on their skeleton.", READING),
     option(
@@ -140,8 +143,8 @@ READING_OPTIONS = (
         "channels or positions.",
         READING,
     ),
-    option("--rest-frame N", int, "Make this frame the rest pose. No joint moves.", RIG),
+    option("--rest-frame N", int, "Make this frame the rest pose, leaving the motion as it is.", RIG),
     option("--rename FILE", Path, "New names for joints, one pair a line: old new.", RIG),
     option("--onto CHARACTER", Path, "Put the motion on the skeleton in this file.", RIG),
-    option("--map FILE", Path, "Correct the match, one pair a line, as `convert` prints it.", RIG),
+    option("--map FILE", Path, "Correct --onto's pairs of joints, in the form that `convert` prints.", RIG),
 )
