@@ -3,7 +3,7 @@
 import contextlib
 import importlib
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -26,7 +26,7 @@ from mocapstudio.evaluation.tasks import Facts
 from mocapstudio.files.outputs import check_outputs, make_folder
 from mocapstudio.formats.files import PathLike, check_writable, located, replacing
 from mocapstudio.formats.table import is_ours
-from mocapstudio.interpolation.choices import choose
+from mocapstudio.interpolation.choices import Choice
 from mocapstudio.interpolation.labels import relabelled
 from mocapstudio.interpolation.plugins import Plugin
 from mocapstudio.maths.threads import core_count
@@ -68,13 +68,14 @@ def evaluate(
     entries: Sequence[Entry],
     folder: Path,
     options: Options,
+    choices: Mapping[str, Choice],
     jobs: int | None,
     scheduler: str | None,
     tick: Tick,
     told: Presentation,
 ) -> Finished:
     """Run, or resume, and write every output. It fails only if no method could be ranked on any clip."""
-    choices, versions = {label: choose(label) for label in options.methods}, manifest.versions()
+    versions = manifest.versions()
     cautions = [caution] if options.protocol == "lafan1" and (caution := split_by_subject(entries)) else []
     make_folder(folder)
     check_writable(folder / manifest.NAME)
@@ -163,9 +164,9 @@ def _told(pool: Pool, run: Run, cautions: list[str], versions: dict[str, str]) -
     for name, why in pool.left_out:
         warn(f"{name} is skipped: {why}")
     for name, why in pool.failed_methods():
-        warn(f"{name} is not ranked: {why}")
+        warn(f"{relabelled(name, pool.presentation.labels)} is not ranked: {why}")
     for name, why in pool.doubts.bad_answers[1:_MOST_TOLD]:  # that named the first
-        warn(f"{name} is not scored: {why}")
+        warn(f"{relabelled(name, pool.presentation.labels)} is not scored: {why}")
     if untold := len(pool.doubts.bad_answers[_MOST_TOLD:]):
         warn(f"{counted(untold, 'more answer')} cannot be scored; the report lists them all")
     if not pool.has_findings:
@@ -213,6 +214,10 @@ def _manifest(
         cleaning={k: v for k, v in findings.cleaning.items() if k != "clips"} if findings.cleaning else None,
         plugins={name: manifest.plugin_record(name, folder) for name in plugins},
         weights=run.bundle.digests,
+        option_files={
+            label: {name: manifest.relative(file.path, folder) for name, file in files.items()}
+            for label, files in run.bundle.option_files.items()
+        },
         clips=[
             structs.replace(
                 known.get(entry.sha256, blank),

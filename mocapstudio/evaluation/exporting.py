@@ -5,7 +5,6 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from mocapstudio.comparison.fitted_keys import method_to_suit
 from mocapstudio.evaluation import tasks
 from mocapstudio.evaluation.inputs import Entry, split_by_subject
 from mocapstudio.evaluation.options import Options
@@ -59,7 +58,7 @@ def export_tasks(
     tick: Tick,
 ) -> Exported:
     is_split = options.protocol == "lafan1" and not split_by_subject(entries)
-    bundle = MethodBundle.for_methods([choose(method_to_suit(options.methods))] if options.tolerance else [])
+    bundle = MethodBundle.for_methods([choose(options.suited)] if options.tolerance else [])
     pending = [
         (tasks.Task(index, entry.sha256, options, bundle, is_split), entry.path)
         for index, entry in enumerate(entries)

@@ -1,5 +1,6 @@
 """The record of an evaluation, from which the same numbers come again."""
 
+import contextlib
 import os
 import platform
 from collections.abc import Mapping, Sequence
@@ -16,7 +17,7 @@ from mocapstudio.evaluation.options import Options
 from mocapstudio.evaluation.presentation import Presentation
 from mocapstudio.files.folders import find_clips
 from mocapstudio.formats.files import located
-from mocapstudio.interpolation.choices import choose, is_registered
+from mocapstudio.interpolation.choices import Choice, choose, is_registered
 from mocapstudio.interpolation.plugin_loading import file_of, package_of
 from mocapstudio.parallel.transfer import code_digest
 from mocapstudio.problems import MocapError, UsageError, near_match, printable, quoted, warn
@@ -54,6 +55,7 @@ class Manifest(Struct, kw_only=True):
     cleaning: dict[str, Any] | None = None
     plugins: dict[str, PluginRecord]  # by method
     weights: dict[str, str] = {}  # the hash of each user's file, by label
+    option_files: dict[str, dict[str, str]] = {}  # where those are from the manifest's folder, by option
     clips: list[ClipRecord]
     cautions: list[str]
     failed_methods: dict[str, str]
@@ -121,8 +123,6 @@ def read_manifest(path: Path) -> Manifest:
 
 def recorded_entries(manifest: Manifest, path: Path, also_search: Sequence[Path]) -> list[Entry]:
     """The very clips of `manifest`, where it says or else, by their content, in `also_search`."""
-    _check_plugins(manifest, path)
-    _check_weights(manifest, path)
     for name, now in versions().items():
         if (then := manifest.versions.get(name, "")) != now:
             change = "mocapstudio's code has changed" if name == "code" else f"{name} was {then} and is {now}"
@@ -146,11 +146,25 @@ def recorded_entries(manifest: Manifest, path: Path, also_search: Sequence[Path]
     return entries
 
 
-def _check_weights(manifest: Manifest, path: Path) -> None:
-    for label, sha256 in manifest.weights.items():
-        if (choice := choose(label)).digest() != sha256:
+def recorded_choice(manifest: Manifest, path: Path, label: str) -> Choice:
+    """With its files where the manifest says, if those that its options name from here are not the run's."""
+    choice, places = choose(label), manifest.option_files.get(label, {})
+    files = {name: Path(os.path.normpath(path.resolve().parent / place)) for name, place in places.items()}
+    with contextlib.suppress(MocapError):
+        if not files or choice.digest() == manifest.weights.get(label):
+            return choice
+    return choice.reading(files) if all(map(os.path.exists, files.values())) else choice
+
+
+def recorded_choices(manifest: Manifest, path: Path) -> dict[str, Choice]:
+    """The very methods of `manifest`, by label."""
+    _check_plugins(manifest, path)
+    choices = {label: recorded_choice(manifest, path, label) for label in manifest.options.methods}
+    for label, choice in choices.items():
+        if label in manifest.weights and choice.digest() != manifest.weights[label]:
             files = ", ".join(map(str, choice.files.values())) or f"of {label}"
             raise MocapError(located(path, None, f"the weights {printable(files)} have changed since"))
+    return choices
 
 
 def _check_plugins(manifest: Manifest, path: Path) -> None:

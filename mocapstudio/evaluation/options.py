@@ -7,9 +7,11 @@ from typing import Literal
 import numpy as np
 from msgspec import Struct, structs
 
+from mocapstudio.comparison.fitted_keys import method_to_suit
 from mocapstudio.comparison.metrics import METRICS
 from mocapstudio.comparison.options import ScoreOptions
 from mocapstudio.document.capture import Reading
+from mocapstudio.interpolation.methods import DEFAULT_METHOD
 from mocapstudio.problems import UsageError, quoted
 from mocapstudio.reduction.settings import parse_length
 
@@ -33,6 +35,7 @@ class Options(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     end: int | None = None
     tolerance: str | None = None  # chooses each clip's keys, under the protocol "every"
     predictions: dict[str, str] = {}  # each one's folder of answers; in a manifest, from the manifest's own
+    has_tasks: bool = False  # whether they are exported or answered
 
     def __post_init__(self) -> None:
         if not self.spacings or not self.methods or self.rank_by not in METRICS:
@@ -58,6 +61,11 @@ class Options(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
             raise UsageError(f"the start frame {self.start} is after the end frame {self.end}")
         if not 0 <= self.seed < 2**63:
             raise UsageError(f"the seed is a whole number from 0 to 2⁶³ − 1, not {self.seed}")
+
+    @property
+    def suited(self) -> str:
+        """The method that a tolerance's keys are chosen for. A task cannot know what it is compared with."""
+        return DEFAULT_METHOD if self.has_tasks else method_to_suit(self.methods)
 
     @property
     def spacing_name(self) -> str:

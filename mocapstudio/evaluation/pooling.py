@@ -4,12 +4,12 @@ import heapq
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from mocapstudio.comparison.findings import Case, Findings, Group, Means
-from mocapstudio.comparison.fitted_keys import method_to_suit
 from mocapstudio.comparison.metrics import METRICS, PER_JOINT
 from mocapstudio.comparison.normalising import CONTEXT
 from mocapstudio.comparison.protocols import Trial
@@ -24,7 +24,7 @@ from mocapstudio.evaluation.inputs import Entry
 from mocapstudio.evaluation.presentation import Presentation
 from mocapstudio.evaluation.running import Run
 from mocapstudio.evaluation.tasks import Facts, why_too_short
-from mocapstudio.files.answers import is_whole_prediction
+from mocapstudio.files.clip_answers import is_answer
 from mocapstudio.interpolation.choices import ORIGINAL
 from mocapstudio.interpolation.plugins import Plugin
 from mocapstudio.maths.arrays import Floats
@@ -222,7 +222,7 @@ class Pool:
             )
         keys = f"Keys every {listed} frames"
         if options.tolerance:
-            keys = f"The fewest keys that keep {method_to_suit(options.methods)} within {options.shown(0)}"
+            keys = f"The fewest keys that keep {options.suited} within {options.shown(0)}"
         return f"{keys}, scored on the frames between them. Each clip counts the same.{within}"
 
     def _worst(self, label: str) -> Iterator[Case]:
@@ -240,10 +240,13 @@ class Pool:
                 flags["keys"] = ",".join(map(str, cell.trial.keys))
             if choice:
                 flags |= method_flags(choice.translated(options.scoring.translation))
-            elif is_whole_prediction(
-                path := entry.answers[label, spacing].path, cell.facts.end - cell.facts.start + 1
-            ):
+            else:
+                path = entry.answers[label, spacing].path
+                if path.suffix.lower() in (".npz", ".npy") and not is_answer(path):
+                    path = Path(options.predictions[label])  # alone, it would be read as a clip's arrays
                 flags["prediction"] = f"{label}={path.absolute()}"
+                if options.protocol != "every" and (options.start, options.end) != (None, None):
+                    flags |= {"start": cell.facts.start, "end": cell.facts.end}  # they place the windows
             flags |= {"frame": frame, "unit": options.scoring.unit}
             command = studio_command(entry.path, options.reading, flags)
             yield Case(error, label, entry.name, spacing, joint, frame, command)

@@ -32,7 +32,7 @@ class Run:
         self, entries: Sequence[Entry], options: Options, choices: Mapping[str, Choice], store: Store
     ) -> None:
         self.entries, self.options, self.choices, self._store = entries, options, choices, store
-        self.bundle = MethodBundle.for_methods(choices.values())
+        self.bundle = MethodBundle.for_methods(choices)
         self.labels = [*choices, *options.predictions]
         self.self_scaled: list[str] = []  # the clips whose skeleton no training clip has
         self._scalings: dict[int, tuple[str, Spread]] = {}  # by entry: a hash of L2P's statistics, and they

@@ -15,7 +15,6 @@ from typing import TypeVar
 import msgspec
 from msgspec import Struct
 
-from mocapstudio.comparison.fitted_keys import method_to_suit
 from mocapstudio.comparison.normalising import Spread
 from mocapstudio.comparison.protocols import Trial
 from mocapstudio.comparison.replays import Moment, Replay
@@ -47,13 +46,13 @@ class Cell(Struct):
 Kept = TypeVar("Kept", Survey, Cell, Replay)
 
 
-def _fingerprint(choice: Choice, seed: int) -> str:
+def _fingerprint(label: str, choice: Choice, seed: int) -> str:
     if not isinstance(choice.method, Plugin):
-        return f"{choice.label} {choice.digest()}"
+        return f"{label} {choice.digest()}".strip()
     file = file_of(choice.method.name)
     # Nothing tells whether a function of the running program has changed.
     source = file.sha256 if file else package_of(choice.method.name) or secrets.token_hex()
-    return f"{choice.label} {choice.digest()} {source} {seed}"
+    return f"{label} {choice.digest()} {source} {seed}"
 
 
 class Store:
@@ -68,8 +67,10 @@ class Store:
         self._folder = output / FOLDER
         self._shared = options.protocol, options.scoring, options.reading, versions, is_published_split
         self.is_published_split = is_published_split
-        self._prints = {ORIGINAL: ORIGINAL} | {k: _fingerprint(c, options.seed) for k, c in choices.items()}
-        suited = self._prints[method_to_suit(options.methods)] if options.tolerance else None
+        self._prints = {ORIGINAL: ORIGINAL} | {
+            label: _fingerprint(label, choice, options.seed) for label, choice in choices.items()
+        }
+        suited = self._prints.get(options.suited, options.suited) if options.tolerance else None
         self._keying = options.start, options.end, options.tolerance, suited
         make_folder(self._folder)
 

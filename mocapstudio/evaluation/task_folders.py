@@ -6,9 +6,9 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from pathlib import Path, PurePosixPath
 
-from mocapstudio.document.capture import Reading
 from mocapstudio.evaluation.inputs import AnswerFile, Entry, entry_for
 from mocapstudio.evaluation.options import Options
+from mocapstudio.files.answers import answers_reading
 from mocapstudio.files.folders import is_folder, name_outputs
 from mocapstudio.files.task_files import is_task
 from mocapstudio.formats.files import located
@@ -101,12 +101,7 @@ class _AnswerFolder:
     def _identified(self, file: Path) -> AnswerFile:
         entry = entry_for("", file)
         if file.suffix.lower() not in (".npz", ".npy"):
-            entry.identify(answers_reading(self._options))
+            entry.identify(answers_reading(self._options.reading))
         return AnswerFile(
             file, entry.sha256, (entry.content or entry.sha256) + file.suffix.lower(), entry.error
         )
-
-
-def answers_reading(options: Options) -> Reading:
-    """An answer is read as its clip was, but is already on the clip's skeleton, and is not cleaned."""
-    return options.reading.raw.with_rig(Reading())

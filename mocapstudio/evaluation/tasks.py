@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 from msgspec import Struct, structs
 
-from mocapstudio.comparison.fitted_keys import fitted_keys, method_to_suit
+from mocapstudio.comparison.fitted_keys import fitted_keys
 from mocapstudio.comparison.normalising import Spread, training_spread
 from mocapstudio.comparison.options import find_body
 from mocapstudio.comparison.protocols import Scorer, Trial, transition_windows, window_length
@@ -24,8 +24,7 @@ from mocapstudio.document.capture import file_hash
 from mocapstudio.evaluation.cases import with_exact_names
 from mocapstudio.evaluation.inputs import AnswerFile
 from mocapstudio.evaluation.options import Options
-from mocapstudio.evaluation.task_folders import answers_reading
-from mocapstudio.files.answers import Answer, read_answer
+from mocapstudio.files.answers import Answer, answers_reading, read_answer
 from mocapstudio.files.opening import open_source
 from mocapstudio.files.task_files import task_content
 from mocapstudio.interpolation.keying import Keying, choose_keys, frame_range
@@ -74,7 +73,7 @@ class Task:
     moments: Sequence[Moment] = ()  # to replay
 
     def packed(self) -> "Task":
-        copies, reading = {}, answers_reading(self.options)
+        copies, reading = {}, answers_reading(self.options.reading)
         for (label, spacing), answer in self.answers.items():
             if label in self.wanted.get(spacing, ()):
                 with contextlib.suppress(MocapError):  # the worker then finds it missing
@@ -167,8 +166,7 @@ def _windows(task: Task, clip: Clip, facts: Facts, body: Body, spacing: int) -> 
         return transition_windows(start, end, spacing)
     if options.tolerance is None or end - start < 2:
         return Windows.of_keying(choose_keys(clip, spacing or 1, start=start, end=end))
-    method = method_to_suit(options.methods)
-    choice = task.bundle.installed([method])[method]
+    choice = task.bundle.installed([options.suited])[options.suited]
     with _seeded(task, start) if isinstance(choice.method, Plugin) else contextlib.nullcontext():
         unit = body.scale if facts.unit == "cm" else None
         keys = fitted_keys(clip, start, end, tolerance=options.tolerance, method=choice.label, unit=unit)
@@ -181,7 +179,8 @@ def _read(
     """Whatever is wrong with an answer is its model's failure, and never the clip's."""
 
     def read(path: Path) -> list[Answer]:
-        found = read_answer(path, clip, windows, (facts.start, facts.end), answers_reading(task.options))
+        reading = answers_reading(task.options.reading)
+        found = read_answer(path, clip, windows, (facts.start, facts.end), reading)
         if file_hash(path) != answer.sha256:
             raise MocapError("the file changed during the run")
         return found

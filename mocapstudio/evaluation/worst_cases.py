@@ -9,9 +9,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple
 
-import numpy as np
-
-from mocapstudio.comparison.fitted_keys import fitted_keys, method_to_suit
+from mocapstudio.comparison.fitted_keys import fitted_keys
 from mocapstudio.comparison.live import score_live
 from mocapstudio.comparison.protocols import transition_windows
 from mocapstudio.comparison.windows import Windows
@@ -20,19 +18,18 @@ from mocapstudio.document.document import Document
 from mocapstudio.document.layers import Predicted
 from mocapstudio.evaluation import manifest
 from mocapstudio.evaluation.inputs import Entry
-from mocapstudio.evaluation.task_folders import answers_reading, find_answer
-from mocapstudio.files.answers import read_answer
+from mocapstudio.evaluation.task_folders import find_answer
+from mocapstudio.files.answers import answers_reading, shown_answer
 from mocapstudio.files.changes import Changes, changed
 from mocapstudio.files.folders import is_folder
 from mocapstudio.files.opening import open_source
-from mocapstudio.files.predictions import Prediction
 from mocapstudio.formats import text
 from mocapstudio.formats.files import located, read_bytes
 from mocapstudio.formats.names import from_text
 from mocapstudio.formats.number_tables import MAX_BYTES
 from mocapstudio.formats.table import format_of, is_ours
 from mocapstudio.formats.tables import cell_number
-from mocapstudio.interpolation.choices import Choice, choose, is_registered
+from mocapstudio.interpolation.choices import Choice, is_registered
 from mocapstudio.problems import MocapError, quoted, warn
 
 
@@ -102,7 +99,7 @@ class Results:
         """What one of its methods is called on the stage, if it is there."""
         if is_registered(method):
             with contextlib.suppress(MocapError):
-                method = choose(method).translated(self.record.options.scoring.translation).label
+                method = self._choice(method).translated(self.record.options.scoring.translation).label
         return method if method in document.labels else None
 
     def _place(self, relative: str) -> Path:
@@ -139,6 +136,9 @@ class Results:
         label = self.layer_label(found[0], case.method) if found[1:] else None
         return max(found, key=lambda each: _largest_error(each, label))
 
+    def _choice(self, label: str) -> Choice:
+        return manifest.recorded_choice(self.record, self.path, label)
+
     def _choices(self, methods: Sequence[str]) -> Iterator[Choice]:
         """Only those already loaded, since a manifest may come from anyone."""
         options = self.record.options
@@ -146,7 +146,7 @@ class Results:
             try:
                 if not is_registered(label):
                     raise MocapError("if it is a plugin, load it with --plugin")
-                yield choose(label).translated(options.scoring.translation)
+                yield self._choice(label).translated(options.scoring.translation)
             except MocapError as error:
                 warn(f"the method {quoted(label)} is not shown: {error}")
 
@@ -154,8 +154,9 @@ class Results:
         options = self.record.options
         if options.tolerance is None:
             return Changes(every=spacing)
-        if not is_registered(method := method_to_suit(options.methods)):
+        if not is_registered(method := options.suited):
             raise MocapError(f"the keys were chosen for {quoted(method)}; load it with --plugin")
+        method = self._choice(method).label
         unit = document.file_unit.centimetres if document.file_unit else None
         frames = document.start, document.end
         return Changes(
@@ -173,19 +174,17 @@ class Results:
         windows: Windows,
         number: int,
     ) -> Document:
-        options, clip, shown = self.record.options, keyed.clip, []
+        options, clip, scored, shown = self.record.options, keyed.clip, (whole.start, whole.end), []
         entries = [Entry(each.name, self._place(each.path), each.sha256) for each in self.record.clips]
         for label in (label for label in methods if label in options.predictions):
             try:
                 folder = self._place(options.predictions[label])
                 file = find_answer(folder, entries, case.clip, options, case.spacing)
-                answers = read_answer(file, clip, windows, (whole.start, whole.end), answers_reading(options))
+                motion = shown_answer(file, clip, windows, number, scored, answers_reading(options.reading))
             except MocapError as error:
                 warn(f"the prediction {quoted(label)} is not shown: {error}")
                 continue
-            poses = answers[number].at(np.arange(answers[number].frame_count))
-            motion = Prediction(clip, poses, windows.firsts[number], file)
-            shown.append(Predicted(label, file, (keyed.start, keyed.end), motion))
+            shown.append(Predicted(label, file, scored, motion))
         return keyed.with_sources(Predicted, shown)
 
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from mocapstudio.comparison.windows import Windows
 from mocapstudio.document.capture import Reading
-from mocapstudio.files.predictions import first_frame, on_skeleton, poses_in
+from mocapstudio.files.predictions import Prediction, first_frame, on_skeleton, poses_in
 from mocapstudio.files.task_files import is_task, task_arrays
 from mocapstudio.formats.arrays.archives import ALONE, Archive
 from mocapstudio.formats.arrays.ours import Poses, is_whole_clip, read_npz
@@ -94,13 +94,17 @@ def read_answer(
     ]
 
 
-def is_whole_prediction(path: Path, frames: int) -> bool:
-    """Whether this answer can be shown without its task, as a prediction of a range of so many `frames`."""
-    if path.suffix.lower() not in (".npz", ".npy"):
-        return True
-    arrays = Archive(path)
-    is_posed = {"rotations", "translations"} <= arrays.keys()
-    return is_whole_clip(arrays) or (is_posed and arrays["rotations"].shape[:-2] in ((1, frames), (frames,)))
+def shown_answer(
+    path: Path, clip: Clip, windows: Windows, number: int, scored: tuple[int, int], reading: Reading
+) -> Prediction:
+    """The answer for the window of that `number`, at its place in the clip."""
+    poses = read_answer(path, clip, windows, scored, reading)[number].at(windows.frames)
+    return Prediction(clip, poses, windows.firsts[number] + int(windows.keys[0]), path)
+
+
+def answers_reading(reading: Reading) -> Reading:
+    """An answer is read as its clip was, but is already on the clip's skeleton, and is not cleaned."""
+    return reading.raw.with_rig(Reading())
 
 
 def _refuse_stale(arrays: Arrays, clip: Clip, windows: Windows) -> None:

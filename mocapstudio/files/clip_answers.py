@@ -5,18 +5,31 @@ import glob
 import os
 from collections.abc import Iterator
 from pathlib import Path
+from typing import NamedTuple
 
+from mocapstudio.comparison.normalising import CONTEXT
+from mocapstudio.comparison.protocols import transition_windows, window_keys
 from mocapstudio.comparison.windows import Windows
 from mocapstudio.document.capture import Reading
-from mocapstudio.files.answers import read_answer
+from mocapstudio.files.answers import answers_reading, shown_answer
 from mocapstudio.files.predictions import Prediction, Predictions, named_predictions, read_predictions
 from mocapstudio.files.task_files import is_task, task_arrays
-from mocapstudio.formats.arrays.archives import Archive
+from mocapstudio.formats.arrays.archives import ALONE, Archive
 from mocapstudio.formats.files import located
 from mocapstudio.formats.table import readable
 from mocapstudio.interpolation.keying import Keying, choose_keys, every_nth, require_frames_to_score
 from mocapstudio.model.clip import Clip
+from mocapstudio.model.t_pose import has_added_t_pose
 from mocapstudio.problems import MocapError, UsageError, notice, one_of, quoted, reporting_to, silent
+
+
+class _Task(NamedTuple):
+    """One that may have had these keys in its window of that `number`."""
+
+    folders: str  # a pattern for where its answer lies in a model's folder
+    windows: Windows
+    number: int
+    scored: tuple[int, int]
 
 
 def read_with_answers(
@@ -29,7 +42,7 @@ def read_with_answers(
     found: dict[str, Prediction] = {}
     may_widen = True
     for name, made in named_predictions(given).items():
-        if isinstance(made, Clip) or not (os.path.isdir(made) or _is_by_window(made)):  # noqa: PTH112
+        if isinstance(made, Clip) or not is_answer(made):
             found |= read_predictions({name: made}, clip, keying.start, keying.end, reading)
             continue
         if len(keying.keys) < 2:
@@ -52,13 +65,16 @@ def read_with_answers(
     return found, keying
 
 
-def _is_by_window(file: Path) -> bool:
-    """Whether this holds arrays as only an answer to a task does."""
+def is_answer(path: Path) -> bool:
+    """Whether this is a model's folder, or holds arrays as only an answer to a task does."""
     with contextlib.suppress(MocapError):
-        if file.suffix.lower() in (".npz", ".npy"):
-            arrays = Archive(file)
-            return "task_id" in arrays or ("rotations" in arrays and arrays["rotations"].ndim == 4)
-    return False
+        if path.suffix.lower() in (".npz", ".npy") and not os.path.isdir(path):  # noqa: PTH112
+            arrays = Archive(path)
+            turns = (arrays[name] for name in ("rotations", ALONE) if name in arrays)
+            return "task_id" in arrays or any(
+                each.ndim == 4 and (ALONE not in arrays or each.shape[-1] == 4) for each in turns
+            )
+    return os.path.isdir(path)  # noqa: PTH112 - this never raises
 
 
 def _spacing(keying: Keying) -> int:
@@ -76,32 +92,46 @@ def _of_whole_clip(clip: Clip, keying: Keying) -> Keying | None:
     return whole if _is_even(keying) and whole.keys.tolist() != keying.keys.tolist() else None
 
 
+def _tasks(clip: Clip, keying: Keying) -> list[_Task]:
+    """A gap's windows are counted from the start of the run's range: this one, or else the whole clip."""
+    first, last = ends = int(keying.keys[0]), int(keying.keys[-1])
+    if keying.keys.tolist() == window_keys(first, gap := last - first - CONTEXT) and gap:
+        ranges = (keying.start, keying.end), (int(has_added_t_pose(clip)), clip.frame_count - 1)
+        laid = {scored: transition_windows(*scored, gap) for scored in ranges}
+        if found := [
+            _Task(f"gap-{gap}", windows, windows.firsts.index(first), scored)
+            for scored, windows in laid.items()
+            if first in windows.firsts
+        ]:
+            return found
+    folders = f"every-{_spacing(keying)}" if _is_even(keying) else "tolerance-*"
+    return [_Task(folders, Windows.of_keying(Keying(keying.keys, *ends)), 0, ends)]
+
+
 def _answer(given: Path, clip: Clip, keying: Keying, reading: Reading) -> Prediction:
-    keys, faults = keying.keys, []
-    ends = int(keys[0]), int(keys[-1])
-    windows = Windows.of_keying(Keying(keys, *ends))
-    for file in _candidates(given, clip, keying, windows):
-        try:
-            (answer,) = read_answer(file, clip, windows, ends, reading.raw.with_rig(Reading()))
-        except MocapError as error:
-            faults.append(str(error) if str(error).startswith(str(file)) else located(file, None, str(error)))
-        else:
-            return Prediction(clip, answer.at(windows.frames), ends[0], file)
+    faults = []
+    for task in _tasks(clip, keying):
+        for file in _candidates(given, clip, task):
+            try:
+                return shown_answer(file, clip, *task[1:], answers_reading(reading))
+            except MocapError as error:
+                cause = str(error)
+                faults.append(cause if cause.startswith(str(file)) else located(file, None, cause))
     raise MocapError(faults[0] if faults else located(given, None, _why_missing(given, clip, keying)))
 
 
-def _candidates(given: Path, clip: Clip, keying: Keying, windows: Windows) -> Iterator[Path]:
+def _candidates(given: Path, clip: Clip, task: _Task) -> Iterator[Path]:
     """The file of the clip's name; then any that has its task's id, since an export may change a name."""
     if not given.is_dir():
         yield given
         return
-    folders = [given / f"every-{_spacing(keying)}"] if _is_even(keying) else sorted(given.glob("tolerance-*"))
+    folders = sorted(given.glob(task.folders))
     for files in filter(None, (_named_like(clip, folder) for folder in (*folders, given))):
         if len(files := [file for file in files if not is_task(file)] or files[:1]) > 1:
             names = one_of((quoted(file.name) for file in files), "and")
             raise MocapError(located(files[0].parent, None, f"{names} could each be the answer; keep one"))
         yield files[0]
-    wanted = task_arrays(clip, windows)["task_id"]
+    wanted = task_arrays(clip, task.windows)["task_id"]
     for file in sorted(given.rglob("*.npz")):
         with contextlib.suppress(MocapError):
             if "task_id" in (arrays := Archive(file)) and wanted in str(arrays["task_id"]):
@@ -129,5 +159,7 @@ def _why_missing(folder: Path, clip: Clip, keying: Keying) -> str:
     cause = f"it has no answer for this clip with {keys}"
     if spacings:
         return f"{cause}, only for {one_of(spacings, 'and')}"
-    has_gaps = any(name.startswith("gap-") for name in others)
-    return f"{cause}; those for gaps are scored by `evaluate` alone" if has_gaps else cause
+    if gaps := [int(name[4:]) for name in others if name.startswith("gap-") and name[4:].isdecimal()]:
+        first, *_, last, target = window_keys(int(has_added_t_pose(clip)), gap := max(gaps))
+        return f"{cause}; its first gap of {gap} frames has --keys {first}-{last},{target}"
+    return cause

@@ -47,11 +47,13 @@ def palette(labels: Iterable[str], on_white: bool = False) -> dict[str, Colour]:
     """Red, green and blue from 0 to 1, for things that are shown together, in whatever order.
 
     A method keeps its own colour, with options too if nothing else here needs it. Predictions and further
-    settings take the spare colours, and then those of absent methods.
+    settings take the spare colours, and then those of absent methods. The first prediction always has the
+    first, so that it is the same in a paper's plots and figures, whichever plugins each command loaded.
     """
     plugins = (name for name in list(METHODS) if name not in _BUILT_IN)
-    own = _BUILT_IN | dict(zip(plugins, _SPARE, strict=False))
-    ordered, chosen = sorted(set(labels)), dict[str, tuple[str, str]]()
+    own = _BUILT_IN | dict(zip(plugins, _SPARE[1:], strict=False))
+    ordered = sorted(set(labels), key=lambda label: (label.partition(":")[0] in own, label))
+    chosen = dict[str, tuple[str, str]]()
     for label in ordered:
         if (pair := own.get(label.partition(":")[0])) and pair not in chosen.values():
             chosen[label] = pair

@@ -7,7 +7,7 @@ import hashlib
 import os
 import re
 import threading
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
@@ -93,9 +93,11 @@ class MethodBundle(NamedTuple):
     option_files: dict[str, dict[str, OptionFile]]  # by label, then by option
 
     @classmethod
-    def for_methods(cls, choices: Iterable[Choice]) -> "MethodBundle":
-        files, packages, functions, choices = {}, {}, {}, list(choices)
-        for plugin in (choice.method for choice in choices if isinstance(choice.method, Plugin)):
+    def for_methods(cls, choices: Iterable[Choice] | Mapping[str, Choice]) -> "MethodBundle":
+        """A mapping gives their labels, for choices whose files are no longer where those say."""
+        files, packages, functions = {}, {}, {}
+        labelled = choices if isinstance(choices, Mapping) else {choice.label: choice for choice in choices}
+        for plugin in (choice.method for choice in labelled.values() if isinstance(choice.method, Plugin)):
             if file := plugin_loading.file_of(plugin.name):
                 files[file.path] = _PackedPlugin(file.path, file.sha256, file.sources)
             elif package := plugin_loading.package_of(plugin.name):
@@ -103,7 +105,11 @@ class MethodBundle(NamedTuple):
             else:
                 functions[plugin.name] = plugin
         hashed = functools.cache(OptionFile.of)
-        named = {c.label: {name: hashed(file) for name, file in c.files.items()} for c in choices if c.files}
+        named = {
+            label: {name: hashed(file) for name, file in choice.files.items()}
+            for label, choice in labelled.items()
+            if choice.files
+        }
         return cls(code_digest(), tuple(files.values()), packages, functions, named)
 
     @property

@@ -38,6 +38,7 @@ _SPECIAL = {
     ">": r"\textgreater{}",
     "|": r"\textbar{}",
     '"': "''",
+    "‘": "{`}",
     "’": "{'}",
     "–": r"\textendash{}",
     "—": r"\textemdash{}",
@@ -105,6 +106,11 @@ def latex_table(findings: Findings) -> str:
     return "% Written by mocapstudio.\n" + "\n".join(tables)
 
 
+def _with_cautions(caption: str, findings: Findings) -> str:
+    """LaTeX would print a straight quote before a name as a closing one."""
+    return " ".join([caption, *(re.sub(r"(?<!\S)'", "‘", sentence(each)) for each in findings.cautions)])
+
+
 def _mean(findings: Findings) -> Column:
     return lowest_marked("Mean", [standing.mean for standing in findings.ranking])
 
@@ -120,7 +126,7 @@ def _ranking(findings: Findings) -> str:
         if ranking[1:] and not findings.baseline:
             paired = differences(ranking, None)["interval"]
             spans.append(("Difference from", [paired._replace(heading="the best (95%)")]))
-    return _table(findings, "ranking", " ".join([caption, *map(sentence, findings.cautions)]), spans)
+    return _table(findings, "ranking", _with_cautions(caption, findings), spans)
 
 
 def _baseline(findings: Findings) -> str:
@@ -128,7 +134,7 @@ def _baseline(findings: Findings) -> str:
     title = f"Difference from {reference_name(findings)}"
     spans = [("", [_mean(findings)]), (title, [first._replace(heading="amount"), *others])]
     caption = f"{title} in {findings.heading}. {about_baseline(findings)} {about_intervals(findings)}"
-    return _table(findings, "baseline", " ".join([caption, *map(sentence, findings.cautions)]), spans)
+    return _table(findings, "baseline", _with_cautions(caption, findings), spans)
 
 
 def _groups(findings: Findings) -> Iterator[str]:
@@ -149,7 +155,7 @@ def _benchmark(findings: Findings) -> str:
 
     spans = [(METRICS[m].title, [column(m, gap) for gap in findings.by_spacing]) for m in _BENCHMARK]
     caption = f"L2Q, L2P and NPSS by the frames in the gap. {findings.summary}"
-    return _table(findings, "transitions", " ".join([caption, *map(sentence, findings.cautions)]), spans)
+    return _table(findings, "transitions", _with_cautions(caption, findings), spans)
 
 
 def _cell(cell: object, column: Column) -> str:

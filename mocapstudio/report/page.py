@@ -9,6 +9,7 @@ from mocapstudio.comparison.ranking import Standing
 from mocapstudio.comparison.significance import LEVEL
 from mocapstudio.interpolation.choices import ORIGINAL
 from mocapstudio.interpolation.colours import palette
+from mocapstudio.interpolation.labels import relabelled
 from mocapstudio.problems import one_of, printable
 from mocapstudio.report.columns import Column, differences, group_columns, reference_name, side_by_side
 from mocapstudio.report.player import Replays, player
@@ -141,5 +142,6 @@ def report_page(findings: Findings, pictures: Mapping[str, bytes], replays: Repl
         notes=f"{about_intervals(findings)} {about_baseline(findings)}".strip(),
         causes=_causes(findings),
         pairs=_pairs,
+        left_out=[(relabelled(name, findings.labels), why) for name, why in findings.left_out],
         sentence=sentence,
     )

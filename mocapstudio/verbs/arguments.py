@@ -11,8 +11,9 @@ from msgspec import structs
 from mocapstudio.document.capture import STEPS_OF_CLEAN, Reading
 from mocapstudio.formats.files import PathLike
 from mocapstudio.formats.key_lists import keys_or_file
-from mocapstudio.interpolation.choices import MethodLike, choose
+from mocapstudio.interpolation.choices import Choice, MethodLike, choose
 from mocapstudio.interpolation.methods import METHODS
+from mocapstudio.interpolation.options import files_under
 from mocapstudio.interpolation.plugin_loading import load_plugin_file
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -66,6 +67,12 @@ def key_frames(given: Frames | None) -> tuple[list[int] | None, list[PathLike]]:
         frames += keys_or_file(os.fspath(item)) if is_text else [item]
         files += [item] * is_text
     return None if given is None else frames, files
+
+
+def method_files(choices: Iterable[Choice], plugins: Paths | None) -> list[PathLike]:
+    """The plugins and all that the methods' options name, which no output may replace."""
+    named = (path for choice in choices for path in choice.files.values())
+    return [*listed(plugins), *(file for path in named for file in files_under(path).values())]
 
 
 @contextlib.contextmanager

@@ -14,10 +14,10 @@ from mocapstudio.comparison.options import ScoreOptions
 from mocapstudio.document.capture import Reading
 from mocapstudio.evaluation.cases import with_exact_names
 from mocapstudio.files.changes import Changes
-from mocapstudio.files.clip_answers import read_with_answers
+from mocapstudio.files.clip_answers import is_answer, read_with_answers
 from mocapstudio.files.opening import Source, open_source
 from mocapstudio.files.outputs import check_outputs
-from mocapstudio.files.predictions import Predictions
+from mocapstudio.files.predictions import Predictions, named_predictions
 from mocapstudio.formats.files import PathLike
 from mocapstudio.formats.table import output_format
 from mocapstudio.interpolation.choices import ORIGINAL, choose_all
@@ -32,6 +32,7 @@ from mocapstudio.verbs.arguments import (
     Paths,
     key_frames,
     listed,
+    method_files,
     method_names,
     reads_clips,
     unit_text,
@@ -103,7 +104,8 @@ class Comparison(ScoreTable, Result):
         causes: dict[str, list[str]] = {}
         for label, score in self.methods.items():
             if found := score.blame:
-                causes.setdefault(f"the {found.part} of {found.joint}: {found.why}", []).append(label)
+                cause = f"the {found.part} of {found.joint}: {found.why}"
+                causes.setdefault(cause, []).append(self._label(label))
         if causes:
             yield "\nWhat makes the worst errors"
         for cause, labels in causes.items():
@@ -196,7 +198,7 @@ def compare(
     A method is a name or a function. A saved document brings its own keys, methods and range.
 
     In place of `every`, a `tolerance` or a `count` chooses the best whole poses as `reduce` does, with `keys`
-    among them. They suit slerp if it is among the methods, and otherwise the first method.
+    among them. They suit slerp if it is among the methods or a task is answered, and otherwise the first.
 
     `unit` is the file's unit: 'mm', 'cm', 'dm', 'm', 'in', 'cmu' or a number of centimetres. With it, lengths
     are reported in centimetres.
@@ -220,14 +222,15 @@ def compare(
         flags = Changes(methods=names, every=every, keys=frames, start=start, end=end, unit=unit_text(unit))
         subject = subject_of(opened, flags)
         choices = () if subject.methods == [] and opened.document else choose_all(subject.methods)
-        subject = subject.keyed_by_error(flags, tolerance, count, max_angle)
+        has_tasks = any(isinstance(x, Path) and is_answer(x) for x in named_predictions(predictions).values())
+        subject = subject.keyed_by_error(flags, tolerance, count, max_angle, has_tasks)
         options = score_options(subject.unit, translation, joints, feet, floor, forward)
         options = with_exact_names(options, subject.clip.skeleton)
         keying = choose_keys(subject.clip, subject.every, subject.keys, subject.start, subject.end)
         given, keying = read_with_answers(predictions, subject.clip, keying, opened.reading)
         files = {made.name: made.path for made in (opened.document.predictions if opened.document else ())}
         files |= {name: made.path for name, made in given.items()}
-        check_outputs([*opened.files, *key_files, *files.values(), *listed(plugins)], [report])
+        check_outputs([*opened.files, *key_files, *files.values(), *method_files(choices, plugins)], [report])
         called = read_labels(labels, [*(choice.label for choice in choices), *subject.others, *given])
         others = {**subject.others, **given}
         result = compare_keyed(subject.clip, keying, choices, options, others)

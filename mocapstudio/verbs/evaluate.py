@@ -12,36 +12,39 @@ from msgspec import structs
 from mocapstudio.comparison.metrics import metric_named
 from mocapstudio.comparison.options import ScoreOptions
 from mocapstudio.document.capture import Reading
-from mocapstudio.evaluation import evaluating, exporting, inputs, manifest, store
+from mocapstudio.evaluation import evaluating, exporting, inputs, manifest
 from mocapstudio.evaluation.groups import Grouping, table_in
+from mocapstudio.evaluation.loaded import Answers, answer_folders, store_answers, stored_clips
 from mocapstudio.evaluation.options import Options, chosen_protocol
 from mocapstudio.evaluation.presentation import Presentation
 from mocapstudio.evaluation.task_folders import find_answers
 from mocapstudio.files.opening import Opened, files_read, open_source
-from mocapstudio.files.outputs import make_folder
-from mocapstudio.files.predictions import Predictions, named_predictions
 from mocapstudio.formats.files import PathLike
-from mocapstudio.formats.names import unique
-from mocapstudio.formats.npz import write_npz
 from mocapstudio.formats.scratch import scratch_folder
 from mocapstudio.formats.table import format_of
 from mocapstudio.interpolation.choices import choose_all
 from mocapstudio.interpolation.labels import Labels
 from mocapstudio.model.clip import Clip
-from mocapstudio.model.units import parse_unit
 from mocapstudio.problems import (
     MocapError,
     Tick,
     UsageError,
     counted,
     notice,
-    printable,
-    quoted,
     silent,
     warn,
     within,
 )
-from mocapstudio.verbs.arguments import Methods, Names, Paths, listed, method_names, reads_clips, unit_text
+from mocapstudio.verbs.arguments import (
+    Methods,
+    Names,
+    Paths,
+    listed,
+    method_files,
+    method_names,
+    reads_clips,
+    unit_text,
+)
 from mocapstudio.verbs.compare import score_options
 from mocapstudio.verbs.evaluation_result import Evaluation
 from mocapstudio.verbs.results import Written
@@ -69,7 +72,7 @@ def evaluate(
     tolerance: str | float | None = None,
     start: int | None = None,
     end: int | None = None,
-    predictions: Predictions | None = None,
+    predictions: Answers | None = None,
     export_tasks: PathLike | None = None,
     strict: bool = False,
     labels: Labels | None = None,
@@ -98,6 +101,7 @@ def evaluate(
 
     `export_tasks` is a folder to write all that a method may see into. With no `output` or `predictions`,
     nothing is then scored. `predictions` are the folders in which models have answered those tasks, by name.
+    In place of a folder, give whole clips by the names of those they answer, or by name and spacing.
 
     `labels` are the names to show, by method. Every other method is tested against `baseline`. `group` splits
     the results: it is 'folder', a regular expression, a CSV file, or each clip's group by its name. With
@@ -121,8 +125,8 @@ def evaluate(
             opened = open_source(each, Reading() if isinstance(each, Clip) else read_as.raw)
             loaded.append((str(opened.clip.origin.name or "clip" if label is None else label), opened))
     with method_names(methods, plugins) as names, contextlib.ExitStack() as scratch:
-        answers = _answer_folders(predictions)
         folder = Path(scratch.enter_context(scratch_folder()) if output is None else output)
+        answers, loaded_answers = answer_folders(predictions, folder)
         if paths and (known := format_of(paths[0])) and known.suffix == ".json":
             flags = (methods, every, gaps, protocol, tolerance, start, end, seed)
             if any(flag is not None for flag in flags) or (scoring, read_as) != (ScoreOptions(), Reading()):
@@ -133,15 +137,17 @@ def evaluate(
             earlier = manifest.read_manifest(paths[0])
             options = manifest.recorded_options(earlier, paths[0], answers)
             options = structs.replace(options, rank_by=metric_named(rank_by or options.rank_by))
+            choices = manifest.recorded_choices(earlier, paths[0])
             entries = manifest.recorded_entries(earlier, paths[0], paths[1:])
         else:
             kind, spacings = chosen_protocol(
                 [*map(str, listed(every))], [*map(str, listed(gaps))], protocol, tolerance
             )
+            choices = {choice.label: choice for choice in choose_all(names)}
             options = Options(
                 protocol=kind,
                 spacings=spacings,
-                methods=tuple(choice.label for choice in choose_all(names)),
+                methods=tuple(choices),
                 scoring=scoring,
                 reading=read_as,
                 rank_by=metric_named(rank_by or "position_mean"),
@@ -150,18 +156,23 @@ def evaluate(
                 end=end,
                 tolerance=unit_text(tolerance),
                 predictions=answers,
+                has_tasks=bool(answers) or export_tasks is not None,
             )
             entries = inputs.find_entries(paths, read_as, answers.values()) if paths else []
         read = files_read((entry.path for entry in entries), options.reading)
-        read += [*(file for _, each in loaded for file in each.files), *listed(plugins)]
+        read += [
+            *(file for _, each in loaded for file in each.files),
+            *method_files(choices.values(), plugins),
+        ]
         read += [table[0]] if (table := table_in(group)) else []
         evaluating.check_folder(folder, read, force)
-        entries += _stored(loaded, [entry.name for entry in entries], folder)
+        entries += stored_clips(loaded, [entry.name for entry in entries], folder)
         before, compared = (
             earlier.presentation if earlier else Presentation(),
             [*options.methods, *options.predictions],
         )
         told = before.changed(compared, entries, labels, baseline, group, bootstrap)
+        store_answers(loaded_answers, entries, options)
         find_answers(entries, options)
         if earlier:
             manifest.check_answers(earlier, paths[0], entries[: len(earlier.clips)])
@@ -175,7 +186,7 @@ def evaluate(
                 return require_all(exported) if strict else exported
             notice(str(exported))
             tick = within(tick, share, 1)
-        done = evaluating.evaluate(entries, folder, options, jobs, scheduler, tick, told)
+        done = evaluating.evaluate(entries, folder, options, choices, jobs, scheduler, tick, told)
     if earlier and earlier.results_sha256 == done.manifest.results_sha256:
         notice("results.csv is the same as the manifest's, byte for byte")
     elif earlier and (told.labels, told.groups) == (before.labels, before.groups):  # which are columns of it
@@ -183,17 +194,6 @@ def evaluate(
     if output is not None:
         notice(f"wrote {folder / 'report.html'}, with the tables, plots and manifest beside it")
     return require_all(Evaluation(done.findings)) if strict else Evaluation(done.findings)
-
-
-def _answer_folders(predictions: Predictions | None) -> dict[str, str]:
-    folders = {}
-    for name, made in named_predictions(predictions).items():
-        if isinstance(made, Clip):
-            raise UsageError(
-                f"the prediction {quoted(name)} must be a folder of answers; `compare` takes a clip"
-            )
-        folders[name] = os.fspath(made)
-    return folders
 
 
 def _export(
@@ -207,14 +207,3 @@ def _export(
     done = exporting.export_tasks(entries, folder, options, jobs, scheduler, tick)
     summary = f"{counted(done.tasks, 'task')} from {counted(done.clips, 'clip')}, and a README"
     return Written(folder, asdict(done), summary)
-
-
-def _stored(loaded: list[tuple[str, Opened]], taken: list[str], folder: Path) -> list[inputs.Entry]:
-    """Loaded clips become files, so that workers can have them and the manifest can repeat the run."""
-    entries, names = [], unique([*taken, *(name for name, _ in loaded)])[len(taken) :]
-    for number, (name, (_, opened)) in enumerate(zip(names, loaded, strict=True)):
-        make_folder(folder / store.FOLDER)
-        file = folder / store.FOLDER / f"clip-{number}.npz"
-        write_npz(opened.whole, file, parse_unit(opened.unit) if opened.unit else None)
-        entries.append(inputs.entry_for(printable(name), file))
-    return sorted(entries, key=lambda entry: entry.name)

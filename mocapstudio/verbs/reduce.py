@@ -17,7 +17,16 @@ from mocapstudio.formats.table import holding, is_ours, output_format
 from mocapstudio.interpolation.choices import MethodLike
 from mocapstudio.problems import Tick, UsageError, notice, quoted, silent, within
 from mocapstudio.reduction.settings import Settings
-from mocapstudio.verbs.arguments import Frames, Names, Paths, key_frames, listed, method_names, reads_clips
+from mocapstudio.verbs.arguments import (
+    Frames,
+    Names,
+    Paths,
+    key_frames,
+    listed,
+    method_files,
+    method_names,
+    reads_clips,
+)
 from mocapstudio.verbs.batches import batch_files, destination, is_batch
 from mocapstudio.verbs.character_reduction import reduce_in_place
 from mocapstudio.verbs.reducing import Batch, Reductions, is_in_place, reduce_one
@@ -109,7 +118,7 @@ def reduce(
         )
         if output is not None:
             check_player_reads(settings.player, ".glb" if suffix == ".vrma" else suffix, output)
-        inputs = [*pin_files, *listed(plugins)]
+        inputs = [*pin_files, *method_files([settings.choice], plugins)]
         if is_many:
             places = batch_files(given, read_as, folder)
             outputs = {} if folder is None else name_outputs(places, folder, suffix)

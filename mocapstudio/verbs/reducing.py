@@ -150,19 +150,21 @@ def _fill(order: _Order, path: Path) -> tuple[Summary, dict[str, bytes]]:
         if order.stopped and order.stopped.is_set():
             raise KeyboardInterrupt
 
+    given, labels = order.settings, dict[str, str]()
     if order.bundle:
-        order.bundle.installed(())
+        for label, choice in order.bundle.installed(order.bundle.option_files).items():
+            given, labels = given | {"method": choice.label}, {"method": label}  # it reads the worker's copy
         if not input_format(path).read:
             raise MocapError("only files of captured motion can be sent to a cluster")
     with scratch_folder() as scratch:
         output = Path(scratch, order.output.name) if order.bundle and order.output else order.output
-        settings = Settings(**order.settings)
+        settings = Settings(**given)
         if is_in_place(path, output, order.reading):
             reduction: Reduction = reduce_in_place(path, order.reading, settings, output, order.force, tick)
         else:
             reduction = reduce_one(open_source(path, order.reading), settings, output, tick)
         summary = replace(reduction._summary(), sweep=reduction._sweep(tick) if order.sweeps else None)
-        summary.figures.update(file=str(order.file), output=order.output and str(order.output))
+        summary.figures.update(file=str(order.file), output=order.output and str(order.output), **labels)
         sent = [output.with_suffix(".bin"), output] if output and order.bundle else []
         return summary, {file.name: file.read_bytes() for file in sent if file.exists()}
 

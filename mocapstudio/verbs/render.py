@@ -35,6 +35,7 @@ from mocapstudio.verbs.arguments import (
     Paths,
     key_frames,
     listed,
+    method_files,
     method_names,
     reads_clips,
     unit_text,
@@ -130,7 +131,7 @@ def render(
         predicted += [file for x in document.sources(SecondClip) for file in (x.path, *x.clip.origin.files)]
         guard = partial(
             check_outputs,
-            [*opened.files, *predicted, *key_files, markers, *listed(plugins)],
+            [*opened.files, *predicted, *key_files, markers, *method_files(document.choices, plugins)],
             [plan.path],
             force=force,
         )

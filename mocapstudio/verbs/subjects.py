@@ -33,11 +33,17 @@ class Subject:
         return None if self.unit is None else parse_unit(self.unit)
 
     def keyed_by_error(
-        self, flags: Changes, tolerance: str | float | None, count: int | None, max_angle: float | None
+        self,
+        flags: Changes,
+        tolerance: str | float | None,
+        count: int | None,
+        max_angle: float | None,
+        has_tasks: bool = False,
     ) -> "Subject":
         """With the best poses for a tolerance or a count as keys, if either is given.
 
         Methods share their keys, so these suit slerp if it is among the methods, and otherwise the first.
+        Those of exported tasks always suit slerp.
         """
         if tolerance is None and count is None:
             if max_angle is not None:
@@ -49,10 +55,10 @@ class Subject:
             raise UsageError(f"give --every or --{'count' if tolerance is None else 'tolerance'}, not both")
         named = [text for text in split_methods(self.methods or [ORIGINAL]) if text.lower() != ORIGINAL]
         labels = [choice.label for choice in choose_all(named or [DEFAULT_METHOD])]
-        method = method_to_suit(labels)
+        method = DEFAULT_METHOD if has_tasks else method_to_suit(labels)
         goal = {"tolerance": tolerance, "count": count, "max_angle": max_angle, "unit": self.unit}
         frames = fitted_keys(self.clip, self.start, self.end, flags.keys or (), method=method, **goal)
-        if not self.methods or labels[1:]:
+        if not self.methods or labels != [method]:
             notice(
                 f"{counted(len(frames), 'key')} chosen to suit {method}; every method is given the same keys"
             )

@@ -17,7 +17,7 @@ from mocapstudio.formats.joint_lists import choose_nodes
 from mocapstudio.formats.markers import read_markers
 from mocapstudio.formats.table import holding, output_format
 from mocapstudio.formats.trace_tables import DECIMALS, TraceOptions, TraceTable
-from mocapstudio.interpolation.choices import ORIGINAL, choose_all, split_methods
+from mocapstudio.interpolation.choices import ORIGINAL, choose, choose_all, split_methods
 from mocapstudio.interpolation.keying import DEFAULT_EVERY, KeyedMotion, choose_keys, frame_range
 from mocapstudio.interpolation.methods import DEFAULT_METHOD
 from mocapstudio.interpolation.resampling import check_rate
@@ -37,6 +37,7 @@ from mocapstudio.verbs.arguments import (
     Paths,
     key_frames,
     listed,
+    method_files,
     method_names,
     reads_clips,
     unit_text,
@@ -140,6 +141,7 @@ def trace(
             motions = choose_motions(
                 subject.clip, subject.methods, subject.every, subject.keys, subject.start, subject.end
             )
+        choices = [choose(label) for label in motions if label != ORIGINAL]
     motions = {label: subject.dressed(motion) for label, motion in {**motions, **subject.others}.items()}
     skeleton, orders = original.skeleton, list[str]()
     reference = _reference(skeleton, relative_to, angles)
@@ -164,7 +166,10 @@ def trace(
     traces = _filtered(traces, cutoff)
     derived = [file for path in named for file in trace_paths(motions, path) if file != path]
     check_outputs(
-        [*opened.files, *key_files, markers, *listed(plugins)], [*named, events_file], derived, force
+        [*opened.files, *key_files, markers, *method_files(choices, plugins)],
+        [*named, events_file],
+        derived,
+        force,
     )
     walking = Walking(traces, feet, subject.document.stage.up if subject.document else None)
     table = TraceTable(traces, layout, walking.cycles() if cycles else None)

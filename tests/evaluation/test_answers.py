@@ -20,6 +20,7 @@ from mocapstudio import Clip
 from mocapstudio.comparison.metrics import METRICS
 from mocapstudio.evaluation import tasks
 from mocapstudio.model.marker_sets import marker_clip
+from tests.evaluation.test_plugin_options import NET
 from tests.support.clips import random_clip
 from tests.support.needs import require
 
@@ -101,7 +102,7 @@ def test_the_manuals_script_scores_as_slerp_does(bench, flags, count):
     assert not any("'net'" in caution for caution in found["cautions"])
 
 
-def test_so_it_does_on_a_cluster_that_cannot_see_the_answers(bench, monkeypatch):
+def test_so_it_does_on_a_cluster_that_cannot_see_the_answers_or_weights(bench, cli, monkeypatch):
     require(importlib.util.find_spec("distributed"), "distributed")
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
     with subprocess.Popen([sys.executable, "-c", CLUSTER], **pipes) as cluster:
@@ -118,6 +119,24 @@ def test_so_it_does_on_a_cluster_that_cannot_see_the_answers(bench, monkeypatch)
                 "subject1.npz: this is not a whole"
                 in bench.score(*flags, *remote)["left_out"]["method 'net'"]
             )
+            Path("net.py").write_text(NET)
+            Path("a.pt").write_text("0")
+            reduce = (
+                "reduce",
+                bench.clips,
+                "--count",
+                40,
+                "--plugin",
+                "net.py",
+                "--method",
+                "net:checkpoint=a.pt",
+            )
+            for place, flags in (("here", ("--jobs", 1)), ("there", remote)):
+                files = json.loads(cli(*reduce, "-o", place, "--format", "bvh", "--json", *flags).out)[
+                    "files"
+                ]
+                assert [file.get("method") or file["error"] for file in files] == [reduce[-1]] * 2
+            assert Path("there/subject1.bvh").read_bytes() == Path("here/subject1.bvh").read_bytes()
         finally:
             cluster.kill()
 
@@ -310,16 +329,97 @@ def test_a_folder_that_cannot_be_read_is_left_out_too(bench, monkeypatch):
     assert "locked is skipped: the folder cannot be read" in told and (bench.tasks / "README.md").exists()
 
 
-@pytest.mark.parametrize("keys", [("--every", 9), ("--tolerance", 1)])
-def test_the_worst_case_of_a_model_opens_with_its_answer(bench, cli, keys):
-    bench.answer(*(flags := (*keys, "--start", 4, "--end", 50)))
+@pytest.mark.parametrize(
+    ("flags", "change"),
+    [
+        (("--every", 9, "--start", 4, "--end", 50), lambda made: made),
+        (("--tolerance", 1, "--start", 4, "--end", 50), lambda made: made),
+        (("--every", 9), lambda made: {"rotations": made["rotations"][0]}),
+        (("--gaps", 45), lambda made: {"rotations": made["rotations"]}),
+        (("--gaps", 5, "--start", 3), lambda made: made),
+    ],
+)
+def test_the_worst_case_of_a_model_opens_with_its_answer(bench, cli, rows, flags, change):
+    bench.answer(*flags)
+    bench.rewrite(lambda made, _: change(made))
     bench.score(*flags)
+    errors = [float(row["position_max"]) for row in rows(bench.out / "results.csv") if row["method"] == "net"]
     page = html.unescape((bench.out / "report.html").read_text("utf-8"))
-    words = shlex.split(re.search(r"mocapstudio studio ([^<]*--prediction[^<]*)", page)[1])
-    frame = int(words.pop(words.index("--frame") + 1))
-    words.remove("--frame")
-    found = json.loads(cli("compare", *words, "--methods", "hold", "--json").out)
-    assert (found["start"], found["end"], found["methods"]["net"]["worst_frame"]) == (4, 50, frame)
+    lines = re.findall(r"mocapstudio studio ([^<]*--prediction[^<]*)", page)
+    assert len(lines) == len(errors) == 2
+    for line, error in zip(lines, sorted(errors, reverse=True), strict=True):
+        words = shlex.split(line)
+        frame = int(words.pop(words.index("--frame") + 1))
+        words.remove("--frame")
+        found = json.loads(cli("compare", *words, "--methods", "hold", "--json").out)["methods"]["net"]
+        assert (found["position_max"], found["worst_frame"]) == (pytest.approx(error, rel=1e-5), frame)
+
+
+def test_any_window_of_a_gap_is_found_by_its_keys(bench):
+    bench.answer("--gaps", 30)
+    given = {"clip": bench.clips / "subject5.bvh", "predictions": {"net": bench.answers}}
+    with pytest.raises(mocapstudio.MocapError, match="first gap of 30 frames has keys=0-9,40"):
+        mocapstudio.compare(**given, every=30)
+    for keys in ("0-9,40", "40-49,80"):
+        found = mocapstudio.compare(**given, methods="quat-slerp", keys=keys).methods
+        assert found["net"].position_mean == pytest.approx(found["quat-slerp"].position_mean)
+
+
+def test_a_tolerances_tasks_do_not_depend_on_the_methods_compared(bench, rows):
+    bench.answer("--tolerance", 1, "--methods", "quat-cubic")
+    given = {"tolerance": 1, "predictions": {"net": bench.answers}}
+    assert not mocapstudio.evaluate(bench.clips, bench.out, methods="hold", jobs=1, **given).to_dict()[
+        "left_out"
+    ]
+    (row,) = (
+        r for r in rows(bench.out / "results.csv") if (r["clip"], r["method"]) == ("subject1.bvh", "net")
+    )
+    clip = bench.clips / "subject1.bvh"
+    slerp = mocapstudio.compare(clip, "quat-slerp", tolerance=1).methods["quat-slerp"].position_mean
+    alone = mocapstudio.compare(clip, "hold", **given).methods["net"].position_mean
+    assert [float(row["position_mean"]), alone] == pytest.approx([slerp, slerp], rel=1e-5)
+
+
+def test_a_label_names_a_model_that_is_left_out_or_doubted(bench):
+    bench.answer("--every", 9)
+    (bench.answers / "every-9" / "subject1.npz").unlink()
+    labels = "--label", "net=Ours", "--label", "leak=Copy"
+    bench.score("--every", 9, "--prediction", f"leak={bench.clips}", *labels)
+    page = html.unescape((bench.out / "report.html").read_text("utf-8"))
+    assert all("method 'Ours'" in text and "'net'" not in text for text in (bench.err, page))
+    assert "{`}Copy{'} has the original{'}s" in (bench.out / "table.tex").read_text()
+
+
+def test_a_rotations_only_npy_answer_can_be_named(bench):
+    bench.answer("--every", 9)
+    with np.load(bench.answers / "every-9" / "subject1.npz") as made:
+        np.save(file := bench.answers / "mine.npy", made["rotations"])
+    found = mocapstudio.compare(
+        bench.clips / "subject1.bvh", "quat-slerp", every=9, predictions={"net": file}
+    )
+    assert found.methods["net"].position_mean == pytest.approx(found.methods["quat-slerp"].position_mean)
+
+
+def test_loaded_clips_are_answers_too(bench):
+    def made(name, every):
+        return mocapstudio.interpolate(mocapstudio.load(bench.clips / f"{name}.bvh"), every=every)
+
+    def score(answers, every):
+        given = {"methods": "quat-slerp", "every": every, "predictions": {"net": answers}, "jobs": 1}
+        return mocapstudio.evaluate(bench.clips, bench.out, **given).to_dict()["left_out"]
+
+    assert not score({(name, n): made(name, n) for name in ("subject1", "subject5") for n in (4, 9)}, [4, 9])
+    bench.assert_as_slerp(4)
+    with pytest.warns(mocapstudio.MocapWarning, match="subject5.npz: the answer is missing"):
+        assert "method 'net'" in score({"subject1.bvh": made("subject1", 9)}, 9)
+    for answers, cause in [
+        (made("subject1", 9), "an answer for each clip"),
+        ({"subject1": made("subject1", 9)}, r"a key such as \('subject1', 4\)"),
+        ({"subject2.bvh": made("subject1", 9)}, "which is no clip here"),
+        ({"subject1": np.zeros(3)}, "needs a clip"),
+    ]:
+        with pytest.raises(mocapstudio.MocapError, match=cause):
+            score(answers, [4, 9])
 
 
 def test_answers_to_a_cleaned_clip_are_stale_for_the_raw_one(bench):

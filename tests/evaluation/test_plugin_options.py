@@ -86,11 +86,45 @@ def test_a_wrong_option_is_named(net, label, kind, cause):
         mocapstudio.convert("still.bvh", "a.bvh", every=4, method=label, plugins="net.py")
 
 
-def test_no_output_replaces_a_checkpoint(net, cli):
-    Path("a.bvh").write_text("2")
-    flags = "--every", 4, "--plugin", "net.py", "--method", "net:checkpoint=a.bvh"
-    assert "its own input" in cli("convert", "still.bvh", "a.bvh", *flags).err
-    assert Path("a.bvh").read_text() == "2"
+@pytest.mark.parametrize(
+    ("name", "command"),
+    [
+        ("a.bvh", "convert still.bvh a.bvh --every 4 --method"),
+        ("a.bvh", "reduce still.bvh -o a.bvh --count 3 --method"),
+        ("a.csv", "trace still.bvh -o a.csv --every 4 --methods"),
+        ("a.svg", "render still.bvh -o a.svg --every 4 --methods"),
+        ("a.html", "compare still.bvh --report a.html --every 4 --methods"),
+        ("joints.csv", "evaluate still.bvh -o . --force --every 4 --methods"),
+    ],
+)
+def test_no_output_replaces_a_checkpoint(net, cli, name, command):
+    Path(name).write_text("2")
+    assert (
+        "the output would replace"
+        in cli(*command.split(), f"net:checkpoint={name}", "--plugin", "net.py").err
+    )
+    assert Path(name).read_text() == "2"
+
+
+def test_a_manifest_finds_its_checkpoint_from_any_folder(net, cli, monkeypatch):
+    Path("a.pt").write_text("2")
+    net("net:checkpoint=a.pt")
+    Path("elsewhere").mkdir()
+    monkeypatch.chdir("elsewhere")
+    Path("a.pt").write_text("9")  # of the same name, and not the run's
+    repeat = "--plugin", "../net.py", "--jobs", 1
+    told = cli("evaluate", "../out/manifest.json", "-o", "../out", *repeat).err
+    assert "byte for byte" in told and "reused" in told
+    assert "byte for byte" in cli("evaluate", "../out/manifest.json", "-o", "again", *repeat).err
+    Path("../a.pt").write_text("3")
+    assert "a.pt have changed" in cli("evaluate", "again/manifest.json", "-o", "third", *repeat).err
+
+
+def test_a_label_names_a_method_in_all_that_compare_prints(net, cli):
+    done = cli(
+        "compare", mocapstudio.sample_path(), "--methods", "hold", "--label", "hold=Still", "--end", 30
+    )
+    assert "What makes the worst errors" in done.out and "hold" not in done.out
 
 
 def test_values_take_the_parameters_types_and_keep_their_case(cli):
@@ -147,7 +181,7 @@ def test_a_batch_scores_as_its_windows_do_one_by_one(folder, protocol):
     mocapstudio.method("listed", batch=True)(lambda windows: [held(keys) for keys in windows])
     found = mocapstudio.evaluate(folder(a=230), methods=["stacked:lift=1", "listed", held], **protocol)
     assert len({row["mean"] for row in found}) == 1 and len(list(found)) == 3
-    assert sizes == ([3, 2] if "gaps" in protocol else [1])
+    assert sizes[:-1] == ([3, 2] if "gaps" in protocol else [1])  # the last replays the worst case
 
 
 def test_a_batch_with_an_answer_missing_is_named(folder, cli):

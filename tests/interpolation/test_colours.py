@@ -62,3 +62,9 @@ def test_the_window_keeps_a_methods_colour_and_parts_its_settings():
     settings = ["euler-cardinal:tension=0.2", "euler-cardinal", "euler-cardinal:tension=0.3", "hold"]
     colours = {layer.label: layer.colour for layer in Document().with_methods(settings).layers}
     assert nearest(colours.values()) > APART and colours["euler-cardinal"] == colour_of("euler-cardinal")
+
+
+def test_a_prediction_has_its_colour_whichever_plugins_are_loaded(monkeypatch):
+    alone = palette(["ours", "hold"], on_white=True)
+    monkeypatch.setitem(METHODS, "net", METHODS["hold"])
+    assert palette(["net", "net:steps=2", "ours", "hold"], on_white=True).items() >= alone.items()
