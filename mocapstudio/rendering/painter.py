@@ -15,10 +15,9 @@ from mocapstudio.maths.arrays import Bytes, Floats
 from mocapstudio.rendering.outlines import Box
 from mocapstudio.rendering.programs import Framebuffer, Program, Textures
 from mocapstudio.rendering.prop_painter import PropPainter
-from mocapstudio.rendering.shot import Pane, Rectangle, Shot
+from mocapstudio.rendering.shot import TILE, Pane, Rectangle, Shot
 from mocapstudio.rendering.skin_painter import SkinPainter
 
-_TILE = 0.3  # figure sizes
 _MOST_SAMPLES = 20_000_000  # in a picture that is drawn large and scaled down
 _GAP_COLOUR = (0.045, 0.05, 0.062, 1.0)
 # Each light's turn from the heading and its height, in degrees, and how dark its shadow is.
@@ -96,8 +95,8 @@ class Painter:
             "picture": picture,
             "focal": view.focal * resolution,
             "to_view": view.axes,
-            "floor_plane": (floor_height, *(view.eye[::2] / size % (2 * _TILE * scale))),
-            "tile": _TILE * scale,
+            "floor_plane": (floor_height, *(view.eye[::2] / size % (2 * TILE * scale))),
+            "tile": TILE * scale,
             "spot": (*target[::2], max(2.0 * scale, 0.75 * float(np.linalg.norm(target)))),
             "key_light": view.axes @ key,
             "fill_light": view.axes @ fill,

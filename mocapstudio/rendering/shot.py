@@ -13,6 +13,7 @@ from mocapstudio.model.skins import Surface
 from mocapstudio.rendering.textures import Texture
 
 Rgba = tuple[float, float, float, float]
+TILE = 0.3  # the floor's, in figure sizes
 
 
 class Rectangle(NamedTuple):

@@ -1,7 +1,6 @@
-"""Props' shapes as glTF meshes and materials. Images lie on them as they do on the stage."""
+"""Props' shapes as glTF meshes and materials."""
 
 import io
-from collections.abc import Iterator
 from functools import cache
 from typing import NamedTuple
 
@@ -13,6 +12,7 @@ from mocapstudio.formats.gltf.samplers import single
 from mocapstudio.maths.arrays import Floats, Ints
 from mocapstudio.model.skeleton import Shape, Skeleton
 from mocapstudio.problems import warn
+from mocapstudio.props.surfaces import faces, facet_corners
 
 _AROUND = 32  # facets
 
@@ -26,53 +26,18 @@ class _Surface(NamedTuple):
     triangles: Ints
 
 
-def _sheet(points: Floats, normals: Floats, in_image: Floats) -> _Surface:
-    """From a grid `(rows, columns, 3)` that, seen from outside, runs down and to the right."""
-    index = np.arange(points[..., 0].size).reshape(points.shape[:2])
-    a, b, c, d = index[:-1, :-1], index[1:, :-1], index[1:, 1:], index[:-1, 1:]
-    triangles, flat = np.stack([a, b, c, a, c, d], axis=-1).reshape(-1, 3), points.reshape(-1, 3)
-    areas = np.linalg.norm(np.cross(*np.diff(flat[triangles], axis=1).swapaxes(0, 1)), axis=1)
-    normals = np.broadcast_to(normals, points.shape).reshape(-1, 3)
-    return _Surface(flat, normals, in_image.reshape(-1, 2), triangles[areas > 1e-9])
-
-
-def _turned(outline: Floats, down: Floats | None) -> _Surface:
-    """Rows of a radius, a height and their normal, about Y. With no places `down` the image, it is a lid."""
-    across = np.linspace(0, 1, _AROUND + 1)
-    angles = 2 * np.pi * (across - 0.5)
-    ring = np.stack([np.sin(angles), 0 * angles, np.cos(angles)], axis=1)
-    points, normals = (
-        outline[:, at, None, None] * ring + outline[:, at + 1, None, None] * np.eye(3)[1] for at in (0, 2)
-    )
-    if down is None:
-        return _sheet(points, normals, 0.5 + 0.5 * points[..., ::2] * [1, outline[0, 3]])
-    return _sheet(points, normals, np.stack(np.meshgrid(across, down), axis=-1))
-
-
-def _faces(kind: str) -> Iterator[_Surface]:
-    if kind == "box":
-        x, y, z = np.eye(3)
-        in_image = np.stack(np.meshgrid([0.0, 1.0], [0.0, 1.0]), axis=-1)
-        for normal, down in ((x, -y), (-x, -y), (z, -y), (-z, -y), (y, z), (-y, -z)):
-            yield _sheet(normal + (2 * in_image - 1) @ [np.cross(normal, down), down], normal, in_image)
-    elif kind == "sphere":
-        down = np.linspace(0, 1, _AROUND // 2 + 1)
-        yield _turned(np.stack([np.sin(np.pi * down), np.cos(np.pi * down)] * 2, axis=1), down)
-    else:
-        # A cone has rings on its way down, or its image and its shading would be torn into wedges.
-        down, slope = np.linspace(0, 1, 9 if kind == "cone" else 2), float(kind == "cone")
-        yield _turned(np.array([[1 - slope * (1 - v), 1 - 2 * v, 1, slope / 2] for v in down]), down)
-        yield _turned(np.array([[1.0, -1, 0, -1], [0, -1, 0, -1]]), None)
-        if kind != "cone":
-            yield _turned(np.array([[0.0, 1, 0, 1], [1, 1, 0, 1]]), None)
-
-
 @cache
 def _surface(kind: str) -> _Surface:
-    faces = list(_faces(kind))
-    starts = np.cumsum([0, *(len(face.points) for face in faces)])
-    faces = [face._replace(triangles=face.triangles + at) for face, at in zip(faces, starts, strict=False)]
-    return _Surface(*map(np.concatenate, zip(*faces, strict=True)))
+    parts, first = [], 0
+    # A cone has rings on its way down, or its image and its shading would be torn into wedges.
+    for face in faces(kind, _AROUND, along=8 if kind == "cone" else 1, across=1):
+        points, normals, in_image = (grid.reshape(-1, grid.shape[-1]) for grid in face)
+        corners = facet_corners(np.arange(len(points)).reshape(face.points.shape[:2]))
+        triangles = corners[:, [0, 1, 2, 0, 2, 3]].reshape(-1, 3)
+        areas = np.linalg.norm(np.cross(*np.diff(points[triangles], axis=1).swapaxes(0, 1)), axis=1)
+        parts.append((points, normals, in_image, first + triangles[areas > 1e-9]))
+        first += len(points)
+    return _Surface(*map(np.concatenate, zip(*parts, strict=True)))
 
 
 def add_shapes(document: Json, skeleton: Skeleton, metres_per_unit: float, buffer: Buffer) -> None:

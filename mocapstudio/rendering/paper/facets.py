@@ -6,6 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from mocapstudio.maths.arrays import Floats
+from mocapstudio.props.surfaces import faces, facet_corners
 from mocapstudio.rendering.paper.marks import Marks, polygons
 from mocapstudio.rendering.shot import Mesh, Rectangle, View
 from mocapstudio.rendering.textures import Texture
@@ -77,27 +78,6 @@ def _blurred(texture: Texture, side: int) -> Floats:
 @functools.lru_cache(maxsize=64)
 def _facets(shape: str, around: int, across: int) -> tuple[Floats, Floats]:
     """Quadrilaterals on a shape in the cube from -1 to 1, and their places in its image."""
-    if shape == "box":
-        u, v = _grid(across, across)
-        right, up, out = 2 * u - 1, 1 - 2 * v, np.ones_like(u)
-        sides = [(right * s, up, s * out) for s in (1, -1)] + [(s * out, up, -s * right) for s in (1, -1)]
-        faces = [
-            (np.stack(side, -1), u, v) for side in (*sides, *((right, s * out, -s * up) for s in (1, -1)))
-        ]
-    else:
-        u, v = _grid(around, around // 2 if shape == "sphere" else across)
-        x, z = -np.sin(2 * np.pi * u), -np.cos(2 * np.pi * u)
-        radius = np.sin(np.pi * v) if shape == "sphere" else v if shape == "cone" else 1.0
-        height = np.cos(np.pi * v) if shape == "sphere" else 1 - 2 * v
-        faces = [(np.stack([x * radius, height, z * radius], -1), u, v)]
-        for end in {"sphere": (), "cone": (-1,)}.get(shape, (-1, 1)):
-            cap = np.stack([x * v, np.full_like(v, end), z * v], -1)
-            faces.append((cap, (1 + x * v) / 2, (1 + end * z * v) / 2))
-    places = [np.stack([u, v], -1).mean(axis=1) for _, u, v in faces]
-    return np.concatenate([corners for corners, _, _ in faces]), np.concatenate(places)
-
-
-def _grid(columns: int, rows: int) -> tuple[Floats, Floats]:
-    """The corners of the unit square's cells, `(cells, 4)` across and down."""
-    across, down = np.mgrid[:columns, :rows].reshape(2, -1, 1)
-    return (across + np.array([0, 1, 1, 0])) / columns, (down + np.array([0, 0, 1, 1])) / rows
+    made = list(faces(shape, around, across, across))
+    places = np.concatenate([facet_corners(face.in_image).mean(axis=1) for face in made])
+    return np.concatenate([facet_corners(face.points) for face in made]), places

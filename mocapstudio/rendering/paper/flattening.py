@@ -9,13 +9,13 @@ from mocapstudio.maths.arrays import Floats
 from mocapstudio.rendering.paper.facets import LIGHT, prop_marks, prop_shadow
 from mocapstudio.rendering.paper.marks import Marks, around_circles, polygons, rounded
 from mocapstudio.rendering.paper.skins import silhouette, skin_marks, triangles_of
-from mocapstudio.rendering.shot import Pane, Shot
+from mocapstudio.rendering.shot import TILE, Pane, Shot
 from mocapstudio.rendering.strobe import points_of
 
 GHOST = (0.83, 0.84, 0.86, 1.0)
 _GHOST_EDGE, _INK = (0.6, 0.62, 0.66, 1.0), (0.2, 0.24, 0.32)
 _FLOOR, _SHADOWS = 3e30, 2e30  # depths behind all else
-_TILE, _EDGE = 0.3, 0.003  # in figure sizes
+_EDGE = 0.003  # in figure sizes
 _SLANT = (0.22, -0.2)  # how far a shadow falls to the right, and toward the camera, for each unit of height
 
 
@@ -107,7 +107,7 @@ def _floor(shot: Shot, pane: Pane) -> Marks:
     """A plain strip where the shot has one, or else tiles that fade away, by which travel shows."""
     if shot.ground is not None:
         return polygons(_on_floor(shot, pane, shot.ground[None]), (*_INK, 0.07), _FLOOR)
-    view, tile = shot.view, _TILE * (shot.floor_size or shot.figure_size)
+    view, tile = shot.view, TILE * (shot.floor_size or shot.figure_size)
     half_width = np.linalg.norm(view.target - view.eye) * pane.area.width / 2 / view.focal
     reach = np.clip(1.3 * half_width / tile, 6, 30)
     steps = np.arange(-np.ceil(reach), np.ceil(reach) + 1)
