@@ -8,13 +8,14 @@ from msgspec import structs
 
 from mocapstudio.document.capture import Reading
 from mocapstudio.formats.table import input_format
+from mocapstudio.model.caching import cached_by_motion
 from mocapstudio.model.clip import Clip
 from mocapstudio.model.skins import Skin
 from mocapstudio.problems import MocapError, reporting_to, silent, warn
 
 
-@lru_cache(maxsize=4)
-def skin_of(path: Path, reading: Reading, clip: Clip) -> Skin | None:
+@cached_by_motion
+def skin_of(clip: Clip, path: Path, reading: Reading) -> Skin | None:
     """`clip` is what `reading` made of the file. Meshes that cannot be drawn are a warning and no more."""
     file = Path(reading.onto) if reading.onto else path
     if "character" not in input_format(file).holds:

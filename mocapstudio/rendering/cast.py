@@ -1,13 +1,14 @@
 """The figures on the stage, ready to pose."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property, lru_cache
+from functools import cached_property
 
 import numpy as np
 
 from mocapstudio.document.document import dense
 from mocapstudio.document.layers import Layer
 from mocapstudio.interpolation.sampling import poses_at
+from mocapstudio.model.caching import cached_by_motion
 from mocapstudio.model.clip import Clip, Motion
 from mocapstudio.model.skins import Skin
 from mocapstudio.model.up_axis import Axis
@@ -66,7 +67,7 @@ class Cast:
         return replace(self, actors=(Actor(self.actors[0].layer, motion),))
 
 
-@lru_cache(maxsize=16)
+@cached_by_motion
 def _figure(motion: Motion, up: Axis) -> tuple[Framing, Mannequin]:
     clip, middle = dense(motion), motion.frame_count // 2
     framing = frame_motion(clip, up)

@@ -127,11 +127,11 @@ def _cast(document: Document, clip: Clip) -> Cast:
 
 def _skin(document: Document, source: Source) -> Skin | None:
     if isinstance(source, SecondClip):
-        own = _with_images(skin_of(source.path, source.reading, source.clip), source.path)
+        own = _with_images(skin_of(source.clip, source.path, source.reading), source.path)
         return own and _scaled(own, source.shown_scale(document))
     if (capture := document.capture) is None:
         return None
-    return _with_images(skin_of(capture.path, capture.reading, capture.clip), capture.path)
+    return _with_images(skin_of(capture.clip, capture.path, capture.reading), capture.path)
 
 
 @lru_cache(maxsize=4)

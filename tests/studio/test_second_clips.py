@@ -1,5 +1,7 @@
+import gc
 import json
 import shutil
+import weakref
 from dataclasses import replace
 from pathlib import Path
 
@@ -127,3 +129,13 @@ def test_the_flag_takes_a_time_but_not_from_a_name_with_an_at_sign(document, tmp
 def test_a_saved_version_3_document_opens():
     (other,) = open_document(SAVED / "walk-v3.mocap.json").sources(SecondClip)
     assert (other.path.name, other.offset, other.placing) == ("walk-v1.bvh", 0.25, "together")
+
+
+def test_clips_that_have_left_the_stage_are_not_kept_in_memory(document):
+    shown = document.with_sources(SecondClip, [second(document.clip.at(slice(None)))])
+    cast = prepare(shown).cast
+    stage(shown, cast, shown.camera, 0, (320, 200))
+    left = [weakref.ref(clip) for clip in (shown.layers[-1].source.clip, cast.actors[-1].motion)]
+    del shown, cast
+    gc.collect()
+    assert [clip() for clip in left] == [None, None]
