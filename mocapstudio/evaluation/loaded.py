@@ -5,7 +5,7 @@ They become files, so that workers can have them and the manifest can repeat the
 
 import os
 import shutil
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +15,7 @@ from mocapstudio.evaluation.options import Options
 from mocapstudio.evaluation.task_folders import task_folder, task_stems
 from mocapstudio.files.opening import Opened
 from mocapstudio.files.outputs import make_folder
-from mocapstudio.files.predictions import Predictions, named_predictions
+from mocapstudio.files.predictions import named_predictions
 from mocapstudio.formats.files import PathLike
 from mocapstudio.formats.names import unique
 from mocapstudio.formats.npz import write_npz
@@ -25,7 +25,7 @@ from mocapstudio.problems import UsageError, near_match, printable, quoted
 
 # By the clip's name, or by its name and a spacing. One clip alone needs no name.
 LoadedAnswers = Clip | Mapping[str, Clip] | Mapping[tuple[str, int], Clip]
-Answers = Predictions | Mapping[str, PathLike | LoadedAnswers]
+Answers = PathLike | Iterable[PathLike] | Mapping[str, PathLike | LoadedAnswers]
 
 
 def stored_clips(loaded: Sequence[tuple[str, Opened]], taken: Sequence[str], folder: Path) -> list[Entry]:
@@ -69,8 +69,6 @@ def _by_task(label: str, given: LoadedAnswers, stems: Mapping[str, str], options
     known, found = {stem: stem for stem in stems.values()} | dict(stems), {}
     for key, clip in ({min(stems): given} if isinstance(given, Clip) else given).items():
         name, spacing = key if isinstance(key, tuple) and len(key) == 2 else (key, None)
-        if not isinstance(clip, Clip):
-            raise UsageError(f"{about} has a {type(clip).__name__} for {quoted(str(name))}, and needs a clip")
         if (name := printable(str(name))) not in known:
             raise UsageError(
                 f"{about} answers {quoted(name)}, which is no clip here{near_match(name, stems)}"

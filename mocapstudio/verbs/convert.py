@@ -33,7 +33,15 @@ from mocapstudio.model.traces import Traces
 from mocapstudio.model.units import Unit, parse_unit, real_unit
 from mocapstudio.model.up_axis import Axis, guess_up_axis, parse_axis
 from mocapstudio.problems import Tick, UsageError, counted, notice
-from mocapstudio.verbs.arguments import Frames, Paths, key_frames, listed, method_names, reads_clips
+from mocapstudio.verbs.arguments import (
+    Frames,
+    Paths,
+    key_frames,
+    listed,
+    method_files,
+    method_names,
+    reads_clips,
+)
 from mocapstudio.verbs.batches import destination, is_batch, write_each
 from mocapstudio.verbs.joining import is_one_character, join_onto_character
 from mocapstudio.verbs.results import Written
@@ -99,7 +107,7 @@ def convert(
             raise UsageError(f"{fact} with Y up (--unit and --from-up describe the input)")
     with method_names(method, plugins) as names:
         choice = choose(names[0]) if names else None
-    lists = [*key_files, *listed(plugins), *(choice.files.values() if choice else ())]
+    lists = [*key_files, *method_files([choice] if choice else [], plugins)]
 
     def changed(source: Clip, first: int | None) -> Animation | Clip:
         made, _, straight_between = _interpolated_range(source, choice, every, frames, first, end)

@@ -18,10 +18,11 @@ from mocapstudio.evaluation.loaded import Answers, answer_folders, store_answers
 from mocapstudio.evaluation.options import Options, chosen_protocol
 from mocapstudio.evaluation.presentation import Presentation
 from mocapstudio.evaluation.task_folders import find_answers
+from mocapstudio.files.folders import find_clips
 from mocapstudio.files.opening import Opened, files_read, open_source
 from mocapstudio.formats.files import PathLike
 from mocapstudio.formats.scratch import scratch_folder
-from mocapstudio.formats.table import format_of
+from mocapstudio.formats.table import format_of, is_ours
 from mocapstudio.interpolation.choices import choose_all
 from mocapstudio.interpolation.labels import Labels
 from mocapstudio.model.clip import Clip
@@ -31,6 +32,7 @@ from mocapstudio.problems import (
     UsageError,
     counted,
     notice,
+    reporting_to,
     silent,
     warn,
     within,
@@ -127,18 +129,18 @@ def evaluate(
     with method_names(methods, plugins) as names, contextlib.ExitStack() as scratch:
         folder = Path(scratch.enter_context(scratch_folder()) if output is None else output)
         answers, loaded_answers = answer_folders(predictions, folder)
-        if paths and (known := format_of(paths[0])) and known.suffix == ".json":
+        if record := _manifest_at(paths[0], read_as) if paths else None:
             flags = (methods, every, gaps, protocol, tolerance, start, end, seed)
             if any(flag is not None for flag in flags) or (scoring, read_as) != (ScoreOptions(), Reading()):
                 raise UsageError(
                     "a manifest sets every option that has a say in a score, "
                     "but --label, --baseline, --group, --bootstrap and --rank-by can change"
                 )
-            earlier = manifest.read_manifest(paths[0])
-            options = manifest.recorded_options(earlier, paths[0], answers)
+            earlier = manifest.read_manifest(record)
+            options = manifest.recorded_options(earlier, record, answers)
             options = structs.replace(options, rank_by=metric_named(rank_by or options.rank_by))
-            choices = manifest.recorded_choices(earlier, paths[0])
-            entries = manifest.recorded_entries(earlier, paths[0], paths[1:])
+            choices = manifest.recorded_choices(earlier, record)
+            entries = manifest.recorded_entries(earlier, record, paths[1:])
         else:
             kind, spacings = chosen_protocol(
                 [*map(str, listed(every))], [*map(str, listed(gaps))], protocol, tolerance
@@ -174,8 +176,8 @@ def evaluate(
         told = before.changed(compared, entries, labels, baseline, group, bootstrap)
         store_answers(loaded_answers, entries, options)
         find_answers(entries, options)
-        if earlier:
-            manifest.check_answers(earlier, paths[0], entries[: len(earlier.clips)])
+        if earlier and record:
+            manifest.check_answers(earlier, record, entries[: len(earlier.clips)])
         tick, is_scored = progress or silent, export_tasks is None or output is not None or bool(answers)
         if export_tasks is not None:
             read += [answer.path for entry in entries for answer in entry.answers.values()]
@@ -194,6 +196,16 @@ def evaluate(
     if output is not None:
         notice(f"wrote {folder / 'report.html'}, with the tables, plots and manifest beside it")
     return require_all(Evaluation(done.findings)) if strict else Evaluation(done.findings)
+
+
+def _manifest_at(path: Path, reading: Reading) -> Path | None:
+    """A folder of results stands for its manifest, unless it has clips too."""
+    if not is_ours(path / manifest.NAME):
+        return path if (known := format_of(path)) and known.suffix == ".json" else None
+    with contextlib.suppress(MocapError), reporting_to(silent):
+        if find_clips([path], reading):
+            return None
+    return path / manifest.NAME
 
 
 def _export(

@@ -390,6 +390,13 @@ def test_a_label_names_a_model_that_is_left_out_or_doubted(bench):
     assert "{`}Copy{'} has the original{'}s" in (bench.out / "table.tex").read_text()
 
 
+def test_a_results_folder_is_told_from_one_of_clips(bench, cli):
+    bench.run("--every", 9, "--methods", "hold", "-o", bench.out)
+    assert "byte for byte" in cli("evaluate", bench.out, "-o", bench.out, "--jobs", 1).err
+    for _ in range(2):  # the second time, a manifest lies among the clips
+        assert "manifest's" not in bench.run("--every", 9, "--methods", "hold", "-o", bench.clips).err
+
+
 def test_a_rotations_only_npy_answer_can_be_named(bench):
     bench.answer("--every", 9)
     with np.load(bench.answers / "every-9" / "subject1.npz") as made:
@@ -416,7 +423,7 @@ def test_loaded_clips_are_answers_too(bench):
         (made("subject1", 9), "an answer for each clip"),
         ({"subject1": made("subject1", 9)}, r"a key such as \('subject1', 4\)"),
         ({"subject2.bvh": made("subject1", 9)}, "which is no clip here"),
-        ({"subject1": np.zeros(3)}, "needs a clip"),
+        ({"subject1": np.zeros(3)}, "ndarray"),
     ]:
         with pytest.raises(mocapstudio.MocapError, match=cause):
             score(answers, [4, 9])
