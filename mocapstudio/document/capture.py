@@ -81,7 +81,7 @@ class Reading(Steps, frozen=True):
         """Whether this file is all that its clip is read from."""
         known = input_format(path)
         return bool(known.read) and not (
-            known.has_companions or self.changes_rig or (self.skeleton and "skeleton" in known.takes)
+            known.companions or self.changes_rig or (self.skeleton and "skeleton" in known.takes)
         )
 
     def clip(self, path: Path) -> Clip:

@@ -9,7 +9,8 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
-from mocapstudio.formats.files import located, read_bytes
+from mocapstudio.formats.files import located
+from mocapstudio.formats.mistaken import read_table_bytes
 from mocapstudio.formats.names import from_text
 from mocapstudio.formats.tables import is_error
 from mocapstudio.formats.text import decode
@@ -32,9 +33,7 @@ class Label(NamedTuple):
 
 def read_group_table(path: Path, column: str | None, is_clip: Callable[[str], bool]) -> list[Label]:
     """The clips are the column that names most of them. Their groups are in `column`, or in the other one."""
-    if path.suffix.lower() in (".xlsx", ".xls", ".ods"):
-        raise MocapError(located(path, None, "a workbook cannot be read; save its sheet as CSV"))
-    text = decode(read_bytes(path, _LIMIT), path)
+    text = decode(read_table_bytes(path, _LIMIT), path)
 
     def clips_by_column(rows: Rows) -> Counter[int]:
         named = {(at, cell) for row in rows.values() for at, cell in enumerate(row) if cell and is_clip(cell)}

@@ -21,11 +21,12 @@ from mocapstudio.interpolation.choices import ORIGINAL, REDUCED, choose_all, spl
 from mocapstudio.interpolation.keying import Keying, every_nth, frame_range
 from mocapstudio.interpolation.methods import METHODS
 from mocapstudio.model.clip import Clip, Motion
-from mocapstudio.model.units import guess_unit, parse_unit
+from mocapstudio.model.units import guess_unit, parse_unit, size_over_adult
 from mocapstudio.model.up_axis import Axis
 from mocapstudio.problems import MocapError, UsageError, notice, quoted, warn
 
 _SAME_UNIT = 1.5  # two bodies differ by less than this, and two units by more
+_GIANT = 4.0  # times an adult: more likely a --unit that was meant for another file of the folder
 _SEEN_TOGETHER = 5.0  # the most by which the sizes of two figures on one stage differ
 
 
@@ -99,6 +100,9 @@ def unit_unless_stated(clip: Clip, given: str | float) -> str:
     unit = parse_unit(given)
     if clip.origin.unit and unit.name != clip.origin.unit:
         notice("the file states its own unit, so --unit does not apply to it")
+    elif not clip.origin.unit and (size := size_over_adult(clip, unit)) > _GIANT:
+        guess = guess_unit(clip).spoken
+        notice(f"in that unit the figure is {size:.3g} times an adult's size; it seems to be in {guess}")
     return clip.origin.unit or unit.name
 
 

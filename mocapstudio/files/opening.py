@@ -28,7 +28,7 @@ from mocapstudio.files.changes import (
 from mocapstudio.files.cleaning import with_capture
 from mocapstudio.files.folders import is_folder
 from mocapstudio.files.samples import DATA, FIRST_SAMPLE, SAMPLE_EVERY, sample_path
-from mocapstudio.formats.files import PathLike, located
+from mocapstudio.formats.files import PathLike, companion, local, located
 from mocapstudio.formats.scene.reading import read_scene
 from mocapstudio.formats.table import input_format, readable
 from mocapstudio.model.clip import Clip
@@ -222,8 +222,21 @@ def files_read(paths: Iterable[Path], reading: Reading) -> list[Path | None]:
     for path in paths:
         files.append(path)
         with reporting_to(silent), contextlib.suppress(MocapError):  # its task tells that
-            files += () if reading.is_self_contained(path) else open_source(path, reading.raw).files
+            files += (file for file in _referred_to(path, reading) if file and os.path.exists(file))  # noqa: PTH110
     return files
+
+
+def _referred_to(path: Path, reading: Reading) -> Iterable[Path | None]:
+    """Found without reading any motion, but for a document's."""
+    known = input_format(path)
+    named = [local(file) for name, file in reading.files.items() if name != "skeleton"]
+    yield from files_read(named, Reading())
+    if known.read is None:
+        yield from open_source(path, reading.raw.with_rig(Reading())).files
+    elif reading.skeleton and "skeleton" in known.takes:
+        yield from files_read([companion(path, reading.skeleton)], Reading())
+    elif known.companions:
+        yield from known.companions(path)
 
 
 def open_document(path: Path, reading: Reading | None = None, source: Path | None = None) -> Document:

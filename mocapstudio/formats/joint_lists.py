@@ -6,6 +6,7 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 
+from mocapstudio.model.joint_names import own_name
 from mocapstudio.model.marker_angles import MarkerAngle
 from mocapstudio.model.skeleton import Skeleton
 from mocapstudio.problems import UsageError, near_match, quoted
@@ -28,8 +29,8 @@ class JointFinder:
         self._unprefixed: dict[str, list[int]] = defaultdict(list)
         for name, node in self._exact.items():
             self._alike[_folded(name)].append(node)
-            if ":" in name:
-                self._unprefixed[_folded(name.rpartition(":")[2])].append(node)
+            if own_name(name) != name:
+                self._unprefixed[_folded(own_name(name))].append(node)
 
     def _candidates(self, name: str) -> list[int]:
         if name in self._exact:

@@ -4,7 +4,8 @@ import contextlib
 import re
 from pathlib import Path
 
-from mocapstudio.formats.files import PathLike
+from mocapstudio.formats.files import PathLike, located, read_bytes
+from mocapstudio.problems import MocapError
 
 _HEAD_BYTES = 2048
 # How it starts, what it then is, and what to do; or the suffix under which it opens.
@@ -35,6 +36,14 @@ def recognised(content: bytes) -> tuple[str, str] | None:
     """What a file that starts so is, and the advice or suffixes that go with that."""
     head = content[:_HEAD_BYTES].removeprefix(b"\xef\xbb\xbf")
     return next(((what, advice) for start, what, advice in _KINDS if re.match(start, head)), None)
+
+
+def read_table_bytes(path: PathLike, limit: int) -> bytes:
+    """Of a file that should be text, and may have been saved in a spreadsheet's own format."""
+    content = read_bytes(path, limit)
+    if content.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
+        raise MocapError(located(path, None, "this is a workbook or an archive; save the table as CSV"))
+    return content
 
 
 def _head_of(path: PathLike) -> bytes | None:

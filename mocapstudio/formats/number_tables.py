@@ -7,7 +7,8 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from mocapstudio.formats import text
-from mocapstudio.formats.files import PathLike, located, read_bytes
+from mocapstudio.formats.files import PathLike, located
+from mocapstudio.formats.mistaken import read_table_bytes
 from mocapstudio.formats.tables import SPACES, cell_number, split_cells
 from mocapstudio.maths.arrays import Floats
 from mocapstudio.problems import MocapError, quoted, warn
@@ -31,9 +32,7 @@ Row = tuple[int, list[str]]  # a line's number and its cells
 
 
 def read_table_lines(path: PathLike, encoding: str | None) -> list[str]:
-    content = read_bytes(path, MAX_BYTES)
-    if content.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
-        raise MocapError(located(path, None, "this is a workbook or an archive; save the table as text"))
+    content = read_table_bytes(path, MAX_BYTES)
     return text.decode(content, path, encoding).replace("\r\n", "\n").replace("\r", "\n").split("\n")
 
 

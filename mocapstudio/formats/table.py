@@ -66,7 +66,7 @@ class Format(NamedTuple):
     unit: str | None = None  # that its lengths are turned to, if the clip's is known
     needs_real_lengths: bool = False  # always in that unit, with Y up
     is_scanned: bool = False  # whether a folder's files of this format are its clips
-    has_companions: bool = False  # whether its reader may find other files by itself
+    companions: Callable[..., Any] | None = None  # the files that its reader finds by itself, from a path
     signature: bytes | None = None  # a pattern that only our own output has
 
 
@@ -79,7 +79,7 @@ _READS_GLTF: dict[str, Any] = {
     "read": _reader("gltf.reading", "read_gltf"),
     "takes": ("animation",),
     "is_scanned": True,
-    "has_companions": True,
+    "companions": _code("gltf.asset", "buffer_files_of"),
     "signature": rb'\A.{0,20}(\{"asset":\{"version":"2\.0","generator":"mocapstudio"|%b)'
     % re.escape(REWRITTEN_GLTF_MARK),
 }
@@ -123,7 +123,7 @@ FORMATS = (
         read=_reader("acclaim.amc", "read_amc"),
         takes=("skeleton", "encoding"),
         is_scanned=True,
-        has_companions=True,
+        companions=_code("acclaim.amc", "skeleton_file_of"),
     ),
     Format("Acclaim skeleton", ".asf", read=_reader("acclaim.asf", "read_skeleton"), takes=("encoding",)),
     Format(

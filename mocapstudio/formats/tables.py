@@ -6,8 +6,8 @@ import unicodedata
 from collections.abc import Iterator
 
 from mocapstudio.formats import text
-from mocapstudio.formats.files import PathLike, located, read_bytes
-from mocapstudio.formats.mistaken import why_no_list
+from mocapstudio.formats.files import PathLike, located
+from mocapstudio.formats.mistaken import read_table_bytes, why_no_list
 from mocapstudio.problems import MocapError
 
 MAX_BYTES = 1 << 20
@@ -38,9 +38,7 @@ def read_lines(path: PathLike, encoding: str | None = None) -> Iterator[tuple[in
     """Each line that is not blank, with its number."""
     if cause := why_no_list(path):
         raise MocapError(located(path, None, cause))
-    content = read_bytes(path, MAX_BYTES)
-    if content.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
-        raise MocapError(located(path, None, "this is a workbook or an archive; save the table as CSV"))
+    content = read_table_bytes(path, MAX_BYTES)
     if content.startswith(b"{\\rtf"):
         raise MocapError(located(path, None, "this is rich text; save it as plain text"))
     lines = re.split(r"\r\n?|\n", text.decode(content, path, encoding).translate(_INVISIBLE))

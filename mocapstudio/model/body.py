@@ -8,6 +8,7 @@ import numpy as np
 
 from mocapstudio.maths.arrays import Floats, Ints, frozen, frozen_ints
 from mocapstudio.model.clip import Clip, Motion
+from mocapstudio.model.joint_names import own_name
 from mocapstudio.model.limbs import Limbs
 from mocapstudio.model.marker_sets import bridged
 from mocapstudio.model.roots import figure_roots, in_figures, main_root
@@ -152,6 +153,6 @@ def below_named(skeleton: Skeleton, pattern: str) -> list[int]:
     counts = in_figures(skeleton) & (figure_roots(skeleton) != np.arange(len(skeleton)))
     for node, joint in enumerate(skeleton.joints):
         above = found[joint.parent] if joint.parent >= 0 else -1
-        is_named = counts[node] and re.search(pattern, joint.name.rpartition(":")[2], re.I)
+        is_named = counts[node] and re.search(pattern, own_name(joint.name), re.I)
         found.append(node if above < 0 and is_named else above)
     return found

@@ -16,7 +16,7 @@ USUAL_ORDER = "YZX"
 
 @dataclass(frozen=True)
 class MarkerAngle(Marker):
-    """Three `points` give the bend at the second. Six give the turn from one triple's frame to the other's."""
+    """Three `points` give the bend at the second. Six give the turn between two triples' frames."""
 
     points: tuple[int, ...] = ()  # nodes
 

@@ -9,6 +9,7 @@ from functools import lru_cache
 import numpy as np
 
 from mocapstudio.maths.arrays import Bools, Ints, frozen_ints
+from mocapstudio.model.joint_names import own_name
 from mocapstudio.model.skeleton import Skeleton
 
 _HIPS = {"hip", "hips", "pelvis"}
@@ -18,7 +19,7 @@ _STUB = 2  # nodes: a joint and its end site
 
 def words(name: str) -> set[str]:
     """'rig:LHipJoint' has l, hip and joint."""
-    return {word.lower() for word in re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])", name.rpartition(":")[2])}
+    return {word.lower() for word in re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])", own_name(name))}
 
 
 @lru_cache(maxsize=16)

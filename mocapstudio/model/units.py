@@ -121,14 +121,19 @@ def guess_unit(clip: Motion) -> Unit:
     return min(map(parse_unit, _GUESSES), key=lambda unit: abs(math.log(unit.centimetres) - wanted))
 
 
+@np.errstate(all="ignore")
+def size_over_adult(clip: Motion, unit: Unit) -> float:
+    """Its size in that unit, over an adult's. Zero unless it has the tips of a whole figure."""
+    return skeleton_span(clip) * unit.centimetres / _HUMAN_SPAN_CM if len(clip.skeleton.tips) >= 5 else 0.0
+
+
 def real_unit(clip: Motion, unit: str | float | None) -> Unit:
     """The unit given or stated, or else a guess with a notice, for a job that needs real lengths."""
     if known := stated_unit(clip) if unit is None else parse_unit(unit):
         return known
     guess = guess_unit(clip)
     told = f"the file's unit is taken to be {guess.spoken}"
-    fit = skeleton_span(clip) * guess.centimetres / _HUMAN_SPAN_CM
-    if len(clip.skeleton.tips) >= 5 and fit and not 1 / _WORST_FIT < fit < _WORST_FIT:
+    if (fit := size_over_adult(clip, guess)) and not 1 / _WORST_FIT < fit < _WORST_FIT:
         warn(f"no known unit fits: {told}, which gives {fit:.2g} times an adult's size (--unit sets it)")
     else:
         notice(f"{told}, from the skeleton's size (--unit sets it)")

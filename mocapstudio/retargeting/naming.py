@@ -4,6 +4,8 @@ import re
 import unicodedata
 from typing import NamedTuple
 
+from mocapstudio.model.joint_names import own_name
+
 SIDES = ("left", "right")
 FINGERS = ("thumb", "index", "middle", "ring", "little")
 
@@ -62,9 +64,7 @@ class Name(NamedTuple):
 
 def read_name(name: str) -> Name:
     """'mixamorig:LeftUpLeg', 'thigh_l', 'lfemur' and 'J_Bip_L_UpperLeg' are all on the left."""
-    text = _IN_MMD.sub(
-        lambda found: _MMD[found[0]], unicodedata.normalize("NFKC", re.split("[:|]", name)[-1])
-    )
+    text = _IN_MMD.sub(lambda found: _MMD[found[0]], unicodedata.normalize("NFKC", own_name(name)))
     words = list[str]()
     for word in map(str.lower, re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])", _mended_case(text))):
         fused = re.fullmatch("(left|right)(.+)", word) or re.fullmatch("([lr])(.+)", word)

@@ -40,6 +40,10 @@ def read_amc(
     return clip
 
 
+def skeleton_file_of(path: Path) -> list[Path]:
+    return [find_skeleton(path, text.decode(read_bytes(path, MAX_BYTES), path, quietly=True)[:1024])]
+
+
 def find_skeleton(path: Path, head: str) -> Path:
     """02_02.amc goes with 02.asf, and HDM_bd_kick.amc with HDM_bd.asf."""
     try:

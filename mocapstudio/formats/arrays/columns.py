@@ -12,6 +12,7 @@ from mocapstudio.maths.arrays import Floats
 from mocapstudio.model.channels import Channel
 from mocapstudio.model.clip import Clip
 from mocapstudio.model.coordinates import rest_coordinates
+from mocapstudio.model.joint_names import own_name
 from mocapstudio.model.roots import main_root
 from mocapstudio.model.skeleton import Skeleton
 from mocapstudio.model.units import UNIT_WORDS, parse_unit
@@ -90,7 +91,7 @@ def arrays_by_heading(
 
 
 def _bare(name: str) -> str:
-    return name.rpartition(":")[2].casefold()
+    return own_name(name).casefold()
 
 
 def _points(headings: list[re.Match[str]], moves: dict[str, dict[str, int]], table: Floats) -> Arrays:

@@ -259,3 +259,7 @@ class Asset:
 
 def is_file(file: Path) -> bool:
     return os.path.isfile(file)  # noqa: PTH113 - this never raises
+
+
+def buffer_files_of(path: Path) -> tuple[Path, ...]:
+    return Asset(path).buffer_files

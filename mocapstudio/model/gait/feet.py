@@ -9,6 +9,7 @@ import numpy as np
 
 from mocapstudio.model.body import Body
 from mocapstudio.model.feet import foot_nodes
+from mocapstudio.model.joint_names import own_name, split_namespace
 from mocapstudio.model.limbs import Limbs
 from mocapstudio.model.units import bone_lengths, skeleton_span, spread_poses
 from mocapstudio.model.up_axis import DIRECTIONS
@@ -40,7 +41,7 @@ class Foot(NamedTuple):
 
 def split_side(name: str, loosely: bool = False) -> tuple[str | None, str]:
     """'left', 'right' or None, and the rest of the name. `loosely` takes any first L or R for the side."""
-    name = name.rpartition(":")[2]
+    name = own_name(name)
     for mark in _SIDE_MARKS[: None if loosely else -1]:
         if found := re.search(mark, name):
             rest = name[: found.start()].rstrip(" ._-") + name[found.end() :]
@@ -73,7 +74,7 @@ def _of_markers(body: Body, named: Sequence[int]) -> list[Foot]:
             groups[side or names[node]][kind or 0].append(node)
         elif side and kind is not None:  # of two people's markers, the first's
             known = [each for group in groups.values() for nodes in group for each in nodes]
-            if not known or names[known[0]].rpartition(":")[0] == names[node].rpartition(":")[0]:
+            if not known or split_namespace(names[known[0]])[0] == split_namespace(names[node])[0]:
                 groups[side][kind].append(node)
     return [
         Foot(name, tuple(heels or ankles), tuple(toes))
