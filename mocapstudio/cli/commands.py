@@ -92,7 +92,7 @@ def methods(given: dict[str, Any]) -> None:
     *(*shared.KEYING, *shared.KEYING_BY_ERROR),
     option("--metrics all|A,B", Texts, "More columns, such as jerk or l2p. The JSON has all.", SCORING),
     option("--per-joint", bool, "Also give each joint's metrics.", SCORING),
-    *(*shared.SCORE_OPTIONS, *shared.READING_OPTIONS, shared.SOURCE),
+    *(*shared.SCORE_OPTIONS, *shared.READING_OPTIONS, shared.UP, shared.SOURCE),
 )
 def compare(given: dict[str, Any]) -> None:
     """Rank interpolators by their error on the frames between keys.
@@ -203,7 +203,7 @@ def evaluate(given: dict[str, Any]) -> None:
     ),
     option("--method M", str, "What joins poses; quat-slerp by default.", KEYS),
     option("--pin 10,50", Texts, "Frames to keep exactly, as keys.", KEYS),
-    *(*shared.RANGE, *shared.READING_OPTIONS),
+    *(*shared.RANGE, *shared.READING_OPTIONS, shared.UP),
 )
 def reduce(given: dict[str, Any]) -> None:
     """Reduce a clip to few keys that stay within a tolerance of it.
@@ -227,6 +227,12 @@ def reduce(given: dict[str, Any]) -> None:
     option("--markers FILE", Path, "Markers, one a line: name joint x y z."),
     *(METHODS, PLUGINS, FORCE, JSON),
     option("--angles", bool, "Trace joint angles, in degrees and unwrapped, in place of positions.", _STEPS),
+    option(
+        "--marker-angles NAME=A,B,C",
+        Texts,
+        "Trace the bend at B; or with six points, the turn between two segments. May be repeated.",
+        _STEPS,
+    ),
     option("--order ZXY", str, "The angles' order; by default, each joint's own.", _STEPS),
     option(
         "--relative-to JOINT", Texts, "Measure in this joint's frame, or in that of three points.", _STEPS
@@ -250,7 +256,7 @@ def reduce(given: dict[str, Any]) -> None:
     option("--header-units", bool, "Put units in the header, as in Hips.x (cm).", "CSV"),
     option("--decimal-comma", bool, "Decimal commas, and semicolons between cells.", "CSV"),
     option("--decimals N", int, "Decimal places, also for TRC and .mot; 6 by default.", "CSV"),
-    *(*shared.KEYING, *shared.KEYING_BY_ERROR, *shared.READING_OPTIONS, shared.SOURCE),
+    *(*shared.KEYING, *shared.KEYING_BY_ERROR, *shared.READING_OPTIONS, shared.UP, shared.SOURCE),
 )
 def trace(given: dict[str, Any]) -> None:
     """Write or draw the positions of joints or markers, joint angles, and gait.
@@ -321,6 +327,7 @@ def convert(given: dict[str, Any]) -> None:
 
     With no options, BVH to BVH keeps every value, name and channel layout.
     With --onto it prints the match, which can be saved and edited as a start for --map.
+    Many clips --onto a glTF character, into one .glb, become its animations.
     """
     if "output" not in given:
         if len(given["clip"]) < 2:
@@ -348,7 +355,7 @@ def convert(given: dict[str, Any]) -> None:
     option("--markers FILE", Path, "Markers to trail, in place of the end sites."),
     *(METHODS, shared.PREDICTIONS, shared.BESIDE, PLUGINS, FORCE, JSON, *shared.KEYING),
     option("--file-fps R", float, "Override the file's wrong or missing rate.", READING),
-    *(*shared.READING_OPTIONS, shared.SOURCE),
+    *(*shared.READING_OPTIONS, shared.UP, shared.SOURCE),
 )
 def render(given: dict[str, Any]) -> None:
     """Film a clip or a saved document, or draw it as a figure for a paper. No display is needed.

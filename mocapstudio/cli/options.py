@@ -98,7 +98,9 @@ SCORE_OPTIONS = (
         ("linear", "cubic", "original"),
         "Give every method the same translations, so that only their rotations differ.",
     ),
-    option("--joints all|ends|A,B", Texts, "Score only these joints; `ends` are the tips of chains.", SCORING),
+    option(
+        "--joints all|ends|A,B", Texts, "Score only these joints; `ends` are the tips of chains.", SCORING
+    ),
     option("--feet A,B", Texts, "The joints for foot skate; by default the toes.", SCORING),
     option("--floor H", float, "The floor's height in the file's unit; by default, the feet's.", SCORING),
     option(
@@ -110,12 +112,13 @@ SCORE_OPTIONS = (
 )
 SOURCE = option("--source FILE", Path, "The clip for a document whose own has moved or changed.", READING)
 CLEAN = option("--clean", bool, "First repair the glitches and gaps that `info` finds.", CLEANING)
+UP = option("--up X|Y|Z", str, "The clip's up axis, such as Z or -Y, in place of a guess.", READING)
 STEPS_OF_CLEAN = (
     option("--lock-feet", bool, "Stop planted feet from skating.", CLEANING),
     option("--in-place", bool, "Remove the travel along the floor.", CLEANING),
     option("--loop", bool, "Keep the best cycle, and close it smoothly.", CLEANING),
     option("--floor H", float, "Stand the clip at this height, in the file's unit, such as 0.", CLEANING),
-    option("--up X|Y|Z", str, "The clip's up axis, such as -Y, in place of a guess.", CLEANING),
+    UP,
 )
 # The unit, and one for each other field of `Reading`. Every command that opens a clip has them all.
 READING_OPTIONS = (

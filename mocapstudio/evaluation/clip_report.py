@@ -24,6 +24,7 @@ from mocapstudio.interpolation.choices import ORIGINAL, Choice
 from mocapstudio.interpolation.keying import Keying, choose_keys, every_nth
 from mocapstudio.maths.arrays import frozen_ints
 from mocapstudio.model.clip import Clip, Motion
+from mocapstudio.model.up_axis import parse_axis
 from mocapstudio.problems import MocapError, counted, reporting_to, silent
 from mocapstudio.report.bench_plots import pictures
 from mocapstudio.report.page import report_page
@@ -113,7 +114,8 @@ def _replays(
     cases: Sequence[Case],
 ) -> Replays:
     start, end = result.start, result.end
-    scorer = Scorer(clip, start, end, find_body(clip, start, end, scoring), translation=scoring.translation)
+    body = find_body(clip, start, end, scoring, parse_axis(str(result.body["up"])))
+    scorer = Scorer(clip, start, end, body, translation=scoring.translation)
     windows = Windows.of_keying(Keying(frozen_ints(result.keys), start, end))
     means = {label: score.position_mean for label, score in result.methods.items()}
     chosen = moments({case.method: (case.frame, 0) for case in cases}, means)

@@ -101,7 +101,7 @@ def _holds(reduction: FittedKeys, deviation: Deviation, limit: float = 1.0) -> B
 def _centimetres(task: Task, unit: str | float | None) -> float:
     """In one of the clip's units, for a format that has real lengths and Y up."""
     if (up := guess_up_axis(task.clip)) != "Y":
-        notice(f"the clip seems to have {up} up, and a viewer expects Y (convert --to-up Y turns it)")
+        notice(f"the clip seems to have {up} up, and a viewer expects Y (--up {up} turns it)")
     known = task.file_unit if unit is None else None
     return (known or real_unit(task.clip, unit)).centimetres
 

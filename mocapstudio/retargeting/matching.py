@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from mocapstudio.model.joint_names import own_name
 from mocapstudio.model.matches import Match, Pair
 from mocapstudio.model.roots import main_root
 from mocapstudio.model.skeleton import lineage
@@ -208,7 +209,7 @@ class Matching:
                 above = [parts[each] for each in lineage(rig.parents, node) if each in parts] or [""]
                 is_extra = not (node in bearing or rig.is_tip(node) or rig.names[node].is_twist)
                 if is_extra and not name.startswith("#") and not above[-1].endswith(("hand", "1", "2", "3")):
-                    found[above[-1], name.rpartition(":")[2].casefold()] = node
+                    found[above[-1], own_name(name).casefold()] = node
             return found
 
         others = extras(self.source)

@@ -22,9 +22,13 @@ class TraceChoices:
     cycles: bool = False
     events: bool = False
     feet: str = ""
+    marker_angles: str = ""
+
+    def has_marker_angles(self, suffix: str, skeleton: Skeleton) -> bool:
+        return skeleton.is_marker_set and self.has_angles(suffix, skeleton)
 
     def has_angles(self, suffix: str, skeleton: Skeleton) -> bool:
-        return suffix == ".mot" or (self.angles and takes_either(suffix) and not skeleton.is_marker_set)
+        return suffix == ".mot" or (self.angles and takes_either(suffix))
 
     def has_cycles(self, suffix: str) -> bool:
         return self.cycles and takes_either(suffix)
@@ -40,10 +44,12 @@ class TraceChoices:
         suffix = path.suffix.lower()
         angles, cycles = self.has_angles(suffix, skeleton), self.has_cycles(suffix)
         layout = asdict(self.layout) if suffix == ".csv" else {"decimals": self.layout.decimals}
+        is_between = self.has_marker_angles(suffix, skeleton)
         return layout | {
             "angles": angles,
             "order": self.order if angles else None,
-            "relative_to": self.reference(skeleton),
+            "marker_angles": self.marker_angles if is_between else None,
+            "relative_to": None if is_between else self.reference(skeleton),
             "filter": self.filter,
             "resample": None if cycles else self.resample,
             "cycles": cycles,

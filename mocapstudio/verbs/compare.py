@@ -15,7 +15,7 @@ from mocapstudio.document.capture import Reading
 from mocapstudio.evaluation.cases import with_exact_names
 from mocapstudio.files.changes import Changes
 from mocapstudio.files.clip_answers import is_answer, read_with_answers
-from mocapstudio.files.opening import Source, open_source
+from mocapstudio.files.opening import Source, open_upright
 from mocapstudio.files.outputs import check_outputs
 from mocapstudio.files.predictions import Predictions, named_predictions
 from mocapstudio.formats.files import PathLike
@@ -184,6 +184,7 @@ def compare(
     feet: Names | None = None,
     floor: float | None = None,
     forward: str | None = None,
+    up: str | None = None,
     predictions: Predictions | None = None,
     labels: Labels | None = None,
     metrics: Names | None = None,
@@ -201,7 +202,7 @@ def compare(
     among them. They suit slerp if it is among the methods or a task is answered, and otherwise the first.
 
     `unit` is the file's unit: 'mm', 'cm', 'dm', 'm', 'in', 'cmu' or a number of centimetres. With it, lengths
-    are reported in centimetres.
+    are reported in centimetres. `up` is its up axis, in place of a guess.
 
     `translation` ('linear', 'cubic' or 'original') replaces every method's own. `joints` names the nodes to
     score. `predictions` are clips or files made elsewhere, by name, with the skeleton and rate of `clip`.
@@ -218,7 +219,7 @@ def compare(
     if report is not None:
         output_format(report, "report")
     with method_names(methods, plugins) as names:
-        opened = open_source(clip, Reading(**reading), source)
+        opened = open_upright(clip, Reading(up=up, **reading), source)
         flags = Changes(methods=names, every=every, keys=frames, start=start, end=end, unit=unit_text(unit))
         subject = subject_of(opened, flags)
         choices = () if subject.methods == [] and opened.document else choose_all(subject.methods)
@@ -233,7 +234,7 @@ def compare(
         check_outputs([*opened.files, *key_files, *files.values(), *method_files(choices, plugins)], [report])
         called = read_labels(labels, [*(choice.label for choice in choices), *subject.others, *given])
         others = {**subject.others, **given}
-        result = compare_keyed(subject.clip, keying, choices, options, others)
+        result = compare_keyed(subject.clip, keying, choices, options, others, opened.up)
         result = replace(result, cautions=[relabelled(each, called) for each in result.cautions])
         for caution in result.cautions:
             warn(caution)

@@ -86,8 +86,7 @@ def convert(
     >>> mocapstudio.convert("walk.bvh", "walk.glb", start=1, unit="cmu")
     >>> mocapstudio.convert("walk.bvh", "hero-walk.glb", onto="hero.glb", map={"Neck1": "neck_02"})
     """
-    is_many = is_batch(clip, format, output)
-    if is_many and not is_one_character(output):
+    if is_batch(clip, format, output) and not is_one_character(output):
         return write_each(convert, locals(), CONVERTED_TO, ".glb")
     destination(output, format, CONVERTED_TO, ".glb", False)
     read_as, (frames, key_files) = Reading(**reading), key_frames(keys)
@@ -115,7 +114,7 @@ def convert(
             return resampled(made, resample)
         return made if straight_between is None else keyed_on(made, straight_between)
 
-    if is_many:
+    if is_batch(clip):
         return join_onto_character(clip, Path(output), read_as, old_up, start, changed, lists, jobs, progress)
     opened = open_source(given := listed(clip)[0], read_as, up=old_up)
     if read_as.onto:  # it is now in the character's world, whatever was said of its own

@@ -9,7 +9,7 @@ from typing import Any
 from mocapstudio.document.capture import Reading
 from mocapstudio.files.characters.writing import is_character, is_copy
 from mocapstudio.files.folders import name_outputs
-from mocapstudio.files.opening import Source, files_read, open_source
+from mocapstudio.files.opening import Source, files_read, open_upright
 from mocapstudio.files.outputs import check_outputs, make_folder
 from mocapstudio.files.reductions import check_player_reads
 from mocapstudio.formats.files import PathLike, output_suffix, replacing
@@ -50,6 +50,7 @@ def reduce(
     start: int | None = None,
     end: int | None = None,
     unit: str | float | None = None,
+    up: str | None = None,
     player: str | None = None,
     planted: str | float | None = None,
     resample: float | None = None,
@@ -76,6 +77,7 @@ def reduce(
     within twice the tolerance. `shell` bounds the points that far around each joint too. `joint_tolerances`
     maps names to tighter bounds, for those joints and all below them, and `planted` is one for feet while
     they stay still. The frames in `pin` are kept exactly. `unit` is the file's, as in `compare`.
+    So is `up`, from which a glTF or FBX output is turned to Y.
 
     `output` is a .glb, .gltf, .fbx, .bvh or .csv file, and the `Reduction` then describes that file. Several
     files, or a folder, go into the folder `output` as `format`, and give a table with a row for each.
@@ -88,7 +90,7 @@ def reduce(
     >>> reduction = mocapstudio.reduce(clip, "1cm", unit="cmu", joint_tolerances={"LeftFoot": "2mm"})
     >>> reduction.key_share, mocapstudio.sample(reduction.animation)
     """
-    (pins, pin_files), read_as, tick = key_frames(pin), Reading(**reading), progress or silent
+    (pins, pin_files), read_as, tick = key_frames(pin), Reading(up=up, **reading), progress or silent
     given = listed(clip)
     is_many = is_batch(given) or scheduler is not None
     folder, suffix = _destination(output, format, is_many, not is_many and is_character(given[0]))
@@ -132,7 +134,7 @@ def reduce(
             return reductions
         target, step = None if output is None else Path(output), within(tick, 0, 1 if plot is None else 1 / 8)
         opened = (
-            None if is_in_place(given[0], Path(f"out{suffix}"), read_as) else open_source(given[0], read_as)
+            None if is_in_place(given[0], Path(f"out{suffix}"), read_as) else open_upright(given[0], read_as)
         )
         file = Path(opened.name if opened else given[0])
         if folder:

@@ -12,7 +12,7 @@ from mocapstudio.document.capture import Reading
 from mocapstudio.document.document import Document
 from mocapstudio.files.characters.writing import is_character, may_hold_meshes, write_character
 from mocapstudio.files.losses import tell_of_limits
-from mocapstudio.files.opening import Opened, open_source
+from mocapstudio.files.opening import Opened, open_upright
 from mocapstudio.files.outputs import make_folder
 from mocapstudio.files.reductions import write_reduction
 from mocapstudio.formats.bvh.plain import as_plain_bvh
@@ -62,7 +62,8 @@ class Reductions(Result):
 
 def is_in_place(given: object, output: Path | None, reading: Reading) -> bool:
     """A glTF file that is to stay glTF, on the skeleton that it has, keeps all that it holds."""
-    return is_character(given) and not reading.changes_rig and (output is None or is_character(output))
+    is_same = not reading.changes_rig and reading.up in (None, "Y")
+    return is_character(given) and is_same and (output is None or is_character(output))
 
 
 def _as_saved(settings: Settings, document: Document) -> Settings:
@@ -93,7 +94,7 @@ def reduce_one(opened: Opened, settings: Settings, output: Path | None, tick: Ti
         others = " or other animations" * (len(animations) > 1)
         notice(f"the output holds the skeleton and its keys, without any meshes{others} of the source")
     if output is not None and input_format(output).needs_real_lengths:
-        clip = with_y_up(clip)
+        clip = with_y_up(clip, opened.up)
     made = reduce_clip(clip, settings, within(tick, 0, 1 if output is None else 0.9))
     if output is not None:
         made = write_reduction(made, output, progress=within(tick, 0.9, 1))
@@ -162,7 +163,7 @@ def _fill(order: _Order, path: Path) -> tuple[Summary, dict[str, bytes]]:
         if is_in_place(path, output, order.reading):
             reduction: Reduction = reduce_in_place(path, order.reading, settings, output, order.force, tick)
         else:
-            reduction = reduce_one(open_source(path, order.reading), settings, output, tick)
+            reduction = reduce_one(open_upright(path, order.reading), settings, output, tick)
         summary = replace(reduction._summary(), sweep=reduction._sweep(tick) if order.sweeps else None)
         summary.figures.update(file=str(order.file), output=order.output and str(order.output), **labels)
         sent = [output.with_suffix(".bin"), output] if output and order.bundle else []

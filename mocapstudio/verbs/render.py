@@ -14,7 +14,7 @@ from mocapstudio.document.document import Document
 from mocapstudio.document.second_clips import SecondClip
 from mocapstudio.document.viewing import CameraMode
 from mocapstudio.files.changes import Changes, changed, keyed, own_keys
-from mocapstudio.files.opening import Opened, Source, open_source
+from mocapstudio.files.opening import Opened, Source, open_upright
 from mocapstudio.files.outputs import check_outputs
 from mocapstudio.files.predictions import Predictions, named_predictions
 from mocapstudio.formats import movies
@@ -69,6 +69,7 @@ def render(
     start: int | None = None,
     end: int | None = None,
     unit: str | float | None = None,
+    up: str | None = None,
     file_fps: float | None = None,
     plugins: Paths | None = None,
     source: PathLike | None = None,
@@ -82,7 +83,7 @@ def render(
     `style` is 'studio' or 'paper', and `camera` is 'follow' or 'omniscient'. A still shows `frame`, which may
     be 'worst', or `strobe` poses along the motion. `fps` is a movie's rate; `file_fps` overrides the clip's.
     `bones` draws a character's skeleton in place of its skin. `beside` adds clips on any skeleton, each
-    'FILE' or 'FILE@SECONDS' for the time at which it begins.
+    'FILE' or 'FILE@SECONDS' for the time at which it begins. `up` is the clip's up axis, in place of a guess.
 
     >>> mocapstudio.render("walk.bvh", "walk.mp4", methods="quat-slerp", every=20)
     >>> mocapstudio.render("walk.bvh", "walk.pdf", methods="quat-slerp", every=20, strobe=6, overlay=True)
@@ -96,7 +97,7 @@ def render(
     if labels and no_labels:
         raise UsageError("give --label or --no-labels, not both")
     with method_names(methods, plugins) as names:
-        opened = open_source(clip, Reading(fps=file_fps, **reading), source)
+        opened = open_upright(clip, Reading(fps=file_fps, up=up, **reading), source)
         made = {*named_predictions(predictions), *(opened.document.labels if opened.document else ())}
         made -= {ORIGINAL, REDUCED, *(opened.document.methods if opened.document else ())}
         order = split_methods(names) if names else []
@@ -111,6 +112,7 @@ def render(
             unit=unit_text(unit),
             markers=None if markers is None else Path(markers),
             camera=camera,
+            up=opened.up if up else None,
         )
         document = _in_order(_to_film(opened, changes, plan), order)
         if isinstance(plan.frame, int):

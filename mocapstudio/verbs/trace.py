@@ -1,6 +1,6 @@
 """`trace`: the paths of joints or markers, joint angles, and gait."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -9,11 +9,11 @@ import numpy as np
 
 from mocapstudio.document.capture import Reading
 from mocapstudio.files.changes import Changes
-from mocapstudio.files.opening import Source, open_source
+from mocapstudio.files.opening import Source, open_upright
 from mocapstudio.files.outputs import check_outputs
 from mocapstudio.files.traces import check_trace_output, export_table, trace_paths
 from mocapstudio.formats.files import PathLike, check_writable, output_suffix
-from mocapstudio.formats.joint_lists import choose_nodes
+from mocapstudio.formats.joint_lists import choose_marker_angles, choose_nodes
 from mocapstudio.formats.markers import read_markers
 from mocapstudio.formats.table import holding, output_format
 from mocapstudio.formats.trace_tables import DECIMALS, TraceOptions, TraceTable
@@ -24,6 +24,7 @@ from mocapstudio.interpolation.resampling import check_rate
 from mocapstudio.maths.filtering import Cutoff, parse_cutoff
 from mocapstudio.model.clip import Clip, Motion
 from mocapstudio.model.joint_angles import own_order
+from mocapstudio.model.marker_angles import USUAL_ORDER
 from mocapstudio.model.markers import Marker, markers_on, starts_apart
 from mocapstudio.model.reshaping import parse_order
 from mocapstudio.model.skeleton import Skeleton
@@ -62,6 +63,7 @@ def trace(
     markers: PathLike | None = None,
     methods: Methods | None = None,
     angles: bool = False,
+    marker_angles: Mapping[str, Names] | Names | None = None,
     order: str | None = None,
     relative_to: Names | None = None,
     filter: float | str | None = None,
@@ -83,6 +85,7 @@ def trace(
     start: int | None = None,
     end: int | None = None,
     unit: str | float | None = None,
+    up: str | None = None,
     plugins: Paths | None = None,
     source: PathLike | None = None,
     format: str | None = None,
@@ -99,7 +102,10 @@ def trace(
 
     `angles` traces joint angles in degrees instead, in `order` or else each joint's own. `filter` is a cutoff
     in Hz, or "auto", for the traced values. `cycles` gives them over 0 to 100% of each gait cycle, or with
-    `mean`, the cycles' mean and standard deviation.
+    `mean`, the cycles' mean and standard deviation. `up` is the up axis for gait, in place of a guess.
+
+    `marker_angles` traces angles between points, by name: three points give the bend at the second, and six
+    the turn from the frame that the first three span to that of the others.
 
     Several files, or a folder, go into the folder `output` as `format`, by default csv; or with `long`, into
     one .csv table with a `clip` column. `events` is one such table, and `plot` is a folder.
@@ -124,10 +130,15 @@ def trace(
     if plot is not None:
         output_format(plot, "plot")
     suffixes, events_file = {check_trace_output(path) for path in named}, _events_file(events, named)
-    angles, cutoff = angles or ".mot" in suffixes, None if filter is None else parse_cutoff(filter)
+    angles = angles or ".mot" in suffixes or marker_angles is not None
+    cutoff = None if filter is None else parse_cutoff(filter)
+    if marker_angles is not None and not (joints is markers is relative_to is None):
+        raise UsageError(
+            "--marker-angles name their own points; leave out --joints, --markers and --relative-to"
+        )
     _check_choices(suffixes, layout, bool(events), angles, order, cycles, resample)
     with method_names(methods, plugins) as names:
-        opened = open_source(listed(clip)[0], Reading(**reading), source)
+        opened = open_upright(listed(clip)[0], Reading(up=up, **reading), source)
         flags = Changes(methods=names, every=every, keys=frames, start=start, end=end, unit=unit_text(unit))
         subject = subject_of(opened, flags, with_original=True)
         first, last = frame_range(subject.clip, subject.start, subject.end)
@@ -145,7 +156,10 @@ def trace(
     motions = {label: subject.dressed(motion) for label, motion in {**motions, **subject.others}.items()}
     skeleton, orders = original.skeleton, list[str]()
     reference = _reference(skeleton, relative_to, angles)
-    if angles:
+    if marker_angles is not None:
+        chosen = choose_marker_angles(skeleton, marker_angles)
+        orders = [order.strip().upper() if order else USUAL_ORDER] * len(chosen)
+    elif angles:
         nodes = _turning(skeleton, chosen if is_named or subject.document else (), is_named)
         chosen = markers_on(skeleton, nodes)
         orders = [order.strip().upper() if order else own_order(skeleton.joints[node]) for node in nodes]
@@ -171,10 +185,12 @@ def trace(
         derived,
         force,
     )
-    walking = Walking(traces, feet, subject.document.stage.up if subject.document else None)
+    walking = Walking(traces, feet, opened.up or (subject.document.stage.up if subject.document else None))
     table = TraceTable(traces, layout, walking.cycles() if cycles else None)
     if named or not events:
         _advise(table, is_range_given=subject.start is not None, is_smoothed=bool(opened.reading.filter))
+    if opened.cleaned and (left := len(opened.cleaned.gaps_left)):
+        notice(f"{counted(left, 'gap')} at the clip's ends cannot be filled (`clean` lists them)")
     gaits = {events_file: walking.gaits} if events_file else {}
     written = export_table(table.watched_by(progress), named, gaits)
     return Tracing(table, walking, tuple(written), events_file, opened.cleaning)
@@ -236,7 +252,9 @@ def _turning(skeleton: Skeleton, markers: tuple[Marker, ...], is_named: bool) ->
     """The markers' joints that turn. If none does and none was named, every joint that does."""
     if skeleton.is_marker_set or not len(skeleton.turning):
         what = "a marker set has no joints" if skeleton.is_marker_set else "no joint of this skeleton turns"
-        raise MocapError(f"{what}, so there are no angles to trace")
+        raise MocapError(
+            f"{what}, so there are no angles to trace (--marker-angles measures them between points)"
+        )
     turning = skeleton.turning.tolist()
     nodes = list(dict.fromkeys(skeleton.index_of_id(marker.joint) for marker in markers))
     kept = [node for node in nodes if node in turning]
@@ -272,7 +290,7 @@ def _advise(table: TraceTable, is_range_given: bool, is_smoothed: bool) -> None:
         warn(f"{traces.fps:g} fps is too few for motion of up to {traces.cutoff:g} Hz, which will alias")
     if options.header_units and not traces.unit and not traces.orders:
         notice("the file's unit is not known, so the header says 'file units' (--unit sets it)")
-    if traces.orders and (frames := traces.moving):
+    if traces.orders and not traces.marker_angles and (frames := traces.moving):
         sample = traces.original.at(np.array(frames[:: -(-len(frames) // _FRAMES_SAMPLED)]))
         if locked := traces.joint_angles.near_gimbal_lock(sample):
             others = f" and {counted(len(locked) - 1, 'other joint')}" if locked[1:] else ""

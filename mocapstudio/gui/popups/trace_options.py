@@ -14,6 +14,7 @@ from mocapstudio.gui.controls.widgets import Binding, Widgets, attribute, fields
 from mocapstudio.gui.state import WindowState
 from mocapstudio.interpolation.resampling import check_rate
 from mocapstudio.maths.filtering import check_cutoff, parse_cutoff
+from mocapstudio.model.marker_angles import USUAL_ORDER
 from mocapstudio.problems import UsageError, reworded
 from mocapstudio.studio.trace_choices import TraceChoices, takes_either
 
@@ -86,10 +87,12 @@ def _what(ui: Widgets, app: WindowState, choices: TraceChoices, suffix: Callable
     def has_angles() -> bool:
         return choices.has_angles(suffix(), skeleton)
 
+    def is_between() -> bool:
+        return choices.has_marker_angles(suffix(), skeleton)
+
     def kinds() -> dict[bool, str]:
         both = {False: "positions", True: "joint angles"}
-        is_free = takes_either(suffix()) and not skeleton.is_marker_set
-        return both if is_free else {has_angles(): both[has_angles()]}
+        return both if takes_either(suffix()) else {has_angles(): both[has_angles()]}
 
     def references() -> dict[str | None, str]:
         return {None: "each parent" if has_angles() else "the world"} | {
@@ -99,14 +102,23 @@ def _what(ui: Widgets, app: WindowState, choices: TraceChoices, suffix: Callable
     with ui.row("Trace", _LABELS):
         tip = "Angles are of the marked joints, or with none marked, of all"
         ui.combo(kinds, has_angles, attribute(choices, "angles")[1], tip, "dialog.angles", 120)
-        ui.text("relative to", theme.DIM)
-        get, put = partial(choices.reference, skeleton), attribute(choices, "relative_to")[1]
-        ui.combo(references, get, put, "Whose frame to measure in", "dialog.relative_to", 130)
+        with ui.shown_while(lambda: not is_between(), horizontal=True):
+            ui.text("relative to", theme.DIM)
+            get, put = partial(choices.reference, skeleton), attribute(choices, "relative_to")[1]
+            ui.combo(references, get, put, "Whose frame to measure in", "dialog.relative_to", 130)
         with ui.shown_while(has_angles, horizontal=True):
             ui.text("order", theme.DIM)
             ui.combo(
-                _ORDERS, *attribute(choices, "order"), "The order of the three turns", "dialog.order", 115
+                _ORDERS | {None: USUAL_ORDER + " (usual)"} if skeleton.is_marker_set else _ORDERS,
+                *attribute(choices, "order"),
+                "The order of the three turns",
+                "dialog.order",
+                115,
             )
+    with ui.shown_while(is_between), ui.row("Angles", _LABELS):
+        tip = "Three markers give the bend at the second, and six the turn between two segments"
+        hint = "knee=HIP,KNEE,ANKLE; ankle=KNEE,ANKLE,TOE"
+        ui.field(*attribute(choices, "marker_angles"), tip, "dialog.marker_angles", -1, hint=hint)
 
 
 def _steps(ui: Widgets, app: WindowState, choices: TraceChoices, suffix: Callable[[], str]) -> None:

@@ -1,0 +1,55 @@
+"""`--up` in place of the guess, on a figure that gives the guess nothing to go by."""
+
+import numpy as np
+import pytest
+from PIL import Image
+
+import mocapstudio
+from mocapstudio.document.capture import Reading
+from mocapstudio.files.opening import open_document
+from mocapstudio.model.reshaping import turned_up
+from mocapstudio.model.up_axis import guess_up_axis
+from tests.support.gltf_player import GltfPlayer
+
+WALK = mocapstudio.load(mocapstudio.sample_path("walk")).at(slice(0, 40))
+
+
+@pytest.fixture(autouse=True)
+def clips(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    mocapstudio.save(WALK, "y.bvh")
+    mocapstudio.save(turned_up(WALK, "Y", "Z"), "z.bvh")
+
+
+def test_compare_scores_on_the_floor_that_it_is_given():
+    guessed, given = (mocapstudio.compare("y.bvh", "quat-slerp", every=8, up=up) for up in (None, "-x"))
+    assert (guessed.body["up"], given.body["up"]) == ("Y", "-X")
+    assert guessed.methods["quat-slerp"].foot_skate != given.methods["quat-slerp"].foot_skate
+
+
+def test_render_and_the_window_stand_the_clip_on_it(cli):
+    def extent(up):
+        flags = "--style", "paper", "--size", "160x160", "--frame", 0, "--no-labels"
+        assert cli("render", "y.bvh", "-o", "a.png", *flags, "--up", up).code == 0
+        return np.asarray(Image.open("a.png"))
+
+    assert not np.array_equal(extent("Y"), extent("Z"))
+    assert open_document(mocapstudio.sample_path("walk"), Reading(up="-Z")).stage.up == "-Z"
+
+
+@pytest.mark.parametrize("output", ["out/z.glb", "out/"])
+def test_reduce_turns_it_to_the_y_of_gltf(cli, tmp_path, output):
+    (tmp_path / "out").mkdir()
+    given = ["z.bvh", "y.bvh"] if output == "out/" else ["z.bvh"]
+    assert cli("reduce", *given, "--tolerance", "1cm", "--unit", "cm", "--up", "Z", "-o", output).code == 0
+    played = GltfPlayer("out/z.glb").world_matrices(np.arange(40) * WALK.frame_time)[..., :3, 3] * 100
+    assert np.linalg.norm(played[:, : len(WALK.skeleton)] - WALK.positions(), axis=2).max() < 1.001
+
+
+def test_with_a_character_it_describes_the_clip():
+    wanted, made = (
+        mocapstudio.clean(file, onto="y.bvh", floor=0, up=up).clip
+        for file, up in (("y.bvh", None), ("z.bvh", "Z"))
+    )
+    assert guess_up_axis(made) == "Y"
+    np.testing.assert_allclose(made.positions(), wanted.positions(), atol=1e-3)
