@@ -65,8 +65,8 @@ class Findings:
         return self.ranking[0].interval is not None
 
     @property
-    def units(self) -> int:
-        """How many things are resampled."""
+    def sample_size(self) -> int:
+        """How many clips, or groups, are resampled."""
         return len(self.groups) if self.bootstrap == "groups" else self.clips
 
     @property

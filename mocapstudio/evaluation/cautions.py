@@ -16,7 +16,7 @@ _MOST_LISTED = 6
 
 def too_few_units(findings: Findings) -> list[str]:
     """Where the groups, or the clips, cannot carry the intervals and tests that were asked for."""
-    units, kind, found = findings.units, findings.bootstrap, []
+    units, kind, found = findings.sample_size, findings.bootstrap, []
     if kind == "groups" and units == 1:
         return ["all clips are in one group, and intervals and p-values over groups need more than one"]
     if kind == "groups" and units < _ENOUGH:

@@ -24,14 +24,14 @@ from mocapstudio.evaluation.replaying import replays
 from mocapstudio.evaluation.running import Run
 from mocapstudio.evaluation.tasks import Facts
 from mocapstudio.files.outputs import check_outputs, make_folder
-from mocapstudio.formats.files import PathLike, check_writable, located, replacing
+from mocapstudio.formats.files import PathLike, check_writable, located, replacing, write_file
 from mocapstudio.formats.table import is_ours
 from mocapstudio.interpolation.choices import Choice
 from mocapstudio.interpolation.labels import relabelled
 from mocapstudio.interpolation.plugins import Plugin
 from mocapstudio.maths.threads import core_count
 from mocapstudio.parallel.workers import Processes, ThisProcess, Workers, can_fork
-from mocapstudio.problems import MocapError, Tick, counted, notice, quoted, warn
+from mocapstudio.problems import MocapError, Tick, counted, notice, quoted, reason_of, warn
 from mocapstudio.report.latex import beyond_pdflatex, latex_table
 from mocapstudio.report.page import report_page
 
@@ -72,7 +72,7 @@ def evaluate(
     jobs: int | None,
     scheduler: str | None,
     tick: Tick,
-    told: Presentation,
+    presentation: Presentation,
 ) -> Finished:
     """Run, or resume, and write every output. It fails only if no method could be ranked on any clip."""
     versions = manifest.versions()
@@ -85,12 +85,12 @@ def evaluate(
     with _alone_in(folder):
         kept.sweep()
         run = Run(entries, options, choices, kept)
-        pool = Pool(run, told)
+        pool = Pool(run, presentation)
         with contextlib.ExitStack() as outputs:
             with run.completed(jobs, scheduler, partial(_tick_and_prepare, tick)) as workers:
                 results = outputs.enter_context(replacing(folder / "results.csv"))
                 facts = _write_results(results, pool, options)
-                findings = _told(pool, run, cautions, versions)
+                findings = _announced(pool, run, cautions, versions)
                 played = replays(run, workers, findings.cases)
             record = _manifest(run, folder, facts, findings, pool, file_hash(results))
             pictures = _pictures(findings, jobs, may_fork=not run.bundle.has_plugins)
@@ -98,7 +98,7 @@ def evaluate(
             with contextlib.suppress(OSError):
                 (folder / manifest.NAME).unlink()
         tables.write_ranking(folder / "ranking.csv", findings)
-        tables.write_joints(folder / "joints.csv", options, pool.joint_rows(), told)
+        tables.write_joints(folder / "joints.csv", options, pool.joint_rows(), presentation)
         if findings.groups:
             tables.write_groups(folder / _BY_GROUP, findings)
         elif is_ours(folder / _BY_GROUP):  # an earlier run's, which would pass for this one's
@@ -107,8 +107,7 @@ def evaluate(
         page = report_page(findings, {name: pictures[f"{name}.png"] for name in PLOTS}, played)
         texts = {"table.tex": latex_table(findings).encode(), "report.html": page.encode()}
         for name, content in (pictures | texts).items():
-            with replacing(folder / name) as temporary:
-                temporary.write_bytes(content)
+            write_file(folder / name, content)
         write_json(record, folder / manifest.NAME)
     return Finished(findings, record)
 
@@ -127,7 +126,7 @@ def _alone_in(folder: Path) -> Iterator[None]:
     except filelock.Timeout:
         raise MocapError(located(folder, None, "another evaluation is writing to this folder")) from None
     except OSError as error:
-        raise MocapError(located(folder, None, f"the folder cannot be written: {error.strerror}")) from None
+        raise MocapError(located(folder, None, f"the folder cannot be written: {reason_of(error)}")) from None
     try:
         yield
     finally:
@@ -159,7 +158,7 @@ def _record(facts: Facts) -> manifest.ClipRecord:
     )
 
 
-def _told(pool: Pool, run: Run, cautions: list[str], versions: dict[str, str]) -> Findings:
+def _announced(pool: Pool, run: Run, cautions: list[str], versions: dict[str, str]) -> Findings:
     """The findings, once the user has been told of all that they leave out or gloss over."""
     for name, why in pool.left_out:
         warn(f"{name} is skipped: {why}")

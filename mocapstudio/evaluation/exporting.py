@@ -11,7 +11,7 @@ from mocapstudio.evaluation.options import Options
 from mocapstudio.evaluation.task_folders import task_folder, task_stems
 from mocapstudio.files.outputs import check_outputs, make_folder
 from mocapstudio.files.task_files import is_task
-from mocapstudio.formats.files import PathLike, located, replacing
+from mocapstudio.formats.files import PathLike, located, write_file
 from mocapstudio.interpolation.choices import choose
 from mocapstudio.parallel.batch import run_each, workers_for
 from mocapstudio.parallel.transfer import MethodBundle
@@ -97,5 +97,4 @@ def export_tasks(
 
 def _write(file: Path, content: bytes) -> None:
     make_folder(file.parent)
-    with replacing(file) as temporary:
-        temporary.write_bytes(content)
+    write_file(file, content)

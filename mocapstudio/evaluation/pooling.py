@@ -139,11 +139,11 @@ class Pool:
         # Clips with no power would all weigh nothing, and a resample of only those would have no mean.
         weights = np.maximum(weights, 1e-200)
         values = np.array(self._ranked_values)[..., list(columns.values())]
-        told, groups = self.presentation, np.array(self._groups)
-        baseline = told.baseline if told.baseline in columns and len(columns) > 1 else None
+        presentation, groups = self.presentation, np.array(self._groups)
+        baseline = presentation.baseline if presentation.baseline in columns and len(columns) > 1 else None
 
         def ranked(among: Any) -> Group:
-            units = groups[among].tolist() if told.bootstrap == "groups" else None
+            units = groups[among].tolist() if presentation.bootstrap == "groups" else None
             *by_spacing, ranking = rank(
                 list(columns), values[among], weights[among], options.seed, baseline, units
             )
@@ -178,11 +178,13 @@ class Pool:
             off_keys=frozenset(columns.keys() & {*smoothing, *self.doubts.off_keys}),
             left_out=self.left_out + self.failed_methods() + self.doubts.bad_answers,
             settings=self.census.settings()
-            | {"bootstrap": f"{RESAMPLES:,} resamples of the {told.bootstrap}, seed {options.seed}"},
-            labels=told.labels,
+            | {"bootstrap": f"{RESAMPLES:,} resamples of the {presentation.bootstrap}, seed {options.seed}"},
+            labels=presentation.labels,
             baseline=baseline,
-            groups={name: ranked(groups == name) for name in in_order(self._groups)} if told.groups else {},
-            bootstrap=told.bootstrap,
+            groups={name: ranked(groups == name) for name in in_order(self._groups)}
+            if presentation.groups
+            else {},
+            bootstrap=presentation.bootstrap,
         )
         doubts = list(self.doubts.cautions(found.unit))
         return replace(found, cautions=doubts + self.census.cautions() + self._cautions(found))

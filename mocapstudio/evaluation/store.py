@@ -21,7 +21,7 @@ from mocapstudio.comparison.replays import Moment, Replay
 from mocapstudio.evaluation.options import Options
 from mocapstudio.evaluation.tasks import Facts
 from mocapstudio.files.outputs import make_folder
-from mocapstudio.formats.files import replacing
+from mocapstudio.formats.files import write_file
 from mocapstudio.interpolation.choices import ORIGINAL, Choice
 from mocapstudio.interpolation.plugin_loading import file_of, package_of
 from mocapstudio.interpolation.plugins import Plugin
@@ -138,5 +138,4 @@ class Store:
     @staticmethod
     def _write(path: Path, kept: Survey | Cell | Replay) -> None:
         content = msgspec.msgpack.encode(kept)
-        with replacing(path) as temporary:
-            temporary.write_bytes(hashlib.sha256(content).digest()[:_CHECK] + content)
+        write_file(path, hashlib.sha256(content).digest()[:_CHECK] + content)

@@ -35,17 +35,17 @@ def _label(labels: Mapping[str, str], method: str) -> list[str]:
     return [as_text(labels.get(method, method))] if labels else []
 
 
-def result_header(options: Options, told: Presentation = _PLAIN) -> Row:
+def result_header(options: Options, presentation: Presentation = _PLAIN) -> Row:
     originals = (f"{name}_original" for name in OF_THE_ORIGINAL)
     rest = "worst_joint", "worst_frame", "scored_frames", "windows", "npss_weight", "fps", "unit"
-    added = ["label"] * bool(told.labels) + ["group"] * bool(told.groups)
+    added = ["label"] * bool(presentation.labels) + ["group"] * bool(presentation.groups)
     return "clip", options.spacing_name, "method", *METRICS, *originals, *rest, *added
 
 
 def result_rows(
-    clip: str, facts: Facts, trials: Mapping[int | str, Trial], told: Presentation = _PLAIN
+    clip: str, facts: Facts, trials: Mapping[int | str, Trial], presentation: Presentation = _PLAIN
 ) -> Iterator[Row]:
-    group = [as_text(told.group_of(clip))] if told.groups else []
+    group = [as_text(presentation.group_of(clip))] if presentation.groups else []
     for spacing, trial in trials.items():
         for label, scores in trial.scores.items():
             if label != ORIGINAL:
@@ -55,7 +55,7 @@ def result_rows(
                     *(trial.scores[ORIGINAL].metrics[name] for name in OF_THE_ORIGINAL),
                     *(as_text(scores.worst_joint), scores.worst_frame, trial.scored_frames, trial.windows),
                     *(scores.npss_weight, round(facts.fps, 6), facts.unit),
-                    *(*_label(told.labels, label), *group),
+                    *(*_label(presentation.labels, label), *group),
                 )
 
 
@@ -63,12 +63,18 @@ def write_joints(
     path: Path,
     options: Options,
     rows: Iterable[tuple[int, str, str, list[float | None]]],
-    told: Presentation = _PLAIN,
+    presentation: Presentation = _PLAIN,
 ) -> None:
-    header = options.spacing_name, "method", "joint", *PER_JOINT, *["label"] * bool(told.labels)
+    header = options.spacing_name, "method", "joint", *PER_JOINT, *["label"] * bool(presentation.labels)
     with writing(path, header) as write:
         write(
-            (options.shown(spacing), as_text(method), as_text(joint), *values, *_label(told.labels, method))
+            (
+                options.shown(spacing),
+                as_text(method),
+                as_text(joint),
+                *values,
+                *_label(presentation.labels, method),
+            )
             for spacing, method, joint, values in rows
         )
 

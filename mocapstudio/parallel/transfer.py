@@ -1,6 +1,5 @@
 """What goes with a task to a process that may share no files with this one: its clip, plugins and weights."""
 
-import atexit
 import contextlib
 import functools
 import hashlib
@@ -14,7 +13,7 @@ from typing import NamedTuple
 from mocapstudio.document.capture import Reading
 from mocapstudio.files.opening import files_read
 from mocapstudio.formats.files import read_bytes, reading_copies
-from mocapstudio.formats.scratch import scratch_folder
+from mocapstudio.formats.scratch import lasting_folder, scratch_folder
 from mocapstudio.formats.table import input_format
 from mocapstudio.interpolation import plugin_loading
 from mocapstudio.interpolation.choices import Choice, choose, joint_digest
@@ -161,18 +160,12 @@ class WorkerError(MocapError):
     """A worker is unfit for any task, so the whole job stops."""
 
 
-def _scratch_folder() -> Path:
-    """One that lasts as long as this process."""
-    atexit.register((lasting := contextlib.ExitStack()).close)
-    return lasting.enter_context(scratch_folder())
-
-
 def _on_disk(file: _PackedPlugin) -> Path:
     """The plugin's own place if this machine has it, since it may read weights beside it; or else a copy."""
     with contextlib.suppress(OSError):
         if all((file.path.parent / name).read_bytes() == source for name, source in file.sources.items()):
             return file.path
-    folder = _scratch_folder()
+    folder = lasting_folder()
     for name, source in file.sources.items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_bytes(source)

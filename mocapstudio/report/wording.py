@@ -38,7 +38,7 @@ def about_intervals(findings: Findings) -> str:
         return ""
     whole = ", each with all its clips" if findings.bootstrap == "groups" else ""
     return (
-        f"Intervals are 95% percentile intervals from a bootstrap over the {findings.units:,} "
+        f"Intervals are 95% percentile intervals from a bootstrap over the {findings.sample_size:,} "
         f"{findings.bootstrap}{whole}, paired for differences."
     )
 
