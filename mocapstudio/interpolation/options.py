@@ -106,9 +106,9 @@ def digest_of(path: Path) -> str:
         if path.is_dir():
             inside = [(place.partition("/")[2], digest_of(file)) for place, file in files_under(path).items()]
             return hashlib.sha256(ascii(inside).encode()).hexdigest()
+        if path.exists() and not path.is_file():  # opening a pipe would wait
+            raise OSError("it is not a plain file")
         with path.open("rb") as stream:
-            if not path.is_file():
-                raise OSError("it is not a plain file")
             return hashlib.file_digest(stream, "sha256").hexdigest()
     except (OSError, ValueError) as error:
         cause = reason_of(error)

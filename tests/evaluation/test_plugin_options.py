@@ -1,6 +1,7 @@
 """A plugin's options, the files that they name, and its batch form."""
 
 import json
+import os
 import shutil
 from pathlib import Path
 
@@ -10,6 +11,7 @@ from hypothesis import given, settings, strategies
 
 import mocapstudio
 from mocapstudio.interpolation.choices import choose, choose_all
+from mocapstudio.interpolation.options import digest_of
 from mocapstudio.parallel.transfer import MethodBundle, WorkerError
 from mocapstudio.problems import MocapError, UsageError
 
@@ -188,3 +190,10 @@ def test_a_batch_with_an_answer_missing_is_named(folder, cli):
     mocapstudio.method("short", batch=True)(lambda windows: [held(keys) for keys in windows[1:]])
     done = cli("evaluate", folder(a=230), "--gaps", 5, "--methods", "short,hold", "-o", folder() / "out")
     assert "it returned 4 answers for 5 windows" in done.err
+
+
+@pytest.mark.skipif(not hasattr(os, "mkfifo"), reason="this system has no named pipes")
+def test_a_pipe_is_refused_as_a_methods_file_and_not_waited_for(tmp_path):
+    os.mkfifo(pipe := tmp_path / "weights.npz")
+    with pytest.raises(MocapError, match="not a plain file"):
+        digest_of(pipe)
