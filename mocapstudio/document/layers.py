@@ -185,6 +185,11 @@ class Predicted(Source):
     def label(self) -> str:
         return self.name
 
+    @property
+    def covers(self) -> tuple[int, int]:
+        """Its first and last frame. Elsewhere the original stands in."""
+        return getattr(self.poses, "covers", self.range)
+
     def motion(self, document: Keyed) -> Motion:
         assert self.poses, "opening a document reads its predictions"
         return self.poses
@@ -193,7 +198,7 @@ class Predicted(Source):
         frames = super().scored_on(document)
         if isinstance(frames, Unscored) or not why_not_covered(self.name, self.poses, frames):
             return frames
-        first, last = getattr(self.poses, "covers", self.range)
+        first, last = self.covers
         return Unscored(
             f"unscored: only {first}–{last}",
             f"the prediction {quoted(self.name)} covers only frames {first} to {last}, so it is shown but "

@@ -24,6 +24,7 @@ from mocapstudio.evaluation.inputs import Entry
 from mocapstudio.evaluation.presentation import Presentation
 from mocapstudio.evaluation.running import Run
 from mocapstudio.evaluation.tasks import Facts, why_too_short
+from mocapstudio.files.answers import holds_arrays
 from mocapstudio.files.clip_answers import is_answer
 from mocapstudio.interpolation.choices import ORIGINAL
 from mocapstudio.interpolation.plugins import Plugin
@@ -244,7 +245,7 @@ class Pool:
                 flags |= method_flags(choice.translated(options.scoring.translation))
             else:
                 path = entry.answers[label, spacing].path
-                if path.suffix.lower() in (".npz", ".npy") and not is_answer(path):
+                if holds_arrays(path) and not is_answer(path):
                     path = Path(options.predictions[label])  # alone, it would be read as a clip's arrays
                 flags["prediction"] = f"{label}={path.absolute()}"
                 if options.protocol != "every" and (options.start, options.end) != (None, None):

@@ -8,12 +8,11 @@ from pathlib import Path, PurePosixPath
 
 from mocapstudio.evaluation.inputs import AnswerFile, Entry, entry_for
 from mocapstudio.evaluation.options import Options
-from mocapstudio.files.answers import answers_reading
+from mocapstudio.files.answers import answer_among, answer_suffixes, answers_reading, holds_arrays
 from mocapstudio.files.folders import is_folder, name_outputs
-from mocapstudio.files.task_files import is_task
 from mocapstudio.formats.files import located
 from mocapstudio.formats.table import format_of, readable
-from mocapstudio.problems import MocapError, one_of, printable, quoted
+from mocapstudio.problems import MocapError, printable
 
 # What some system's disks refuse in a name; and a leading dot, which would hide it or lead out of the folder.
 _UNFIT = re.compile(r'[<>:"\\|?*\x00-\x1f]|^\.|[. ]$|^(?=(con|prn|aux|nul|com\d|lpt\d)(\.|$))', re.I)
@@ -77,21 +76,18 @@ class _AnswerFolder:
             return self._identified(self.path)
         expected = self.path / task_folder(self._options, spacing) / stem
         for place in (expected, self.path / stem)[: 2 if len(self._options.spacings) == 1 else 1]:
-            files = [place.with_name(name) for name in self._listing(place.parent).get(place.name, ())]
-            if len(files) > 1:
-                files = [file for file in files if not is_task(file)] or files[:1]
-            if len(files) > 1:
-                names = one_of((quoted(file.name) for file in files), "and")
-                return AnswerFile(place, error=f"{names} could each be the answer; keep one")
-            if files:
-                return self._identified(files[0])
+            if names := self._listing(place.parent).get(place.name):
+                try:
+                    return self._identified(answer_among([place.with_name(name) for name in names]))
+                except MocapError as error:
+                    return AnswerFile(place, error=str(error))
         return AnswerFile(expected.with_name(f"{expected.name}.npz"), error="the answer is missing")
 
     def _listing(self, folder: Path) -> Mapping[str, list[str]]:
         """The names of its clips, by their stems."""
         if folder not in self._listings:
             self._listings[folder] = by_stem = defaultdict(list)
-            suffixes = set(readable(clips_only=True)) - {".asf"}
+            suffixes = answer_suffixes()
             for name in sorted(next(os.walk(folder), ("", [], []))[2]):
                 stem, suffix = os.path.splitext(name)  # noqa: PTH122
                 if suffix.lower() in suffixes:
@@ -100,7 +96,7 @@ class _AnswerFolder:
 
     def _identified(self, file: Path) -> AnswerFile:
         entry = entry_for("", file)
-        if file.suffix.lower() not in (".npz", ".npy"):
+        if not holds_arrays(file):
             entry.identify(answers_reading(self._options.reading))
         return AnswerFile(
             file, entry.sha256, (entry.content or entry.sha256) + file.suffix.lower(), entry.error

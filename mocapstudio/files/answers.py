@@ -1,6 +1,6 @@
 """A model's answer to an exported task: a prediction for each of the task's windows."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import Literal
@@ -13,6 +13,7 @@ from mocapstudio.files.predictions import Prediction, first_frame, on_skeleton, 
 from mocapstudio.files.task_files import is_task, task_arrays
 from mocapstudio.formats.arrays.archives import ALONE, Archive
 from mocapstudio.formats.arrays.ours import Poses, is_whole_clip, read_npz
+from mocapstudio.formats.table import readable
 from mocapstudio.interpolation.choices import choose
 from mocapstudio.interpolation.keying import KeyedMotion
 from mocapstudio.interpolation.methods import DEFAULT_METHOD
@@ -20,13 +21,13 @@ from mocapstudio.maths.arrays import Ints
 from mocapstudio.maths.quaternions import IDENTITY
 from mocapstudio.model.clip import Clip
 from mocapstudio.model.coordinates import Transforms
-from mocapstudio.problems import MocapError
+from mocapstudio.model.sizes import MAX_NUMBER
+from mocapstudio.problems import MocapError, one_of, quoted
 
 Arrays = Mapping[str, np.ndarray]
 
 _OF_EACH_FRAME = "rotations", "translations", "scales"
 _OF_THE_SKELETON = "names", "parents", "offsets", "frame_time", "first_frame"
-_LARGEST = 1e100  # errors are squared, and must not overflow
 
 
 class Answer:
@@ -62,19 +63,36 @@ class Answer:
         )
 
 
+def answer_suffixes() -> set[str]:
+    return set(readable(clips_only=True)) - {".asf"}
+
+
+def holds_arrays(path: Path) -> bool:
+    return path.suffix.lower() in (".npz", ".npy")
+
+
+def answer_among(namesakes: Sequence[Path]) -> Path:
+    """A model may write its answer beside the task."""
+    files = [file for file in namesakes if not is_task(file)] if namesakes[1:] else []
+    if files[1:]:
+        names = one_of((quoted(file.name) for file in files), "and")
+        raise MocapError(f"{names} could each be the answer; keep one")
+    return (files or namesakes)[0]
+
+
 def read_answer(
     path: Path, clip: Clip, windows: Windows, scored: tuple[int, int], reading: Reading
 ) -> list[Answer]:
     """Arrays in the task's own shape, or else a clip in any format. `scored` is the range of the clip."""
     if is_task(path):
         raise MocapError("this is the task itself, with no array 'rotations' added")
-    archive = Archive(path) if path.suffix.lower() in (".npz", ".npy") else None
+    archive = Archive(path) if holds_arrays(path) else None
     if archive is not None:
         _refuse_stale(archive, clip, windows)
     arrays = _model_arrays(archive, clip, reading)
     held = _frames_held(arrays["rotations"].shape, windows, clip) if arrays else None
     poses = _poses(path, arrays, held is not None) if arrays else poses_in(path, clip, reading)
-    if max(np.abs(part).max(initial=0) for part in (poses.rotations, poses.translations)) > _LARGEST:
+    if max(np.abs(part).max(initial=0) for part in (poses.rotations, poses.translations)) > MAX_NUMBER:
         raise MocapError("it holds a number too large to compute with")
     if held is not None:
         made, count = on_skeleton(poses, clip, path), len(held)

@@ -11,12 +11,18 @@ from mocapstudio.comparison.normalising import CONTEXT
 from mocapstudio.comparison.protocols import transition_windows, window_keys
 from mocapstudio.comparison.windows import Windows
 from mocapstudio.document.capture import Reading
-from mocapstudio.files.answers import answers_reading, shown_answer
+from mocapstudio.files.answers import (
+    answer_among,
+    answer_suffixes,
+    answers_reading,
+    holds_arrays,
+    shown_answer,
+)
+from mocapstudio.files.folders import is_folder
 from mocapstudio.files.predictions import Prediction, Predictions, named_predictions, read_predictions
-from mocapstudio.files.task_files import is_task, task_arrays
+from mocapstudio.files.task_files import task_arrays
 from mocapstudio.formats.arrays.archives import ALONE, Archive
 from mocapstudio.formats.files import located
-from mocapstudio.formats.table import readable
 from mocapstudio.interpolation.keying import Keying, choose_keys, every_nth, require_frames_to_score
 from mocapstudio.model.clip import Clip
 from mocapstudio.model.t_pose import has_added_t_pose
@@ -68,13 +74,13 @@ def read_with_answers(
 def is_answer(path: Path) -> bool:
     """Whether this is a model's folder, or holds arrays as only an answer to a task does."""
     with contextlib.suppress(MocapError):
-        if path.suffix.lower() in (".npz", ".npy") and not os.path.isdir(path):  # noqa: PTH112
+        if holds_arrays(path) and not is_folder(path):
             arrays = Archive(path)
             turns = (arrays[name] for name in ("rotations", ALONE) if name in arrays)
             return "task_id" in arrays or any(
                 each.ndim == 4 and (ALONE not in arrays or each.shape[-1] == 4) for each in turns
             )
-    return os.path.isdir(path)  # noqa: PTH112 - this never raises
+    return is_folder(path)
 
 
 def _spacing(keying: Keying) -> int:
@@ -127,10 +133,10 @@ def _candidates(given: Path, clip: Clip, task: _Task) -> Iterator[Path]:
         return
     folders = sorted(given.glob(task.folders))
     for files in filter(None, (_named_like(clip, folder) for folder in (*folders, given))):
-        if len(files := [file for file in files if not is_task(file)] or files[:1]) > 1:
-            names = one_of((quoted(file.name) for file in files), "and")
-            raise MocapError(located(files[0].parent, None, f"{names} could each be the answer; keep one"))
-        yield files[0]
+        try:
+            yield answer_among(files)
+        except MocapError as error:
+            raise MocapError(located(files[0].parent, None, str(error))) from None
     wanted = task_arrays(clip, task.windows)["task_id"]
     for file in sorted(given.rglob("*.npz")):
         with contextlib.suppress(MocapError):
@@ -143,7 +149,7 @@ def _named_like(clip: Clip, folder: Path) -> list[Path]:
     if clip.origin.path is None:
         return []
     _, *parents, _ = (path := Path(os.path.abspath(clip.origin.path))).parts  # noqa: PTH100 - links keep their names
-    suffixes = set(readable(clips_only=True)) - {".asf"}
+    suffixes = answer_suffixes()
     for skipped in range(len(parents) + 1):
         beside = sorted(folder.joinpath(*parents[skipped:]).glob(f"{glob.escape(path.stem)}.*"))
         beside = [file for file in beside if file.stem == path.stem and file.suffix.lower() in suffixes]

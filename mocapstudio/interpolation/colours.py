@@ -70,10 +70,6 @@ def colour_of(label: str) -> Colour:
     return palette([label])[label]
 
 
-def colour_on_white(label: str) -> Colour:
-    return palette([label], on_white=True)[label]
-
-
 def _colour(digits: str) -> Colour:
     red, green, blue = (byte / 255 for byte in bytes.fromhex(digits))
     return red, green, blue

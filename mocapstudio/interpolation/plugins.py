@@ -16,6 +16,7 @@ from mocapstudio.interpolation.options import Option, options_of
 from mocapstudio.maths import quaternions, splines
 from mocapstudio.maths.arrays import Floats, Ints, frozen
 from mocapstudio.model.animation import Animation, Curve, Part, Track
+from mocapstudio.model.sizes import MAX_NUMBER
 from mocapstudio.model.skeleton import Skeleton
 from mocapstudio.problems import MocapError, UsageError, counted, printable, quoted
 
@@ -23,7 +24,6 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 _NAME = re.compile(r"[^\W\d_][\w.+-]*")
 _RESERVED = ("all", "original", "reduced")
-_LARGEST = 1e100  # errors are squared, and must not overflow
 _BATCH = 64  # windows, unless the plugin asks for another number
 
 
@@ -123,7 +123,7 @@ class Plugin(Method):
 
         values = np.array(array, np.float64)
         refuse(~np.isfinite(values), "NaN or infinity")
-        refuse(np.abs(values) > _LARGEST, "a number too large to compute with")
+        refuse(np.abs(values) > MAX_NUMBER, "a number too large to compute with")
         if width == 3:
             return values
         refuse(quaternions.dot(values, values) < 1e-24, "a zero quaternion")

@@ -7,6 +7,7 @@ MAX_FRAMES = 10_000_000
 MAX_POSES = 50_000_000  # frames times nodes, of 80 bytes each, that a file holds outright
 MAX_MADE_POSES = 5_000_000  # those that a few keys may ask for, which take some 200 bytes each to work out
 MAX_RESAMPLED_POSES = 10_000_000
+MAX_NUMBER = 1e100  # in motion made elsewhere: its errors are squared, and must not overflow
 
 
 def too_large(frames: int, nodes: int, most: int = MAX_POSES) -> str | None:

@@ -10,6 +10,7 @@ import numpy as np
 from mocapstudio.interpolation.curve_editing import CURVE_TYPES
 from mocapstudio.model.animation import Curve, Track
 from mocapstudio.model.channels import POSITIONS, ROTATIONS, SCALES, Channel
+from mocapstudio.model.sizes import MAX_FRAMES
 from mocapstudio.model.skeleton import Shape, Vector
 from mocapstudio.problems import UsageError, near_match, quoted
 
@@ -32,7 +33,6 @@ REST = tuple(float(channel in SCALES) for channel in CHANNELS)
 LINEAR = Curve("linear")
 LARGEST = 1e15  # of any number in a scene
 FPS = (0.001, 100_000.0)
-MOST_FRAMES = 10_000_000
 _DISK_THICKNESS = 0.004  # of its width: enough to show edge on
 
 
@@ -138,8 +138,8 @@ class Scene:
     def __post_init__(self) -> None:
         if not FPS[0] <= self.fps <= FPS[1]:
             raise UsageError(f"the rate is from {FPS[0]:g} to {FPS[1]:,.0f} fps, not {self.fps:g}")
-        if not 1 <= self.frame_count <= MOST_FRAMES:
-            raise UsageError(f"a scene has from 1 to {MOST_FRAMES:,} frames, not {self.frame_count:,}")
+        if not 1 <= self.frame_count <= MAX_FRAMES:
+            raise UsageError(f"a scene has from 1 to {MAX_FRAMES:,} frames, not {self.frame_count:,}")
         if not len(self._by_id) == len({prop.name for prop in self.props}) == len(self.props):
             raise UsageError("each prop needs a name and an id of its own")
         _ = self.parents_first

@@ -4,7 +4,6 @@ import numpy as np
 
 from mocapstudio.comparison.live import score_live
 from mocapstudio.document.document import Document
-from mocapstudio.document.layers import Predicted
 from mocapstudio.maths.arrays import Floats, Ints
 from mocapstudio.problems import UsageError, counted, quoted, warn
 from mocapstudio.rendering.preparing import Prepared
@@ -15,7 +14,9 @@ _SHARE_OF_TIME = 0.15  # so that a long pause still gets a pose
 
 def shown_range(document: Document) -> tuple[int, int]:
     """The part of the range that every prediction covers. Elsewhere one is a copy of the original."""
-    firsts, lasts = zip((document.start, document.end), *map(_covered, document.predictions), strict=True)
+    firsts, lasts = zip(
+        (document.start, document.end), *(x.covers for x in document.predictions), strict=True
+    )
     if max(firsts) > min(lasts):
         raise UsageError("no frame of the range is covered by every prediction")
     return max(firsts), min(lasts)
@@ -23,15 +24,11 @@ def shown_range(document: Document) -> tuple[int, int]:
 
 def warn_if_uncovered(document: Document, frame: int) -> None:
     for made in document.predictions:
-        first, last = _covered(made)
+        first, last = made.covers
         if not first <= frame <= last:
             warn(
                 f"{quoted(made.label)} covers frames {first} to {last}, so on {frame} the original stands in"
             )
-
-
-def _covered(made: Predicted) -> tuple[int, int]:
-    return getattr(made.poses, "covers", made.range)
 
 
 def worst_frame(prepared: Prepared) -> int:

@@ -10,7 +10,7 @@ import mocapstudio
 from mocapstudio import Clip, MocapError, Skeleton
 from mocapstudio.files.traces import export_traces
 from mocapstudio.formats.trace_tables import TraceOptions
-from mocapstudio.interpolation.colours import colour_of, colour_on_white
+from mocapstudio.interpolation.colours import colour_of, palette
 from mocapstudio.model.channels import POSITIONS
 from mocapstudio.model.markers import Marker
 from mocapstudio.model.reshaping import turned_up
@@ -23,6 +23,7 @@ from tests.support.clips import random_clip, reference_matrices, reference_posit
 from tests.support.readers import read_csv, read_trc
 
 CLIP = random_clip(1, any_layout=True)
+SLERP = palette(["quat-slerp"], on_white=True)["quat-slerp"]
 EXPECTED = reference_positions(CLIP)
 NAMES = CLIP.skeleton.names
 
@@ -222,9 +223,9 @@ def test_the_plot_draws_each_methods_positions_and_its_distance_from_the_origina
         np.testing.assert_allclose(
             drawn[axis][colour_of("original")].T, [range(2, 40), EXPECTED[2:, node, axis]]
         )
-        np.testing.assert_allclose(drawn[axis][colour_on_white("quat-slerp")][:, 1], keyed[:, axis])
+        np.testing.assert_allclose(drawn[axis][SLERP][:, 1], keyed[:, axis])
     distances = np.linalg.norm(keyed - EXPECTED[2:, node], axis=1)
-    np.testing.assert_allclose(drawn[3][colour_on_white("quat-slerp")][:, 1], distances, atol=1e-9)
+    np.testing.assert_allclose(drawn[3][SLERP][:, 1], distances, atol=1e-9)
 
 
 @pytest.mark.filterwarnings("error::UserWarning")
@@ -233,7 +234,7 @@ def test_a_worker_thread_can_plot_any_name(tmp_path):
     with ThreadPoolExecutor(1) as worker:
         (path,) = worker.submit(export_traces, traces, tmp_path / "a.png", TraceOptions()).result()
     pixels = np.array(Image.open(path).convert("RGB"), float)
-    assert (np.abs(pixels - 255 * np.array(colour_on_white("quat-slerp"))).max(axis=-1) < 8).sum() > 500
+    assert (np.abs(pixels - 255 * np.array(SLERP)).max(axis=-1) < 8).sum() > 500
 
 
 def test_a_plot_needs_no_other_output(cli, tmp_path):

@@ -15,14 +15,13 @@ from mocapstudio.formats.files import PathLike, located, read_bytes
 from mocapstudio.formats.scene.words import LEFT_OUT, VERSION, arguments, keyword, number, one_of, split
 from mocapstudio.model.animation import Curve, Track
 from mocapstudio.model.channels import Channel
-from mocapstudio.model.sizes import MAX_MADE_POSES, MAX_NODES, too_large
+from mocapstudio.model.sizes import MAX_FRAMES, MAX_MADE_POSES, MAX_NODES, too_large
 from mocapstudio.model.skeleton import Vector
 from mocapstudio.problems import MocapError, UsageError, near_match, quoted, warn
 from mocapstudio.props.keys import unused_by_wrap
 from mocapstudio.props.scene import (
     CHANNEL_NAMES,
     CHANNELS,
-    MOST_FRAMES,
     PROPERTIES,
     REST,
     ParentCycle,
@@ -210,7 +209,7 @@ class _Reader:
         frame_count = self._timing.frame_count
         if "frames" not in self._header:
             last = max((track.times[-1] for prop in props for track in prop.tracks), default=0)
-            frame_count = min(max(math.ceil(last), 0) + 1, MOST_FRAMES)
+            frame_count = min(max(math.ceil(last), 0) + 1, MAX_FRAMES)
         if cause := too_large(frame_count, len(props), MAX_MADE_POSES):
             raise MocapError(located(self._source, self._header.get("frames"), cause))
         try:

@@ -41,7 +41,7 @@ def build_animate_tab(ui: Widgets, app: WindowState, commands: dict[str, Command
             ui.heading("Hierarchy")
             link_list(ui, app, "posed", 5)
         else:
-            build_start(ui, app, commands, "animate")
+            build_start(ui, commands, "animate")
 
     ui.rebuilt(lambda: app.side_tab == "animate" and app.document.drawn is not None, build)
 

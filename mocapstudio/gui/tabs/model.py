@@ -37,7 +37,7 @@ _KINDS = {
 }
 
 
-def build_start(ui: Widgets, app: WindowState, commands: dict[str, Command], tab: str) -> None:
+def build_start(ui: Widgets, commands: dict[str, Command], tab: str) -> None:
     """What the figure tabs show while the document has no figure."""
     ui.heading("No figure yet", first=True)
     ui.hint("Draw chains of links, pose them by dragging, and key the poses. It exports as a clip does.")
@@ -52,7 +52,7 @@ def build_model_tab(ui: Widgets, app: WindowState, commands: dict[str, Command])
             link_list(ui, app, "link", 5)
             ui.rebuilt(partial(_layout_of_link, app), partial(_inspector, app))
         else:
-            build_start(ui, app, commands, "model")
+            build_start(ui, commands, "model")
 
     ui.rebuilt(lambda: app.side_tab == "model" and app.document.drawn is not None, build)
 
