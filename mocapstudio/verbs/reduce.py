@@ -29,7 +29,7 @@ from mocapstudio.verbs.arguments import (
 )
 from mocapstudio.verbs.batches import batch_files, destination, is_batch
 from mocapstudio.verbs.character_reduction import reduce_in_place
-from mocapstudio.verbs.reducing import Batch, Reductions, is_in_place, reduce_one
+from mocapstudio.verbs.reducing import Reducing, is_in_place, reduce_one
 from mocapstudio.verbs.reduction_summary import Summary
 
 
@@ -128,9 +128,9 @@ def reduce(
             sources = {path: file for file, path in outputs.items()}
             inputs += files_read(places, read_as)
             check_outputs(inputs, [plot], sources, force, lambda path: _may_replace(path, sources[path]))
-            batch = Batch(settings, read_as, plot is not None, force, jobs, scheduler)
-            reductions = Reductions(batch.run({file: outputs.get(file) for file in places}, tick))
-            _plot([outcome.result for outcome in reductions._outcomes.values() if outcome.result], plot)
+            batch = Reducing(settings, read_as, plot is not None, force, jobs, scheduler)
+            reductions = batch.run({file: outputs.get(file) for file in places}, tick)
+            _plot(reductions._summaries, plot)
             return reductions
         target, step = None if output is None else Path(output), within(tick, 0, 1 if plot is None else 1 / 8)
         opened = (

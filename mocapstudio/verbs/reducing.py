@@ -26,38 +26,27 @@ from mocapstudio.parallel.transfer import MethodBundle
 from mocapstudio.problems import MocapError, Tick, UsageError, notice, tell, warn, within
 from mocapstudio.reduction.reduce import reduce_clip
 from mocapstudio.reduction.settings import Settings
+from mocapstudio.verbs.batches import Batch
 from mocapstudio.verbs.character_reduction import reduce_in_place
 from mocapstudio.verbs.reduction_result import Reduction
-from mocapstudio.verbs.reduction_summary import Summary, flat_row, summary_table
-from mocapstudio.verbs.results import Result, Row
+from mocapstudio.verbs.reduction_summary import Summary, summary_table
+from mocapstudio.verbs.results import Result
 
 if TYPE_CHECKING:
     from rich.table import Table
 
 
 @dataclass(frozen=True, repr=False)
-class Reductions(Result):
-    """What `reduce` gives for many files. Its table has a row for each."""
-
-    _outcomes: Mapping[Path, Outcome[Summary]]
+class Reductions(Batch):
+    """What `reduce` gives for many files."""
 
     @property
-    def failed(self) -> int:
-        return sum(outcome.result is None for outcome in self._outcomes.values())
-
-    def to_dict(self) -> dict[str, Any]:
-        outcomes = self._outcomes.items()
-        files = [
-            o.result.figures if o.result else {"file": str(file), "error": o.error} for file, o in outcomes
-        ]
-        return {"files": files, "failed": self.failed}
-
-    def __iter__(self) -> Iterator[Row]:
-        return map(flat_row, self.to_dict()["files"])
+    def _summaries(self) -> list[Summary]:
+        return [result for result in self.results.values() if isinstance(result, Summary)]
 
     def _shown(self) -> Iterator["str | Table"]:
-        if summaries := [outcome.result for outcome in self._outcomes.values() if outcome.result]:
-            yield from summary_table(summaries)
+        if self._summaries:
+            yield from summary_table(self._summaries)
 
 
 def is_in_place(given: object, output: Path | None, reading: Reading) -> bool:
@@ -122,7 +111,7 @@ class _Order:
 
 
 @dataclass(frozen=True)
-class Batch:
+class Reducing:
     settings: Settings
     reading: Reading
     sweeps: bool
@@ -130,7 +119,7 @@ class Batch:
     jobs: int | None
     scheduler: str | None
 
-    def run(self, outputs: Mapping[Path, Path | None], tick: Tick) -> dict[Path, Outcome[Summary]]:
+    def run(self, outputs: Mapping[Path, Path | None], tick: Tick) -> Reductions:
         bundle, stopped, outcomes = MethodBundle.for_methods([self.settings.choice]), threading.Event(), {}
         with workers_for(len(outputs), self.jobs, self.scheduler, bundle, releases_gil=True) as workers:
             for output in filter(None, outputs.values()):
@@ -143,7 +132,7 @@ class Batch:
                     outcomes[order.file] = _delivered(order, outcome)
             finally:
                 stopped.set()
-        return {file: outcomes[file] for file in outputs}
+        return Reductions({file: outcomes[file] for file in outputs})
 
 
 def _fill(order: _Order, path: Path) -> tuple[Summary, dict[str, bytes]]:
@@ -170,7 +159,7 @@ def _fill(order: _Order, path: Path) -> tuple[Summary, dict[str, bytes]]:
         return summary, {file.name: file.read_bytes() for file in sent if file.exists()}
 
 
-def _delivered(order: _Order, outcome: Outcome[tuple[Summary, dict[str, bytes]]]) -> Outcome[Summary]:
+def _delivered(order: _Order, outcome: Outcome[tuple[Summary, dict[str, bytes]]]) -> Outcome[Result]:
     summary, sent = outcome.result or (None, {})
     error = outcome.error and about(order.file, outcome.error)
     try:

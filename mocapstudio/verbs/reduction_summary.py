@@ -6,14 +6,14 @@ from typing import TYPE_CHECKING, Any
 
 from mocapstudio.problems import counted, printable, quoted
 from mocapstudio.reduction.sweep import Sweep
-from mocapstudio.verbs.results import Row, table_of
+from mocapstudio.verbs.results import Result, Row, table_of
 
 if TYPE_CHECKING:
     from rich.table import Table
 
 
-@dataclass(frozen=True)
-class Summary:
+@dataclass(frozen=True, repr=False)
+class Summary(Result):
     """One file's result, without its motion, so that a batch of any size fits in memory."""
 
     name: str
@@ -22,6 +22,18 @@ class Summary:
     source_numbers: int
     centimetres_each: float | None  # of the figures' lengths, where known
     sweep: Sweep | None = None
+
+    def to_dict(self) -> dict[str, Any]:
+        return self.figures
+
+    def __iter__(self) -> Iterator[Row]:
+        yield self._in_a_row()
+
+    def _in_a_row(self) -> Row:
+        return flat_row(self.figures)
+
+    def _shown(self) -> Iterator["str | Table"]:
+        return summary_lines(self)
 
 
 def flat_row(figures: dict[str, Any]) -> Row:

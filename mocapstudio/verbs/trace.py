@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from mocapstudio.cleaning.wording import frames_in_words
 from mocapstudio.document.capture import Reading
 from mocapstudio.files.changes import Changes
 from mocapstudio.files.opening import Source, open_upright
@@ -25,6 +26,7 @@ from mocapstudio.maths.filtering import Cutoff, parse_cutoff
 from mocapstudio.model.clip import Clip, Motion
 from mocapstudio.model.joint_angles import own_order
 from mocapstudio.model.marker_angles import USUAL_ORDER
+from mocapstudio.model.marker_sets import Gap
 from mocapstudio.model.markers import Marker, markers_on, starts_apart
 from mocapstudio.model.reshaping import parse_order
 from mocapstudio.model.skeleton import Skeleton
@@ -189,8 +191,7 @@ def trace(
     table = TraceTable(traces, layout, walking.cycles() if cycles else None)
     if named or not events:
         _advise(table, is_range_given=subject.start is not None, is_smoothed=bool(opened.reading.filter))
-    if opened.cleaned and (left := len(opened.cleaned.gaps_left)):
-        notice(f"{counted(left, 'gap')} at the clip's ends cannot be filled (`clean` lists them)")
+    _tell_of_gaps(traces, opened.cleaned.gaps_left if opened.cleaned else ())
     gaits = {events_file: walking.gaits} if events_file else {}
     written = export_table(table.watched_by(progress), named, gaits)
     return Tracing(table, walking, tuple(written), events_file, opened.cleaning)
@@ -274,6 +275,18 @@ def _filtered(traces: Traces, cutoff: Cutoff | None) -> Traces:
         cutoff = traces.cutoff_by_residuals()
         notice(f"residual analysis chose a cutoff of {cutoff:g} Hz")
     return replace(traces, cutoff=cutoff)
+
+
+def _tell_of_gaps(traces: Traces, unfilled: Iterable[Gap]) -> None:
+    skeleton = traces.original.skeleton
+    used = {skeleton.index_of_id(marker.joint) for marker in traces.markers}
+    used |= {*traces.reference, *(node for angle in traces.marker_angles for node in angle.points)}
+    names = {skeleton.names[node] for node in used}
+    if left := [g for g in unfilled if g.marker in names and g.start <= traces.end and g.end >= traces.start]:
+        notice(
+            f"cleaning cannot fill {counted(len(left), 'gap')} at the clip's ends, "
+            f"such as {quoted(left[0].marker)} on {frames_in_words(left[0].start, left[0].end)}"
+        )
 
 
 def _advise(table: TraceTable, is_range_given: bool, is_smoothed: bool) -> None:

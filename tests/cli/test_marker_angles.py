@@ -92,3 +92,14 @@ def test_every_row_of_a_plot_has_the_same_frames_whatever_its_gaps():
     clip = leg(gap=slice(50))
     figure = trace_figure(Traces({"original": clip}, markers_on(clip.skeleton, [0, 4]), 0, 89))
     assert {panel.get_xlim() for panel in figure.axes} == {(0, 89)}
+
+
+@pytest.mark.parametrize(
+    ("flags", "is_told"), [((), True), (("--start", 9), False), (("--joints", "hip"), False)]
+)
+def test_a_gap_that_cleaning_leaves_in_the_traces_is_told(cli, tmp_path, flags, is_told):
+    points = leg().positions()[:, :2].copy()
+    points[:9, 1] = np.nan
+    mocapstudio.trace(marker_clip(NAMES[:2], 1 / 60, points), trc := tmp_path / "leg.trc", unit="cm")
+    said = cli("trace", trc, "--clean", "-o", tmp_path / "a.csv", *flags).err
+    assert ("cannot fill 1 gap at the clip's ends, such as 'knee' on frames 0 to 8" in said) == is_told

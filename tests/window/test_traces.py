@@ -39,3 +39,19 @@ def test_choices_left_from_another_export_never_stop_one(tmp_path, suffix):
     done = mocapstudio.trace(WALK, path, joints="LeftLeg", **arguments).to_dict()
     assert bool(done["orders"]) == (suffix not in (".trc", ".c3d"))
     assert (bool(done["cycles"]), done["fps"]) == ((True, 60) if suffix in (".csv", ".png") else (False, 30))
+
+
+def test_the_dialog_exports_angles_between_markers(start, tmp_path):
+    points = ["LeftUpLeg", "LeftLeg", "LeftFoot"]
+    hip, knee, ankle = (
+        mocapstudio.trace(WALK, tmp_path / "leg.trc", joints=points, unit="cm").positions().swapaxes(0, 1)
+    )
+    window = start(tmp_path / "leg.trc", "--methods", "original")
+    window.press("ctrl+e")
+    window.draw(5)
+    window.choose("dialog.angles", 1)
+    window.type("dialog.marker_angles", f"knee={','.join(points)}", enter=False)
+    window.pick_file("knee")
+    thigh, shin = (bone / np.linalg.norm(bone, axis=1, keepdims=True) for bone in (knee - hip, ankle - knee))
+    bend = np.degrees(np.arccos((thigh * shin).sum(axis=1)))
+    np.testing.assert_allclose(pandas.read_csv(tmp_path / "knee.csv")["knee.rz"], bend, atol=1e-3)
