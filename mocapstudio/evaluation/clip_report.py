@@ -7,7 +7,6 @@ from pathlib import Path
 
 import numpy as np
 
-from mocapstudio.cleaning.steps import Cleaned
 from mocapstudio.comparison.compare import ScoreTable, compare_keyed
 from mocapstudio.comparison.findings import Case, Findings, Means
 from mocapstudio.comparison.metrics import METRICS
@@ -16,9 +15,10 @@ from mocapstudio.comparison.protocols import Scorer
 from mocapstudio.comparison.ranking import Standing, rank
 from mocapstudio.comparison.replays import MOST_NODES, moments, replayed
 from mocapstudio.comparison.windows import Windows
-from mocapstudio.document.capture import Reading, file_hash
+from mocapstudio.document.capture import file_hash
 from mocapstudio.evaluation.cases import method_flags, studio_command
 from mocapstudio.evaluation.options import DEFAULT_EVERY
+from mocapstudio.files.opening import Opened
 from mocapstudio.formats.files import write_file
 from mocapstudio.interpolation.choices import ORIGINAL, Choice
 from mocapstudio.interpolation.keying import Keying, choose_keys, every_nth
@@ -33,18 +33,18 @@ from mocapstudio.report.player import Replays
 
 def write_report(
     path: Path,
-    file: Path,
-    reading: Reading,
-    clip: Clip,
-    choices: Sequence[Choice],
-    scoring: ScoreOptions,
-    predictions: Mapping[str, Path | None],
     result: ScoreTable,
-    cleaned: Cleaned | None,
+    opened: Opened,
+    clip: Clip,
+    *,
+    scoring: ScoreOptions,
+    choices: Sequence[Choice],
     others: Mapping[str, Motion],
-    labels: Mapping[str, str] | None = None,
+    predictions: Mapping[str, Path | None],
+    labels: Mapping[str, str],
 ) -> None:
     """`result` compares `choices` and `others`, of which `predictions` have files."""
+    file, reading, cleaned = opened.path or Path(opened.name), opened.reading, opened.cleaned
     chosen = {choice.label: choice.translated(scoring.translation) for choice in choices}
 
     def case(label: str) -> Case:
@@ -81,7 +81,7 @@ def write_report(
         off_keys=frozenset(label for label, s in result.methods.items() if not s.passes_through_keys),
         cautions=result.cautions,
         left_out=[(f"method {label}", cause) for label, cause in result.failed.items()],
-        labels=dict(labels or {}),
+        labels=dict(labels),
         settings={
             "file": f"{file.name}, SHA-256 {file_hash(file)}",
             "frame rate": f"{1 / clip.frame_time:.5g} fps",

@@ -1,7 +1,5 @@
 """A table of clips and their groups, as spreadsheets and scripts save one."""
 
-import csv
-import io
 import itertools
 import re
 from collections import Counter
@@ -10,10 +8,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from mocapstudio.formats.files import located
-from mocapstudio.formats.mistaken import read_table_bytes
 from mocapstudio.formats.names import from_text
-from mocapstudio.formats.tables import is_error
-from mocapstudio.formats.text import decode
+from mocapstudio.formats.tables import csv_rows, is_error, read_text
 from mocapstudio.problems import MocapError, near_match, one_of, quoted
 
 _LIMIT = 64 << 20
@@ -33,7 +29,7 @@ class Label(NamedTuple):
 
 def read_group_table(path: Path, column: str | None, is_clip: Callable[[str], bool]) -> list[Label]:
     """The clips are the column that names most of them. Their groups are in `column`, or in the other one."""
-    text = decode(read_table_bytes(path, _LIMIT), path)
+    text = read_text(path, _LIMIT)
 
     def clips_by_column(rows: Rows) -> Counter[int]:
         named = {(at, cell) for row in rows.values() for at, cell in enumerate(row) if cell and is_clip(cell)}
@@ -70,13 +66,9 @@ def read_group_table(path: Path, column: str | None, is_clip: Callable[[str], bo
 
 
 def _rows(text: str, separator: str, path: Path) -> Rows:
-    reader = csv.reader(io.StringIO(text, newline=None), delimiter=separator, skipinitialspace=True)
-    try:
-        rows = [(reader.line_num, [from_text(cell.strip()) for cell in row]) for row in reader]
-    except csv.Error as error:
-        raise MocapError(located(path, reader.line_num, f"this is not a table: {error}")) from None
+    rows = list(csv_rows(text, path, delimiter=separator, skipinitialspace=True))
     width = max((len(row) for _, row in rows), default=0)
-    return {line: row + [""] * (width - len(row)) for line, row in rows if any(row)}
+    return {line: [from_text(cell.strip()) for cell in row] + [""] * (width - len(row)) for line, row in rows}
 
 
 def _header_and_body(rows: Rows, clips: int, is_clip: Callable[[str], bool]) -> tuple[list[str], Rows]:

@@ -1,8 +1,6 @@
 """Reading a finished evaluation back: its ranking, its cases, and each case as a document to look at."""
 
 import contextlib
-import csv
-import io
 import os
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -23,12 +21,11 @@ from mocapstudio.files.answers import answers_reading, shown_answer
 from mocapstudio.files.changes import Changes, changed
 from mocapstudio.files.folders import is_folder
 from mocapstudio.files.opening import open_source
-from mocapstudio.formats import text
-from mocapstudio.formats.files import located, read_bytes
+from mocapstudio.formats.files import located
 from mocapstudio.formats.names import from_text
 from mocapstudio.formats.number_tables import MAX_BYTES
 from mocapstudio.formats.table import format_of, is_ours
-from mocapstudio.formats.tables import cell_number
+from mocapstudio.formats.tables import cell_number, csv_rows, read_text
 from mocapstudio.interpolation.choices import Choice, is_registered
 from mocapstudio.problems import MocapError, quoted, warn
 
@@ -197,17 +194,13 @@ def _largest_error(document: Document, label: str | None) -> float:
 
 def _cells(path: Path, columns: Sequence[str]) -> Iterator[tuple[int, list[str]]]:
     """Also once a spreadsheet has saved the table again."""
-    content = text.decode(read_bytes(path, MAX_BYTES), path, None)
-    separator = max(",;\t", key=content.partition("\n")[0].count)
-    rows = csv.reader(io.StringIO(content, newline=""), delimiter=separator)
-    try:
-        names = [name.strip().lower() for name in next(rows, ())]
-        if missing := [column for column in columns if column not in names]:
-            raise MocapError(located(path, 1, f"there is no column {quoted(missing[0])}"))
-        places = [names.index(column) for column in columns]
-        for cells in filter(any, rows):
-            if len(cells) <= max(places):
-                raise MocapError(located(path, rows.line_num, "this row is cut short"))
-            yield rows.line_num, [from_text(cells[place]) for place in places]
-    except csv.Error as error:
-        raise MocapError(located(path, rows.line_num, f"this is no table: {error}")) from None
+    content = read_text(path, MAX_BYTES)
+    rows = csv_rows(content, path, delimiter=max(",;\t", key=content.partition("\n")[0].count))
+    names = [name.strip().lower() for name in next(rows, (1, []))[1]]
+    if missing := [column for column in columns if column not in names]:
+        raise MocapError(located(path, 1, f"there is no column {quoted(missing[0])}"))
+    places = [names.index(column) for column in columns]
+    for line, cells in rows:
+        if len(cells) <= max(places):
+            raise MocapError(located(path, line, "this row is cut short"))
+        yield line, [from_text(cells[place]) for place in places]

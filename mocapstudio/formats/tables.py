@@ -1,9 +1,12 @@
 """Small tables, whether typed by hand or saved by a spreadsheet: their lines, cells and numbers."""
 
+import csv
+import io
 import math
 import re
 import unicodedata
 from collections.abc import Iterator
+from typing import Any
 
 from mocapstudio.formats import text
 from mocapstudio.formats.files import PathLike, located
@@ -34,14 +37,28 @@ _ERROR = re.compile(
 _NO_NUMBER = re.compile(r"[+-]?(?:nan(?:\(ind\))?|inf(?:inity)?)|n[./]?a\.?|<na>|null|none|k\. ?a\.", re.I)
 
 
+def read_text(path: PathLike, limit: int, encoding: str | None = None) -> str:
+    """Without the invisible marks that come with pasted text."""
+    content = read_table_bytes(path, limit)
+    if content.startswith(b"{\\rtf"):
+        raise MocapError(located(path, None, "this is rich text; save it as plain text"))
+    return text.decode(content, path, encoding).translate(_INVISIBLE)
+
+
+def csv_rows(content: str, path: PathLike, **dialect: Any) -> Iterator[tuple[int, list[str]]]:
+    """Each row that is not blank, with its line's number."""
+    reader = csv.reader(io.StringIO(content, newline=None), **dialect)
+    try:
+        yield from ((reader.line_num, row) for row in reader if any(map(str.strip, row)))
+    except csv.Error as error:
+        raise MocapError(located(path, reader.line_num, f"this is not a table: {error}")) from None
+
+
 def read_lines(path: PathLike, encoding: str | None = None) -> Iterator[tuple[int, str]]:
     """Each line that is not blank, with its number."""
     if cause := why_no_list(path):
         raise MocapError(located(path, None, cause))
-    content = read_table_bytes(path, MAX_BYTES)
-    if content.startswith(b"{\\rtf"):
-        raise MocapError(located(path, None, "this is rich text; save it as plain text"))
-    lines = re.split(r"\r\n?|\n", text.decode(content, path, encoding).translate(_INVISIBLE))
+    lines = re.split(r"\r\n?|\n", read_text(path, MAX_BYTES, encoding))
     for index in range(len(lines)):
         _join_broken_cell(lines, index)
         line = lines[index].rstrip()

@@ -244,19 +244,16 @@ def compare(
         if report is not None:
             from mocapstudio.evaluation.clip_report import write_report  # matplotlib is slow to import
 
-            file = opened.path or Path(opened.name)
             write_report(
                 Path(report),
-                file,
-                opened.reading,
-                subject.clip,
-                choices,
-                options,
-                files,
                 result,
-                opened.cleaned,
-                others,
-                called,
+                opened,
+                subject.clip,
+                scoring=options,
+                choices=choices,
+                others=others,
+                predictions=files,
+                labels=called,
             )
             notice(f"wrote {report}")
     if options.unit is None and (report or "foot_skate" in shown):

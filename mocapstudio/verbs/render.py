@@ -18,7 +18,7 @@ from mocapstudio.files.opening import Opened, Source, open_upright
 from mocapstudio.files.outputs import check_outputs
 from mocapstudio.files.predictions import Predictions, named_predictions
 from mocapstudio.formats import movies
-from mocapstudio.formats.files import PathLike, replacing
+from mocapstudio.formats.files import PathLike, write_file
 from mocapstudio.interpolation.choices import ORIGINAL, REDUCED, choose, split_methods
 from mocapstudio.interpolation.keying import DEFAULT_EVERY, frame_range
 from mocapstudio.interpolation.labels import Labels, read_labels
@@ -203,8 +203,7 @@ def _still(
     else:
         from mocapstudio.rendering.paper.sheet import paper_drawing
 
-        with replacing(plan.path) as temporary:
-            temporary.write_bytes(paper_drawing(shot, plan.suffix))
+        write_file(plan.path, paper_drawing(shot, plan.suffix))
     width, height = shot.size
     shown = f"frame{'s' * (len(frames) > 1)} {one_of(map(str, frames), 'and')}"
     extent = f"{width}x{height}"

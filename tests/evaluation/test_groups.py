@@ -32,6 +32,7 @@ def table(tmp_path):
     [
         (ROWS, "utf-8"),
         ("clip,group\n" + ROWS, "utf-8-sig"),
+        (ROWS.replace(",Ann", "\u200b,Ann\u200e", 1), "utf-8"),  # pasted from a web page
         ("Datei,Person\r" + ROWS.replace("\n", "\r"), "utf-8"),
         ("Who did what,\nExported,today\n,\nFile name,Who\n" + ROWS + ",\n\n", "utf-8"),
         ("sep=;\nwho;clip\nAnn;ann\\walk\nAnn;7\n Bö ;BO/Walk.BVH\nBo\u0308;e\u0301, 1.5\n", "utf-8"),
