@@ -50,7 +50,8 @@ def folder(tmp_path, monkeypatch):
     walk = mocapstudio.load(shutil.copy(mocapstudio.sample_path("walk"), tmp_path))
     for name, frames in {"a": slice(0, 70), "b": slice(100, 170)}.items():
         mocapstudio.save(walk.at(frames), tmp_path / "clips" / f"{name}.bvh")
-    character(frames=31).write(tmp_path / "hero.glb")
+    for name in ("hero", "moves"):
+        character(frames=31).write(tmp_path / f"{name}.glb")
     mocapstudio.save(humanoid("unreal", "A").clip, tmp_path / "knight.glb", unit="cm")
     (tmp_path / "map.txt").write_text("LeftHand -\n")
     (tmp_path / "names.txt").write_text("Hips pelvis\n")

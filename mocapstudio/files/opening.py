@@ -46,6 +46,7 @@ class Opened:
     path: Path | None
     reading: Reading
     cleaned: Cleaned | None = None  # how `clip` came from what was read
+    up: Axis | None = None  # if this job was given one that still holds, and not a character's
 
     @property
     def cleaning(self) -> dict[str, Any] | None:
@@ -60,11 +61,6 @@ class Opened:
     def unit(self) -> str | None:
         """Of its lengths, if it says."""
         return self.document.unit if self.document else self.clip.origin.unit
-
-    @property
-    def up(self) -> Axis | None:
-        """The up axis that the user gave. Motion that was put onto a character has the character's."""
-        return parse_axis(self.reading.up) if self.reading.up and not self.reading.onto else None
 
     def unit_with(self, given: str | float | None) -> str | None:
         """Its unit, when the user has perhaps `given` that of the clip that was read."""
@@ -188,9 +184,10 @@ def open_upright(given: Source, reading: Reading, source: PathLike | None = None
     """With `reading.up` as the clip's own up axis, which the result's `up` then tells."""
     if reading.up is None:
         return open_source(given, reading, source)
-    steps = structs.replace(reading, up=None) if reading.onto else reading
-    opened = open_source(given, steps, source, parse_axis(reading.up))
-    return replace(opened, reading=structs.replace(opened.reading, up=steps.up))
+    own = parse_axis(reading.up)
+    up = None if reading.onto else own
+    opened = open_source(given, structs.replace(reading, up=up), source, own)
+    return replace(opened, reading=structs.replace(opened.reading, up=up), up=up)
 
 
 def _opened(given: Source, reading: Reading, source: PathLike | None) -> Opened:

@@ -112,7 +112,7 @@ def render(
             unit=unit_text(unit),
             markers=None if markers is None else Path(markers),
             camera=camera,
-            up=opened.up if up else None,
+            up=opened.up,
         )
         document = _in_order(_to_film(opened, changes, plan), order)
         if isinstance(plan.frame, int):

@@ -53,3 +53,8 @@ def test_with_a_character_it_describes_the_clip():
     )
     assert guess_up_axis(made) == "Y"
     np.testing.assert_allclose(made.positions(), wanted.positions(), atol=1e-3)
+
+
+def test_the_axis_that_a_documents_cleaning_saved_is_not_taken_for_the_flag():
+    document = open_document(mocapstudio.sample_path("walk"), Reading(filter=6, up="X"))
+    assert mocapstudio.compare(document, "quat-slerp", every=40).body["up"] == "Y"
