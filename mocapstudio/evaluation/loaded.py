@@ -59,7 +59,7 @@ def store_answers(loaded: Mapping[str, LoadedAnswers], entries: Sequence[Entry],
         make_folder(folder)
         for place, clip in answers.items():
             make_folder((folder / place).parent)
-            write_npz(clip, folder / place, clip.origin.unit)
+            write_npz(clip, folder / place, parse_unit(unit) if (unit := clip.origin.unit) else None)
 
 
 def _by_task(label: str, given: LoadedAnswers, stems: Mapping[str, str], options: Options) -> dict[str, Clip]:

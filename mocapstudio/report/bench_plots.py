@@ -148,7 +148,10 @@ def _spacing(findings: Findings) -> Plot:
     banded, room = _banded(findings), _room(list(labels.values()))
     across, sample = (_COLUMN, 0.0) if len(labels) <= _MOST_BANDS and room < 1.15 else (_WIDTH, 0.32)
     right = room + sample + 0.1
-    width, height = across - 0.6 - right, max(2.1 if across == _COLUMN else 3.2, _LINE * (len(labels) + 1))
+    is_column = across == _COLUMN
+    if len(spacings) == 1 and not is_column:  # long hairlines to the names would pass for data
+        across = min(across, 0.6 + 1.8 + right)
+    width, height = across - 0.6 - right, max(2.1 if is_column else 3.2, _LINE * (len(labels) + 1))
     figure = Plot((across, height + (0.7 if banded else 0.55)))
     panel, values = _panel(figure, 0.6, 0.6 if banded else 0.45, width, height), []
     for place, name in enumerate(labels):

@@ -69,7 +69,7 @@ def key_frames(given: Frames | None) -> tuple[list[int] | None, list[PathLike]]:
     return None if given is None else frames, files
 
 
-def method_files(choices: Iterable[Choice], plugins: Paths | None) -> list[PathLike]:
+def method_files(choices: Iterable[Choice], plugins: Paths | None) -> list[PathLike | None]:
     """The plugins and all that the methods' options name, which no output may replace."""
     named = (path for choice in choices for path in choice.files.values())
     return [*listed(plugins), *(file for path in named for file in files_under(path).values())]

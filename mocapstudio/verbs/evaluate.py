@@ -161,11 +161,9 @@ def evaluate(
                 has_tasks=bool(answers) or export_tasks is not None,
             )
             entries = inputs.find_entries(paths, read_as, answers.values()) if paths else []
-        read = files_read((entry.path for entry in entries), options.reading)
-        read += [
-            *(file for _, each in loaded for file in each.files),
-            *method_files(choices.values(), plugins),
-        ]
+        read = method_files(choices.values(), plugins)
+        read += files_read((entry.path for entry in entries), options.reading)
+        read += [file for _, each in loaded for file in each.files]
         read += [table[0]] if (table := table_in(group)) else []
         evaluating.check_folder(folder, read, force)
         entries += stored_clips(loaded, [entry.name for entry in entries], folder)

@@ -407,6 +407,14 @@ def test_a_rotations_only_npy_answer_can_be_named(bench):
     assert found.methods["net"].position_mean == pytest.approx(found.methods["quat-slerp"].position_mean)
 
 
+def test_a_loaded_answer_may_state_its_unit(folder):
+    mocapstudio.convert(folder(a=30) / "a.bvh", file := folder() / "a.glb", unit="cm")
+    made = mocapstudio.interpolate(mocapstudio.load(file), every=9)
+    found = mocapstudio.evaluate(file, methods="quat-slerp", every=9, predictions={"net": made})
+    first, second = (row["mean"] for row in found)
+    assert first == pytest.approx(second)
+
+
 def test_loaded_clips_are_answers_too(bench):
     def made(name, every):
         return mocapstudio.interpolate(mocapstudio.load(bench.clips / f"{name}.bvh"), every=every)
