@@ -16,7 +16,7 @@ from mocapstudio.files.opening import Opened, open_upright
 from mocapstudio.files.outputs import make_folder
 from mocapstudio.files.reductions import write_reduction
 from mocapstudio.formats.bvh.plain import as_plain_bvh
-from mocapstudio.formats.files import replacing
+from mocapstudio.formats.files import write_file
 from mocapstudio.formats.gltf.asset import Asset
 from mocapstudio.formats.scratch import scratch_folder
 from mocapstudio.formats.table import input_format
@@ -167,8 +167,7 @@ def _delivered(order: _Order, outcome: Outcome[tuple[Summary, dict[str, bytes]]]
             files = {order.output.with_name(name): content for name, content in sent.items()}
             write_character(Asset(order.file), files, order.force)
         elif order.output and sent:
-            with replacing(order.output) as temporary:
-                temporary.write_bytes(sent[order.output.name])
+            write_file(order.output, sent[order.output.name])
     except MocapError as failure:
         summary, error = None, str(failure)
     for level, message in outcome.messages:

@@ -83,20 +83,11 @@ def command_row(ui: Widgets, commands: Mapping[str, Command], **labels: str) -> 
 
 def choice_list(
     ui: Widgets,
-    rows: Callable[[], Mapping[Key, str | Row]],
+    rows: Callable[[], Mapping[Key, Row]],
     get: Callable[[], Key | None],
     put: Callable[[Key], object],
     name: str,
     most_rows: int = 7,
 ) -> None:
-    """A list in which one row is selected. In a row's text, two spaces set off a note."""
-
-    def listed() -> dict[Key, Row]:
-        return {key: _row(row) if isinstance(row, str) else row for key, row in rows().items()}
-
-    row_list(ui, listed, lambda: [get()], put, name, most_rows, 0.3, holds_still=True)
-
-
-def _row(text: str) -> Row:
-    label, _, note = text.strip().partition("  ")
-    return Row(label, note.strip("()"))
+    """A list in which one row is selected."""
+    row_list(ui, rows, lambda: [get()], put, name, most_rows, spare_share=0.3, holds_still=True)

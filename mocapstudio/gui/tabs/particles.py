@@ -6,6 +6,7 @@ from functools import partial
 
 from mocapstudio.gui.controls import forms, theme
 from mocapstudio.gui.controls.command import Command
+from mocapstudio.gui.controls.lists import Row
 from mocapstudio.gui.controls.widgets import Binding, Widgets, attribute, fields_of
 from mocapstudio.gui.state import WindowState
 from mocapstudio.model.markers import Marker
@@ -65,9 +66,9 @@ def build_particles_tab(ui: Widgets, app: WindowState, commands: dict[str, Comma
             f"Frames {frames[0]:.0f} to {frames[1]:.0f} are baked ({megabytes:.1f} MB). A change clears them."
         )
 
-    def rows() -> dict[int, str]:
+    def rows() -> dict[int, Row]:
         return {
-            index: f"{e.name}  (on {e.node or 'the world'})" for index, e in enumerate(app.document.emitters)
+            index: Row(e.name, f"on {e.node or 'the world'}") for index, e in enumerate(app.document.emitters)
         }
 
     def build(ui: Widgets, is_shown: bool) -> None:
@@ -79,11 +80,10 @@ def build_particles_tab(ui: Widgets, app: WindowState, commands: dict[str, Comma
             ui.button(
                 lambda: "Stop" if simulation.running else "Start",
                 start_or_stop,
-                "",
-                "simulate",
-                has_emitters,
-                80,
-                True,
+                name="simulate",
+                enabled=has_emitters,
+                width=80,
+                primary=True,
             )
             tip = "Stop, and forget what is simulated"
             ui.button("Clear bake", simulation.reset, tip, "clear_bake", lambda: simulation.bake)

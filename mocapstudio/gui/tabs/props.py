@@ -10,6 +10,7 @@ import numpy as np
 
 from mocapstudio.gui.controls import forms, theme
 from mocapstudio.gui.controls.command import Command
+from mocapstudio.gui.controls.lists import Row
 from mocapstudio.gui.controls.widgets import Binding, Widgets, attribute, fields_of
 from mocapstudio.gui.state import WindowState
 from mocapstudio.interpolation.curve_editing import CURVE_TYPES
@@ -48,8 +49,8 @@ def build_props_tab(ui: Widgets, app: WindowState, commands: dict[str, Command])
         app.props.add(shape)
         app.props.keep_in_view()
 
-    def rows() -> dict[int, str]:
-        return {prop.id: f"{prop.name}  ({prop.shape})" for prop in app.document.scene.props}
+    def rows() -> dict[int, Row]:
+        return {prop.id: Row(prop.name, prop.shape) for prop in app.document.scene.props}
 
     def build(ui: Widgets, is_shown: bool) -> None:
         if not is_shown:
