@@ -13,8 +13,9 @@ import typer
 
 from mocapstudio.cli import console
 from mocapstudio.cli.commands import COMMANDS
-from mocapstudio.cli.faults import guarded_streams, stopping_in_order
 from mocapstudio.cli.help_text import SectionedCommand
+from mocapstudio.cli.stopping import stopping_in_order
+from mocapstudio.cli.streams import guarded_streams
 from mocapstudio.cli.windows import SPELLED_OUT
 from mocapstudio.gui.display import missing_display, missing_toolkit
 from mocapstudio.problems import MocapError, UsageError, reporting_to
