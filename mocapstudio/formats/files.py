@@ -109,7 +109,7 @@ def replacing(path: PathLike) -> Iterator[Path]:
         raise
 
 
-def write_file(path: PathLike, content: bytes) -> None:
+def write_file(path: PathLike, content: bytes | bytearray) -> None:
     with replacing(path) as temporary:
         temporary.write_bytes(content)
 

@@ -45,6 +45,16 @@ class Reducer:
             return self._asked
         return _scaled(reduced.asked, self.unit.centimetres)
 
+    def in_centimetres(self, length: float, result: FittedKeys) -> float:
+        return length if result.unit == "cm" else length * self.unit.centimetres
+
+    def broken_tolerance(self, result: FittedKeys) -> float | None:
+        """In centimetres, if the keys have been edited to stray further than it."""
+        if (reduced := self._studio.prepared.document.reduced) is None:
+            return None
+        asked = reduced.asked.tolerance * self.unit.centimetres
+        return asked if self.in_centimetres(result.position_max, result) > asked * (1 + 1e-6) else None
+
     def start(self, **changes: Any) -> None:
         """Reduce with these settings changed, in place of any reduction under way."""
         studio, document, wanted = self._studio, self._studio.document, replace(self.settings, **changes)

@@ -108,20 +108,13 @@ def build_reduce_tab(ui: Widgets, app: WindowState, commands: dict[str, Command]
 
 
 def _summary(app: WindowState, ui: Widgets, result: FittedKeys) -> None:
-    scale = 1.0 if result.unit == "cm" else app.reducer.unit.centimetres
-
     def length(value: float) -> str:
-        return f"{value * scale:.3g} cm"
+        return f"{app.reducer.in_centimetres(value, result):.3g} cm"
 
     facts = {
         "Key poses" if result.mode == "poses" else "Keys": f"{result.keys:,} ({result.key_share:.2%} kept)"
     }
-    reduced = app.studio.prepared.document.reduced
-    is_over = (
-        reduced
-        and result.position_max * scale > reduced.asked.tolerance * app.reducer.unit.centimetres * 1.000001
-    )
-    broken = {"Worst distance"} if is_over else set()
+    broken = {"Worst distance"} if app.reducer.broken_tolerance(result) else set()
     for player in result.players.values():
         label, worst = f"In {player['program']}", player["position_max"]
         evidence = "tested" if player["evidence"] == "run" else "modelled"

@@ -22,16 +22,16 @@ def curve_note(app: WindowState, plot: Plot, channel: str) -> Note | None:
         return Note(f"It wraps, so {cause}.", is_warning=True)
     if plot.owner.kind != "reduced":
         return None
-    if (reduced := studio.document.reduced) is None:
+    if studio.document.reduced is None:
         return Note("These are the file's own keys. An edit goes to a copy, which plays beside the original.")
     frames = np.arange(plot.first_frame, plot.last_frame + 1e-6)
     gap = np.abs(plot.curve(frames) - plot.source_curve(frames)).max()
     text = f"Within {round(gap, 6):.3g}{'°' * plot.is_angle} of the source's grey curve"
     if (result := studio.prepared.reduction) is None:
         return Note(text)
-    # In centimetres, as on the Reduce tab.
-    worst = result.position_max * (1.0 if result.unit == "cm" else app.reducer.unit.centimetres)
-    asked = reduced.asked.tolerance * app.reducer.unit.centimetres
+    worst, asked = (
+        app.reducer.in_centimetres(result.position_max, result),
+        app.reducer.broken_tolerance(result),
+    )
     text += f" · {result.worst_joint} is {round(worst, 6):.3g} cm off on frame {result.worst_frame}"
-    is_over = worst > asked * (1 + 1e-6)
-    return Note(text + f", over the {asked:.3g} cm asked" * is_over, is_over)
+    return Note(f"{text}, over the {asked:.3g} cm asked", is_warning=True) if asked else Note(text)
