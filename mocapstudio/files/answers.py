@@ -171,8 +171,10 @@ def _misshapen(shape: tuple[int, ...], windows: Windows, clip: Clip) -> MocapErr
     if what == "translations":
         shape = (*shape[:-1], 3)
     wanted = len(windows.firsts), len(windows.frames), len(clip.skeleton), 4 if what == "rotations" else 3
+    is_another_task = len(shape) == len(wanted) and shape[2:] == wanted[2:]
     return MocapError(
         f"its {what} have the shape {shape}, and (windows, frames, nodes, {wanted[-1]}) is {wanted}"
+        + "; its task may have had another range or protocol" * is_another_task
     )
 
 

@@ -397,6 +397,12 @@ def test_a_results_folder_is_told_from_one_of_clips(bench, cli):
         assert "manifest's" not in bench.run("--every", 9, "--methods", "hold", "-o", bench.clips).err
 
 
+def test_an_answer_for_another_range_is_said_to_be_one(bench):
+    bench.answer("--every", 9)
+    bench.rewrite(lambda made, _: {"rotations": made["rotations"]})
+    assert "another range" in bench.score("--every", 9, "--end", 30)["left_out"]["method 'net'"]
+
+
 def test_a_rotations_only_npy_answer_can_be_named(bench):
     bench.answer("--every", 9)
     with np.load(bench.answers / "every-9" / "subject1.npz") as made:
