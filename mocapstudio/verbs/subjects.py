@@ -5,13 +5,14 @@ from dataclasses import dataclass, field, replace
 
 from mocapstudio.comparison.fitted_keys import fitted_keys, method_to_suit
 from mocapstudio.document.document import Document
+from mocapstudio.document.second_clips import SecondClip
 from mocapstudio.files.changes import Changes, changed, own_keys
 from mocapstudio.files.opening import Opened
 from mocapstudio.interpolation.choices import ORIGINAL, REDUCED, choose_all, split_methods
 from mocapstudio.interpolation.methods import DEFAULT_METHOD
 from mocapstudio.model.clip import Clip, Motion
 from mocapstudio.model.units import Unit, parse_unit
-from mocapstudio.problems import UsageError, counted, notice
+from mocapstudio.problems import UsageError, counted, notice, quoted
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -76,6 +77,11 @@ def subject_of(opened: Opened, flags: Changes, with_original: bool = False) -> S
         return Subject(clip=opened.clip, unit=opened.unit_with(flags.unit), **given)
     # A document's other layers can be named as methods are.
     layers = set(opened.document.labels) - {*opened.document.methods, ORIGINAL, REDUCED}
+    for second in opened.document.sources(SecondClip):
+        if second.label in (flags.methods or ()):
+            raise UsageError(
+                f"{quoted(second.label)} is a second clip, which is shown but not scored or traced"
+            )
     named = {label: opened.document.motion(label) for label in flags.methods or () if label in layers}
     rest = [text for text in flags.methods or () if text not in named]
     document = changed(opened.document, replace(flags, methods=rest or [ORIGINAL]) if named else flags)

@@ -139,3 +139,10 @@ def test_clips_that_have_left_the_stage_are_not_kept_in_memory(document):
     del shown, cast
     gc.collect()
     assert [clip() for clip in left] == [None, None]
+
+
+@pytest.mark.parametrize("verb", [mocapstudio.compare, mocapstudio.trace])
+def test_a_second_clip_is_refused_as_a_method(document, verb):
+    shown = document.with_sources(SecondClip, [second(random_clip(1))])
+    with pytest.raises(MocapError, match="'other' is a second clip"):
+        verb(shown, methods=["other"])
