@@ -4,9 +4,10 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
 from itertools import chain
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
+from msgspec import structs
 
 from mocapstudio.cleaning.steps import Cleaned
 from mocapstudio.document.capture import Capture
@@ -155,6 +156,13 @@ class Document:
 
     def without(self, *labels: str) -> "Document":
         return replace(self, layers=tuple(layer for layer in self.layers if layer.label not in labels))
+
+    def with_stage(self, **changes: Any) -> "Document":
+        """Another up axis takes gravity along, and lets the floor find its place again."""
+        stage = structs.replace(self.stage, **changes)
+        stage = stage if stage.up == self.stage.up else structs.replace(stage, fixed_floor=None)
+        forces = structs.replace(self.forces, up=stage.up) if self.emitters else self.forces
+        return replace(self, stage=stage, forces=forces)
 
     def without_unscorable(self) -> "Document":
         """Less the layers that a comparison would refuse, which the window shows but does not rank."""

@@ -72,7 +72,7 @@ def changed(document: Document, changes: Changes) -> Document:
     if changes.unit is not None:
         document = replace(document, unit=document_unit(document, changes.unit))
     if changes.up not in (None, document.stage.up):
-        document = replace(document, stage=structs.replace(document.stage, up=changes.up, fixed_floor=None))
+        document = document.with_stage(up=changes.up)
     if changes.markers is not None:
         markers = read_markers(changes.markers, document.dressed(document.original), unit=document.unit)
         document = replace(document, markers=markers)

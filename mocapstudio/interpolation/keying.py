@@ -23,6 +23,7 @@ from mocapstudio.model.t_pose import has_added_t_pose
 from mocapstudio.problems import MocapError, UsageError, counted, notice, warn
 
 DEFAULT_EVERY = 10  # frames
+DEFAULT_KEYS = f"every {DEFAULT_EVERY}th frame is a key (--every or --keys chooses others)"
 
 
 class Keying(NamedTuple):

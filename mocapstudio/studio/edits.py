@@ -125,10 +125,7 @@ def set_display(document: Document, **changes: Any) -> Document:
 
 
 def set_stage(document: Document, **changes: Any) -> Document:
-    stage = structs.replace(document.stage, **changes)
-    stage = stage if stage.up == document.stage.up else structs.replace(stage, fixed_floor=None)
-    forces = structs.replace(document.forces, up=stage.up) if document.emitters else document.forces
-    return replace(document, stage=stage, forces=forces)
+    return document.with_stage(**changes)
 
 
 def add_prop(document: Document, shape: str, size: float) -> Document:

@@ -140,5 +140,4 @@ def _with_rig(document: Document, capture: Capture) -> Document:
         markers=(),
         emitters=tuple(structs.replace(emitter, node=None) for emitter in document.emitters),
         unit=capture.clip.origin.unit,
-        stage=structs.replace(document.stage, up=guess_up_axis(capture.clip)),
-    )
+    ).with_stage(up=guess_up_axis(capture.clip))

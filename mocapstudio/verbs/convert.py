@@ -19,7 +19,12 @@ from mocapstudio.formats.table import CONVERTED_TO, Format, holding, input_forma
 from mocapstudio.formats.trace_tables import TraceOptions
 from mocapstudio.interpolation.baking import keyed_on
 from mocapstudio.interpolation.choices import ORIGINAL, Choice, MethodLike, choose
-from mocapstudio.interpolation.keying import DEFAULT_EVERY, KeyedMotion, choose_keys, frame_range
+from mocapstudio.interpolation.keying import (
+    DEFAULT_KEYS,
+    KeyedMotion,
+    choose_keys,
+    frame_range,
+)
 from mocapstudio.interpolation.methods import DEFAULT_METHOD
 from mocapstudio.interpolation.resampling import resampled
 from mocapstudio.maths.arrays import Ints
@@ -235,7 +240,7 @@ def _interpolated_range(
     if choice is None:
         notice(f"the keys are joined by {DEFAULT_METHOD} (--method chooses another)")
     elif not has_keys:
-        notice(f"every {DEFAULT_EVERY}th frame is a key (--every or --keys chooses others)")
+        notice(DEFAULT_KEYS)
     choice = choice or choose(DEFAULT_METHOD)
     keys = choose_keys(clip, every, given, start, end).keys
     whole = KeyedMotion(clip, keys, choice).whole()

@@ -20,7 +20,7 @@ from mocapstudio.files.predictions import Predictions, named_predictions
 from mocapstudio.formats import movies
 from mocapstudio.formats.files import PathLike, write_file
 from mocapstudio.interpolation.choices import ORIGINAL, REDUCED, choose, split_methods
-from mocapstudio.interpolation.keying import DEFAULT_EVERY, frame_range
+from mocapstudio.interpolation.keying import DEFAULT_EVERY, DEFAULT_KEYS, frame_range
 from mocapstudio.interpolation.labels import Labels, read_labels
 from mocapstudio.problems import Tick, UsageError, counted, notice, one_of, quoted, silent
 from mocapstudio.rendering.filming import Film, Look, Style
@@ -153,7 +153,7 @@ def _to_film(opened: Opened, changes: Changes, plan: Plan) -> Document:
         if changes.methods is None:
             document = document.with_methods(())
         elif document.methods:
-            notice(f"every {DEFAULT_EVERY}th frame is a key (--every or --keys chooses others)")
+            notice(DEFAULT_KEYS)
             document = keyed(document, DEFAULT_EVERY)
     is_picked = plan.is_still and (plan.strobe or plan.frame is not None or len(document.layers) > 1)
     if changes.start is None and document.start and not is_picked:

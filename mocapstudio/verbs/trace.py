@@ -19,7 +19,12 @@ from mocapstudio.formats.markers import read_markers
 from mocapstudio.formats.table import holding, output_format
 from mocapstudio.formats.trace_tables import DECIMALS, TraceOptions, TraceTable
 from mocapstudio.interpolation.choices import ORIGINAL, choose, choose_all, split_methods
-from mocapstudio.interpolation.keying import DEFAULT_EVERY, KeyedMotion, choose_keys, frame_range
+from mocapstudio.interpolation.keying import (
+    DEFAULT_KEYS,
+    KeyedMotion,
+    choose_keys,
+    frame_range,
+)
 from mocapstudio.interpolation.methods import DEFAULT_METHOD
 from mocapstudio.interpolation.resampling import check_rate
 from mocapstudio.maths.filtering import Cutoff, parse_cutoff
@@ -349,7 +354,7 @@ def choose_motions(
             continue
         for choice in choose_all([text]):
             if keying is None and not has_keys:
-                notice(f"every {DEFAULT_EVERY}th frame is a key (--every or --keys chooses others)")
+                notice(DEFAULT_KEYS)
             keying = keying or choose_keys(clip, every, keys, start, end)
             motions[choice.label] = KeyedMotion(clip, keying.keys, choice)
     return motions

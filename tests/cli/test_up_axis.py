@@ -1,14 +1,19 @@
 """`--up` in place of the guess, on a figure that gives the guess nothing to go by."""
 
+from pathlib import Path
+
 import numpy as np
 import pytest
 from PIL import Image
 
 import mocapstudio
 from mocapstudio.document.capture import Reading
+from mocapstudio.files.changes import Changes, changed
 from mocapstudio.files.opening import open_document
 from mocapstudio.model.reshaping import turned_up
+from mocapstudio.model.units import parse_unit
 from mocapstudio.model.up_axis import guess_up_axis
+from mocapstudio.studio import edits
 from tests.support.gltf_player import GltfPlayer
 
 WALK = mocapstudio.load(mocapstudio.sample_path("walk")).at(slice(0, 40))
@@ -58,3 +63,9 @@ def test_with_a_character_it_describes_the_clip():
 def test_the_axis_that_a_documents_cleaning_saved_is_not_taken_for_the_flag():
     document = open_document(mocapstudio.sample_path("walk"), Reading(filter=6, up="X"))
     assert mocapstudio.compare(document, "quat-slerp", every=40).body["up"] == "Y"
+
+
+def test_gravity_turns_with_the_stage():
+    document = edits.add_emitter(open_document(Path("y.bvh")), 170.0, 0.0, parse_unit("cm"))
+    turned = changed(document, Changes(up="Z"))
+    assert (document.forces.up, turned.stage.up, turned.forces.up) == ("Y", "Z", "Z")
