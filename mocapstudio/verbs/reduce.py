@@ -120,7 +120,7 @@ def reduce(
         )
         if output is not None:
             check_player_reads(settings.player, ".glb" if suffix == ".vrma" else suffix, output)
-        inputs = [*pin_files, *method_files([settings.choice], plugins)]
+        inputs: list[PathLike | None] = [*pin_files, *method_files([settings.choice], plugins)]
         if is_many:
             places = batch_files(given, read_as, folder)
             outputs = {} if folder is None else name_outputs(places, folder, suffix)
