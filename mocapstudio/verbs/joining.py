@@ -56,7 +56,7 @@ def join_onto_character(
     up: Axis | None,
     start: int | None,
     changed: Callable[[Clip, int | None], Animation | Clip],
-    other_inputs: Iterable[PathLike],
+    other_inputs: Iterable[PathLike | None],
     jobs: int | None,
     progress: Tick | None,
 ) -> Joined:
