@@ -8,13 +8,12 @@ from pathlib import Path
 
 import numpy as np
 
-from mocapstudio.formats.files import PathLike, replacing, write_pieces
+from mocapstudio.formats.files import write_pieces
 from mocapstudio.formats.names import as_text, unique
 from mocapstudio.formats.number_rows import fixed_rows
 from mocapstudio.formats.trace_tables import Block, TraceOptions, TraceTable
 from mocapstudio.maths.threads import worked_ahead
 from mocapstudio.model.gait.strides import Event, Gait
-from mocapstudio.model.traces import Traces
 from mocapstudio.problems import MocapError, quoted
 
 
@@ -39,11 +38,6 @@ def _header(columns: Mapping[str, str], names: Sequence[str], options: TraceOpti
 def _cells(texts: Sequence[str], options: TraceOptions) -> bytes:
     """Each with a separator after it."""
     return csv_line([*map(as_text, texts), ""], _marks(options)[0])[:-1] if texts else b""
-
-
-def write_trace_csv(traces: Traces, path: PathLike, options: TraceOptions | None = None) -> None:
-    with replacing(path) as file:
-        fill_trace_csv(file, TraceTable(traces, options or TraceOptions()))
 
 
 def fill_trace_csv(file: Path, table: TraceTable) -> None:

@@ -16,7 +16,8 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy.spatial.transform import Rotation, Slerp
 
 import mocapstudio
-from mocapstudio.formats.trace_csv import write_trace_csv
+from mocapstudio.files.traces import export_traces
+from mocapstudio.formats.trace_tables import TraceOptions
 from mocapstudio.maths import splines
 from mocapstudio.model.markers import markers_on
 from mocapstudio.model.traces import Traces
@@ -87,7 +88,9 @@ def writing_csv(path, clip, theirs, folder):
         assert_array_equal(written, np.loadtxt(peer, delimiter=","))
 
     return Race(
-        lambda: write_trace_csv(Traces({"original": fresh(clip)}, markers, 0, len(frames) - 1), ours),
+        lambda: export_traces(
+            Traces({"original": fresh(clip)}, markers, 0, len(frames) - 1), ours, TraceOptions()
+        ),
         lambda: np.savetxt(peer, table, fmt=formats, delimiter=","),
         check,
     )
