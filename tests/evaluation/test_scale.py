@@ -165,7 +165,7 @@ def removing(file):
             return super().run(function, after_removing(tasks))
 
     def after_removing(tasks):
-        file.unlink()
+        file.unlink(missing_ok=True)  # the workers run again, for the report's cases
         yield from tasks
 
     return Removing
