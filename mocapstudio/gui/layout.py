@@ -14,6 +14,7 @@ from mocapstudio.gui.controls.texture import Texture
 from mocapstudio.gui.controls.widgets import Widgets
 from mocapstudio.gui.menus import build_menus
 from mocapstudio.gui.state import WindowState
+from mocapstudio.gui.tabs.clips import build_stepper
 from mocapstudio.gui.tabs.view import build_toolbar
 from mocapstudio.gui.timeline_panel import blame_bar, strip, timeline
 from mocapstudio.gui.timeline_panel.channel_plot import ChannelPlot
@@ -27,7 +28,7 @@ from mocapstudio.gui.timeline_panel.score_tables import build_joints, build_scor
 from mocapstudio.gui.viewport import Viewport
 from mocapstudio.rendering.shot import Rectangle
 
-_SIDE_WIDTH, _BAR, _SPLITTER = side_tabs.WIDTH, theme.ROW + 12, 5
+_SIDE_WIDTH, _BAR, _SPLITTER = side_tabs.WIDTH, theme.ROW + 8, 5
 _BARE = (
     *("no_background", "no_title_bar", "no_move", "no_resize", "no_collapse", "no_saved_settings"),
     *("no_scrollbar", "no_scroll_with_mouse", "no_bring_to_front_on_focus", "no_focus_on_appearing"),
@@ -43,9 +44,9 @@ class Layout:
         # Not the toolkit's primary window, whose background is always filled.
         with dpg.window(pos=[0, 0], **dict.fromkeys(_BARE, True)) as self._window:
             dpg.bind_item_theme(self._window, ui.look.flush)
-            with dpg.menu_bar():
+            with self._panel("menus", ui.look.flush, menubar=True), dpg.menu_bar():
                 build_menus(ui, app, commands)
-                side_tabs.build_tool_tabs(ui, app, commands)
+                build_stepper(ui, app, commands)
             with self._panel("toolbar", ui.look.bar):
                 build_toolbar(ui, app, commands)
             with self._panel("view", ui.look.flush):
@@ -66,9 +67,11 @@ class Layout:
         self._strips: list[strip.Strip] = [self._timeline, *self._plots, self._dope_sheet, self.curve_editor]
 
     @contextmanager
-    def _panel(self, name: str, look: theme.Item, scrolls: bool = False) -> Iterator[theme.Item]:
+    def _panel(
+        self, name: str, look: theme.Item, scrolls: bool = False, menubar: bool = False
+    ) -> Iterator[theme.Item]:
         fixed = {"no_scrollbar": not scrolls, "no_scroll_with_mouse": not scrolls}
-        with self._ui.pane(look, **fixed) as self._panels[name]:
+        with self._ui.pane(look, menubar=menubar, **fixed) as self._panels[name]:
             yield self._panels[name]
 
     @contextmanager
@@ -87,8 +90,8 @@ class Layout:
         def is_open(tab: str) -> bool:
             return app.side_tab == tab
 
-        with self._panel("side_tabs", ui.look.flush):
-            side_tabs.build_job_tiles(ui, app)
+        with self._panel("side_tabs", ui.look.dark):
+            side_tabs.build_tabs(ui, app)
         for name, tab in side_tabs.TABS.items():
             with self._page(
                 "side", name, ui.look.flush if tab.is_split else ui.look.padded, not tab.is_split
@@ -163,13 +166,10 @@ class Layout:
         below, blame = areas["lower"], min(px(blame_bar.HEIGHT), lower // 2)
         areas["blame"] = below._replace(height=blame)
         areas["explained"] = below._replace(y=below.y + blame, height=lower - blame)
-        areas["side_tabs"] = Rectangle(
-            left_width + 2, top, px(_SIDE_WIDTH), tabs := px(side_tabs.TILES_HEIGHT)
-        )
-        areas["side"] = Rectangle(
-            left_width + 2, top + tabs + 1, px(_SIDE_WIDTH), max(bottom - top - tabs - 1, 1)
-        )
-        areas["divider"] = Rectangle(left_width, top, 2, max(bottom - top, 1))
+        areas["menus"] = Rectangle(0, 0, left_width, top)
+        areas["side_tabs"] = Rectangle(left_width + 2, 0, px(_SIDE_WIDTH), tabs := px(side_tabs.HEIGHT))
+        areas["side"] = Rectangle(left_width + 2, tabs, px(_SIDE_WIDTH), max(bottom - tabs, 1))
+        areas["divider"] = Rectangle(left_width, 0, 2, max(bottom, 1))
         dpg.configure_item(self._window, width=width, height=height)
         for name, panel in self._panels.items():
             area = areas[name.partition(".")[0]]

@@ -1,4 +1,4 @@
-"""What the side panel can show: the three main jobs as tiles above it, and the tools along the top bar."""
+"""What the side panel can show: the three main jobs as tiles, and under them the tools as smaller tabs."""
 
 from collections.abc import Callable
 from functools import partial
@@ -8,11 +8,11 @@ import dearpygui.dearpygui as dpg
 
 from mocapstudio.gui.controls import theme
 from mocapstudio.gui.controls.command import Command
-from mocapstudio.gui.controls.widgets import Widgets, attribute
+from mocapstudio.gui.controls.widgets import Widgets
 from mocapstudio.gui.state import WindowState
 from mocapstudio.gui.tabs.animate import build_animate_tab
 from mocapstudio.gui.tabs.clean import build_clean_tab
-from mocapstudio.gui.tabs.clips import build_clips_tab, build_stepper
+from mocapstudio.gui.tabs.clips import build_clips_tab
 from mocapstudio.gui.tabs.compare import build_compare_tab
 from mocapstudio.gui.tabs.inspect import build_inspect_tab
 from mocapstudio.gui.tabs.layers import build_layers_tab
@@ -22,9 +22,11 @@ from mocapstudio.gui.tabs.particles import build_particles_tab
 from mocapstudio.gui.tabs.props import build_props_tab
 from mocapstudio.gui.tabs.reduce import build_reduce_tab
 from mocapstudio.gui.tabs.view import build_view_tab
+from mocapstudio.rendering.shot import Rectangle
 
-WIDTH, TILES_HEIGHT = 344, 62
-_MARGIN, _GAP = 8, 4
+WIDTH = 344
+_MARGIN, _GAP, _TILE, _TOOL = 8, 3, 44, 20
+HEIGHT = 6 + _TILE + 2 * (_GAP + _TOOL) + 4
 
 
 class Tab(NamedTuple):
@@ -56,38 +58,27 @@ _MAKING_TOOLS = {
 TABS = _JOBS | _CLIP_TOOLS | _MAKING_TOOLS
 
 
-def build_job_tiles(ui: Widgets, app: WindowState) -> None:
-    width = (WIDTH - 2 * _MARGIN - _GAP * (len(_JOBS) - 1)) / len(_JOBS)
-    for column, (name, tab) in enumerate(_JOBS.items()):
-        _tile(ui, app, name, tab, _MARGIN + column * (width + _GAP), width)
+def build_tabs(ui: Widgets, app: WindowState) -> None:
+    top = 6
+    for tabs, height in ((_JOBS, _TILE), (_CLIP_TOOLS, _TOOL), (_MAKING_TOOLS, _TOOL)):
+        pitch = (WIDTH - 2 * _MARGIN + _GAP) / len(tabs)
+        for column, name in enumerate(tabs):
+            _tab(ui, app, name, Rectangle(_MARGIN + column * pitch, top, pitch - _GAP, height))
+        top += height + _GAP
 
 
-def _tile(ui: Widgets, app: WindowState, name: str, tab: Tab, left: float, width: float) -> None:
-    verb, subject = tab.label.split("\n")
-    button = ui.button(verb, partial(setattr, app, "side_tab", name), tab.tip, f"tab.{name}", width=width)
-    dpg.configure_item(button, pos=[ui.px(left), ui.px(6)], height=ui.px(TILES_HEIGHT - 12))
-    dpg.bind_item_font(button, ui.look.bold)
-    caption = ui.text(subject, pos=[ui.px(left + 10), ui.px(32)])
-    dpg.bind_item_font(caption, ui.look.small)
-
-    def light(on: bool) -> None:
-        dpg.bind_item_theme(button, ui.look.chosen_tile if on else ui.look.tile)
-        dpg.configure_item(caption, color=theme.TEXT if on else theme.DIM)
-
-    ui.watch(lambda: app.side_tab == name, light)
-
-
-def build_tool_tabs(ui: Widgets, app: WindowState, commands: dict[str, Command]) -> None:
-    """At the right end of the menu bar, after the buttons that step from clip to clip."""
-    build_stepper(ui, app, commands)
-    with dpg.group(horizontal=True) as tabs:
-        dpg.bind_item_font(tabs, ui.look.small)
-        for tools in (_CLIP_TOOLS, _MAKING_TOOLS):
-            if tools is not _CLIP_TOOLS:
-                ui.text("·", theme.FAINT)
-            labels = {name: (tab.label, tab.tip) for name, tab in tools.items()}
-            ui.choice(labels, *attribute(app, "side_tab"), "tab", tabs=True)
-    ui.watch(
-        lambda: dpg.get_viewport_client_width() - dpg.get_item_rect_size(tabs)[0] - ui.px(_MARGIN),
-        lambda left: dpg.set_item_pos(tabs, [left, 0]),
-    )
+def _tab(ui: Widgets, app: WindowState, name: str, area: Rectangle) -> None:
+    (verb, _, subject), look = TABS[name].label.partition("\n"), ui.look
+    choose = partial(setattr, app, "side_tab", name)
+    button = ui.button(verb, choose, TABS[name].tip, f"tab.{name}", width=area.width)
+    dpg.configure_item(button, pos=[ui.px(area.x), ui.px(area.y)], height=ui.px(area.height))
+    dpg.bind_item_font(button, look.bold if subject else look.small)
+    lit, unlit = (look.chosen_tile, look.tile) if subject else (look.chosen_tool, look.tool)
+    ui.watch(lambda: app.side_tab == name, lambda on: dpg.bind_item_theme(button, lit if on else unlit))
+    if subject:
+        caption = ui.text(subject, pos=[ui.px(area.x + 10), ui.px(area.y + 19)])
+        dpg.bind_item_font(caption, look.small)
+        ui.watch(
+            lambda: theme.TEXT if app.side_tab == name else theme.DIM,
+            lambda colour: dpg.configure_item(caption, color=colour),
+        )

@@ -45,7 +45,7 @@ class WindowState:
         self.props = PropEditor(studio)
         self.prop_moving = PropMoving(self.props)
         self.side_tab, self.lower_tab = "compare", "plot"
-        self.lower_share = 0.27  # of the window's height, for the plots
+        self.lower_share = 0.26  # of the window's height, for the plots
         self.plots_worst = False  # whether the plot and the table of joints show worst errors, and not means
         self.emitter_index = 0
         self.page: str | None = None  # a page of help or keys, or a form, that is open in a dialog

@@ -132,6 +132,9 @@ class Window:
         self._keyboard.close_popup()
         if pointer.pressed or self._keyboard.pressed:
             self.studio.messages.status = ""  # news is about the last thing done
+            self._look.show_tips(False)  # or one would cover what the click has brought up
+        elif (pointer.dx or pointer.dy) and not pointer.down:
+            self._look.show_tips(True)
         if self._ui.was_typing:
             self._ui.put_typed()
         # Dear PyGui's own dispatcher would let an exception end the program.

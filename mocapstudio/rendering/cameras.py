@@ -11,6 +11,7 @@ from mocapstudio.rendering.shot import Rectangle, View
 
 _OMNISCIENT_TILT = 16.0
 _FILL = 0.8  # of the pane that the whole motion takes up, leaving room for labels
+_HEADROOM = 0.13  # of half the view: a followed figure stands this much low, clear of the labels
 _GAP = 2  # pixels between panes
 
 
@@ -64,9 +65,9 @@ class FilmCamera:
         if camera.mode == "follow":
             follow, target = camera.follow, framing.centre_at(frame)
             axes = axes_of(framing.heading + follow.turn, -follow.tilt)
-            return View(
-                target + axes[2] * follow.lag * framing.size, axes, self._focal(follow.fov, pane), target
-            )
+            focal, distance = self._focal(follow.fov, pane), follow.lag * framing.size
+            rise = _HEADROOM * distance * math.tan(math.radians(follow.fov) / 2)
+            return View(target + axes[2] * distance + axes[1] * rise, axes, focal, target)
         if camera.mode == "orbit":
             orbit = camera.orbit or self.as_orbit(pane)
             axes, target = axes_of(orbit.yaw, orbit.pitch), np.array(orbit.target)

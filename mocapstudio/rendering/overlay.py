@@ -6,10 +6,11 @@ import numpy as np
 
 from mocapstudio.interpolation.colours import Colour
 from mocapstudio.maths.arrays import Floats
-from mocapstudio.rendering.shot import Patch, Rectangle, Text
+from mocapstudio.rendering.shot import Patch, Rectangle, Rgba, Text
 
 BRIGHT, DIM = (0.93, 0.94, 0.96, 1.0), (0.66, 0.69, 0.75, 1.0)
 _BACKING = (0.05, 0.06, 0.08, 0.8)
+_LEAST_LUMA = 0.66
 _ON_PAPER = {BRIGHT: (0.0, 0.0, 0.0, 1.0), DIM: (0.33, 0.34, 0.37, 1.0), _BACKING: (1.0, 1.0, 1.0, 0.8)}
 # From no error to the top of the scale. It brightens all the way, so it also reads without colour.
 _HEAT = np.array(
@@ -36,6 +37,14 @@ def on_paper(items: Sequence[Text | Patch]) -> list[Text | Patch]:
     return [item._replace(colour=_ON_PAPER.get(item.colour, item.colour)) for item in items]
 
 
+def _legible(colour: Colour) -> Rgba:
+    """Mixed with as much white as lettering needs on the dark stage."""
+    luma = float(np.dot(colour, (0.30, 0.59, 0.11)))
+    white = max(_LEAST_LUMA - luma, 0.0) / max(1 - luma, 1e-9)
+    red, green, blue = (part + white * (1 - part) for part in colour)
+    return red, green, blue, 1.0
+
+
 def labels(
     pane: Rectangle, figures: Sequence[tuple[Colour, str, str]], scale: float
 ) -> Iterator[Text | Patch]:
@@ -55,7 +64,7 @@ def labels(
         colour = (*shares, 1.0)
         if not is_narrow:
             yield Patch(Rectangle(x, y + 4 * scale, 10 * scale, 10 * scale), colour, 3 * scale)
-        yield Text(name, left, y, 17 * scale, colour if is_narrow else BRIGHT, most_width=room)
+        yield Text(name, left, y, 17 * scale, _legible(shares) if is_narrow else BRIGHT, most_width=room)
         y += 19 * scale
         if caption:
             yield Text(caption, left, y, 14 * scale, DIM, most_width=room)

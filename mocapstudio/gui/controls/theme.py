@@ -82,16 +82,21 @@ class Theme:
         self.symbol = self._make({}, {"FramePadding": (0, 5)})
         lit = {"Button": ACCENT, "ButtonHovered": ACCENT_HOVERED, "ButtonActive": ACCENT}
         self.chosen = self._make(lit)
-        tile = {"FramePadding": (10, 9), "ButtonTextAlign": (0, 0)}
+        tile = {"FramePadding": (10, 7), "ButtonTextAlign": (0, 0)}
         self.tile, self.chosen_tile = self._make({}, tile), self._make(lit, tile)
+        tool = {"FramePadding": (0, 2)}
+        self.tool, self.chosen_tool = self._make({"Button": GRID, "Text": DIM}, tool), self._make(lit, tool)
         self.tab = self._make({"Button": CLEAR, "Text": DIM}, {"FramePadding": (7, 5)})
         self.chosen_tab = self._make(
             {"Button": ACCENT_DARK, "ButtonHovered": ACCENT_DARK}, {"FramePadding": (7, 5)}
         )
         self.flush = self._make({}, {"WindowPadding": (0, 0)})
         self.dark = self._make({"ChildBg": BACKGROUND}, {"WindowPadding": (0, 0)})
-        self.bar = self._make({}, {"WindowPadding": (10, 6)})
+        self.bar = self._make({}, {"WindowPadding": (10, 4)})
         self.padded = self._make({}, {"WindowPadding": _SIZES["WindowPadding"]})
+        with dpg.theme() as self.tip, dpg.theme_component(dpg.mvAll):
+            dpg.add_theme_style(dpg.mvStyleVar_WindowPadding, *map(self.px, _SIZES["WindowPadding"]))
+            self._tip_opacity = dpg.add_theme_style(dpg.mvStyleVar_Alpha, 1.0)
         self.well = self._make({"ChildBg": WELL}, {"WindowPadding": (8, 6), "ChildRounding": (4,)})
         self.compact = self._make({}, {"FramePadding": (6, 1), "ItemSpacing": (6, 5)})
         self.dense = self._make({}, {"FramePadding": (6, 1), "ItemSpacing": (6, 2)})
@@ -123,6 +128,13 @@ class Theme:
             if (font := dpg.get_item_font(item)) in new:
                 dpg.bind_item_font(item, new[font])
         dpg.bind_font(self.font)
+
+    def swatch(self, colour: Colour) -> Item:
+        """For a box to tick that is also a legend."""
+        return self._make({"Border": colour, "CheckMark": colour}, {"FrameBorderSize": (1,)})
+
+    def show_tips(self, shown: bool) -> None:
+        dpg.set_value(self._tip_opacity, [float(shown), -1])
 
     def px(self, length: float) -> int:
         return round(length * self.scale)

@@ -156,7 +156,7 @@ class Widgets:
 
     def explain(self, item: Item, tip: str) -> None:
         with dpg.tooltip(item, delay=0.45, hide_on_activity=True):
-            dpg.bind_item_theme(dpg.last_container(), self.look.padded)
+            dpg.bind_item_theme(dpg.last_container(), self.look.tip)
             dpg.add_text(theme.legible(tip), wrap=self.px(320), color=theme.TEXT)
 
     def _finish(self, item: Item, name: str, tip: str, enabled: Callable[[], object] | None = None) -> Item:

@@ -1,6 +1,6 @@
 """The Compare tab: keys, methods and their ranking."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import partial
 
@@ -20,8 +20,10 @@ from mocapstudio.interpolation.methods import FAMILIES, METHODS, Family, Method
 from mocapstudio.problems import counted
 from mocapstudio.studio import edits
 
-_RANKING_HEIGHT = 190  # at least; it takes whatever a taller window has beyond the controls
-_ALL_CONTROLS = 770
+_RANKING_HEIGHT = 178  # at least; it takes whatever a taller window has beyond the controls
+_ALL_CONTROLS = 640
+_ASIDE = 180  # where what stands beside a heading starts
+_INDENT, _COLUMN, _SHORT_NAME = 14, 104, 11  # a longer name has a row to itself
 UNITS = {
     "mm": "millimetres",
     "cm": "centimetres",
@@ -63,12 +65,11 @@ def _methods(ui: Widgets, app: WindowState, commands: dict[str, Command]) -> Non
         dpg.bind_item_theme(methods, ui.look.compact)
         for family in FAMILIES:
             _family(ui, app, family)
-        ui.text("Others")
-        _in_two_columns(
-            ui, [partial(_method, ui, app, m) for m in METHODS.values() if m.family not in FAMILIES]
-        )
-        tip = "Motion made elsewhere, as BVH or NumPy arrays, to score on the same frames"
-        ui.command(commands["load_prediction"], tip=tip)
+        with dpg.group(horizontal=True, xoffset=ui.px(_ASIDE)):
+            ui.text("Others")
+            tip = "Motion made elsewhere, as BVH or NumPy arrays, to score on the same frames"
+            dpg.bind_item_font(ui.command(commands["load_prediction"], tip=tip), ui.look.small)
+        _in_columns(ui, app, [m for m in METHODS.values() if m.family not in FAMILIES])
         ui.rebuilt(
             lambda: [x for x in app.document.layers if isinstance(x.source, Predicted)],
             partial(_predictions, app),
@@ -88,7 +89,11 @@ def _keys(ui: Widgets, app: WindowState, commands: dict[str, Command]) -> None:
         by_hand = f" ({len(document.hand_keys):,} by hand)" if document.hand_keys else ""
         return f"{counted(len(document.keys), 'key')}{by_hand}"
 
-    ui.heading("Keys", first=True)
+    with ui.row():
+        ui.heading("Keys", first=True)
+        ui.command(commands["list_keys"], "List…")
+        ui.command(commands["clear_keys"], "Clear")
+        ui.text(summary, theme.DIM)
     with ui.row("Every"):
         tip = "Key every nth frame of the range, and its last. Keys that you set by hand stay."
         with dpg.group(horizontal=True, horizontal_spacing=ui.px(2)):
@@ -98,10 +103,6 @@ def _keys(ui: Widgets, app: WindowState, commands: dict[str, Command]) -> None:
         ui.text("frames", theme.DIM)
         button = ui.button("Set keys", partial(step, 0), tip, "every.set", width=-1)
         ui.lit_while(button, lambda: not app.document.keys)
-    with ui.row():
-        ui.command(commands["list_keys"], "List…")
-        ui.command(commands["clear_keys"], "Clear")
-        ui.text(summary, theme.DIM)
 
 
 def unit_row(
@@ -129,24 +130,33 @@ def unit_row(
 
 def _family(ui: Widgets, app: WindowState, family: Family) -> None:
     title = FAMILIES[family][0]
-    ui.checkbox(
-        title,
-        lambda: edits.shows_family(app.document, family),
-        lambda on: app.edit(f"{'Show' if on else 'Hide'} {title.lower()}", edits.show_family, family, on),
-        "Show or hide this whole family of methods",
-        f"family.{family}",
-    )
-    boxes = [partial(_method, ui, app, method) for method in METHODS.values() if method.family == family]
-    _in_two_columns(ui, [*boxes, partial(_uninterpolated, ui, app, family)])
+    with dpg.group(horizontal=True, xoffset=ui.px(_ASIDE)):
+        with dpg.group():
+            ui.checkbox(
+                title,
+                lambda: edits.shows_family(app.document, family),
+                lambda on: app.edit(
+                    f"{'Show' if on else 'Hide'} {title.lower()}", edits.show_family, family, on
+                ),
+                "Show or hide this whole family of methods",
+                f"family.{family}",
+            )
+        with dpg.group() as aside:
+            dpg.bind_item_font(aside, ui.look.small)
+            _uninterpolated(ui, app, family)
+    _in_columns(ui, app, [m for m in METHODS.values() if m.family == family])
+    dpg.add_spacer(height=0)
 
 
-def _in_two_columns(ui: Widgets, boxes: Sequence[Callable[[], None]]) -> None:
-    for first in range(0, len(boxes), 2):
-        with dpg.group(indent=ui.px(16)), dpg.group(horizontal=True, xoffset=ui.px(138)):
-            for box in boxes[first : first + 2]:
+def _in_columns(ui: Widgets, app: WindowState, methods: Sequence[Method]) -> None:
+    short = [method for method in methods if len(_short_name(method)) <= _SHORT_NAME]
+    rows = [short[first : first + 3] for first in range(0, len(short), 3)]
+    for row in [*rows, *([method] for method in methods if method not in short)]:
+        with dpg.group(indent=ui.px(_INDENT)), dpg.group(horizontal=True, xoffset=ui.px(_COLUMN)) as boxes:
+            dpg.bind_item_font(boxes, ui.look.small)
+            for method in row:
                 with dpg.group():  # or a tooltip would take a column of its own
-                    box()
-    dpg.add_spacer(height=ui.px(1))
+                    _method(ui, app, method)
 
 
 def _uninterpolated(ui: Widgets, app: WindowState, family: Family) -> None:
@@ -161,15 +171,18 @@ def _uninterpolated(ui: Widgets, app: WindowState, family: Family) -> None:
 
 def _method(ui: Widgets, app: WindowState, method: Method) -> None:
     misses = "" if method.passes_through_keys else " It does not pass through every key."
-    with dpg.group(horizontal=True):
-        ui.checkbox(
-            method.name.partition("-")[2] if method.family in FAMILIES else method.name,
-            lambda: edits.chosen(app.document, method.name) is not None,
-            partial(app.edit, "Choose methods", edits.show_method, method.name),
-            f"{method.name}: {method.summary}.{misses}",
-            f"method.{method.name}",
-        )
-        ui.chip(theme.tint(colour_of(method.name)))
+    box = ui.checkbox(
+        _short_name(method),
+        lambda: edits.chosen(app.document, method.name) is not None,
+        partial(app.edit, "Choose methods", edits.show_method, method.name),
+        f"{method.name}: {method.summary}.{misses}",
+        f"method.{method.name}",
+    )
+    dpg.bind_item_theme(box, ui.look.swatch(theme.tint(colour_of(method.name))))
+
+
+def _short_name(method: Method) -> str:
+    return method.name.partition("-")[2] if method.family in FAMILIES else method.name
 
 
 def _predictions(app: WindowState, ui: Widgets, layers: list[Layer]) -> None:

@@ -1,5 +1,8 @@
 """The method and the joint in focus, with the cause of that joint's error at the playhead."""
 
+from collections.abc import Callable
+from functools import partial
+
 import dearpygui.dearpygui as dpg
 
 from mocapstudio.gui.controls import theme
@@ -8,7 +11,8 @@ from mocapstudio.gui.controls.widgets import Widgets
 from mocapstudio.gui.state import WindowState
 
 HEIGHT = theme.ROW + 10
-_METHOD_WIDTH, _JOINT_WIDTH, _BUTTON_WIDTH = 136, 180, 86
+_METHOD_WIDTH, _JOINT_WIDTH, _BUTTON_WIDTH = 130, 170, 86
+_SIZES = (theme.SMALL_FONT, 13, 12)  # the largest at which the words fit is used
 
 
 class BlameBar:
@@ -66,7 +70,24 @@ class BlameBar:
 
     def _paint(self) -> None:
         pen, px, (what, why, _) = Pen(self._layer, self._ui.look), self._ui.px, self._app.verdict
-        pen.text(
-            what, px(4), 0 if why else px(5), theme.TEXT if why else theme.DIM, most_width=self._width - px(4)
-        )
-        pen.text(why, px(4), px(15), theme.WARNING, most_width=self._width - px(4))
+        room, parts = self._width - px(4), ((what, theme.TEXT if why else theme.DIM), (why, theme.WARNING))
+        for size in map(px, _SIZES):
+            width_of = partial(pen.width_of, size=size)
+            lines = [(line, colour) for text, colour in parts for line in _wrapped(text, room, width_of)]
+            if len(lines) <= (most := max(px(HEIGHT + 1) // size, 1)):
+                break
+        else:
+            lines = [*lines[: most - 1], (" ".join(line for line, _ in lines[most - 1 :]), lines[-1][1])]
+        pitch = min(size + px(1), px(HEIGHT) / max(len(lines), 1))
+        for row, (line, colour) in enumerate(lines):
+            pen.text(line, px(4), row * pitch if lines[1:] else px(5), colour, size=size, most_width=room)
+
+
+def _wrapped(text: str, room: float, width_of: Callable[[str], float]) -> list[str]:
+    lines: list[str] = []
+    for word in text.split():
+        if lines and width_of(longer := f"{lines[-1]} {word}") <= room:
+            lines[-1] = longer
+        else:
+            lines.append(word)
+    return lines

@@ -13,6 +13,8 @@ from mocapstudio.gui.timeline_panel.strip import Strip
 from mocapstudio.maths.arrays import Floats, Ints, thinned
 from mocapstudio.rendering.preparing import round_up
 
+_STRIPE = 6
+
 
 class ErrorPlot(Strip):
     hint = "Click a peak: go to it, and see its cause · Wheel: zoom in time · Right drag: pan"
@@ -67,11 +69,24 @@ class ErrorPlot(Strip):
             pen.text(f"{level:.4g}", axis.left - px(8), max(y - px(7), 0), align="right")
         pen.text("Worst" if self.app.plots_worst else "Mean", px(10), (top + bottom) / 2 - px(14), theme.TEXT)
         pen.text(unit.strip(), px(10), (top + bottom) / 2)
-        self._drawn = {}
+        self._drawn, lines = {}, []
         for layer, (frames, values) in curves.items():
             xs, ys = axis.x(frames.astype(np.float64)), bottom - values / highest * (bottom - top)
-            self.paint_curve(pen, xs, ys, theme.tint(layer.colour, 235), 1.5)
+            lines.append((xs, ys, theme.tint(layer.colour)))
             self._drawn[layer.label] = xs, ys
+        self._paint_in_turns(pen, lines)
+
+    def _paint_in_turns(self, pen: Pen, lines: list[tuple[Floats, Floats, theme.Colour]]) -> None:
+        """Each is on top for a stretch in turn, so that curves that coincide show as one striped line."""
+        for line in lines:
+            self.paint_curve(pen, *line, 1.5)
+        width = self.px(_STRIPE)
+        for turn, (xs, ys, colour) in enumerate(lines[:-1]):  # the last is on top already
+            for left in np.arange(self.axis.left + turn * width, self.axis.right, len(lines) * width):
+                if len(xs) > 1 and xs[0] - width < left < xs[-1]:
+                    inside = xs[(left < xs) & (xs < left + width)]
+                    stripe = np.unique(np.clip([left, *inside, left + width], xs[0], xs[-1]))
+                    self.paint_curve(pen, stripe, np.interp(stripe, xs, ys), colour, 1.5)
 
     def drag(self) -> None:
         """Also turns to the method whose curve is clicked, and to its worst joint there."""
