@@ -13,7 +13,8 @@ from mocapstudio.document.capture import Capture, Reading, read_capture
 from mocapstudio.document.document import Document, dense
 from mocapstudio.document.layers import Reduced
 from mocapstudio.files.characters.editing import write_edited, write_renamed
-from mocapstudio.files.characters.writing import is_character
+from mocapstudio.files.characters.retargeted import write_onto_character
+from mocapstudio.files.characters.writing import is_character, may_hold_meshes
 from mocapstudio.files.losses import tell_of_limits
 from mocapstudio.files.opening import Opened, open_source
 from mocapstudio.files.outputs import check_outputs
@@ -25,6 +26,7 @@ from mocapstudio.interpolation.keying import frame_range, require_frames_to_scor
 from mocapstudio.interpolation.splicing import Spliced
 from mocapstudio.model.animation import Animation
 from mocapstudio.model.clip import Clip
+from mocapstudio.model.matches import Match
 from mocapstudio.problems import MocapError, UsageError, counted, notice, quoted, reporting_to, silent, warn
 from mocapstudio.rendering.preparing import prepare
 from mocapstudio.studio.files import Files
@@ -79,9 +81,9 @@ class Exports:
         if self._studio.document.reduced is None:
             raise MocapError(_NO_REDUCTION)
         formats = sorted(holding("keys").items(), key=lambda entry: entry[0] == ".bvh")  # it has no keys
-        capture = self._studio.document.capture
-        if capture and is_character(capture.path):
-            own = input_format(capture.path)
+        capture, match = self._studio.document.capture, self._studio.document.clip.origin.match
+        if (character := match.character if match else capture and capture.path) and is_character(character):
+            own = input_format(character)
             formats = [(own.suffix, own.title), *formats]
         self._ask("Export reduced keys", dict(formats), self.reduced, "_reduced", options="reduced")
 
@@ -108,7 +110,8 @@ class Exports:
     def can_reduce_others(self) -> bool:
         """Whether the reduction's settings can apply to the file's other animations too."""
         document = self._studio.document
-        if not (reduced := document.reduced) or reduced.edited or not document.clip.origin.animations[1:]:
+        origin = document.clip.origin
+        if not (reduced := document.reduced) or reduced.edited or origin.match or not origin.animations[1:]:
             return False
         # Cleaning steps were chosen for this one animation.
         return (reduced.start, reduced.end) == (0, document.last_frame) and not document.cleaned
@@ -206,12 +209,18 @@ class Exports:
 
     def reduced(self, path: Path) -> None:
         prepared, is_in_place = self._studio.prepared, self.is_in_place(path.suffix)
+        keeps_meshes, name = self.keeps_meshes(path.suffix), self._files.stem
         is_every = self.choices.every_animation and self.can_reduce_others
 
         def work(opened: Opened, document: Document, progress: Progress) -> str:
             if (reduced := document.reduced) is None:
                 raise MocapError(_NO_REDUCTION)
-            if is_in_place and document.capture and _is_unchanged(document.capture):
+            if (match := document.clip.origin.match) and keeps_meshes:
+                if what := _write_onto(match, document, reduced, name, path, progress):
+                    return f"{path.name}: {what}"
+            elif match and may_hold_meshes(match.character):
+                warn(f"{path.name} has the skeleton and its keys, without the character's meshes")
+            elif is_in_place and document.capture and _is_unchanged(document.capture):
                 what = _write_character(document.capture, reduced, document.unit, is_every, path, progress)
                 return f"{path.name}: {what}"
             if reduced.edited or (document.capture and not document.scene.props):
@@ -261,6 +270,24 @@ def _write_in_character(
     write_edited(
         capture.path, origin.animations.index(origin.animation), keys, _is_cut(capture, frames), path
     )
+
+
+def _write_onto(
+    match: Match, document: Document, reduced: Reduced, name: str, path: Path, progress: Progress
+) -> str | None:
+    """Into the character that the motion was put onto. None, with a warning, if that cannot hold it."""
+    if reduced.edited:
+        is_written = write_onto_character({name: reduced.animation}, match, path)
+        return "the character, with the edited keys" if is_written else None
+    frames = document.clip.at(slice(reduced.start, reduced.end + 1))
+    settings = replace(
+        reduced.asked.settings(reduced.start, reduced.end, document.unit), start=None, end=None
+    )
+    with scratch_folder() as folder:
+        if not write_onto_character({name: frames}, match, every_frame := folder / path.name):
+            return None
+        made = reduce_in_place(every_frame, Reading(), settings, path, False, progress)
+    return f"the character, with {counted(made.keys, 'key')}, {made.bytes:,} bytes"
 
 
 def _write_character(

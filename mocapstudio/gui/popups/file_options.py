@@ -49,7 +49,11 @@ def build_file_options(
     elif request.options == "movie":
         build_picture_options(ui, app, suffix)
     elif request.options == "reduced":
-        with ui.shown_while(lambda: app.exports.is_in_place(suffix())):
+        is_whole = app.exports.keeps_meshes if app.document.clip.origin.match else app.exports.is_in_place
+        if app.document.clip.origin.animations or app.document.clip.origin.match:
+            with ui.shown_while(lambda: not is_whole(suffix())):
+                ui.hint("The skeleton and its keys are written, without any meshes.")
+        with ui.shown_while(lambda: is_whole(suffix())):
             is_edited = app.document.reduced and app.document.reduced.edited
             keys = "the edited keys" if is_edited else "keys that keep its skin within the tolerance too"
             ui.hint(f"The whole character is written, with {keys}.")
