@@ -11,7 +11,7 @@ from mocapstudio.maths.arrays import Floats
 from mocapstudio.model.limits import Cone, Range
 from mocapstudio.model.sizes import too_large
 from mocapstudio.model.skeleton import JointKind, Vector
-from mocapstudio.problems import UsageError, counted, near_match, quoted
+from mocapstudio.problems import UsageError, counted, near_match, notice, quoted
 from mocapstudio.rig.arguments import direction, link_name, number, numbers, vector
 from mocapstudio.rig.linkage import AnyFigure
 from mocapstudio.rig.links import CHANNELS, End, Link, LinkRef, Structure, unused_name
@@ -121,7 +121,10 @@ def set_joint(figure: AnyFigure, link: LinkRef, kind: str, axis: ArrayLike | str
         along = np.array(_along(tip) if np.linalg.norm(tip) >= _SHORTEST else old.axis)
         default = square_to(along) if kind == JointKind.REVOLUTE else along
         new = replace(old, channels=CHANNELS[JointKind(kind)], limits=None, axis=vector(default))
-    return _with(figure, new if axis is None else replace(new, axis=direction(axis)))
+    changed = _with(figure, new if axis is None else replace(new, axis=direction(axis)))
+    if old.limits and not new.limits:
+        notice(f"{quoted(old.name)} loses its limits, which only suit a {old.kind} joint")
+    return changed
 
 
 def set_limits(

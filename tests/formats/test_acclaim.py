@@ -8,6 +8,7 @@ import mocapstudio
 from mocapstudio import MocapError, MocapWarning
 from mocapstudio.document.storage import save_document
 from mocapstudio.files.opening import open_document
+from mocapstudio.problems import reporting_to
 from tests.support.acclaim import BONES, CM, amc_text, asf_text, motion
 
 
@@ -191,3 +192,12 @@ def test_the_skeleton_travels_to_a_worker_that_shares_no_files(take, tmp_path_fa
     elsewhere.unlink()
     with packed.opened() as copy:
         np.testing.assert_allclose(ends_of(reading.clip(copy)), list(map(bone_ends, motion())))
+
+
+@pytest.mark.parametrize("keyword", ["limits", "bodymass"])
+def test_limits_that_are_left_out_are_told_of(take, keyword):
+    take.with_name("07.asf").write_text(asf_text().replace("limits", keyword))
+    told = []
+    with reporting_to(lambda _, message: told.append(message)):
+        mocapstudio.load(take)
+    assert sum("limits are not applied" in message for message in told) == (keyword == "limits")

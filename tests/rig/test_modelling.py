@@ -2,11 +2,11 @@ import numpy as np
 import pytest
 
 from mocapstudio.document.figure_files import restored_figure, saved_figure
-from mocapstudio.problems import UsageError
+from mocapstudio.problems import UsageError, reporting_to
 from mocapstudio.rig.figure import Figure
 from mocapstudio.rig.mirroring import mirrored_name
 from mocapstudio.rig.performance import Performance
-from tests.rig.figures import KINDS, assert_within_limits, random_figure, with_random_chain
+from tests.rig.figures import KINDS, assert_within_limits, planar_chain, random_figure, with_random_chain
 from tests.support.clips import random_clip
 
 
@@ -140,3 +140,11 @@ def test_any_run_of_edits_keeps_ids_limits_keys_and_a_file_that_loads(seed):
         keys = keys.follow(figure)
         assert keys.key_frames == (3,)
     assert not keys.record(figure, 9).is_unkeyed(figure, 9)
+
+
+def test_a_new_kind_of_joint_tells_of_the_limits_that_it_loses():
+    hinge, told = planar_chain([(-10, 90)]), []
+    with reporting_to(lambda _, message: told.append(message)):
+        assert hinge.set_joint("link0", "revolute", "X").link("link0").limits and not told
+        assert hinge.set_joint("link0", "ball").link("link0").limits is None
+    assert told == ["'link0' loses its limits, which only suit a revolute joint"]

@@ -21,7 +21,7 @@ from mocapstudio.maths.arrays import Floats
 from mocapstudio.model.channels import POSITIONS, ROTATIONS
 from mocapstudio.model.clip import Clip, Origin
 from mocapstudio.model.skeleton import Joint, Skeleton
-from mocapstudio.problems import MocapError, near_match, quoted, warn
+from mocapstudio.problems import MocapError, near_match, notice, quoted, warn
 
 MAX_BYTES = 8 << 20
 TURNS = dict(zip(("rx", "ry", "rz"), ROTATIONS, strict=True))
@@ -156,6 +156,8 @@ class _Parser:
 
     def asf(self) -> Asf:
         bones, freedoms, nodes = self.bones(), {}, list[dict[str, object]]()
+        if any("limits" in bone.fields for bone in bones.values()):
+            notice("the ASF's joint limits are not applied or kept, since captures exceed them")
         at_start = self.numbers(bones["root"].fields, "position", 3) * self.centimetres
         pending = [("root", -1, np.array([0.0, 0, 0, 1]), at_start, False)]
         while pending:
