@@ -99,6 +99,8 @@ class Viewport:
             tool.click(mouse)
         elif is_dragging and self._holder:
             self._holder.drag(mouse)
+        elif self._holder is app.posing:
+            app.posing.hold()
         elif is_dragging and surface.held:
             scale, size = self._ui.look.scale, studio.prepared.cast.framing.size
             drag = gestures.Drag(

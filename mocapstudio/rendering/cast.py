@@ -60,7 +60,7 @@ class Cast:
 
     def _own_figure(self, actor: Actor) -> tuple[Framing, Mannequin]:
         up = next(axis for axis, turn in UPRIGHT.items() if np.array_equal(turn, self.framing.upright))
-        return _figure(actor.motion, up)
+        return _figure(actor.motion, up, actor.skin)
 
     def alone(self, motion: Motion) -> "Cast":
         """With only the original on the stage, moving like this."""
@@ -68,9 +68,9 @@ class Cast:
 
 
 @cached_by_motion
-def _figure(motion: Motion, up: Axis) -> tuple[Framing, Mannequin]:
+def _figure(motion: Motion, up: Axis, skin: Skin | None) -> tuple[Framing, Mannequin]:
     clip, middle = dense(motion), motion.frame_count // 2
-    framing = frame_motion(clip, up)
+    framing = frame_motion(clip, up, skin=skin)
     return framing, Mannequin(clip.at(slice(middle, middle + 1)), framing.size)
 
 

@@ -178,6 +178,11 @@ def _solved(
     return figure.with_pose(pose, figure.typed - {link.id for link in links if not is_still}, drag)
 
 
+def is_swinging(figure: AnyFigure) -> bool:
+    """Whether a dragged chain is on its way round to another pose."""
+    return figure._drag is not None and figure._drag.heading is not None
+
+
 def settled(figure: AnyFigure) -> AnyFigure:
     """At the end of a drag: in the pose that its chain was still swinging round to, if any."""
     drag = figure._drag

@@ -13,7 +13,7 @@ from mocapstudio.rig import geometry
 from mocapstudio.rig.figure import Figure
 from mocapstudio.rig.links import Link
 from mocapstudio.rig.performance import Performance
-from mocapstudio.rig.posing import settled
+from mocapstudio.rig.posing import is_swinging, settled
 from mocapstudio.studio import handles
 from mocapstudio.studio.figure_editor import FigureEditor
 from mocapstudio.studio.handles import Handle
@@ -160,6 +160,11 @@ class Posing:
             self._target = handles.pulled(self._target, last, mouse)
         point = geometry.rest_point(grip.figure, link, grip.point)
         self.pose("Pull a link", lambda figure: figure.reach(link, self._target, point), is_gesture=True)
+
+    def hold(self) -> None:
+        """On each frame of a drag on which the mouse is still: a chain that is swinging round goes on."""
+        if self._last and is_swinging(self.figure):
+            self.drag(self._last)
 
     def release(self) -> None:
         if grip := self._grip:

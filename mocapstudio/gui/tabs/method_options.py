@@ -19,10 +19,15 @@ def build_method_options(ui: Widgets, app: WindowState) -> None:
     def plugins() -> list[Choice]:
         return [c for c in app.document.choices if isinstance(c.method, Plugin) and c.method.takes_options]
 
-    with ui.shown_while(lambda: plugins() or any(choice.method.options for choice in app.document.choices)):
-        ui.heading("Options")
+    def has_options() -> bool:
+        return bool(plugins()) or any(choice.method.options for choice in app.document.choices)
+
+    with ui.shown_while(has_options) as group:
+        dpg.bind_item_font(group, ui.look.small)
+        ui.heading("Options", first=True)
         for name in BUILT_IN:
-            _built_in_options(ui, app, METHODS[name])
+            if METHODS[name].options:
+                _built_in_options(ui, app, METHODS[name])
         ui.rebuilt(plugins, partial(_plugin_options, app))
 
 

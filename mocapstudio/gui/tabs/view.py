@@ -68,10 +68,6 @@ def build_toolbar(ui: Widgets, app: WindowState, commands: dict[str, Command]) -
     with dpg.group(horizontal=True):
         ui.text("Camera", theme.DIM)
         ui.choice(_CAMERAS, lambda: app.studio.camera.mode, app.studio.use_camera, "camera")
-        with ui.shown_while(lambda: any(x.skin for x in app.studio.prepared.cast.actors), horizontal=True):
-            dpg.add_spacer(width=ui.px(4))
-            tip = "Draw the character's meshes; without them, its bones"
-            ui.checkbox("Skin", *display("Switch the skin", "skin"), tip, "skin")
         with ui.shown_while(lambda: len(app.document.labels) > 1 and not app.workshop, horizontal=True):
             dpg.add_spacer(width=ui.px(16))
             ui.choice(_LAYOUTS, *display("Change the layout", "layout"), "layout")
@@ -84,6 +80,10 @@ def build_toolbar(ui: Widgets, app: WindowState, commands: dict[str, Command]) -
             dpg.add_spacer(width=ui.px(4))
             colour = display("Colour by error", "colour_by_error")
             ui.checkbox("Colour by error", *colour, commands["colour"].tip, "colour")
+        with ui.shown_while(lambda: any(x.skin for x in app.studio.prepared.cast.actors), horizontal=True):
+            dpg.add_spacer(width=ui.px(4))
+            tip = "Draw the character's meshes; without them, its bones"
+            ui.checkbox("Skin", *display("Switch the skin", "skin"), tip, "skin")
 
 
 def build_view_tab(ui: Widgets, app: WindowState, commands: dict[str, Command]) -> None:

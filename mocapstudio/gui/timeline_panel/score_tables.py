@@ -64,6 +64,7 @@ def build_scores(app: WindowState, full: bool, ui: Widgets, prepared: Prepared) 
         columns |= {h: [text + unit for text in columns[h]] for h in ("Mean", "RMS", "Worst") if h in columns}
     with dpg.table(header_row=False, row_background=True, policy=dpg.mvTable_SizingStretchProp) as table:
         dpg.bind_item_theme(table, ui.look.compact)
+        dpg.bind_item_font(table, 0 if full else ui.look.small)  # the side panel has no room for long names
         dpg.add_table_column(init_width_or_weight=2.0)
         for heading in columns:
             weight = {"Worst joint": 2.0, "Frame": 0.7}.get(heading, 1.2)
