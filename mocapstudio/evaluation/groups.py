@@ -42,7 +42,9 @@ def find_groups(grouping: Grouping, entries: Sequence[Entry]) -> dict[str, str]:
         clips = _Clips(entries)
         groups = clips.labelled(read_group_table(*table, clips.has), table[0])
     elif isinstance(grouping, Mapping):
-        groups = _Clips(entries).labelled([Label(str(k), str(v), None) for k, v in grouping.items()], "group")
+        # None, and the NaN of pandas, are as an empty cell.
+        labels = [Label(str(k), str(v), None) for k, v in grouping.items() if v is not None and v == v]
+        groups = _Clips(entries).labelled(labels, "group")
     elif isinstance(grouping, str) and grouping.lower() in _FOLDER_WORDS:
         groups = _by_folder(entries)
     elif isinstance(grouping, str | re.Pattern):

@@ -94,3 +94,8 @@ def test_groups_from_folders_patterns_and_mappings(grouping, expected):
 def test_folders_that_were_named_one_by_one_are_groups():
     entries = [Entry(name, Path("/data", folder, name), "") for folder, name in ("ax", "by")]
     assert find_groups("folder", entries) == {"x": "a", "y": "b"}
+
+
+def test_a_missing_value_in_a_mapping_is_no_group():
+    groups, told = grouped(dict(zip(NAMES, ["Ann", None, float("nan"), 0], strict=True)))
+    assert groups == {NAMES[0]: "Ann", NAMES[3]: "0"} and "no group for 2 clips" in told[0]
