@@ -264,12 +264,7 @@ def _is_cut(capture: Capture, frames: tuple[int, int]) -> bool:
 def _write_in_character(
     capture: Capture, keys: Animation | Clip, frames: tuple[int, int], path: Path
 ) -> None:
-    """In place of the animation that was read."""
-    origin = capture.clip.origin
-    assert origin.animation is not None
-    write_edited(
-        capture.path, origin.animations.index(origin.animation), keys, _is_cut(capture, frames), path
-    )
+    write_edited(capture.path, capture.clip.origin, keys, _is_cut(capture, frames), path)
 
 
 def _write_onto(

@@ -166,6 +166,6 @@ def clean(
 def _write_character(opened: Opened, done: Cleaned, output: Path) -> None:
     """With its meshes and its other animations."""
     clip, origin = opened.clip, opened.clip.origin
-    assert opened.path and origin.animation is not None
+    assert opened.path
     keys = origin.keys or Animation(clip.skeleton, clip.frame_time, clip.frame_count, baked_tracks(clip))
-    write_edited(opened.path, origin.animations.index(origin.animation), keys, bool(done.cycle), output)
+    write_edited(opened.path, origin, keys, bool(done.cycle), output)

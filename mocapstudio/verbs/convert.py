@@ -200,7 +200,7 @@ def _write_renamed(opened: Opened, motion: Animation | Clip | None, is_cut: bool
         write_renamed(opened.path, opened.clip.skeleton, output)
     else:
         is_cut |= bool(opened.cleaned and opened.cleaned.cycle)
-        write_edited(opened.path, origin.animations.index(origin.animation), motion, is_cut, output)
+        write_edited(opened.path, origin, motion, is_cut, output)
 
 
 def _tell_of_meshes(opened: Opened, output: Format) -> None:

@@ -11,7 +11,6 @@ from PIL.Image import Image
 
 from mocapstudio.document.capture import Reading
 from mocapstudio.document.document import Document
-from mocapstudio.document.second_clips import SecondClip
 from mocapstudio.document.viewing import CameraMode
 from mocapstudio.files.changes import Changes, changed, keyed, own_keys
 from mocapstudio.files.opening import Opened, Source, open_upright
@@ -129,11 +128,10 @@ def render(
             is_labelled=not no_labels,
             labels=read_labels(labels, document.labels),
         )
-        predicted = [each.path for each in document.predictions]
-        predicted += [file for x in document.sources(SecondClip) for file in (x.path, *x.clip.origin.files)]
+        read = [*opened.files, *replace(opened, document=document).files]
         guard = partial(
             check_outputs,
-            [*opened.files, *predicted, *key_files, markers, *method_files(document.choices, plugins)],
+            [*read, *key_files, markers, *method_files(document.choices, plugins)],
             [plan.path],
             force=force,
         )

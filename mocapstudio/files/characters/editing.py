@@ -9,7 +9,7 @@ from mocapstudio.formats.gltf.hierarchy import Hierarchy, moved_by
 from mocapstudio.formats.gltf.reading import read_channels
 from mocapstudio.formats.gltf.rewriting import new_animation, with_animations
 from mocapstudio.model.animation import Animation
-from mocapstudio.model.clip import Clip
+from mocapstudio.model.clip import Clip, Origin
 from mocapstudio.model.skeleton import Skeleton
 from mocapstudio.problems import UsageError
 
@@ -21,9 +21,10 @@ def write_renamed(path: Path, skeleton: Skeleton, output: Path) -> None:
     write_character(asset, with_animations(asset, kept, output, names=names))
 
 
-def write_edited(path: Path, index: int, keys: Animation | Clip, is_cut: bool, output: Path) -> None:
-    """The character in `path`, with `keys` in place of one of its animations, and their joints' names."""
-    asset = Asset(path)
+def write_edited(path: Path, origin: Origin, keys: Animation | Clip, is_cut: bool, output: Path) -> None:
+    """The character in `path`, with `keys` in place of the animation read, and their joints' names."""
+    assert origin.animation is not None
+    asset, index = Asset(path), origin.animations.index(origin.animation)
     hierarchy, listed = Hierarchy(asset), asset.document.animations
     channels, grid = read_channels(asset, hierarchy, index)
     targets = [moved_by(channel) for channel in listed[index].channels]
