@@ -1,4 +1,4 @@
-"""Key motion capture, compare interpolators side by side, and export marker traces.
+"""Compare interpolators on motion capture, reduce it to few keyframes, and export marker traces.
 
 >>> import mocapstudio
 >>> clip = mocapstudio.load(mocapstudio.sample_path("walk"))

@@ -27,7 +27,7 @@ nav {{ position: fixed; inset: 0 auto 0 0; width: 14em; padding: 1.5em; overflow
 nav a {{ display: block; padding: .2em 0; text-decoration: none; }}
 section {{ margin-left: 17em; padding: 1em 2.5em 3em; max-width: 56em; border-bottom: 1px solid #8884; }}
 img {{ max-width: 100%; }}
-table {{ border-collapse: collapse; }}
+table {{ display: block; overflow-x: auto; border-collapse: collapse; }}
 th, td {{ padding: .3em .7em; border-bottom: 1px solid #8884; text-align: left; vertical-align: top; }}
 pre {{ padding: .8em; overflow: auto; background: #8881; }}
 </style>
