@@ -15,7 +15,7 @@ IMAGES = Path(__file__).resolve().parent.parent / "docs" / "images"
 
 def save(window: Driver, name: str, keep_mouse: bool = False) -> None:
     if not keep_mouse:
-        window.move((700, 12))
+        window.move((800, 12))
     window.screenshot(path := IMAGES / f"{name}.png")
     with Image.open(path) as picture:
         picture.load()
@@ -23,8 +23,13 @@ def save(window: Driver, name: str, keep_mouse: bool = False) -> None:
 
 
 def comparing(window: Driver) -> None:
+    window.resize(1440, 860)
     window.type("frame", "90")
+    window.click("ghost")
+    window.wheel("view", 1)
     save(window, "studio")
+    window.resize(1280, 720)
+    window.press("f")
     for name in (
         "layout.overlaid",
         "colour",
@@ -109,9 +114,10 @@ def sparks(window: Driver) -> None:
 
 
 def main() -> None:
+    cartwheel = [sample_path("cartwheel"), "--every", 20, "--unit", "cm"]
     scenes = [
-        (comparing, [sample_path("cartwheel"), "--every", 20, "--unit", "cm"]),
-        (explaining, [sample_path("cartwheel"), "--every", 20, "--unit", "cm"]),
+        (comparing, [*cartwheel, "--methods", "euler-linear,quat-slerp,quat-cubic"]),
+        (explaining, cartwheel),
         (reducing, [sample_path("walk"), "--unit", "cm", "--methods", "quat-slerp", "--frame", 135]),
         (cleaning, [sample_path("walk"), "--unit", "cm", "--methods", "quat-slerp", "--frame", 135]),
         (drawing, []),

@@ -70,8 +70,9 @@ def build_tabs(ui: Widgets, app: WindowState) -> None:
 def _tab(ui: Widgets, app: WindowState, name: str, area: Rectangle) -> None:
     (verb, _, subject), look = TABS[name].label.partition("\n"), ui.look
     choose = partial(setattr, app, "side_tab", name)
-    button = ui.button(verb, choose, TABS[name].tip, f"tab.{name}", width=area.width)
-    dpg.configure_item(button, pos=[ui.px(area.x), ui.px(area.y)], height=ui.px(area.height))
+    with dpg.group(pos=[ui.px(area.x), ui.px(area.y)]):  # a button with a place of its own shows no tooltip
+        button = ui.button(verb, choose, TABS[name].tip, f"tab.{name}", width=area.width)
+    dpg.configure_item(button, height=ui.px(area.height))
     dpg.bind_item_font(button, look.bold if subject else look.small)
     lit, unlit = (look.chosen_tile, look.tile) if subject else (look.chosen_tool, look.tool)
     ui.watch(lambda: app.side_tab == name, lambda on: dpg.bind_item_theme(button, lit if on else unlit))

@@ -11,7 +11,7 @@ from mocapstudio.rendering.shot import Rectangle, View
 
 _OMNISCIENT_TILT = 16.0
 _FILL = 0.8  # of the pane that the whole motion takes up, leaving room for labels
-_HEADROOM = 0.13  # of half the view: a followed figure stands this much low, clear of the labels
+_HEADROOM = np.array([0, 0.09, 0])  # in figure heights: following looks a little high, to clear the labels
 _GAP = 2  # pixels between panes
 
 
@@ -63,11 +63,11 @@ class FilmCamera:
     def view(self, frame: float, pane: Rectangle) -> View:
         camera, framing = self.camera, self.framing
         if camera.mode == "follow":
-            follow, target = camera.follow, framing.centre_at(frame)
+            follow, target = camera.follow, framing.centre_at(frame) + framing.size * _HEADROOM
             axes = axes_of(framing.heading + follow.turn, -follow.tilt)
-            focal, distance = self._focal(follow.fov, pane), follow.lag * framing.size
-            rise = _HEADROOM * distance * math.tan(math.radians(follow.fov) / 2)
-            return View(target + axes[2] * distance + axes[1] * rise, axes, focal, target)
+            return View(
+                target + axes[2] * follow.lag * framing.size, axes, self._focal(follow.fov, pane), target
+            )
         if camera.mode == "orbit":
             orbit = camera.orbit or self.as_orbit(pane)
             axes, target = axes_of(orbit.yaw, orbit.pitch), np.array(orbit.target)

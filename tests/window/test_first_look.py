@@ -1,5 +1,7 @@
 """What a newcomer sees in a small window, and a drag that has to swing round."""
 
+import time
+
 import numpy as np
 
 import mocapstudio
@@ -27,6 +29,18 @@ def test_the_jobs_come_first_and_no_method_or_word_is_hidden(start):
         assert shown.mean() > 0.3
     assert window.place("tab.markers", down=1)[1] < window.place("tab.clips", down=0)[1]
     assert max(window.place(f"method.{name}", down=1)[1] for name in BUILT_IN) < window.place("unit")[1] - 30
+
+    def under_the_tabs():
+        time.sleep(0.5)  # a tooltip's delay
+        return window.screenshot()[110:150, 1000:]
+
+    window.click("tab.compare")
+    plain = under_the_tabs()
+    window.move("tab.animate")
+    assert (under_the_tabs() != plain).any()
+    window.click("tab.animate")
+    window.ask("setattr(app, 'side_tab', 'compare')", frames=2)
+    np.testing.assert_array_equal(under_the_tabs(), plain)
 
     window.click("method.euler-linear")
     window.settle()

@@ -20,7 +20,7 @@ from mocapstudio.interpolation.methods import FAMILIES, METHODS, Family, Method
 from mocapstudio.problems import counted
 from mocapstudio.studio import edits
 
-_RANKING_HEIGHT = 178  # at least; it takes whatever a taller window has beyond the controls
+_RANKING_HEIGHT = 168  # at least; it takes whatever a taller window has beyond the controls
 _ALL_CONTROLS = 640
 _ASIDE = 180  # where what stands beside a heading starts
 _INDENT, _COLUMN, _SHORT_NAME = 14, 104, 11  # a longer name has a row to itself

@@ -10,6 +10,7 @@ from mocapstudio.gui.controls import theme
 from mocapstudio.gui.controls.command import Command
 from mocapstudio.gui.controls.widgets import Binding, Widgets, fields_of
 from mocapstudio.gui.state import WindowState
+from mocapstudio.gui.timeline_panel.strip import is_narrower
 from mocapstudio.model.up_axis import AXES
 from mocapstudio.studio import edits, gestures
 
@@ -65,11 +66,14 @@ def build_toolbar(ui: Widgets, app: WindowState, commands: dict[str, Command]) -
     def is_overlaid() -> bool:
         return app.document.display.layout == "overlaid"
 
-    with dpg.group(horizontal=True):
+    with dpg.group(horizontal=True) as row:
+        ui.watch(
+            lambda: is_narrower(ui, app, 876), lambda on: dpg.bind_item_font(row, ui.look.small if on else 0)
+        )
         ui.text("Camera", theme.DIM)
         ui.choice(_CAMERAS, lambda: app.studio.camera.mode, app.studio.use_camera, "camera")
         with ui.shown_while(lambda: len(app.document.labels) > 1 and not app.workshop, horizontal=True):
-            dpg.add_spacer(width=ui.px(16))
+            dpg.add_spacer(width=ui.px(4))
             ui.choice(_LAYOUTS, *display("Change the layout", "layout"), "layout")
             dpg.add_spacer(width=ui.px(4))
             ghost, show = display("Show the ghost", "ghost")

@@ -1,5 +1,7 @@
 """Position error over time, a curve for each method."""
 
+from itertools import pairwise
+
 import numpy as np
 
 from mocapstudio.comparison.columns import length_unit
@@ -80,13 +82,14 @@ class ErrorPlot(Strip):
         """Each is on top for a stretch in turn, so that curves that coincide show as one striped line."""
         for line in lines:
             self.paint_curve(pen, *line, 1.5)
-        width = self.px(_STRIPE)
+        edges = np.arange(self.axis.left, self.axis.right, self.px(_STRIPE))
         for turn, (xs, ys, colour) in enumerate(lines[:-1]):  # the last is on top already
-            for left in np.arange(self.axis.left + turn * width, self.axis.right, len(lines) * width):
-                if len(xs) > 1 and xs[0] - width < left < xs[-1]:
-                    inside = xs[(left < xs) & (xs < left + width)]
-                    stripe = np.unique(np.clip([left, *inside, left + width], xs[0], xs[-1]))
-                    self.paint_curve(pen, stripe, np.interp(stripe, xs, ys), colour, 1.5)
+            if len(xs) > 1:
+                cut = np.union1d(xs, np.clip(edges, xs[0], xs[-1]))
+                points = np.column_stack([cut, np.interp(cut, xs, ys)]).tolist()
+                for first, last in list(pairwise(np.searchsorted(cut, edges).tolist()))[turn :: len(lines)]:
+                    if len(stripe := points[first : last + 1]) > 1:
+                        pen.line(stripe, colour, 1.5)
 
     def drag(self) -> None:
         """Also turns to the method whose curve is clicked, and to its worst joint there."""
