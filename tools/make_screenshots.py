@@ -23,13 +23,11 @@ def save(window: Driver, name: str, keep_mouse: bool = False) -> None:
 
 
 def comparing(window: Driver) -> None:
-    window.resize(1440, 860)
+    window.resize(1400, 800)
     window.type("frame", "90")
     window.click("ghost")
     window.wheel("view", 1)
     save(window, "studio")
-    window.resize(1280, 720)
-    window.press("f")
     for name in (
         "layout.overlaid",
         "colour",
@@ -98,6 +96,7 @@ def drawing(window: Driver) -> None:
     window.click("tab.animate")
     window.settle()
     window.press("k")
+    window.wheel("view", -2)
     window.type("frame", "24")
     window.click(window.place("view", 0.1, 0.6))
     (x, y), (to_x, to_y) = window.point((72, 135, 0)), window.point((35, 172, 0))
@@ -116,7 +115,7 @@ def sparks(window: Driver) -> None:
 def main() -> None:
     cartwheel = [sample_path("cartwheel"), "--every", 20, "--unit", "cm"]
     scenes = [
-        (comparing, [*cartwheel, "--methods", "euler-linear,quat-slerp,quat-cubic"]),
+        (comparing, cartwheel),
         (explaining, cartwheel),
         (reducing, [sample_path("walk"), "--unit", "cm", "--methods", "quat-slerp", "--frame", 135]),
         (cleaning, [sample_path("walk"), "--unit", "cm", "--methods", "quat-slerp", "--frame", 135]),
@@ -131,7 +130,7 @@ def main() -> None:
                     act(window)
                 finally:
                     window.kill()
-    flags = "--every 20 --unit cm --start 50 --end 170 --size 760x240 --fps 20"
+    flags = "--every 20 --unit cm --start 55 --end 145 --size 720x220 --fps 20"
     command = [sys.executable, "-m", "mocapstudio", "render", sample_path(), "-o", IMAGES / "cartwheel.gif"]
     subprocess.run([*command, *flags.split()], check=True)
     flags = "--every 30 --methods quat-slerp,euler-linear --strobe 7 --overlay --unit cm --style paper"

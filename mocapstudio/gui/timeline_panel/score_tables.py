@@ -11,11 +11,11 @@ from mocapstudio.document.document import Document
 from mocapstudio.gui.controls import theme
 from mocapstudio.gui.controls.widgets import Widgets
 from mocapstudio.gui.state import WindowState
-from mocapstudio.rendering.overlay import heat
 from mocapstudio.rendering.preparing import Prepared
 
 _FIGURE_SPACE = "\u2007"  # as wide as a digit
 _MOST_JOINT_ROWS = 300
+_ERROR_TINT = (214, 74, 104)  # one hue: a ramp of several turns muddy behind text
 
 
 def why_no_scores(document: Document) -> str:
@@ -106,7 +106,7 @@ def build_joints(app: WindowState, ui: Widgets, shown: tuple[Prepared, bool]) ->
     values = np.column_stack([e.node_maxima if worst else e.node_means for e in errors])
     is_scored = ~np.isnan(values.sum(axis=1))  # a marker may have been seen too seldom
     values = np.nan_to_num(values)
-    tints = heat(values / max(values.max(), 1e-12))
+    strengths = np.rint(115 * values / max(values.max(), 1e-12)).astype(int)
     length = length_format([float(np.median(values))])
     cells = [_aligned(column.tolist(), length, _short_unit(document)) for column in values.T]
     with dpg.table(
@@ -134,6 +134,5 @@ def build_joints(app: WindowState, ui: Widgets, shown: tuple[Prepared, bool]) ->
                 ui.every_frame(partial(_hint_at_row, app, item, name))
                 for column, texts in enumerate(cells):
                     ui.text(texts[node])
-                    dpg.highlight_table_cell(
-                        table, row, column + 1, (*(255 * tints[node, column, :3]).tolist(), 80)
-                    )
+                    tint = (*_ERROR_TINT, int(strengths[node, column]))
+                    dpg.highlight_table_cell(table, row, column + 1, tint)
