@@ -168,7 +168,8 @@ def with_ends_joined(before: Track, after: Track, loop: curves.Loop | None) -> T
     """`after`, in which an edit of either end of a closed channel is made at the other too."""
     if loop is None or isinstance(after.target, Part) or not (closes(before, loop) and closes(after, loop)):
         return after
-    (moved_first, moved_last), values = (after.values - before.values)[[0, -1], 0], after.values.copy()
+    moved_first, moved_last = after.values[[0, -1], 0] - before.values[[0, -1], 0]
+    values = after.values.copy()
     if moved_last and not moved_first:
         values[0] += slip(after, loop)
     elif moved_first and not moved_last and abs(slip(before, loop)[0]) < 1e-9:

@@ -9,6 +9,7 @@ from mocapstudio.document.tracks import restored_animation, saved_tracks
 from mocapstudio.interpolation import curve_editing as editing
 from mocapstudio.interpolation.curves import ROTATION_CURVES, VALUE_CURVES
 from mocapstudio.interpolation.sampling import sample
+from mocapstudio.interpolation.wrapping import Loop
 from mocapstudio.model.animation import Animation, Curve, Part, Track
 from mocapstudio.model.channels import POSITIONS, ROTATIONS, Channel
 from mocapstudio.model.limits import Range
@@ -115,6 +116,14 @@ def test_a_point_added_to_a_hermite_track_keeps_its_shape(wrap, frame):
         added = editing.add_point(EMPTY, track, frame)
         assert frame in added.times
         np.testing.assert_allclose(abs(played(added, DENSE)), abs(played(track, DENSE)), atol=1e-9)
+
+
+def test_points_come_and_go_between_the_joined_ends_of_a_wrapped_channel():
+    ends = channel([0, 48], [2, 2], wrap=True)
+    loop = Loop(48, False)
+    added = editing.with_ends_joined(ends, channel([0, 20, 48], [2, 9, 2], wrap=True), loop)
+    assert added.values[:, 0].tolist() == [2, 9, 2]
+    assert editing.with_ends_joined(added, ends, loop).values[:, 0].tolist() == [2, 2]
 
 
 def test_dragged_points_stop_short_of_their_neighbours():
