@@ -1,13 +1,16 @@
 """Fitting the network's weights. This alone needs PyTorch."""
 
+import contextlib
 import math
 from collections.abc import Callable, Mapping, Sequence
 from types import SimpleNamespace
+from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor
 from torch.nn import functional
+from torch.overrides import TorchFunctionMode
 
 from mocapstudio.learned import network
 from mocapstudio.learned.bodies import Singles
@@ -50,6 +53,13 @@ class _Torch(network.Operations):
 
     def log(self, x: Tensor) -> Tensor:
         return x.log()
+
+
+class _Unhalved(TorchFunctionMode):
+    """Keeps Muon in float32. Where bfloat16 is emulated, its products would take most of a step."""
+
+    def __torch_function__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
+        return args[0].clone() if func is Tensor.bfloat16 else func(*args, **kwargs or {})
 
 
 def _fresh(rng: np.random.Generator) -> dict[str, Singles]:
@@ -128,7 +138,8 @@ def trained(
                 group["lr"] = optimiser.defaults["lr"] * min(
                     (step + 1) / warming, 1, (1 - step / steps) / 0.7
                 )
-            optimiser.step()
+            with contextlib.nullcontext() if is_halved else _Unhalved():
+                optimiser.step()
             optimiser.zero_grad()
         stepped(float(np.mean(shares)))
     return {name: array.detach().numpy() for name, array in weights.items()}
