@@ -83,6 +83,7 @@ def test_a_bad_file_is_named_with_its_fault(cli, tmp_path, change, cause):
         mocapstudio.interpolate(mocapstudio.load(WALK), f"learned:weights={path}")
 
 
+@pytest.mark.usefixtures("no_plots")
 def test_new_weights_under_an_old_name_are_not_answered_from_the_cache(cli, tmp_path):
     def scores(share):
         method = weakened(tmp_path / "w.npz", share)

@@ -14,7 +14,7 @@ from mocapstudio.model.units import guess_unit
 from mocapstudio.reduction.players import PLAYERS
 from tests.support.clips import random_clip, reference_positions
 from tests.support.gltf_player import BlenderModel, GltfPlayer
-from tests.support.needs import READABLE, real_clip
+from tests.support.needs import READABLE, amount, real_clip
 from tests.support.playback import assert_bounds_hold, play
 
 KINDS = {"linear": {}, "smooth": {"curve": "smooth"}, "cubic": {"curve": "cubic"}, "poses": {"mode": "poses"}}
@@ -36,7 +36,8 @@ def chain(joints, frames, channels):
 def test_every_real_clip(reduced, name):
     clip = real_clip(name)
     unit = guess_unit(clip)
-    for kind in KINDS.values() if clip.frame_count < 800 else [{}]:  # the long ones would double the time
+    kinds = list(KINDS.values()) if clip.frame_count < 800 else [{}]  # the long ones would double the time
+    for kind in amount([kinds[READABLE.index(name) % len(kinds)]], kinds):
         result, path = reduced(clip, "1cm", unit=unit.name, **kind)
         distances = assert_bounds_hold(path, clip, 1 / unit.centimetres, unit.centimetres / 100)
         assert result.position_max == pytest.approx(distances.max() * unit.centimetres, abs=2e-4)
@@ -166,7 +167,9 @@ def test_several_roots_in_any_order(reduced, kind):
 
 
 @pytest.mark.parametrize(
-    ("joints", "channels"), [(4096, rotation_channels("ZXY")), (300, ROTATIONS[:1])], ids=["balls", "hinges"]
+    ("joints", "channels"),
+    [(amount(1100, 4096), rotation_channels("ZXY")), (300, ROTATIONS[:1])],
+    ids=["balls", "hinges"],
 )
 def test_long_chains(reduced, joints, channels):
     clip = chain(joints, 12, channels)

@@ -44,6 +44,13 @@ def random_clip(seed, frames=40, joints=6, any_layout=False, degrees=60.0):
     return Clip.from_coordinates(skeleton, 1 / 30, (waves.mean(axis=0) * sizes + middles).round(5))
 
 
+def composed(first, second):
+    """SciPy's `first * second` by Hamilton's formula, which on long clips takes a fifth of the time."""
+    (x, y, z, w), (a, b, c, d) = first.as_quat().T, second.as_quat().T
+    vector = w * a + x * d + y * c - z * b, w * b + y * d + z * a - x * c, w * c + z * d + x * b - y * a
+    return Rotation.from_quat(np.transpose([*vector, w * d - x * a - y * b - z * c]))
+
+
 def reference_transforms(skeleton, coordinates):
     """For each node, a SciPy rotation, translations and scales, straight from BVH's rules."""
     columns = iter(coordinates.T)
@@ -54,7 +61,8 @@ def reference_transforms(skeleton, coordinates):
         for channel in joint.channels:
             values, axis = next(columns), "XYZ".index(channel[0])
             if channel.endswith("rotation"):
-                rotation = rotation * Rotation.from_rotvec(np.radians(values)[:, None] * np.eye(3)[axis])
+                turn = Rotation.from_rotvec(np.radians(values)[:, None] * np.eye(3)[axis])
+                rotation = composed(rotation, turn)
             else:
                 (translation if channel.endswith("position") else scale)[:, axis] = values
         yield rotation, translation, scale

@@ -25,6 +25,7 @@ from mocapstudio.rendering.preparing import prepare
 from mocapstudio.studio import edits
 from mocapstudio.studio.prompts import FileRequest
 from mocapstudio.studio.studio import Studio
+from tests.support.window_process import show_pixels
 
 # These begin another document, and with it another history; or they take long.
 LEFT_OUT = (
@@ -78,6 +79,7 @@ class Monkey:
         self.mouse, self.buttons, self.keys, self.hovered, self.edited = [0, 0], set(), set(), None, None
         self.draw_frame, self.done = dpg.render_dearpygui_frame, Counter()
         dpg.render_dearpygui_frame = lambda: None
+        show_pixels(False)
         dpg.get_mouse_pos = lambda local: self.mouse
         dpg.is_mouse_button_down = lambda button: button in self.buttons
         dpg.is_key_down = lambda key: key in self.keys

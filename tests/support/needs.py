@@ -1,4 +1,4 @@
-"""What some tests need from the machine: real clips and outside programs."""
+"""What some tests need from the machine: real clips, outside programs and time."""
 
 import importlib.util
 import json
@@ -15,6 +15,12 @@ EXPECTED = json.loads((CORPUS / "expected.json").read_text()) if CORPUS else {}
 READABLE = [name for name, entry in EXPECTED.items() if entry["outcome"] != "refused"]
 _FOREIGN = CORPUS and CORPUS.parent / "foreign" / "expected.json"
 FOREIGN = json.loads(_FOREIGN.read_text()) if _FOREIGN and _FOREIGN.exists() else {}
+THOROUGH = os.environ.get("MOCAPSTUDIO_THOROUGH") == "1"
+
+
+def amount(usual, thorough):
+    """How much of a sweep to run. Only the quantity may differ: both must reach the same checks."""
+    return thorough if THOROUGH else usual
 
 
 def real_file(name):

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tests.support.clips import reference_matrices, reference_transforms
+from tests.support.clips import composed, reference_matrices, reference_transforms
 from tests.support.gltf_player import GltfPlayer
 
 
@@ -20,9 +20,9 @@ class Played(NamedTuple):
 def transforms_between(transforms, part):
     """Reference transforms that far from each frame to the next."""
     for rotation, translation, scale in transforms:
-        step = (rotation[:-1].inv() * rotation[1:]).as_rotvec()
+        step = composed(rotation[:-1].inv(), rotation[1:]).as_rotvec()
         yield (
-            rotation[:-1] * type(rotation).from_rotvec(part * step),
+            composed(rotation[:-1], type(rotation).from_rotvec(part * step)),
             *((1 - part) * values[:-1] + part * values[1:] for values in (translation, scale)),
         )
 
@@ -40,7 +40,7 @@ def play(path, clip, metres_per_unit=0.01, part=0.0, clock=np.float64, player=Gl
     world = player.world_matrices(seconds)[:, nodes, :3]
     world[..., 3] /= metres_per_unit
     angles = [
-        (player.local_rotations(node, seconds).inv() * rotation).magnitude()
+        composed(player.local_rotations(node, seconds).inv(), rotation).magnitude()
         for node, (rotation, _, _) in zip(nodes, truth, strict=True)
     ]
     return Played(world - reference_matrices(skeleton, truth)[:, :, :3], np.degrees(angles).T)

@@ -3,6 +3,7 @@
 Each line of input is `[frames, expression]`; the reply is the expression's value after that many frames.
 """
 
+import ctypes
 import json
 import sys
 from pathlib import Path
@@ -12,6 +13,14 @@ import numpy as np
 
 from mocapstudio.cli.app import main
 from mocapstudio.gui.window import Window
+
+GL_RASTERIZER_DISCARD = 0x8C89
+
+
+def show_pixels(is_shown):
+    """Filling in the panels' pixels is most of a frame's cost without a GPU, and few frames are looked at."""
+    gl = ctypes.CDLL("libGL.so.1")
+    (gl.glDisable if is_shown else gl.glEnable)(GL_RASTERIZER_DISCARD)
 
 
 def is_visible(name):
@@ -45,7 +54,8 @@ def rectangle(name):
 def serve(window):
     studio = window.studio
     names = {"window": window, "studio": studio, "app": window.app, "dpg": dpg, "Path": Path, "np": np}
-    names |= {"find": find, "rectangle": rectangle, "is_visible": is_visible}
+    names |= {"find": find, "rectangle": rectangle, "is_visible": is_visible, "show_pixels": show_pixels}
+    show_pixels(False)
     for line in sys.stdin:
         frames, expression = json.loads(line)
         for _ in range(frames):

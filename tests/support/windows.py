@@ -193,7 +193,7 @@ class Driver:
     def screenshot(self, path=None):
         """The window's pixels, (height, width, 3)."""
         path = path or self.folder / ".screenshot.png"
-        self.ask(f"window.screenshot(Path({str(path)!r}))")
+        self.ask(f"show_pixels(True), window.screenshot(Path({str(path)!r})), show_pixels(False)")
         with Image.open(path) as picture:
             return np.asarray(picture).astype(int)
 

@@ -24,7 +24,7 @@ def test_a_still_picture_shows_at_once_and_moving_ones_never_flash(start):
     settled = {}
     for frame in (40, 200):
         go_to(frame)
-        window.screenshot()
+        window.ask("show_pixels(True), window.screenshot(Path('settled.png'))")
         settled[frame] = on_screen()
     apart = distance(settled[40], settled[200])
 
