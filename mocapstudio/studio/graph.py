@@ -52,7 +52,7 @@ class Graph:
     @property
     def channel(self) -> str:
         if (plots := self.plots) and self._channel not in plots:
-            self._channel = next((name for name, plot in plots.items() if _varies(plot)), next(iter(plots)))
+            self._channel = _first_to_show(plots)
         return self._channel
 
     @property
@@ -128,6 +128,17 @@ class Graph:
 
     def delete(self) -> None:
         self.change("Delete points", curve_editing.delete_points, self.selected)
+
+
+def _first_to_show(plots: dict[str, Plot]) -> str:
+    """The first that changes, leaving out an angle that only trembles beside the joint's others."""
+    widest = max((np.ptp(plot.values) for plot in plots.values() if plot.is_angle), default=0.0)
+    lively = (
+        name
+        for name, plot in plots.items()
+        if _varies(plot) and np.ptp(plot.values) >= 0.1 * widest * plot.is_angle
+    )
+    return next(lively, next(iter(plots)))
 
 
 def _varies(plot: Plot) -> bool:

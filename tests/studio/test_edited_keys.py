@@ -145,3 +145,16 @@ def test_a_renamed_character_is_exported_with_its_meshes(studio, tmp_path):
         assert written.nodes[2]["name"] == "Spine" and len(written.json["animations"]) == 2
         gaps = written.vertices(1, seconds) - GltfScene(path).vertices(1, seconds)
         assert np.linalg.norm(gaps, axis=-1).max() <= within
+
+
+def test_the_first_curve_shown_is_one_that_moves_and_not_rounding(studio, tmp_path):
+    walk = mocapstudio.load(mocapstudio.sample_path("walk")).at(slice(0, 40))
+    skeleton, values, wave = walk.skeleton, walk.coordinates.copy(), np.sin(np.arange(40) / 4)
+    for column, (node, channel) in enumerate(skeleton.columns):
+        if node == skeleton.index(JOINT):
+            values[:, column] = wave * (40 if channel == "Yrotation" else 0.004)
+    mocapstudio.save(mocapstudio.Clip.from_coordinates(skeleton, walk.frame_time, values), tmp_path / "a.bvh")
+    studio.begin(prepare(open_document(tmp_path / "a.bvh")), None)
+    graph = reduced_graph(studio)
+    graph.show(graph.owner)
+    assert graph.channel == "rotate.y"
