@@ -26,6 +26,7 @@ class Drag(NamedTuple):
     link: int
     point: Floats
     target: Floats
+    aim: Floats | None  # the orientation that was wanted, if any
     heading: Floats | None  # the pose that it is swinging round to, if it was caught on its limits
 
 

@@ -141,6 +141,7 @@ def _solved(
     above = (
         np.eye(3, 4) if first.parent is None else figure.matrices[structure.node(figure.link(first.parent))]
     )
+    aim = wanted
     if wanted is not None:
         wanted = quaternions.multiply(quaternions.conjugate(_orientation_above(figure, first)), wanted)
     goal = solver.Goal(
@@ -156,6 +157,9 @@ def _solved(
         moved = (
             float(np.linalg.norm(target - last.target) + np.linalg.norm(point - last.point)) / chain.length
         )
+        if aim is not None:
+            last_aim = orientation(figure, links[-1].id) if last.aim is None else last.aim
+            moved += float(quaternions.angle_between(last_aim, aim))
     is_dragged, ahead = moved < solver.NEAR, chain
     if is_dragged and last and last.heading is not None:
         ahead = ChainTable(structure, figure.with_pose(last.heading).clip, links, point)
@@ -174,7 +178,7 @@ def _solved(
         end = chain.state_of(ChainTable(structure, figure.with_pose(pose).clip, links, point))
         if (state := solver.stride(chain.table, chain.start, end, goal, moved)) is not end:
             pose, heading = chain.pose(state), pose
-    drag = None if target is None else Drag(links[-1].id, point, target, heading)
+    drag = None if target is None else Drag(links[-1].id, point, target, aim, heading)
     return figure.with_pose(pose, figure.typed - {link.id for link in links if not is_still}, drag)
 
 
