@@ -178,7 +178,7 @@ def test_long_chains(reduced, joints, channels):
     assert result.keys < 3 * joints
 
 
-@every_kind
+@pytest.mark.parametrize("kind", amount(["linear", "cubic"], KINDS))
 def test_late_glitches_survive_the_rounding_of_times(reduced, kind):
     """After 25 minutes, float32 moves a key by nearly a hundredth of a frame."""
     skeleton = Skeleton((Joint(0, "point", -1, channels=POSITIONS),))
@@ -186,7 +186,7 @@ def test_late_glitches_survive_the_rounding_of_times(reduced, kind):
     path_cm = 300 * np.sin(frames[:, None] * [0.011, 0.007, 0.003])
     path_cm[170_001::997, 0] += 30
     clip = Clip.from_coordinates(skeleton, 1 / 120, path_cm)
-    _, path = reduced(clip, 1.0, **kind)
+    _, path = reduced(clip, 1.0, **KINDS[kind])
     for clock in (np.float64, np.float32):
         assert play(path, clip, clock=clock).distances.max() <= 1
 

@@ -1,11 +1,11 @@
 """Runs the real program, but draws frames only on request, so that a test can wait for them exactly.
 
-Each line of input is `[frames, expression]`; the reply is the expression's value after that many frames.
+Each request is `[frames, expression]`; the reply is the expression's value after that many frames.
 """
 
 import ctypes
 import json
-import sys
+import traceback
 from pathlib import Path
 
 import dearpygui.dearpygui as dpg
@@ -51,13 +51,13 @@ def rectangle(name):
     return [x, y, 30, 20]
 
 
-def serve(window):
+def serve(window, connection):
     studio = window.studio
     names = {"window": window, "studio": studio, "app": window.app, "dpg": dpg, "Path": Path, "np": np}
     names |= {"find": find, "rectangle": rectangle, "is_visible": is_visible, "show_pixels": show_pixels}
     show_pixels(False)
-    for line in sys.stdin:
-        frames, expression = json.loads(line)
+    while not studio.has_quit:
+        frames, expression = connection.recv()
         for _ in range(frames):
             window.step()
         try:
@@ -65,14 +65,10 @@ def serve(window):
                 raise studio.messages.faults.pop()
             reply = {"value": eval(expression, names | {"document": studio.document})}
         except Exception:
-            import traceback
-
             reply = {"error": traceback.format_exc()}
-        print(json.dumps(reply, default=lambda value: getattr(value, "tolist", value.__repr__)()), flush=True)
-        if studio.has_quit:
-            return
+        connection.send(json.dumps(reply, default=lambda value: getattr(value, "tolist", value.__repr__)()))
 
 
-if __name__ == "__main__":
-    Window.run = serve
-    main()
+def run(connection, arguments):
+    Window.run = lambda window: serve(window, connection)
+    main(["studio", *arguments])

@@ -3,12 +3,11 @@
 import contextlib
 import ctypes
 import json
+import multiprocessing
 import os
 import shutil
 import subprocess
-import sys
 import time
-from pathlib import Path
 
 import numpy as np
 from PIL import Image
@@ -36,33 +35,50 @@ def environment(display, folder):
     return os.environ | {"DISPLAY": display, "XDG_CONFIG_HOME": home, "XDG_STATE_HOME": home}
 
 
+def _run_window(connection, folder, variables, arguments):
+    from tests.support.window_process import run
+
+    os.chdir(folder)
+    os.environ.clear()
+    os.environ.update(variables)
+    run(connection, arguments)
+
+
 class Driver:
     """`mocapstudio studio ARGS`, run in `folder`. Controls go by the names that the panels give them."""
 
     def __init__(self, display, folder, *arguments):
         self.folder, self.display, self._environment = folder, display, environment(display, folder)
         self.xdotool("mousemove", 1900, 1190)
-        script = Path(__file__).with_name("window_process.py")
-        self.process = subprocess.Popen(
-            [sys.executable, "-P", script, "studio", *map(str, arguments)],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            text=True,
-            cwd=folder,
-            env=self._environment,
+        forks = multiprocessing.get_context("forkserver")  # so that the program is imported only once
+        forks.set_forkserver_preload([__name__, "tests.support.window_process", "mocapstudio.gui.launch"])
+        self._connection, theirs = forks.Pipe()
+        self.process = forks.Process(
+            target=_run_window, args=(theirs, folder, self._environment, list(map(str, arguments)))
         )
-        self.origin = self.ask("dpg.get_viewport_pos()", frames=4)
+        with theirs:
+            self.process.start()
+        try:
+            self.origin = self.ask("dpg.get_viewport_pos()", frames=4)
+        except BaseException:
+            self.kill()
+            raise
 
     def kill(self):
         self.process.kill()
-        self.process.communicate()
+        self.process.join()
+
+    def exit_status(self):
+        self.process.join(60)
+        return self.process.exitcode
 
     def ask(self, expression, frames=0):
         """The value of a Python expression in the window's process, after drawing `frames` frames."""
-        print(json.dumps([frames, expression]), file=self.process.stdin, flush=True)
-        line = self.process.stdout.readline()
-        assert line, f"the window ended with status {self.process.wait()}"
-        reply = json.loads(line)
+        try:
+            self._connection.send((frames, expression))
+            reply = json.loads(self._connection.recv())
+        except (EOFError, ConnectionError):
+            raise AssertionError(f"the window ended with status {self.exit_status()}") from None
         assert "error" not in reply, reply["error"]
         return reply["value"]
 
@@ -173,7 +189,8 @@ class Driver:
         self.settle()
 
     def joint(self, name, pane=0):
-        """Where a joint is drawn."""
+        """Where a joint is drawn, once any work that would move the panes has ended."""
+        self.settle()
         shot = "window.layout.viewport.shot"
         node = f"{shot}.panes[{pane}].nodes[document.clip.skeleton.index({name!r})]"
         x, y, _ = self.ask(f"{shot}.view.project({node}, {shot}.panes[{pane}].area)")

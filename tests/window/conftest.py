@@ -20,5 +20,4 @@ def start(display, tmp_path):
 
     yield run
     for driver in started:
-        if driver.process.returncode is None:
-            driver.kill()
+        driver.kill()

@@ -55,8 +55,7 @@ def test_unsaved_work_is_asked_about_before_opening_and_closing(start, clip):
     window.settle()
     assert window.ask("[len(document.hand_keys), document.markers, len(document.methods)]") == [0, [], 3]
     window.ask_to_close()
-    assert window.process.wait(60) == 0
-    window.process.communicate()
+    assert window.exit_status() == 0
 
 
 def test_a_moved_clip_is_located_and_a_bad_file_is_explained(start, clip, tmp_path):
