@@ -8,8 +8,11 @@ from hypothesis import settings
 
 from mocapstudio.cli.app import main
 from tests.support.mirror import serving
+from tests.support.needs import amount
 
-settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
+settings.register_profile(
+    "seeded", derandomize=True, deadline=None, max_examples=amount(20, 40), database=None
+)
 settings.load_profile("seeded")
 
 

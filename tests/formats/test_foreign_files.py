@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import mocapstudio
-from tests.support.needs import FOREIGN, foreign_file, real_clip
+from tests.support.needs import FOREIGN, crossed, foreign_file, real_clip
 from tests.support.real_players import in_blender
 
 pytestmark = pytest.mark.filterwarnings("ignore::mocapstudio.MocapWarning")
@@ -60,8 +60,7 @@ def test_a_cmu_take_agrees_with_its_bvh_from_the_hips_down():
     assert np.abs(ours - theirs).max() < 0.01
 
 
-@pytest.mark.parametrize("suffix", [".bvh", ".npz", ".glb", ".fbx"])
-@pytest.mark.parametrize("name", PROBED)
+@pytest.mark.parametrize(("name", "suffix"), crossed(PROBED, [".bvh", ".npz", ".glb", ".fbx"]))
 def test_positions_survive_each_writer(name, suffix, tmp_path):
     clip = loaded(name)
     if suffix == ".glb":  # from its file, a character keeps its meshes

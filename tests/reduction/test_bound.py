@@ -45,12 +45,13 @@ def test_every_real_clip(reduced, name):
 
 def test_the_share_of_keys_on_real_clips(reduced):
     clips = [real_clip(f"cmu/{name}.bvh") for name in ("02_02", "124_01", "02_09", "124_07", "01_01")]
-    for kind, most in (
+    ceilings = (
         ({}, 0.033),
         ({"curve": "smooth"}, 0.027),
         ({"curve": "cubic"}, 0.017),
         ({"mode": "poses", "max_angle": 180}, 0.128),
-    ):
+    )
+    for kind, most in amount(ceilings[:1], ceilings):
         shares = []
         for clip in clips:
             result, path = reduced(clip, "1cm", unit="cmu", start=1, **kind)

@@ -21,7 +21,7 @@ from mocapstudio.studio.reducing import Reducer
 from mocapstudio.studio.studio import Studio
 from tests.support.gltf_files import MESHOPT, PIXEL, character, keyed, vrm_animation
 from tests.support.gltf_scene import GltfScene, skin_error
-from tests.support.needs import foreign_file
+from tests.support.needs import crossed, foreign_file
 from tests.support.readers import validator_complaints
 from tests.support.real_skins import skinned_in
 
@@ -298,11 +298,13 @@ def test_real_players_skin_it_within_the_bound(tmp_path, player):
         assert their_parts == parts and 0.1 < np.linalg.norm(after - before, axis=-1).max() <= 0.5
 
 
-@pytest.mark.parametrize("player", [None, "web"])
 @pytest.mark.parametrize(
-    ("name", "centimetres"), [("Fox.glb", 0.2), ("Fox.glb", 20), ("cesium_man.gltf", 0.2)]
+    ("job", "player"),
+    crossed([("Fox.glb", 0.2), ("Fox.glb", 20), ("cesium_man.gltf", 0.2)], [None, "web"]),
+    ids=str,
 )
-def test_real_characters(tmp_path, name, centimetres, player):
+def test_real_characters(tmp_path, job, player):
+    name, centimetres = job
     path, output = foreign_file(f"gltf/{name}"), tmp_path / name
     result, _ = checked(path, output, centimetres, player=player)
     assert result.bytes < result.source_bytes

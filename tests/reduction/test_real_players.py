@@ -12,7 +12,7 @@ from mocapstudio.model.units import guess_unit
 from tests.support.clips import random_clip, reference_matrices, reference_transforms
 from tests.support.gltf_player import BlenderModel, GltfPlayer
 from tests.support.motions import closed_loop, spin, squat
-from tests.support.needs import real_clip, real_file
+from tests.support.needs import amount, real_clip, real_file
 from tests.support.playback import transforms_between
 from tests.support.real_players import REAL_PLAYERS, in_blender
 
@@ -52,10 +52,10 @@ def reductions(request, tmp_path_factory):
     for number, clip in enumerate(SOURCES[request.param]()):
         unit = guess_unit(clip).centimetres
         truth = unit * true_positions(clip)
-        for kind, settings in KINDS.items():
+        for kind in amount(list(KINDS)[number % 2 :: 2], KINDS):
             path, reduction = (
                 folder / f"{number}-{kind}.glb",
-                mocapstudio.reduce(clip, "1cm", unit=unit, **settings),
+                mocapstudio.reduce(clip, "1cm", unit=unit, **KINDS[kind]),
             )
             made[path] = clip, kind, write_reduction(reduction, path), truth
     return made

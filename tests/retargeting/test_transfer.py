@@ -12,7 +12,7 @@ from mocapstudio.model.reshaping import scaled
 from mocapstudio.retargeting.transfer import retargeted
 from tests.support.clips import random_clip, reference_positions
 from tests.support.humanoids import POSES, SCHEMES, SIDED, flailing, humanoid
-from tests.support.needs import foreign_file, real_clip
+from tests.support.needs import crossed, foreign_file, real_clip
 from tests.support.rigs import below_references, nameless, quadruped, with_bones_along_x, with_joints
 
 SOURCE = humanoid("rokoko", fingers=True, motion=flailing())
@@ -43,16 +43,13 @@ def test_every_scheme_is_matched_and_every_part_turns_as_the_clips_does(scheme):
 
 
 @pytest.mark.parametrize("scheme", ["unreal", None])
-@pytest.mark.parametrize("pose", POSES)
-@pytest.mark.parametrize(
-    ("turn", "world"), [((0, 0, 0), 0), ((0, 180, 0), 0), ((0, 57, 0), 0), ((90, 0, 0), 90)]
-)
-def test_rest_poses_facings_and_up_axes_are_reconciled(scheme, pose, turn, world):
+@pytest.mark.parametrize(("pose", "turn"), crossed(POSES, [(0, 0, 0), (0, 180, 0), (0, 57, 0), (90, 0, 0)]))
+def test_rest_poses_facings_and_up_axes_are_reconciled(scheme, pose, turn):
     placed = Rotation.from_rotvec(turn, degrees=True)
     character = humanoid(scheme, pose, fingers=True, long=STOCKY, placed=placed)
     source = humanoid("smpl", "A" if pose == "T" else "relaxed", fingers=True, motion=flailing(1))
     made = retargeted(source.clip, character.clip)
-    to_up = Rotation.from_euler("x", world, degrees=True)
+    to_up = Rotation.from_euler("x", turn[0], degrees=True)
     assert degrees_off(character, made, BODY + FINGERS, source, to_up) == {}
 
 

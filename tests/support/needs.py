@@ -1,6 +1,7 @@
 """What some tests need from the machine: real clips, outside programs and time."""
 
 import importlib.util
+import itertools
 import json
 import os
 import warnings
@@ -21,6 +22,15 @@ THOROUGH = os.environ.get("MOCAPSTUDIO_THOROUGH") == "1"
 def amount(usual, thorough):
     """How much of a sweep to run. Only the quantity may differ: both must reach the same checks."""
     return thorough if THOROUGH else usual
+
+
+def crossed(*axes):
+    """Every combination if thorough, and otherwise just enough to meet each value of each axis."""
+    axes = [list(axis) for axis in axes]
+    turns = range(max(map(len, axes)) if all(axes) else 0)
+    return amount(
+        [tuple(axis[n % len(axis)] for axis in axes) for n in turns], list(itertools.product(*axes))
+    )
 
 
 def real_file(name):

@@ -88,6 +88,7 @@ def test_evaluate_leaves_a_papers_own_files(refused, tmp_path, name):
     assert name in refused(*EVALUATE, "caps", "-o", "paper")
 
 
+@pytest.mark.usefixtures("no_plots")
 def test_evaluate_runs_again_and_reads_the_clips_in_its_own_folder(cli, refused, tmp_path):
     command = *EVALUATE, "caps", "-o", "caps/day2", "--json"
     assert [json.loads(cli(*command).out)["clips"] for _ in range(2)] == [2, 2]
@@ -160,6 +161,7 @@ def test_a_texture_is_an_input(refused, tmp_path):
     assert "its own input" in refused("trace", "a.scene", "--plot", "earth.png")
 
 
+@pytest.mark.usefixtures("no_plots")
 def test_an_unsigned_folder_is_run_again_but_for_what_its_user_put_there(cli, refused, tmp_path):
     command, table = (*EVALUATE, "caps", "-o", "out"), tmp_path / "out/table.tex"
     assert cli(*command).code == 0
