@@ -81,7 +81,8 @@ def test_the_original_scores_zero_whatever_its_quaternions_signs():
     clip = random_clip(5, frames=120, degrees=400)
     signs = np.random.default_rng(0).choice([-1.0, 1.0], (*clip.rotations.shape[:2], 1))
     twin = Clip(clip.skeleton, clip.frame_time, clip.rotations * signs, clip.translations)
-    score = mocapstudio.compare(clip, "hold", predictions={"twin": twin}).methods["twin"]
+    with pytest.warns(mocapstudio.MocapWarning, match="seen the hidden frames"):
+        score = mocapstudio.compare(clip, "hold", predictions={"twin": twin}).methods["twin"]
     assert max(score.position_max, score.rotation_max, score.l2q, score.l2p, score.npss) < 1e-9
 
 

@@ -14,7 +14,7 @@ from PIL import Image
 
 from mocapstudio import sample_path
 from mocapstudio.formats import movies
-from tests.support.needs import require
+from tests.support.needs import require, share
 from tests.support.writers import OTHER_WRITERS, WRITERS, pictures
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="the faults use Linux's own calls")
@@ -98,14 +98,14 @@ def test_a_read_only_folder(write, writer, earlier, tmp_path):
     assert contents(tmp_path) == earlier
 
 
-@every_writer
+@pytest.mark.parametrize("writer", share(WRITERS, 3, 0))
 def test_ctrl_c(write, writer, earlier, tmp_path):
     code, said = write(writer, output(tmp_path, writer), "signal", signal.SIGINT)
     assert code == 130, said
     assert contents(tmp_path) == earlier
 
 
-@every_writer
+@pytest.mark.parametrize("writer", share(WRITERS, 3, 1))
 def test_a_kill(write, writer, earlier, tmp_path):
     code, said = write(writer, output(tmp_path, writer), "signal", signal.SIGKILL)
     assert code == -signal.SIGKILL, said
@@ -134,12 +134,13 @@ def test_every_other_output_meets_each_fault(write, writer, reference, tmp_path)
     """Whatever is there afterwards is whole, and a last run leaves just what a run without faults does."""
     expected, path = reference(writer), output(tmp_path, writer)
     largest = max(len(content or b"") for content in expected.values())
-    for fault, detail, wanted in [
+    faults = [
         ("read-only", None, 1),
         ("full", largest // 2, 1),
         ("signal", signal.SIGTERM, 128 + signal.SIGTERM),
         ("signal", signal.SIGKILL, -signal.SIGKILL),
-    ]:
+    ]
+    for fault, detail, wanted in share(faults, 2, list(OTHER_WRITERS).index(writer) % 2):
         shutil.rmtree(path, ignore_errors=True)
         tmp_path.chmod(0o555 if fault == "read-only" else 0o755)
         code, said = write(writer, path, fault, detail)
@@ -182,7 +183,7 @@ def german(tmp_path_factory):
     return {"LOCPATH": str(folder), "LC_ALL": name}
 
 
-@every_writer
+@pytest.mark.parametrize("writer", share(WRITERS, 3, 2))
 def test_a_decimal_comma_locale_changes_nothing(write, writer, reference, german, tmp_path):
     expected = reference(writer)
     code, said = write(writer, output(tmp_path, writer), "locale", german)

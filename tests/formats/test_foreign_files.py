@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import mocapstudio
-from tests.support.needs import FOREIGN, crossed, foreign_file, real_clip
+from tests.support.needs import FOREIGN, crossed, foreign_file, real_clip, share
 from tests.support.real_players import in_blender
 
 pytestmark = pytest.mark.filterwarnings("ignore::mocapstudio.MocapWarning")
@@ -77,7 +77,7 @@ def test_positions_survive_each_writer(name, suffix, tmp_path):
     assert again.frame_time == pytest.approx(clip.frame_time)
 
 
-@pytest.mark.parametrize("name", PROBED)
+@pytest.mark.parametrize("name", share(PROBED, 2))
 def test_the_verbs_take_it(name, cli, tmp_path):
     chosen = ("--animation", FOREIGN[name]["animation"]) if FOREIGN[name].get("animation") else ()
     for verb, *more in (

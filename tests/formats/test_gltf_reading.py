@@ -231,7 +231,7 @@ def expanding(made):
         (with_channel(0, "scale", [1, 0], np.ones((2, 3))), "go backwards"),
         (with_channel(0, "rotation", [0], [[0, np.nan, 0, 1]]), "rotation keys of 'a' hold NaN"),
         (with_channel(0, "rotation", [0], np.zeros((1, 4))), "quaternion of zeros"),
-        (with_channel(0, "scale", [0, 1e8], np.ones((2, 3))), "exceed the limit of 50,000,000"),
+        (with_channel(0, "scale", [0, 1e8], np.ones((2, 3))), "exceed the limit of 5,000,000"),
         (all_zeros, "the limit for a file of its size"),
         (expanding, "the limit for a file of its size"),
     ],

@@ -116,7 +116,8 @@ def test_a_stated_up_axis_lasts_and_gives_way_only_to_a_format_with_y_up(trial, 
     for name in ("a.glb", "b.glb"):
         turned = mocapstudio.load(tmp_path / name).positions()
         np.testing.assert_allclose(turned, points()[23:, :, [0, 2, 1]] * [0.1, 0.1, -0.1], atol=0.011)
-    scores = mocapstudio.compare(source, "quat-slerp", every=5, predictions=tmp_path / "a.glb").methods
+    with pytest.warns(mocapstudio.MocapWarning, match="seen the hidden frames"):
+        scores = mocapstudio.compare(source, "quat-slerp", every=5, predictions=tmp_path / "a.glb").methods
     assert scores["a"].position_max < 1e-3
 
 

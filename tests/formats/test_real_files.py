@@ -9,7 +9,7 @@ import pytest
 
 import mocapstudio
 from mocapstudio.verbs.info import describe
-from tests.support.needs import EXPECTED, READABLE, real_clip, real_file
+from tests.support.needs import EXPECTED, READABLE, real_clip, real_file, share
 from tests.support.readers import assimp_positions, gltf_positions, read_csv, validator_complaints
 
 Z_UP = {"wild/blender_truncated.bvh", "wild/makehuman_pose.bvh", "wild/pybvh_test3.bvh"}
@@ -40,7 +40,7 @@ def test_each_file_has_its_outcome_and_positions(name):
     assert_matches_probe(name, clip.positions()[entry["probe"]["frame"]])
 
 
-@pytest.mark.parametrize("name", READABLE)
+@pytest.mark.parametrize("name", share(READABLE, 3, 1))
 def test_each_readable_file_goes_through_compare_trace_and_convert(cli, tmp_path, name):
     path, clip, frame = real_file(name), real_clip(name), EXPECTED[name]["probe"]["frame"]
     done = cli("compare", path, "--json", "--end", min(clip.frame_count - 1, 300))

@@ -14,7 +14,7 @@ from mocapstudio.model.units import guess_unit
 from mocapstudio.reduction.players import PLAYERS
 from tests.support.clips import random_clip, reference_positions
 from tests.support.gltf_player import BlenderModel, GltfPlayer
-from tests.support.needs import READABLE, amount, real_clip
+from tests.support.needs import READABLE, amount, real_clip, share
 from tests.support.playback import assert_bounds_hold, play
 
 KINDS = {"linear": {}, "smooth": {"curve": "smooth"}, "cubic": {"curve": "cubic"}, "poses": {"mode": "poses"}}
@@ -32,7 +32,7 @@ def chain(joints, frames, channels):
     return Clip.from_coordinates(skeleton, 1 / 30, 2 * np.sin(np.arange(frames)[:, None] * 0.1 + phases))
 
 
-@pytest.mark.parametrize("name", READABLE)
+@pytest.mark.parametrize("name", share(READABLE, 3))
 def test_every_real_clip(reduced, name):
     clip = real_clip(name)
     unit = guess_unit(clip)

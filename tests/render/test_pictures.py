@@ -19,7 +19,7 @@ from mocapstudio.rendering.framing import drawn_nodes
 from mocapstudio.rendering.preparing import prepare
 from mocapstudio.rendering.staging import stage
 from mocapstudio.studio import edits
-from tests.support.needs import READABLE, real_clip
+from tests.support.needs import READABLE, real_clip, share
 
 WALK = mocapstudio.sample_path("walk")
 SIZE = (960, 400)
@@ -56,7 +56,7 @@ def check_framing(clip):
     assert np.ptp(followed, axis=1).max() > 0.4
 
 
-@pytest.mark.parametrize("name", READABLE)
+@pytest.mark.parametrize("name", share(READABLE, 3, 2))
 def test_both_cameras_frame_every_real_clip(name):
     check_framing(real_clip(name))
 

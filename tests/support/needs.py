@@ -24,6 +24,11 @@ def amount(usual, thorough):
     return thorough if THOROUGH else usual
 
 
+def share(cases, one_in, first=0):
+    """All the cases if thorough, and otherwise one in so many."""
+    return amount(list(cases)[first::one_in], list(cases))
+
+
 def crossed(*axes):
     """Every combination if thorough, and otherwise just enough to meet each value of each axis."""
     axes = [list(axis) for axis in axes]
