@@ -62,14 +62,16 @@ def test_a_caught_chain_swings_on_while_the_mouse_is_still(start, tmp_path):
     window.click("tab.animate")
     window.until("app.posing._is_ready")
     window.wheel("view", -8)
+    window.draw(12)  # the notches may come out a frame at a time
+    window.until("window.layout.viewport.is_sharp")
 
     def miss():
         return window.ask("np.linalg.norm(app.posing.figure.position('link2') - app.posing._target)")
 
-    window.move(window.point((0, 29.8, 0)))
+    window.move(window.point((0, 29, 0)))
     window.xdotool("mousedown", 1)
     try:
-        window.draw(2)
+        window.until("app.posing._grip", seconds=20)
         for angle in np.radians([*range(10, 171, 20), *range(174, 230, 4)]):
             window.move(window.point((25 * float(np.sin(angle)), 25 * float(np.cos(angle)), 0)))
             if miss() > 15:
