@@ -60,6 +60,10 @@ def serve(window, connection):
         frames, expression = connection.recv()
         for _ in range(frames):
             window.step()
+        # A picture that soon follows another shows a few frames late, and how soon depends on the machine.
+        if frames > 1:
+            window.layout.viewport._frames_late = 0
+            window.layout.viewport._present()
         try:
             if studio.messages.faults:
                 raise studio.messages.faults.pop()
