@@ -55,7 +55,7 @@ class _Torch(network.Operations):
         return x.log()
 
 
-class _Unhalved(TorchFunctionMode):
+class _Unhalved(TorchFunctionMode):  # type: ignore[misc]
     """Keeps Muon in float32. Where bfloat16 is emulated, its products would take most of a step."""
 
     def __torch_function__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
