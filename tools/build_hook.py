@@ -1,6 +1,5 @@
 """Hatch runs this for a wheel and for an editable install, so that no first run waits for the compiler."""
 
-import os
 import re
 import subprocess
 import sys
@@ -16,8 +15,6 @@ class Precompiling(BuildHookInterface):
         return [each for each in self.metadata.core.dependencies if _NEEDED.match(each)]
 
     def initialize(self, version, build_data):
-        # pip shows the build its packages through PYTHONPATH, so that is kept.
-        paths = os.pathsep.join(filter(None, [self.root, os.environ.get("PYTHONPATH")]))
-        command = [sys.executable, "-B", "tools/precompile.py"]
-        if subprocess.run(command, cwd=self.root, env=os.environ | {"PYTHONPATH": paths}).returncode:
+        # As a module, since pip takes a checkout that is installed already out of PYTHONPATH.
+        if subprocess.run([sys.executable, "-B", "-m", "tools.precompile"], cwd=self.root).returncode:
             self.app.display_warning("Some kernels are not precompiled, and will compile on their first use.")
