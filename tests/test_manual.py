@@ -15,7 +15,7 @@ from mocapstudio.cli.app import COMMANDS, app
 from mocapstudio.interpolation.methods import METHODS
 from tests.support.gltf_files import character
 from tests.support.humanoids import humanoid
-from tests.support.needs import amount, require_pytorch
+from tests.support.needs import amount, require_pytorch, share
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -74,7 +74,7 @@ def test_every_command_has_an_example():
     assert {example[0] for example in EXAMPLES} == set(COMMANDS) - {"studio", "download"}
 
 
-@pytest.mark.parametrize("arguments", EXAMPLES, ids=" ".join)
+@pytest.mark.parametrize("arguments", share(EXAMPLES, 3), ids=" ".join)
 @pytest.mark.usefixtures("no_plots")
 def test_a_command_runs(cli, folder, arguments):
     if arguments[0] == "train":

@@ -12,6 +12,7 @@ import numba
 from numba.extending import is_jitted
 
 import mocapstudio
+from tests.support.needs import slow
 from tools import precompile
 
 ROOT = Path(mocapstudio.__file__).parents[1]
@@ -51,6 +52,7 @@ def test_a_skeleton_sent_to_a_worker_needs_no_other_kernels():
     assert numba.typeof((sent.parents, sent.rest_rotations)) == numba.typeof(arrays)
 
 
+@slow
 def test_code_for_the_plainest_processor_gives_the_same_bytes(cli, tmp_path):
     words = ["trace", mocapstudio.sample_path("spin"), "--methods", "original,quat-slerp", "--decimals", "13"]
     plain = os.environ | {"NUMBA_CPU_NAME": "generic", "NUMBA_CACHE_DIR": str(tmp_path), "NUMBA_OPT": "1"}

@@ -17,6 +17,7 @@ from tests.support.clips import (
     reference_transforms,
 )
 from tests.support.gltf_player import GltfPlayer
+from tests.support.needs import slow
 from tests.support.readers import gltf_positions
 
 PLAIN = random_clip(5, frames=41, degrees=150)
@@ -208,6 +209,7 @@ def test_the_shortest_clips_take_every_change(cli, tmp_path, content, suffix):
     assert out.stat().st_size
 
 
+@slow
 def test_the_deepest_skeleton_goes_through_every_command(cli, tmp_path):
     source = written(tmp_path, chain_text(4096))
     assert cli("convert", source, tmp_path / "a.glb", "--unit", "m").code == 0

@@ -31,12 +31,14 @@ ctypes.windll.user32.InternalGetWindowText(here._window(), title, 99)
 found = [title.value, dpg.get_text_size("M", font=font)[1], here.kept_size(), here.is_minimised()]
 dpg.minimize_viewport()
 draw()
-print(json.dumps([*found, here.is_minimised(), ctypes.windll.user32.IsProcessDPIAware()]))
+with open(sys.argv[2], "w") as file:
+    json.dump([*found, here.is_minimised(), ctypes.windll.user32.IsProcessDPIAware()], file)
 """
 
 
 @pytest.mark.skipif(sys.platform != "win32", reason="it is about Windows")
 def test_fonts_titles_sizes_and_minimising(tmp_path):
     font = shutil.copy(Path(matplotlib.get_data_path(), "fonts/ttf/DejaVuSans.ttf"), tmp_path / "é舞.ttf")
-    done = subprocess.run([sys.executable, "-c", PROBE, font], capture_output=True, text=True)
-    assert json.loads(done.stdout or "null") == ["é舞.ttf", 40, [600, 400], False, True, 1], done.stderr
+    # Not through a pipe, which Wine's desktop would inherit and keep open.
+    subprocess.run([sys.executable, "-c", PROBE, font, found := tmp_path / "found.json"], check=True)
+    assert json.loads(found.read_text()) == ["é舞.ttf", 40, [600, 400], False, True, 1]

@@ -12,6 +12,7 @@ import pytest
 import mocapstudio
 from mocapstudio.comparison import metrics
 from tests.support.clips import random_clip, reference_positions
+from tests.support.needs import slow
 
 ENTRIES = """
     "lift": Metric("height error", "{}", lambda true, made, body: _lift(true, made, body)),
@@ -34,6 +35,7 @@ main()
 """
 
 
+@slow
 def test_an_entry_in_the_table_reaches_every_output(tmp_path):
     source = Path(metrics.__file__).read_text(encoding="utf-8")
     (tmp_path / "metrics.py").write_text(source.replace("\n}\n", ENTRIES, 1), encoding="utf-8")

@@ -12,6 +12,7 @@ from mocapstudio.evaluation import manifest, tasks
 from mocapstudio.model.reshaping import scaled
 from tests.support import direct_metrics as direct
 from tests.support.clips import random_clip
+from tests.support.needs import slow
 
 pytestmark = pytest.mark.usefixtures("no_plots")
 
@@ -200,6 +201,7 @@ def test_a_manifest_never_runs_a_file_and_version_1_stays_readable(evaluate, row
         assert cause in evaluate(tmp_path / "m.json", code=1).err
 
 
+@slow
 def test_memory_hardly_grows_with_the_number_of_clips(evaluate, folder):
     def peak(count):
         clips = folder(**{f"c{number}": 70 for number in range(count)})

@@ -10,7 +10,7 @@ import time
 
 import pytest
 
-from tests.support.needs import require
+from tests.support.needs import require, slow
 
 pytestmark = [
     pytest.mark.usefixtures("no_plots"),
@@ -88,6 +88,7 @@ def test_two_cores_give_the_same_bytes_as_one(cli, folder, tmp_path):
 
 
 @pytest.mark.parametrize("how", ["kill", "ctrl-c"])
+@slow
 def test_a_stopped_run_leaves_no_process_and_resumes(cli, job, start, tmp_path, how):
     (arguments, gate, expected), out = job, tmp_path / "out"
     run = start("mocapstudio", *arguments, "-o", out, "--jobs", 2)
@@ -105,6 +106,7 @@ def test_a_stopped_run_leaves_no_process_and_resumes(cli, job, start, tmp_path, 
     assert "of 5 clips are unchanged" in resumed.err and results(out) == expected
 
 
+@slow
 def test_a_clip_that_crashes_its_process_is_listed_and_skipped(cli, folder, plugin, rows, tmp_path):
     flags = "--plugin", plugin("len(keys.frames) == 90 and os._exit(1)"), "--methods", "mine", "--every", 4
     outcome = cli("evaluate", folder(a=90, b=40), *flags, "-o", tmp_path / "out", "--jobs", 2)
@@ -112,6 +114,7 @@ def test_a_clip_that_crashes_its_process_is_listed_and_skipped(cli, folder, plug
     assert [row["clip"] for row in rows(tmp_path / "out" / "results.csv")] == ["b.bvh"]
 
 
+@slow
 def test_a_cluster_that_loses_a_worker_gives_the_local_results(cli, job, plugin, start, tmp_path):
     require(shutil.which("dask", path=os.path.dirname(sys.executable)), "distributed")  # noqa: PTH120
     (arguments, gate, expected), contact = job, tmp_path / "scheduler.json"

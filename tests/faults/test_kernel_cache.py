@@ -15,6 +15,7 @@ from numba.core import caching, compiler, runtime, serialize
 import mocapstudio
 from mocapstudio.maths import compiled, kernel_cache
 from mocapstudio.maths.kernel_cache import Target
+from tests.support.needs import slow
 
 TOP = "from mocapstudio.maths.compiled import compiled, inlined\n"
 linux_only = pytest.mark.skipif(sys.platform != "linux", reason="the fault uses Linux's own calls")
@@ -131,6 +132,7 @@ with reporting_to(lambda level, message: print(message)):
 
 
 @linux_only
+@slow
 def test_a_read_only_install_uses_the_home_folder_or_else_says_why_it_compiles(tmp_path):
     from tests.support.fault_process import obey_permissions
 

@@ -4,9 +4,12 @@ import subprocess
 import sys
 from pathlib import Path
 
+from tests.support.needs import slow
+
 FUZZER = Path(__file__).parents[2] / "tools" / "fuzz.py"
 
 
+@slow
 def test_damaged_files_raise_only_the_projects_error_and_stay_in_bounds():
     # FBX takes a process for each file, and has a test of its own.
     kinds = ("bvh", "markers", "keys", "scene", "acclaim", "marker_sets", "arrays", "gltf")

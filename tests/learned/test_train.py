@@ -13,7 +13,7 @@ from mocapstudio.learned.examples import Examples
 from mocapstudio.learned.takes import Take
 from mocapstudio.learned.weights import SHIPPED, read_weights
 from tests.support.clips import random_clip
-from tests.support.needs import require_pytorch
+from tests.support.needs import require_pytorch, slow
 
 WALK = mocapstudio.sample_path("walk")
 
@@ -27,6 +27,7 @@ def error(method):
     return mocapstudio.compare(WALK, method, every=24).methods[method].position_mean
 
 
+@slow
 def test_training_from_scratch_learns_to_beat_the_cubic(pytorch, cli, tmp_path):
     done = cli("train", WALK, "-o", tmp_path / "w.npz", "--init", "scratch", "--steps", 14, "--json")
     assert done.code == 0 and "step 2 of 14" in done.err

@@ -16,7 +16,7 @@ from tests.support.bvh_text import bvh_text
 from tests.support.clips import random_clip, reference_positions
 from tests.support.gltf_player import GltfPlayer
 from tests.support.motions import after_reference_pose, closed_loop, squat
-from tests.support.needs import real_clip, real_file
+from tests.support.needs import real_clip, real_file, slow
 from tests.support.playback import assert_bounds_hold, play
 
 WALK = mocapstudio.sample_path("walk")
@@ -244,6 +244,7 @@ def test_the_web_file_holds_tight_bounds_and_counts_too(reduced, tolerance, goal
     )
 
 
+@slow
 def test_real_files_are_small(figures, tmp_path):
     files = [real_file(f"cmu/{name}.bvh") for name in ("02_02", "124_01", "02_09", "124_07", "01_01")]
     said = figures(

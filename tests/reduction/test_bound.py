@@ -14,7 +14,7 @@ from mocapstudio.model.units import guess_unit
 from mocapstudio.reduction.players import PLAYERS
 from tests.support.clips import random_clip, reference_positions
 from tests.support.gltf_player import BlenderModel, GltfPlayer
-from tests.support.needs import READABLE, amount, real_clip, share
+from tests.support.needs import READABLE, amount, real_clip, share, slow
 from tests.support.playback import assert_bounds_hold, play
 
 KINDS = {"linear": {}, "smooth": {"curve": "smooth"}, "cubic": {"curve": "cubic"}, "poses": {"mode": "poses"}}
@@ -172,6 +172,7 @@ def test_several_roots_in_any_order(reduced, kind):
     [(amount(1100, 4096), rotation_channels("ZXY")), (300, ROTATIONS[:1])],
     ids=["balls", "hinges"],
 )
+@slow
 def test_long_chains(reduced, joints, channels):
     clip = chain(joints, 12, channels)
     result, path = reduced(clip, 1.0)
@@ -180,6 +181,7 @@ def test_long_chains(reduced, joints, channels):
 
 
 @pytest.mark.parametrize("kind", amount(["linear", "cubic"], KINDS))
+@slow
 def test_late_glitches_survive_the_rounding_of_times(reduced, kind):
     """After 25 minutes, float32 moves a key by nearly a hundredth of a frame."""
     skeleton = Skeleton((Joint(0, "point", -1, channels=POSITIONS),))

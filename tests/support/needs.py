@@ -17,6 +17,7 @@ READABLE = [name for name, entry in EXPECTED.items() if entry["outcome"] != "ref
 _FOREIGN = CORPUS and CORPUS.parent / "foreign" / "expected.json"
 FOREIGN = json.loads(_FOREIGN.read_text()) if _FOREIGN and _FOREIGN.exists() else {}
 THOROUGH = os.environ.get("MOCAPSTUDIO_THOROUGH") == "1"
+slow = pytest.mark.skipif(not THOROUGH, reason="it is slow, so it needs MOCAPSTUDIO_THOROUGH=1")
 
 
 def amount(usual, thorough):

@@ -7,6 +7,7 @@ from scipy.spatial.transform import Rotation
 
 import mocapstudio
 from mocapstudio.files.samples import DATA
+from tests.support.needs import slow
 
 SHOWN = "app.workshop.figure"
 
@@ -15,6 +16,7 @@ def tip(window, link):
     return np.array(window.ask(f"{SHOWN}.position({link!r})"))
 
 
+@slow
 def test_from_drawing_a_figure_to_images_of_its_animation(start, tmp_path):
     window = start()
     window.press("ctrl+n")

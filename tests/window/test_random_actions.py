@@ -3,10 +3,11 @@ import subprocess
 import sys
 from pathlib import Path
 
-from tests.support.needs import amount
+from tests.support.needs import amount, slow
 from tests.support.windows import environment
 
 
+@slow
 def test_random_actions_raise_nothing_and_undo_to_the_first_document(display, tmp_path):
     actions = amount(750, 5000)
     command = [sys.executable, "-m", "tests.support.monkey", "1", str(actions), tmp_path]

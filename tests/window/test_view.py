@@ -4,8 +4,10 @@ import numpy as np
 from PIL import ImageGrab
 
 import mocapstudio
+from tests.support.needs import slow
 
 
+@slow
 def test_a_still_picture_shows_at_once_and_moving_ones_never_flash(start):
     window = start(mocapstudio.sample_path("walk"))
 

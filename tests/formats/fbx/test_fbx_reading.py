@@ -29,6 +29,7 @@ from tests.support.fbx_text import (
     fbx_text,
     world_positions,
 )
+from tests.support.needs import slow
 from tests.support.real_players import exported_by_blender
 
 PIVOTS = ("RotationOffset", "RotationPivot", "ScalingOffset", "ScalingPivot")
@@ -250,6 +251,7 @@ def test_a_small_file_may_not_unpack_to_a_huge_one(saved):
         mocapstudio.load(saved(encoded([Record("Objects", (), curves)])))
 
 
+@slow
 def test_damaged_files_raise_only_the_projects_error(tmp_path):
     case, outcomes = runpy.run_path(Path(__file__).parents[3] / "tools/fuzzing/fbx.py")["case"], Counter()
     for seed in range(30):
