@@ -26,7 +26,7 @@ from mocapstudio.studio.picking import Dot, Mark, MouseRay
 from mocapstudio.studio.prop_tools import PropPicking, drawn_props
 from mocapstudio.studio.shots import playing_shot, shot_inputs, studio_shot
 
-_DRAW_BUDGET_SECONDS = 0.010  # while things move, the resolution drops until a picture takes about this long
+_DRAW_BUDGET_SECONDS = 0.006  # while things move, the resolution drops until a picture takes about this long
 _LEAST_RESOLUTION = 0.6
 _SETTLE_SECONDS = 0.15
 
@@ -42,6 +42,7 @@ class Viewport:
         self._drawn: Any = None
         self._drawn_at, self.resolution, self._moving_resolution = 0.0, 1.0, _LEAST_RESOLUTION
         self._pending: tuple[Shot, theme.Item, tuple[float, float]] | None = None
+        self._next: Callable[[], Shot] | None = None
         self._ahead: Future[Drawn] | None = None
         self._frames_late, self._is_draft = 0, False
         self._holder: Tool | None = None  # the tool that took the present drag
@@ -50,6 +51,8 @@ class Viewport:
             lambda items: Pen(self._labels, ui.look).overlay(items),
         )
         ui.every_frame(self._draw_marks)
+        # The controls' soft edges are most of their triangles, so a slow renderer keeps them for rest too.
+        ui.watch(lambda: self._is_draft, lambda is_draft: dpg.configure_app(anti_aliased_fill=not is_draft))
 
     def resize(self, width: int, height: int) -> None:
         self.size = width, height
@@ -57,7 +60,7 @@ class Viewport:
 
     def forget(self) -> None:
         """Drop the picture, whose texture another layout may outgrow."""
-        self._drawn = self._pending = self._ahead = None
+        self._drawn = self._pending = self._next = self._ahead = None
         dpg.delete_item(self._picture, children_only=True)
 
     def tool_and_sight(self) -> tuple[Tool, MouseRay] | None:
@@ -147,7 +150,7 @@ class Viewport:
 
     @property
     def is_sharp(self) -> bool:
-        return not self._is_draft and self._pending is None and self._ahead is None
+        return not self._is_draft and self._pending is None and not (self._next or self._ahead)
 
     def draw(self, now: float) -> None:
         """Render again if anything shown has changed, or to sharpen a picture that has come to rest."""
@@ -162,8 +165,7 @@ class Viewport:
             is_moving = studio.playback.playing or now - self._drawn_at < _SETTLE_SECONDS
             self._drawn, self._drawn_at, scale = wanted, now, self._ui.look.scale
             if studio.playback.playing and not workshop and self.shot:
-                # The next picture is drawn while the toolkit draws the window, and shown a frame later.
-                self._ahead = self._begin(playing_shot(studio, scale), True)
+                self._next = playing_shot(studio, scale)
             else:
                 shot = studio_shot(studio, workshop, scale)
                 ahead = self._begin(lambda: shot, is_moving)
@@ -172,6 +174,14 @@ class Viewport:
             ahead = self._begin(lambda: rested, False)
         if ahead:
             self._load(ahead.result())
+
+    def draw_ahead(self) -> None:
+        """In playback, the next picture is drawn while the toolkit draws the window, and shown a frame later.
+
+        Call this last: until then, the two threads would only take turns at Python.
+        """
+        if self._next:
+            self._ahead, self._next = self._begin(self._next, True), None
 
     def _begin(self, make: Callable[[], Shot], is_moving: bool) -> Future[Drawn]:
         return self._app.renderer.begin_drawing(

@@ -171,9 +171,9 @@ def _upload(shot: Shot, groups: Sequence[Floats], in_pixels: bool = False) -> in
     if not sum(map(len, groups)):
         return 0
     rows = np.concatenate(groups)
-    for first in (0, 4):
-        rows[:, first : first + 3] -= shot.view.eye
-        rows[:, first : first + (3 if in_pixels else 4)] /= shot.figure_size
+    ends = rows.reshape(-1, 4, 4)[:, :2]
+    ends[..., :3] -= shot.view.eye
+    ends[..., : 3 if in_pixels else 4] /= shot.figure_size
     if not in_pixels:  # far to near, so that soft edges blend with what is behind them
         rows = rows[np.argsort((rows[:, 0:3] + rows[:, 4:7]) @ shot.view.axes[2], kind="stable")]
     GL.glBufferData(GL.GL_ARRAY_BUFFER, np.clip(rows, -1e9, 1e9).astype(np.float32), GL.GL_STREAM_DRAW)

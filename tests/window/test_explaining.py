@@ -140,3 +140,16 @@ def test_the_timeline_follows_the_range_and_the_worst_frame_follows_the_tab(wind
     errors = np.linalg.norm(window.ask(f"{reduced} - document.clip.positions()"), axis=-1)
     frame, node = np.unravel_index(errors.argmax(), errors.shape)
     assert focus(window) == ["reduced", LEG.names[node], frame]
+
+
+def test_curves_that_coincide_are_one_unbroken_line_with_the_colour_of_each(start, tmp_path):
+    mocapstudio.save(past_the_pole("Thigh"), tmp_path / "leg.bvh")
+    methods = "quat-slerp", "quat-nlerp", "expmap-slerp"
+    window = start("leg.bvh", "--every", 10, "--methods", ",".join(methods), "--frame", 5)
+    window.settle()
+    pixels = window.pixels("plot")
+    columns = [has(pixels, theme.tint(colour_of(method))).any(axis=0) for method in methods]
+    assert min(column.sum() for column in columns) > 100
+    drawn = np.flatnonzero((np.ptp(pixels, axis=-1) > 60).any(axis=0))
+    assert len(drawn) > 600
+    assert np.diff(drawn).max() == 1

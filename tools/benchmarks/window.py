@@ -26,10 +26,11 @@ if TYPE_CHECKING:
 
 PLOTS = "plot", "heat", "channels"
 SIZE = (1400, 900)
+ROUNDS = 7  # of playback and its peers in turn, since the speed of a shared machine drifts
 CLIP = (CORPUS or Path()) / "cmu" / "13_12.bvh"  # 3,435 frames
 
 
-def rate(draw: Callable[[], object], seconds: float = 4.0) -> float:
+def rate(draw: Callable[[], object], seconds: float = 3.0) -> float:
     for _ in range(40):
         draw()
     began, frames = time.perf_counter(), 0
@@ -193,14 +194,18 @@ def main() -> None:
             command = [sys.executable, "-m", "tools.benchmarks.window", *map(str, arguments)]
             return json.loads(subprocess.run(command, env=env, check=True, stdout=subprocess.PIPE).stdout)
 
-        played = measured("playback")
-        width, height = played["view"]
-        print(f"playback of four figures: {played['fps']:.1f} fps, at {played['resolution']:.0%} resolution")
-        for name, size in (("the view's", (width, height)), ("the window's", SIZE)):
-            peer = measured("empty", *size)
-            ratio = played["fps"] / peer
-            texture = f"a texture of {name} size, {size[0]}×{size[1]}"
-            print(f"  {ratio:.2f}× an empty window with {texture} ({peer:.1f} fps)")
+        rounds = []
+        for _ in range(ROUNDS):
+            played = measured("playback")
+            rounds.append([played["fps"], *(measured("empty", *size) for size in (played["view"], SIZE))])
+        ours, *peers = np.transpose(rounds)
+        print(
+            f"playback of four figures: {np.median(ours):.1f} fps, at {played['resolution']:.0%} resolution"
+        )
+        for name, size, peer in zip(("view", "window"), (played["view"], SIZE), peers, strict=True):
+            ratio = "{:.2f}× ({:.2f} to {:.2f})".format(*np.percentile(ours / peer, [50, 0, 100]))
+            texture = f"a texture of the {name}'s size, {size[0]}×{size[1]}"
+            print(f"  {ratio} an empty window with {texture} ({np.median(peer):.1f} fps)")
         for plot, name in enumerate(PLOTS):
             keyings = measured("keying", plot)
             median, slowest = statistics.median(keyings), max(keyings)

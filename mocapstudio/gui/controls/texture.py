@@ -54,8 +54,9 @@ class Texture:
     def _stream(self, picture: Bytes) -> Loaded:
         height, width = picture.shape[:2]
         if is_new := height > self._pixels.shape[0] or width > self._pixels.shape[1]:
+            step = 128 if self._raw else 1  # most are never outgrown
             rows, columns = (
-                max(-(-new // 128) * 128, old)
+                max(-(-new // step) * step, old)
                 for new, old in zip((height, width), self._pixels.shape, strict=False)
             )
             self._retired.append((self._raw, self._pixels))

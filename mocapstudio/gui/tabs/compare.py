@@ -43,7 +43,8 @@ def build_compare_tab(ui: Widgets, app: WindowState, commands: dict[str, Command
         lambda: max(dpg.get_viewport_client_height() - ui.px(_ALL_CONTROLS), ui.px(_RANKING_HEIGHT)),
         lambda ranking: dpg.configure_item(controls, height=-ranking),
     )
-    with ui.pane(ui.look.well):
+    with ui.pane(ui.look.bar):
+        dpg.add_separator()
         with ui.row():
             ui.heading("Errors", first=True)
             unit_row(ui, app, "unit", label="  Unit", width=132)

@@ -41,7 +41,7 @@ class ChannelPlot(Strip):
         px, axis, middle = self.px, self.axis, (top + bottom) / 2
         # A long unit stands once under the name, and a short one after each number.
         long_unit, short_unit = (shown.unit.strip(), "") if shown.unit.startswith(" ") else ("", shown.unit)
-        self.paint_well(pen, top, bottom)
+        self.paint_axes(pen, top, bottom)
         pen.text(shown.names[row], px(10), middle - px(14 if long_unit else 7), theme.TEXT)
         pen.text(long_unit, px(10), middle)
         values = np.stack([curve[frames, row] for curve in shown.curves.values()])
@@ -81,7 +81,7 @@ class ChannelPlot(Strip):
             return
         for x, y in zip(self.axis.x(keys.astype(np.float64)).tolist(), ys.tolist(), strict=True):
             if y == y:
-                pen.diamond(x, y, self.px(5), theme.WELL)
+                pen.diamond(x, y, self.px(5), theme.PANEL)
                 pen.diamond(x, y, self.px(3.5), theme.TEXT)
 
 

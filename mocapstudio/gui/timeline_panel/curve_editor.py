@@ -139,7 +139,7 @@ class CurveEditor(Strip):
 
     def _paint_grid(self, pen: Pen, unit: str) -> None:
         axis, px = self.axis, self.px
-        self.paint_well(pen, 0, self.height)
+        self.paint_axes(pen, 0, self.height)
         step = round_up(px(24) / self._pixels_a_unit)
         for level in (step * np.arange(np.ceil(self.low / step), self.high / step)).tolist():
             y = round(px(_MARGIN) + (self.high - level) * self._pixels_a_unit)

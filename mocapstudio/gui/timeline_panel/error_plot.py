@@ -12,10 +12,21 @@ from mocapstudio.gui.controls.widgets import Widgets
 from mocapstudio.gui.state import WindowState
 from mocapstudio.gui.timeline_panel.score_tables import why_no_scores
 from mocapstudio.gui.timeline_panel.strip import Strip
-from mocapstudio.maths.arrays import Floats, Ints, thinned
+from mocapstudio.maths.arrays import Floats, Ints, runs_of, thinned
 from mocapstudio.rendering.preparing import round_up
 
 _STRIPE = 6
+_SAME_PIXELS = 0.6
+
+
+def _uncovered(xs: Floats, ys: Floats, above: list[tuple[Floats, Floats]]) -> list[slice]:
+    """The runs of a curve's points that the curves `above` leave in sight, and so are worth drawing."""
+    shows = np.ones(max(len(xs) - 1, 1), dtype=np.bool_)
+    for other_xs, other_ys in above:
+        if len(other_xs) == len(xs) > 1:
+            is_apart = np.hypot(other_xs - xs, other_ys - ys) > _SAME_PIXELS
+            shows &= is_apart[:-1] | is_apart[1:]
+    return [slice(run.start, run.stop + 1) for run in runs_of(shows)]
 
 
 class ErrorPlot(Strip):
@@ -64,7 +75,7 @@ class ErrorPlot(Strip):
         highest = max(highest, 1e-6 * prepared.cast.framing.size * scale) * 1.04
         top, bottom = px(4), self.height - px(10)
         step = round_up(highest / max((bottom - top) // px(24), 1))
-        self.paint_well(pen, top, bottom)
+        self.paint_axes(pen, top, bottom)
         for level in np.arange(0, highest, step).tolist():
             y = round(bottom - level / highest * (bottom - top))
             pen.box(axis.left, y, axis.right, y + 1, theme.GRID)
@@ -80,8 +91,9 @@ class ErrorPlot(Strip):
 
     def _paint_in_turns(self, pen: Pen, lines: list[tuple[Floats, Floats, theme.Colour]]) -> None:
         """Each is on top for a stretch in turn, so that curves that coincide show as one striped line."""
-        for line in lines:
-            self.paint_curve(pen, *line, 1.5)
+        for turn, (xs, ys, colour) in enumerate(lines):
+            for run in _uncovered(xs, ys, [above[:2] for above in lines[turn + 1 :]]):
+                self.paint_curve(pen, xs[run], ys[run], colour, 1.5)
         edges = np.arange(self.axis.left, self.axis.right, self.px(_STRIPE))
         for turn, (xs, ys, colour) in enumerate(lines[:-1]):  # the last is on top already
             if len(xs) > 1:

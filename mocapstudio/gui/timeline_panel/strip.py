@@ -109,11 +109,12 @@ class Strip:
             points = np.column_stack([xs, ys])
             pen.line(np.insert(points, peaks, points[peaks] - [0.25, 0], axis=0).tolist(), colour, width)
 
-    def paint_well(self, pen: Pen, top: float, bottom: float) -> None:
-        """A plot's background, with a line at each tick of the time axis."""
-        pen.box(self.axis.left, top, self.axis.right, bottom, theme.WELL)
+    def paint_axes(self, pen: Pen, top: float, bottom: float) -> None:
+        """With a line at each tick of time. A filled ground would cost a software renderer too much."""
         for frame in self.axis.ticks(self.px(64)):
             pen.box(x := round(self.axis.x(float(frame))), top, x + 1, bottom, theme.GRID)
+        pen.box(self.axis.left - 1, top, self.axis.left, bottom, theme.LINE)
+        pen.box(self.axis.left - 1, bottom - 1, self.axis.right, bottom, theme.LINE)
 
     def paint_note(self, pen: Pen, text: str) -> None:
         x, y = self.width / 2, self.height / 2 - self.px(9)
