@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 import mocapstudio
-from tools.benchmarks.processes import run
+from tools.benchmarks._running import run
 
 FEW, MANY, FRAMES = 100, 1000, 120
 MOST_TIME, MOST_MEMORY = 11.0, 1.1  # the ratios of many to few

@@ -3,8 +3,6 @@
 import csv
 import os
 import statistics
-import subprocess
-import sys
 import tempfile
 import time
 import warnings
@@ -15,6 +13,7 @@ import numpy as np
 
 import mocapstudio
 from tools.benchmarks._clips import LONG, tiled, timed_clip
+from tools.benchmarks._running import run
 
 CORPUS = Path(os.environ.get("MOCAPSTUDIO_CORPUS", "none"))
 METRICS = ("position_mean", "rotation_mean", "foot_skate")
@@ -73,15 +72,8 @@ def other_rigs(folder: Path) -> None:
 
 
 def process(*arguments: object) -> tuple[float, float, float]:
-    """A whole command's seconds on the clock and of processor time, and its peak memory in GB."""
-    began = time.perf_counter()
-    command = [sys.executable, "-m", "mocapstudio", *map(str, arguments)]
-    cached = os.environ | {"PYTHONDONTWRITEBYTECODE": ""}  # as an install has its bytecode
-    with subprocess.Popen(command, env=cached, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as child:
-        _, status, used = os.wait4(child.pid, 0)
-    if status:
-        raise SystemExit(f"{' '.join(command)} failed")
-    return time.perf_counter() - began, used.ru_utime + used.ru_stime, used.ru_maxrss * 1024 / 1e9
+    """Seconds on the clock and of processor time, and megabytes, with bytecode as an install has it."""
+    return run(os.environ | {"PYTHONDONTWRITEBYTECODE": ""}, *arguments)[:3]
 
 
 def speed(path: Path) -> None:
@@ -106,7 +98,7 @@ def speed(path: Path) -> None:
         long, flags = tiled(path, LONG, Path(folder)), ("--every", 8)
         for verb, rest in (("compare", ["--methods"]), ("convert", [Path(folder, "out.bvh"), "--method"])):
             _, used, memory = process(verb, long, *rest, "learned", *flags)
-            print(f"{verb} on {LONG:,} frames: {used:.1f} s of processor time, {memory:.2f} GB")
+            print(f"{verb} on {LONG:,} frames: {used:.1f} s of processor time, {memory / 1000:.2f} GB")
 
 
 def main() -> None:

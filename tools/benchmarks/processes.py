@@ -4,41 +4,22 @@ It needs Linux and Xvfb. The package's bytecode and compiled code are kept in a 
 """
 
 import json
-import os
 import statistics
 import subprocess
 import sys
 import tempfile
 import time
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 
 from mocapstudio import sample_path
 from tests.support.windows import environment, virtual_display
 from tools.benchmarks._clips import LONG, tiled, timed_clip
+from tools.benchmarks._running import run
 
 REPEATS = 3
 SMOOTH = 100  # milliseconds for a scrub step, within which a response feels immediate
-
-
-class Run(NamedTuple):
-    seconds: float
-    cpu_seconds: float
-    megabytes: float
-    said: str
-
-
-def run(env, *arguments):
-    command = [sys.executable, "-m", "mocapstudio", *map(str, arguments)]
-    began = time.perf_counter()
-    with subprocess.Popen(command, env=env, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE) as process:
-        said = process.stderr.read().decode()
-        _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        sys.exit(f"{' '.join(command)} failed:\n{said}")
-    return Run(time.perf_counter() - began, usage.ru_utime + usage.ru_stime, usage.ru_maxrss * 1024e-6, said)
 
 
 def warm_run(env, *arguments, repeats=REPEATS):
