@@ -151,7 +151,7 @@ def compare(given: dict[str, Any]) -> None:
     ),
     option("--rank-by METRIC", str, "A column of results.csv; position_mean by default.", _TABLE),
     option("--seed N", int, "For the bootstrap and for plugins; 0 by default.", SCORING),
-    *(*shared.SCORE_OPTIONS, *shared.READING_OPTIONS),
+    *(*shared.SCORE_OPTIONS, *shared.READING_OPTIONS, shared.UP),
 )
 def evaluate(given: dict[str, Any]) -> None:
     """Rank methods over many clips, and write tables, plots and a report.

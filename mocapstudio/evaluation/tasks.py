@@ -25,7 +25,7 @@ from mocapstudio.evaluation.cases import with_exact_names
 from mocapstudio.evaluation.inputs import AnswerFile
 from mocapstudio.evaluation.options import Options
 from mocapstudio.files.answers import Answer, answers_reading, read_answer
-from mocapstudio.files.opening import open_source
+from mocapstudio.files.opening import open_upright
 from mocapstudio.files.task_files import task_content
 from mocapstudio.interpolation.keying import Keying, choose_keys, frame_range
 from mocapstudio.interpolation.plugins import Plugin
@@ -209,7 +209,7 @@ def _seeded(task: Task, frame: int) -> Iterator[None]:
 
 def _opened(task: Task, path: Path) -> tuple[Clip, Facts, Body]:
     options = task.options
-    opened = open_source(path, options.reading)
+    opened = open_upright(path, options.reading)
     clip, scoring = (
         opened.whole,
         structs.replace(options.scoring, unit=opened.unit_with(options.scoring.unit)),
@@ -218,11 +218,10 @@ def _opened(task: Task, path: Path) -> tuple[Clip, Facts, Body]:
         raise MocapError("the file changed during the run")
     skeleton, (start, end) = clip.skeleton, frame_range(clip, options.start, options.end)
     t_pose = options.start is None and end > 0 and has_added_t_pose(clip)
-    start, scoring = start + t_pose, with_exact_names(scoring, skeleton)
+    start, scoring, up = start + t_pose, with_exact_names(scoring, skeleton), opened.up
     if task.is_published_split:
-        body = find_body(clip, start, end, structs.replace(scoring, forward=scoring.forward or "Y"), "Y")
-    else:
-        body = find_body(clip, start, end, scoring)
+        scoring, up = structs.replace(scoring, forward=scoring.forward or "Y"), up or "Y"
+    body = find_body(clip, start, end, scoring, up)
     with np.errstate(all="ignore"):
         suggested = (
             "cm" if opened.unit and (clip.origin.unit or not options.scoring.unit) else guess_unit(clip).name

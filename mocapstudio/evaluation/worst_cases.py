@@ -20,7 +20,7 @@ from mocapstudio.evaluation.task_folders import find_answer
 from mocapstudio.files.answers import answers_reading, shown_answer
 from mocapstudio.files.changes import Changes, changed
 from mocapstudio.files.folders import is_folder
-from mocapstudio.files.opening import open_source
+from mocapstudio.files.opening import open_upright
 from mocapstudio.formats.files import located
 from mocapstudio.formats.names import from_text
 from mocapstudio.formats.number_tables import MAX_BYTES
@@ -110,7 +110,7 @@ class Results:
             raise MocapError(located(file, None, "this clip of the evaluation is not there any more"))
         if now != clip.sha256:
             warn(f"{file.name} has changed since it was evaluated, so its errors may differ from the list's")
-        opened = open_source(file, options.reading)
+        opened = open_upright(file, options.reading)
         whole = replace(opened.as_document(), unit=opened.unit_with(options.scoring.unit))
         whole = whole.without(*whole.labels[1:]).with_methods(self._choices(methods))
         end = whole.last_frame if clip.end is None else clip.end

@@ -87,6 +87,7 @@ class Evaluator:
         clips, arguments = [folder.path] if folder.is_chosen else list(folder.clips), self._arguments()
         is_strict = self.form.strict
         arguments |= _reading_arguments(carried_reading(self._studio.document, folder.reading))
+        arguments["up"] = folder.reading.up
 
         def work(progress: Progress) -> Evaluation | Written | str:
             try:

@@ -89,6 +89,7 @@ def evaluate(
     feet: Names | None = None,
     floor: float | None = None,
     forward: str | None = None,
+    up: str | None = None,
     plugins: Paths | None = None,
     jobs: int | None = None,
     scheduler: str | None = None,
@@ -114,7 +115,8 @@ def evaluate(
 
     >>> mocapstudio.evaluate("clips/", "results/", every=[8, 16], unit="cmu").to_pandas()
     """
-    scoring, read_as = score_options(unit, translation, joints, feet, floor, forward), Reading(**reading)
+    scoring = score_options(unit, translation, joints, feet, floor, forward)
+    read_as = Reading(up=up, **reading)
     given = [*clips.items()] if isinstance(clips, Mapping) else [(None, each) for each in listed(clips)]
     if not given:
         raise UsageError("there is no clip to evaluate")

@@ -1,5 +1,6 @@
 """`--up` in place of the guess, on a figure that gives the guess nothing to go by."""
 
+import csv
 from pathlib import Path
 
 import numpy as np
@@ -8,6 +9,7 @@ from PIL import Image
 
 import mocapstudio
 from mocapstudio.document.capture import Reading
+from mocapstudio.evaluation.worst_cases import Results
 from mocapstudio.files.changes import Changes, changed
 from mocapstudio.files.opening import open_document
 from mocapstudio.model.reshaping import turned_up
@@ -30,6 +32,19 @@ def test_compare_scores_on_the_floor_that_it_is_given():
     guessed, given = (mocapstudio.compare("y.bvh", "quat-slerp", every=8, up=up) for up in (None, "-x"))
     assert (guessed.body["up"], given.body["up"]) == ("Y", "-X")
     assert guessed.methods["quat-slerp"].foot_skate != given.methods["quat-slerp"].foot_skate
+
+
+def test_evaluate_scores_as_compare_does_and_its_worst_cases_open_that_way_up(cli):
+    flags = "--methods", "quat-slerp", "--every", 8, "--up", "-x"
+    assert cli("evaluate", "y.bvh", *flags, "-o", "results", "--export-tasks", "tasks").code == 0
+    (row,) = csv.DictReader(Path("results/results.csv").read_text().splitlines())
+    wanted = mocapstudio.compare("y.bvh", "quat-slerp", every=8, up="-x").methods["quat-slerp"]
+    assert float(row["foot_skate"]) == pytest.approx(wanted.foot_skate)
+    assert np.load("tasks/every-8/y.npz")["up"] == "-X"
+    assert "--up -X" in Path("results/report.html").read_text()
+    results = Results.read(Path("results/manifest.json"))
+    assert results.document(results.cases[0], ["quat-slerp"]).stage.up == "-X"
+    assert "byte for byte" in cli("evaluate", "results", "-o", "again").err
 
 
 def test_render_and_the_window_stand_the_clip_on_it(cli):
