@@ -1,6 +1,5 @@
 """`--export-tasks`: a folder of all that a method may see, for a model that runs elsewhere."""
 
-import os
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -9,7 +8,7 @@ from mocapstudio.evaluation import tasks
 from mocapstudio.evaluation.inputs import Entry, split_by_subject
 from mocapstudio.evaluation.options import Options
 from mocapstudio.evaluation.task_folders import task_folder, task_stems
-from mocapstudio.files.outputs import check_outputs, make_folder
+from mocapstudio.files.outputs import check_outputs, file_identity, make_folder
 from mocapstudio.files.task_files import is_task
 from mocapstudio.formats.files import PathLike, located, write_file
 from mocapstudio.interpolation.choices import choose
@@ -64,7 +63,7 @@ def export_tasks(
         for index, entry in enumerate(entries)
         if entry.is_tested and not entry.error
     ]
-    places, written = _places(folder, entries, options), set[str]()
+    places, written = _places(folder, entries, options), list[tuple[int, int] | None]()
     causes, clips = {index: entry.error for index, entry in enumerate(entries) if entry.error}, 0
     with workers_for(len(pending), jobs, scheduler, bundle) as workers:
         make_folder(folder)
@@ -75,7 +74,7 @@ def export_tasks(
             facts, contents = outcome.result
             for spacing, content in contents.items():
                 _write(places[task.index][spacing], content)
-                written.add(os.fspath(places[task.index][spacing]))
+                written.append(file_identity(places[task.index][spacing]))
             clips += bool(contents)
             if short := [spacing for spacing in options.spacings if spacing not in contents]:
                 causes[task.index] = tasks.why_too_short(facts, options, short[-1])
@@ -87,9 +86,8 @@ def export_tasks(
     if not written:
         raise MocapError("no clip gives a task")
     _write(folder / README, _README_TEXT.read_bytes())
-    if older := [
-        file for file in folder.glob("*-*/**/*.npz") if os.fspath(file) not in written and is_task(file)
-    ]:
+    new = set(written)  # not by name, since a disk may spell a folder as it was first made
+    if older := [f for f in folder.glob("*-*/**/*.npz") if file_identity(f) not in new and is_task(f)]:
         others = f" (as are {len(older) - 1:,} more)" * (len(older) > 1)
         warn(located(min(older), None, f"this task is left from an earlier export{others}"))
     return Exported(len(written), clips, left_out)

@@ -22,9 +22,9 @@ def check_outputs(
     may_replace: Callable[[Path], bool] = is_ours,
 ) -> None:
     """`named` outputs are those that the user typed, and `derived` those whose names we chose."""
-    read, derived = {_identity(file) for file in inputs if file is not None} - {None}, list(derived)
+    read, derived = {file_identity(file) for file in inputs if file is not None} - {None}, list(derived)
     for output in (*filter(None, named), *derived):
-        if _identity(output) in read:
+        if file_identity(output) in read:
             what = (
                 "an input; choose another folder, or move this file" if output in derived else "its own input"
             )
@@ -38,7 +38,7 @@ def check_outputs(
         raise MocapError(located(foreign[0], None, f"{cause}; choose another place (--force replaces it)"))
 
 
-def _identity(path: PathLike) -> tuple[int, int] | None:
+def file_identity(path: PathLike) -> tuple[int, int] | None:
     """The same for every name that a file has."""
     with contextlib.suppress(OSError, ValueError):
         status = Path(path).stat()

@@ -3,6 +3,8 @@
 import ctypes
 import os
 import sys
+import threading
+from collections.abc import Callable
 from contextlib import ExitStack
 from typing import Any
 
@@ -14,6 +16,7 @@ _REMEDY = (
     else "updating the graphics driver usually provides it"
 )
 _SURFACELESS_MESA, _PLATFORM_DEVICE = 0x31DD, 0x313F
+_hidden_window = threading.Lock()
 
 
 def open_context() -> ExitStack:
@@ -21,9 +24,7 @@ def open_context() -> ExitStack:
     stack = ExitStack()
     try:
         if sys.platform == "win32":
-            from OpenGL.WGL.offscreen import OffscreenContext
-
-            stack.enter_context(OffscreenContext())
+            _open_wgl(stack)
         elif sys.platform == "darwin":
             from OpenGL.CGL import headless_context
 
@@ -40,6 +41,20 @@ def open_context() -> ExitStack:
 def unavailable(error: Exception) -> MocapError:
     reason = " ".join(f"{type(error).__name__}: {error}".split())[:300]
     return MocapError(f"OpenGL 3.3 is not available ({printable(reason)}); {_REMEDY}")
+
+
+def _open_wgl(stack: ExitStack) -> None:
+    from OpenGL.WGL import offscreen
+
+    def with_own_window(call: Callable[[], Any]) -> Any:
+        # PyOpenGL would keep one hidden window for the process, but Windows ends it with its thread.
+        with _hidden_window:
+            try:
+                return call()
+            finally:
+                offscreen.release_bootstrap()
+
+    stack.callback(with_own_window, with_own_window(offscreen.OffscreenContext).release)
 
 
 def _open_egl(stack: ExitStack) -> None:

@@ -136,7 +136,7 @@ def test_the_console_the_json_the_table_and_the_report_give_it(tmp_path, cli):
     result = mocapstudio.compare(clip, "euler-linear", report=tmp_path / "r.html")
     words = result.methods["euler-linear"].blame.explanation
     assert words.startswith("the rotation of Thigh is off by")
-    assert words[1:] in (tmp_path / "r.html").read_text()
+    assert words[1:] in (tmp_path / "r.html").read_text("utf-8")
     assert [(row["blame_joint"], row["blame_reason"]) for row in result] == [("Thigh", "gimbal_lock")]
     assert "euler-linear\n      the rotation of Thigh: gimbal lock, as its Yrotation" in cli(*command).out
     found = json.loads(cli(*command, "--json").out)["methods"]["euler-linear"]["blame"]

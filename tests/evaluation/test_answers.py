@@ -311,7 +311,11 @@ def test_every_missing_answer_is_named_and_strict_fails_after_writing(bench):
     for file in (gone := list(bench.answers.rglob("*.npz"))[:3]):
         file.unlink()
     found = bench.score(*EVERY, "--strict", code=1)
-    for told in (bench.err, str(found["left_out"]), (bench.out / "report.html").read_text("utf-8")):
+    for told in (
+        bench.err,
+        " ".join(found["left_out"].values()),
+        (bench.out / "report.html").read_text("utf-8"),
+    ):
         assert all(str(file) in told for file in gone)
     with pytest.warns(mocapstudio.MocapWarning), pytest.raises(mocapstudio.MocapError, match="strict"):
         mocapstudio.evaluate(bench.clips, methods="hold", every=4, end=80, strict=True, jobs=1)

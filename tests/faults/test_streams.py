@@ -63,6 +63,7 @@ def test_lost_notices_change_nothing(broken, capsys, monkeypatch, tmp_path):
     assert json.loads(capsys.readouterr().out)["output"] == str(tmp_path / "a.glb")
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="it needs /dev/full")
 @pytest.mark.parametrize(
     ("line", "code", "said"),
     [

@@ -2,6 +2,7 @@
 
 import io
 import zipfile
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -305,9 +306,7 @@ def test_a_folder_gives_its_tables_only_when_told_how_to_read_them(walk, tmp_pat
     np.save(tmp_path / "a.npy", walk.coordinates)
 
     def reduced(**reading):
-        return [
-            row["file"].rpartition("/")[2] for row in mocapstudio.reduce(tmp_path, 1.0, jobs=1, **reading)
-        ]
+        return [Path(row["file"]).name for row in mocapstudio.reduce(tmp_path, 1.0, jobs=1, **reading)]
 
     assert reduced() == ["rig.bvh"]
     assert reduced(skeleton=tmp_path / "rig.bvh", layout="channels", fps=30) == ["a.npy"]

@@ -173,7 +173,9 @@ def test_outside_files_go_with_it_and_none_of_the_users_is_replaced(tmp_path):
     path = character(texture="maps/my skin.png").write(tmp_path / "in/a.gltf", outside="b.bin")
     for _ in range(2):
         result, _ = checked(path, tmp_path / "out/a b.gltf", 0.5)
-    written = {str(file.relative_to(tmp_path / "out")): file for file in (tmp_path / "out").rglob("*.*")}
+    written = {
+        file.relative_to(tmp_path / "out").as_posix(): file for file in (tmp_path / "out").rglob("*.*")
+    }
     assert set(written) == {"a b.gltf", "a b.bin", "maps/my skin.png"}
     assert result.bytes == sum(file.stat().st_size for file in written.values()) - len(PIXEL)
     for output, force in ((path, True), (tmp_path / "in/b.gltf", True)):

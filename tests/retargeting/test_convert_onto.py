@@ -120,7 +120,7 @@ def test_the_printed_match_is_a_map_that_changes_nothing(cli, folder):
     odd = [replace(j, name=f'#{j.id} "a", b' if j.id % 2 else f"=n{j.id}") for j in HERO.clip.skeleton.joints]
     mocapstudio.save(with_joints(HERO.clip, odd), "odd.glb", unit="cm")
     first = cli("convert", "walk.bvh", "a.glb", "--onto", "odd.glb")
-    (folder / "map.txt").write_text(first.out)
+    (folder / "map.txt").write_text(first.out, "utf-8")
     second = cli("convert", "walk.bvh", "b.glb", "--onto", "odd.glb", "--map", "map.txt")
     assert second.out == first.out and "warning" not in second.err and "left forearm" in first.out
     assert (folder / "a.glb").read_bytes() == (folder / "b.glb").read_bytes()

@@ -196,13 +196,16 @@ def test_replacing_a_file_is_confirmed(studio, tmp_path):
         ("v1.2", "v1.2.mocap.json"),
         ("  'sub/шаг 1.MOCAP.JSON' ", "sub/шаг 1.MOCAP.JSON"),
         ("{folder}/sub/../a", "a.mocap.json"),
-        ("file://{folder}/a%20b", "a b.mocap.json"),
+        ("{uri}/a%20b", "a b.mocap.json"),
     ],
 )
 def test_typed_paths(tmp_path, typed, name):
     (tmp_path / "sub").mkdir()
     request = FileRequest("", "", {".mocap.json": ""}, tmp_path, print, "x")
-    assert request.resolve(typed.format(folder=tmp_path), ".mocap.json") == tmp_path / name
+    assert (
+        request.resolve(typed.format(folder=tmp_path, uri=tmp_path.as_uri()), ".mocap.json")
+        == tmp_path / name
+    )
 
 
 def test_the_picker_lists_folders_then_matching_files_in_number_order(tmp_path):

@@ -171,7 +171,7 @@ def test_an_unsigned_folder_is_run_again_but_for_what_its_user_put_there(cli, re
     table.write_text(r"\begin{table} my own \end{table}")
     os.utime(table, (1, 1))
     assert "table.tex" in refused(*command)
-    table.write_text(unsigned)
+    table.write_text(unsigned, newline="")
     os.utime(table, (1, 1))
     assert cli(*command).code == 0
 
