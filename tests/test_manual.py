@@ -15,7 +15,7 @@ from mocapstudio.cli.app import COMMANDS, app
 from mocapstudio.interpolation.methods import METHODS
 from tests.support.gltf_files import character
 from tests.support.humanoids import humanoid
-from tests.support.needs import amount, require_pytorch, share
+from tests.support.needs import amount, require_opengl, require_pytorch, share
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -80,6 +80,8 @@ def test_a_command_runs(cli, folder, arguments):
     if arguments[0] == "train":
         require_pytorch()
         arguments = [*arguments, *amount(["--steps", "1"], [])]
+    if arguments[0] == "render":
+        require_opengl()
     if "ours=answers" in arguments:  # the steps before it
         cli(*arguments[: arguments.index("--prediction")], "--export-tasks", "tasks")
         runpy.run_path(str(ROOT / "docs" / "slerp_model.py"))["main"]("tasks", "answers")

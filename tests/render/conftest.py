@@ -1,15 +1,11 @@
 import pytest
 
-from mocapstudio import MocapError
 from mocapstudio.rendering.renderer import Renderer
-from tests.support.needs import require
+from tests.support.needs import require_opengl
 
 
 @pytest.fixture(scope="module")
 def renderer():
-    try:
-        made = Renderer()
-    except MocapError:
-        require(False, "libgl1 libegl1 libgl1-mesa-dri")
-    with made:
+    require_opengl()
+    with Renderer() as made:
         yield made

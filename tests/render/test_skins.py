@@ -18,6 +18,7 @@ from mocapstudio.rendering.staging import stage
 from mocapstudio.studio import edits
 from tests.support import gltf_files
 from tests.support.gltf_scene import GltfScene
+from tests.support.needs import require_opengl
 from tests.support.real_skins import skinned_in
 
 FRAMES = [0, 7, 20]
@@ -85,6 +86,7 @@ def test_a_second_clips_skin_is_scaled_with_its_bones(tmp_path):
 
 
 def test_a_skin_is_painted_with_its_image_the_right_way_up(tmp_path):
+    require_opengl()
     picture, made = io.BytesIO(), gltf_files.Builder([{"name": "Card", "mesh": 0}])
     rows = np.repeat(np.array([[(255, 0, 0, 255)], [(0, 0, 0, 0)], [(0, 255, 0, 255)]], np.uint8), 16, axis=0)
     Image.fromarray(rows).save(picture, "png")

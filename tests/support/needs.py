@@ -1,5 +1,7 @@
 """What some tests need from the machine: real clips, outside programs and time."""
 
+import contextlib
+import functools
 import importlib.util
 import itertools
 import json
@@ -10,6 +12,7 @@ from pathlib import Path
 import pytest
 
 import mocapstudio
+from mocapstudio.rendering.renderer import Renderer
 
 CORPUS = Path(os.environ["MOCAPSTUDIO_CORPUS"]) if os.environ.get("MOCAPSTUDIO_CORPUS") else None
 EXPECTED = json.loads((CORPUS / "expected.json").read_text()) if CORPUS else {}
@@ -63,6 +66,18 @@ def require(present, packages):
     """Skips a test whose outside programs are missing, except in CI, where it must run."""
     if not present:
         (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)(f"needs {packages}")
+
+
+@functools.cache
+def _has_opengl():
+    with contextlib.suppress(mocapstudio.MocapError), Renderer():
+        return True
+    return False
+
+
+def require_opengl():
+    """Tried only once, so that a later renderer that fails is a failure."""
+    require(_has_opengl(), "libgl1 libegl1 libgl1-mesa-dri")
 
 
 def require_pytorch():

@@ -28,6 +28,7 @@ from mocapstudio.studio.reducing import Reducer
 from mocapstudio.studio.studio import Studio
 from tests.support import acclaim, marker_files
 from tests.support.bvh_text import bvh_text
+from tests.support.needs import require_opengl
 
 pytestmark = pytest.mark.filterwarnings("ignore::mocapstudio.problems.MocapWarning")
 
@@ -146,6 +147,8 @@ def test_a_function_has_every_option_of_its_command(verb):
 @pytest.mark.parametrize("kind", KINDS)
 @pytest.mark.parametrize("verb", JOBS)
 def test_the_three_doors_give_the_same(cli, inputs, tmp_path, request, verb, kind):
+    if verb == "render":
+        require_opengl()
     (options, suffix), file, function = JOBS[verb], inputs / kind, getattr(mocapstudio, verb)
     outputs = {
         door: None if suffix is None else tmp_path / f"{door}{suffix}"

@@ -16,6 +16,7 @@ from mocapstudio.formats.scene.reading import read_scene
 from mocapstudio.formats.scene.writing import write_scene
 from mocapstudio.props.editing import set_texture
 from tests.support.marker_files import trc_text
+from tests.support.needs import require_opengl
 
 REDUCE = "reduce", "--tolerance", "1cm", "--unit", "cm"
 EVALUATE = "evaluate", "--methods", "quat-slerp,hold", "--every", 8, "--jobs", 1
@@ -108,6 +109,7 @@ def test_evaluate_notices_that_a_documents_clip_has_changed(cli, tmp_path):
 
 
 def test_render_deletes_only_its_own_pictures(cli, refused, tmp_path):
+    require_opengl()
     assert cli(*RENDER, "--end", 4).code == 0
     Image.new("RGB", (4, 4)).save(theirs := tmp_path / "shots" / "frame_00007.png")
     assert cli(*RENDER, "--end", 2).code == 0
