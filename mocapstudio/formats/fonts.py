@@ -7,6 +7,7 @@ a PDF cannot embed the PostScript outlines of most Japanese and Chinese fonts as
 import functools
 import importlib.util
 import itertools
+import os
 import re
 import threading
 from collections.abc import Iterator
@@ -83,6 +84,10 @@ def _face(file: Path) -> "FT2Font":
     return FT2Font(str(file))
 
 
+if hasattr(os, "register_at_fork"):  # or workers would move one another's place in its open file
+    os.register_at_fork(after_in_child=_face.cache_clear)
+
+
 def _has(file: Path, letter: str) -> bool:
     try:
         return _face(file).scalable and _face(file).get_char_index(ord(letter)) != 0
@@ -99,7 +104,7 @@ def _lender(letter: str) -> Path | None:
 def _with_letters(letters: frozenset[str], bold: bool) -> Path:
     from fontTools.ttLib import TTFont
 
-    file = _folder() / f"{next(_numbers)}.ttf"
+    file = _folder() / f"{os.getpid()}-{next(_numbers)}.ttf"  # forked workers share the folder
     with TTFont(font_file(bold), recalcBBoxes=False, recalcTimestamp=False) as font:
         glyphs, widths = font["glyf"], font["hmtx"]
         tables = [table for table in font["cmap"].tables if table.isUnicode()]

@@ -35,7 +35,7 @@ def scratch_folder(parent: Path | None = None) -> Iterator[Path]:
         parent = Path(tempfile.gettempdir())
     if parent not in _crowded:
         sweep(parent)
-    held = parent / f"{PREFIX}{secrets.token_hex(6)}"
+    held, maker = parent / f"{PREFIX}{secrets.token_hex(6)}", os.getpid()
     try:
         held.mkdir(mode)
         with (held / _OWNER).open("wb", buffering=0) as owner:
@@ -44,7 +44,8 @@ def scratch_folder(parent: Path | None = None) -> Iterator[Path]:
             (held / "new").mkdir()
             yield held / "new"
     finally:
-        shutil.rmtree(held, ignore_errors=True)
+        if os.getpid() == maker:  # a forked worker can get here too, as it drops its parent's exit handlers
+            shutil.rmtree(held, ignore_errors=True)
 
 
 def lasting_folder() -> Path:

@@ -1,5 +1,8 @@
 """Letters that DejaVu Sans lacks, set against the fonts that lend them."""
 
+import atexit
+import os
+
 import numpy as np
 import pytest
 from fontTools.fontBuilder import FontBuilder
@@ -98,3 +101,19 @@ def test_a_plot_draws_a_markers_name_in_its_own_letters(tmp_path, recwarn):
         mocapstudio.trace(random_clip(0), tmp_path / "a.png", markers=markers)
         pictures.append(np.asarray(Image.open(tmp_path / "a.png")))
     assert (pictures[0] != pictures[1]).any() and not recwarn.list
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
+def test_a_forked_worker_neither_deletes_nor_overwrites_the_fonts_of_its_parent(machine_with, tmp_path):
+    collection_with_a_triangle(lender := tmp_path / "made.ttc", "舞")
+    machine_with(lender)
+    before = fonts.font_for("舞")
+    if not (child := os.fork()):
+        try:
+            atexit._clear()  # as multiprocessing does in newer Pythons
+            (tmp_path / "made").write_text(str(fonts.font_for("舞", bold=True)))
+        finally:
+            os._exit(0)
+    os.waitpid(child, 0)
+    assert inked(before, "舞").any()
+    assert str(fonts.font_for("舞歩")) != (tmp_path / "made").read_text()
