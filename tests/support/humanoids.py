@@ -229,7 +229,7 @@ def humanoid(
     world, places = _posed(bones, rest, placed)
     # With no axes of their own, joints have the world's at rest, as in BVH.
     axes = Rotation.concatenate([world[part].inv() for part in parts])
-    axes = Rotation.random(len(parts), rng=3) if own_axes else axes
+    axes = Rotation.random(len(parts), np.random.default_rng(3)) if own_axes else axes
 
     def local(turns, node):
         above = bones[node][1]
