@@ -26,7 +26,8 @@ from mocapstudio.studio.picking import Dot, Mark, MouseRay
 from mocapstudio.studio.prop_tools import PropPicking, drawn_props
 from mocapstudio.studio.shots import playing_shot, shot_inputs, studio_shot
 
-_DRAW_BUDGET_SECONDS = 0.006  # while things move, the resolution drops until a picture takes about this long
+_DRAW_BUDGET_SECONDS = 0.010  # while things move, the resolution drops until a picture takes about this long
+_SOFTWARE_BUDGET_SECONDS = 0.006  # there the toolkit draws with the same cores
 _LEAST_RESOLUTION = 0.6
 _SETTLE_SECONDS = 0.15
 
@@ -194,7 +195,8 @@ class Viewport:
         self._is_draft = is_moving and (
             resolution < desktop().density or any(pane.skins for pane in shot.panes)
         )
-        affordable = resolution * (_DRAW_BUDGET_SECONDS / seconds) ** 0.5
+        budget = _SOFTWARE_BUDGET_SECONDS if self._app.renderer.is_software else _DRAW_BUDGET_SECONDS
+        affordable = resolution * (budget / seconds) ** 0.5
         eased = self._moving_resolution + 0.15 * (min(affordable, 1.2) - self._moving_resolution)
         self._moving_resolution = min(max(eased, _LEAST_RESOLUTION), 1.0)
         item, (u, v), self._frames_late = self._texture.load(picture, is_moving)

@@ -43,6 +43,7 @@ class Painter:
             GL.glEnableVertexAttribArray(attribute)
             GL.glVertexAttribPointer(attribute, 4, GL.GL_FLOAT, False, 64, ctypes.c_void_p(16 * attribute))
             GL.glVertexAttribDivisor(attribute, 1)
+        self.is_software = b"llvmpipe" in GL.glGetString(GL.GL_RENDERER)
         self._framebuffer = Framebuffer()
         self._floor, self._shadow, self._capsule = Program("floor"), Program("shadow"), Program("capsule")
         self._textures = Textures()

@@ -35,6 +35,7 @@ class Renderer:
         except BaseException:
             self._thread.shutdown()
             raise
+        self.is_software = self._painter.is_software
 
     def _start(self) -> "Painter":
         self._context = open_context()
