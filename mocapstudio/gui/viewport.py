@@ -52,8 +52,8 @@ class Viewport:
             lambda items: Pen(self._labels, ui.look).overlay(items),
         )
         ui.every_frame(self._draw_marks)
-        # The controls' soft edges are most of their triangles, so a slow renderer keeps them for rest too.
-        ui.watch(lambda: self._is_draft, lambda is_draft: dpg.configure_app(anti_aliased_fill=not is_draft))
+        if app.renderer.is_software:  # the controls' soft edges are most of their triangles
+            ui.watch(lambda: not self._is_draft, lambda on: dpg.configure_app(anti_aliased_fill=on))
 
     def resize(self, width: int, height: int) -> None:
         self.size = width, height

@@ -122,6 +122,7 @@ class Window:
         with self._guard():
             self._dialogs.refresh(self._keyboard)
             self._look.keep_fonts_up()
+        with self._guard():
             self.layout.viewport.draw_ahead()
         dpg.empty_container_stack()  # in case a panel failed half built
 
