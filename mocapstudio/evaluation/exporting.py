@@ -63,7 +63,7 @@ def export_tasks(
         for index, entry in enumerate(entries)
         if entry.is_tested and not entry.error
     ]
-    places, written = _places(folder, entries, options), list[tuple[int, int] | None]()
+    places, written = _places(folder, entries, options), list[Path]()
     causes, clips = {index: entry.error for index, entry in enumerate(entries) if entry.error}, 0
     with workers_for(len(pending), jobs, scheduler, bundle) as workers:
         make_folder(folder)
@@ -74,7 +74,7 @@ def export_tasks(
             facts, contents = outcome.result
             for spacing, content in contents.items():
                 _write(places[task.index][spacing], content)
-                written.append(file_identity(places[task.index][spacing]))
+                written.append(places[task.index][spacing])
             clips += bool(contents)
             if short := [spacing for spacing in options.spacings if spacing not in contents]:
                 causes[task.index] = tasks.why_too_short(facts, options, short[-1])
@@ -86,7 +86,7 @@ def export_tasks(
     if not written:
         raise MocapError("no clip gives a task")
     _write(folder / README, _README_TEXT.read_bytes())
-    new = set(written)  # not by name, since a disk may spell a folder as it was first made
+    new = set(map(file_identity, written))  # not by name: a disk may spell a folder as it was first made
     if older := [f for f in folder.glob("*-*/**/*.npz") if file_identity(f) not in new and is_task(f)]:
         others = f" (as are {len(older) - 1:,} more)" * (len(older) > 1)
         warn(located(min(older), None, f"this task is left from an earlier export{others}"))

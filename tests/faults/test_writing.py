@@ -14,7 +14,7 @@ from PIL import Image
 
 from mocapstudio import sample_path
 from mocapstudio.formats import movies
-from tests.support.needs import require, share
+from tests.support.needs import require_opengl, share
 from tests.support.writers import OTHER_WRITERS, WRITERS, pictures
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="the faults use Linux's own calls")
@@ -56,7 +56,8 @@ def reference(write, tmp_path_factory):
     def written(writer):
         folder = tmp_path_factory.mktemp("reference")
         code, said = write(writer, output(folder, writer))
-        require("OpenGL" not in said, "libgl1 libegl1 libgl1-mesa-dri")
+        if "OpenGL" in said:
+            require_opengl()
         assert code == 0, said
         return contents(folder)
 
